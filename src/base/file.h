@@ -1,0 +1,26 @@
+/* Input files, mapped whole and read-only. */
+#ifndef TRF_BASE_FILE_H
+#define TRF_BASE_FILE_H
+
+#include <tracefold/status.h>
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct trf_file {
+	char *path;
+	const uint8_t *data; /* NULL if the file is empty. */
+	size_t size;
+	uint64_t device, inode;
+};
+
+/* Maps a regular file; anything else is refused without blocking. */
+enum trf_status trf_file_open(const char *path, struct trf_file *file, struct trf_error *error);
+
+/* Accepts a zeroed file, and one whose opening failed. */
+void trf_file_close(struct trf_file *file);
+
+/* The part of @p path after its last slash. */
+const char *trf_path_name(const char *path);
+
+#endif

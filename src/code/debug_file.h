@@ -1,0 +1,14 @@
+/* Finding a binary's separate debug file on this machine. */
+#ifndef TRF_CODE_DEBUG_FILE_H
+#define TRF_CODE_DEBUG_FILE_H
+
+#include "code/binary.h"
+
+/*
+ * Looks by build id, then by .gnu_debuglink, under @p sysroot (NULL for none) and then the root.
+ * A file whose build id or checksum differs is passed over. On false, @p debug is zeroed.
+ */
+bool trf_debug_file_open(const struct trf_binary *binary, const char *sysroot,
+			 struct trf_binary *debug);
+
+#endif

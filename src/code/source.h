@@ -1,0 +1,26 @@
+/* Source lines and inlined functions from DWARF, read only for the units that are asked about. */
+#ifndef TRF_CODE_SOURCE_H
+#define TRF_CODE_SOURCE_H
+
+#include "code/binary.h"
+
+/* Strings live as long as the struct trf_source. What is unknown is NULL or 0. */
+struct trf_source_position {
+	const char *path; /* Joined with the unit's directory. */
+	uint32_t line, column;
+	const char *inlined_name; /* The innermost inlined function, demangled. */
+	uint64_t inlined_vaddr;	  /* Where the range of it that holds the address starts. */
+	uint64_t inlined_instance; /* Tells one inlined copy from another. */
+};
+
+struct trf_source;
+
+/* As trf_symbols_load(). A binary without DWARF gives a source that knows nothing. */
+struct trf_source *trf_source_open(const struct trf_binary *binary, const struct trf_binary *debug);
+void trf_source_close(struct trf_source *source);
+
+/* Not thread-safe. False only if memory ran out. */
+bool trf_source_find(struct trf_source *source, uint64_t vaddr,
+		     struct trf_source_position *position);
+
+#endif

@@ -1,0 +1,53 @@
+/*
+ * Which function or object an address belongs to. All addresses are link-time ones (vaddr).
+ *
+ * Symbols come from .symtab (the binary's, else its separate debug file's), .dynsym, the PLT,
+ * and, for code that none of those covers, .eh_frame.
+ */
+#ifndef TRF_CODE_SYMBOLS_H
+#define TRF_CODE_SYMBOLS_H
+
+#include "code/binary.h"
+
+enum trf_symbol_kind {
+	TRF_SYMBOL_FUNCTION,
+	TRF_SYMBOL_STUB,    /* A PLT entry, named after what it jumps to. */
+	TRF_SYMBOL_UNNAMED, /* A function that only .eh_frame knows, or the PLT's first entry. */
+	TRF_SYMBOL_OBJECT,
+};
+
+enum { TRF_NO_SYMBOL = UINT32_MAX };
+
+struct trf_symbol {
+	uint64_t vaddr, size;
+	uint32_t owner; /* The index of f for f.cold; otherwise the symbol's own. */
+	enum trf_symbol_kind kind;
+};
+
+struct trf_symbols;
+
+/*
+ * @p debug is the separate debug file, or NULL; both must outlive the result. Damaged or absent
+ * tables give fewer symbols, so NULL means that memory ran out.
+ */
+struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
+				     const struct trf_binary *debug);
+void trf_symbols_free(struct trf_symbols *symbols);
+
+/* Symbols are numbered by address and never overlap. These three calls are thread-safe. */
+uint32_t trf_symbols_count(const struct trf_symbols *symbols);
+const struct trf_symbol *trf_symbols_at(const struct trf_symbols *symbols, uint32_t index);
+
+/*
+ * The index of the symbol that holds @p vaddr, or TRF_NO_SYMBOL. Either way, @p *end is the first
+ * higher address that has another answer.
+ */
+uint32_t trf_symbols_find(const struct trf_symbols *symbols, uint64_t vaddr, uint64_t *end);
+
+/*
+ * The demangled name, without a version suffix, valid as long as @p symbols. NULL for
+ * TRF_SYMBOL_UNNAMED. Names are demangled on first use, so this is not thread-safe.
+ */
+const char *trf_symbols_name(struct trf_symbols *symbols, uint32_t index);
+
+#endif
