@@ -34,7 +34,7 @@ bool trf_vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_s
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): @p item is a declarator. */
 #define TRF_EACH(item, vector)                                                                     \
-	for (__typeof__((vector)->items) item = (vector)->items;                                   \
+	for (__typeof__(*(vector)->items) *item = (vector)->items;                                 \
 	     item && item < (vector)->items + (vector)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

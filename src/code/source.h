@@ -8,8 +8,8 @@
 struct trf_source_position {
 	const char *path; /* Joined with the unit's directory. */
 	uint32_t line, column;
-	const char *inlined_name; /* The innermost inlined function, demangled. */
-	uint64_t inlined_vaddr;	  /* Where the range of it that holds the address starts. */
+	const char *inlined_name;  /* The innermost inlined function, demangled. */
+	uint64_t inlined_vaddr;	   /* Where the range of it that holds the address starts. */
 	uint64_t inlined_instance; /* Tells one inlined copy from another. */
 };
 
