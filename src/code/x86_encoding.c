@@ -13,8 +13,8 @@ struct parser {
 };
 
 /*
- * What follows each opcode after REX2, by the opcode maps of the SDM and section 3.1.2.1 of the
- * APX specification. Relative branches are among the rows that REX2 reserves.
+ * What follows each opcode after REX2, by the SDM's opcode maps. Relative branches are among
+ * the rows that APX reserves, so indirect ones, returns and jmpabs alone take the prefix.
  *   . undefined   - nothing   m ModRM   r ModRM that can only name registers
  *   b imm8   w imm16   e imm16 and imm8   z imm16 or imm32   v imm16, imm32 or imm64
  *   B, Z: ModRM, then b or z   t, T: the same for test (/0 and /1), else ModRM alone
