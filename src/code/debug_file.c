@@ -1,0 +1,154 @@
+/* The places are those of GDB's manual, under "Separate Debug Files". */
+#include "code/debug_file.h"
+
+#include "base/reader.h"
+#include "code/debug_link.h"
+#include "code/section.h"
+
+#include <elfutils/libdwelf.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <zlib.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+struct search {
+	const struct trf_binary *origin;
+	struct trf_build_id build_id;
+	const char *link; /* NULL until the search turns to .gnu_debuglink. */
+	GElf_Word checksum;
+	struct trf_binary *found;
+};
+
+static bool matches(const struct search *search, const struct trf_binary *other)
+{
+	const struct trf_file *origin = &search->origin->file, *file = &other->file;
+
+	if (!other->elf || (file->device == origin->device && file->inode == origin->inode))
+		return false;
+
+	/* Build ids spare us reading the whole file. */
+	if (search->build_id.size && other->build_id.size)
+		return trf_build_id_equal(&search->build_id, &other->build_id);
+	return search->link && crc32_z(0, file->data, file->size) == search->checksum;
+}
+
+__attribute__((format(printf, 2, 3))) static bool try_path(const struct search *search,
+							   const char *format, ...)
+{
+	char path[PATH_MAX];
+	struct trf_error ignored;
+	va_list arguments;
+
+	va_start(arguments, format);
+	int length = vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+	if (length < 0 || length >= PATH_MAX)
+		return false;
+	if (trf_binary_open(path, search->found, &ignored) == TRF_OK &&
+	    matches(search, search->found))
+		return true;
+	trf_binary_close(search->found);
+	return false;
+}
+
+static bool try_build_id(const struct search *search, const char *root)
+{
+	struct trf_build_id_text id = trf_build_id_text(&search->build_id);
+
+	return search->build_id.size > 1 &&
+	       try_path(search, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", root, id.hex,
+			id.hex + 2);
+}
+
+/* Without a final slash, so the root is "". */
+static bool real_folder(const char *path, char folder[PATH_MAX])
+{
+	if (!realpath(path, folder))
+		return false;
+	folder[trf_path_name(folder) - folder - 1] = '\0';
+	return true;
+}
+
+/* What @p folder is called on the system that @p sysroot is a copy of. */
+static const char *strip_sysroot(const char *folder, const char *sysroot)
+{
+	char root[PATH_MAX];
+
+	if (!sysroot || !realpath(sysroot, root))
+		return folder;
+
+	size_t length = strlen(root);
+	if (strncmp(folder, root, length) != 0 || (folder[length] && folder[length] != '/'))
+		return folder;
+	return folder + length;
+}
+
+static bool try_link(struct search *search, const char *sysroot)
+{
+	const char *link = dwelf_elf_gnu_debuglink(search->origin->elf, &search->checksum);
+	char folder[PATH_MAX];
+
+	if (!link || !real_folder(search->origin->file.path, folder))
+		return false;
+	search->link = link;
+
+	const char *installed = strip_sysroot(folder, sysroot);
+	return try_path(search, "%s/%s", folder, link) ||
+	       try_path(search, "%s/.debug/%s", folder, link) ||
+	       (sysroot && try_path(search, "%s" DEBUG_ROOT "%s/%s", sysroot, installed, link)) ||
+	       try_path(search, DEBUG_ROOT "%s/%s", installed, link);
+}
+
+bool trf_debug_file_open(const struct trf_binary *binary, const char *sysroot,
+			 struct trf_binary *debug)
+{
+	struct search search = {.origin = binary, .build_id = binary->build_id, .found = debug};
+
+	*debug = (struct trf_binary){0};
+	return binary->elf && ((sysroot && try_build_id(&search, sysroot)) ||
+			       try_build_id(&search, "") || try_link(&search, sysroot));
+}
+
+/* The section holds a path and then a build id. */
+static const char *read_shared_link(const struct trf_binary *debug, struct trf_build_id *id)
+{
+	struct trf_reader file = {.data = debug->file.data, .size = debug->file.size};
+	struct trf_section section;
+
+	if (!trf_section_by_name(debug->elf, ".gnu_debugaltlink", &section))
+		return NULL;
+
+	struct trf_reader link =
+		trf_reader_at(file, section.header.sh_offset, section.header.sh_size);
+	const char *path = trf_read_string(&link);
+	if (link.overrun || trf_reader_left(&link) > TRF_BUILD_ID_MAX)
+		return NULL;
+	id->size = trf_reader_left(&link);
+	memcpy(id->bytes, link.data + link.offset, id->size);
+	return path;
+}
+
+bool trf_debug_file_open_shared(const struct trf_binary *debug, struct trf_binary *shared)
+{
+	struct search search = {.origin = debug, .found = shared};
+	const char *path = read_shared_link(debug, &search.build_id);
+	char folder[PATH_MAX];
+
+	*shared = (struct trf_binary){0};
+	if (!path || !real_folder(debug->file.path, folder))
+		return false;
+	if (path[0] == '/' ? try_path(&search, "%s", path)
+			   : try_path(&search, "%s/%s", folder, path))
+		return true;
+
+	/* A debug file that came from a sysroot has its shared file there too. */
+	char *sysroot_end = strstr(folder, DEBUG_ROOT);
+	if (sysroot_end) {
+		*sysroot_end = '\0';
+		if (try_path(&search, "%s/%s", folder, path) || try_build_id(&search, folder))
+			return true;
+	}
+	return try_build_id(&search, "");
+}

@@ -1,0 +1,11 @@
+/* Readable names for C++ and Rust symbols. */
+#ifndef TRF_CODE_DEMANGLE_H
+#define TRF_CODE_DEMANGLE_H
+
+/*
+ * Drops a version suffix and demangles the rest, if it is mangled. The caller frees the result,
+ * which is NULL only if memory ran out.
+ */
+char *trf_demangle(const char *name);
+
+#endif

@@ -1,0 +1,26 @@
+/* A libdw session on a binary, together with the dwz file that it refers to. */
+#ifndef TRF_CODE_DWARF_FILE_H
+#define TRF_CODE_DWARF_FILE_H
+
+#include "code/binary.h"
+
+#include <elfutils/libdw.h>
+
+struct trf_dwarf_file {
+	Elf *elf, *shared_elf;
+	Dwarf *dwarf, *shared_dwarf;
+};
+
+/* False if there is no readable .debug_info, and then there is nothing to close. */
+bool trf_dwarf_file_open(const struct trf_binary *binary, struct trf_dwarf_file *file);
+
+/* Accepts a zeroed file. */
+void trf_dwarf_file_close(struct trf_dwarf_file *file);
+
+/*
+ * Returns what @p work does, or abandons it and returns false if libdw runs out of memory. Every
+ * use of a session belongs inside, because libdw's own answer to that is to exit.
+ */
+bool trf_dwarf_guard(bool (*work)(void *context), void *context);
+
+#endif

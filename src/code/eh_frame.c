@@ -1,0 +1,179 @@
+/* The format is in the Linux Standard Base, under "Exception Frames". */
+#include "code/eh_frame.h"
+
+#include "base/reader.h"
+#include "code/section.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+enum { FORMAT_MASK = 0x0f };
+
+struct frames {
+	const struct trf_binary *binary;
+	const unsigned char *ident;
+	Elf_Data data;
+	uint64_t vaddr; /* Of the data. */
+	uint64_t max_count;
+};
+
+static uint64_t read_leb128(struct trf_reader *reader, bool is_signed)
+{
+	uint64_t value = 0;
+
+	for (unsigned shift = 0; shift < 64; shift += 7) {
+		uint64_t byte = trf_read_le(reader, 1);
+
+		value |= (byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return is_signed && byte & 0x40 ? value | ~UINT64_C(0x7f) << shift : value;
+	}
+	reader->overrun = true;
+	return 0;
+}
+
+static uint64_t read_number(const struct frames *frames, struct trf_reader *reader,
+			    uint8_t encoding)
+{
+	switch (encoding & FORMAT_MASK) {
+	case DW_EH_PE_absptr:
+		return trf_read_le(reader, frames->ident[EI_CLASS] == ELFCLASS32 ? 4 : 8);
+	case DW_EH_PE_uleb128:
+	case DW_EH_PE_sleb128:
+		return read_leb128(reader, encoding & DW_EH_PE_signed);
+	case DW_EH_PE_udata2:
+		return trf_read_le(reader, 2);
+	case DW_EH_PE_sdata2:
+		return (int16_t)trf_read_le(reader, 2);
+	case DW_EH_PE_udata4:
+		return trf_read_le(reader, 4);
+	case DW_EH_PE_sdata4:
+		return (int32_t)trf_read_le(reader, 4);
+	case DW_EH_PE_udata8:
+	case DW_EH_PE_sdata8:
+		return trf_read_le(reader, 8);
+	default:
+		reader->overrun = true;
+		return 0;
+	}
+}
+
+/* @p vaddr is that of the reader's first byte. An unsupported encoding counts as an overrun. */
+static uint64_t read_address(const struct frames *frames, struct trf_reader *reader, uint64_t vaddr,
+			     uint8_t encoding)
+{
+	uint64_t here = vaddr + reader->offset, value = read_number(frames, reader, encoding);
+
+	if ((encoding & ~FORMAT_MASK) == DW_EH_PE_pcrel)
+		value += here;
+	else if (encoding & ~FORMAT_MASK)
+		reader->overrun = true;
+	return frames->ident[EI_CLASS] == ELFCLASS32 ? (uint32_t)value : value;
+}
+
+/* How the FDEs of the CIE at @p offset encode addresses, or DW_EH_PE_omit. */
+static uint8_t address_encoding(struct frames *frames, Dwarf_Off offset)
+{
+	Dwarf_CFI_Entry entry;
+	Dwarf_Off next;
+
+	if (offset >= frames->data.d_size ||
+	    dwarf_next_cfi(frames->ident, &frames->data, true, offset, &next, &entry) != 0 ||
+	    !dwarf_cfi_cie_p(&entry))
+		return DW_EH_PE_omit;
+
+	struct trf_reader reader = {.data = entry.cie.augmentation_data,
+				    .size = entry.cie.augmentation_data_size};
+	for (const char *letter = entry.cie.augmentation; *letter; letter++) {
+		if (*letter == 'L')
+			trf_read_le(&reader, 1);
+		else if (*letter == 'P')
+			read_number(frames, &reader, trf_read_le(&reader, 1));
+		else if (*letter == 'R')
+			return trf_read_le(&reader, 1);
+	}
+	return DW_EH_PE_absptr;
+}
+
+static bool set_data(struct frames *frames, uint64_t vaddr, uint64_t max_size)
+{
+	size_t size = 0;
+
+	frames->vaddr = vaddr;
+	frames->data.d_buf = (void *)trf_binary_bytes(frames->binary, vaddr, &size);
+	frames->data.d_size = TRF_MIN(size, max_size);
+	return frames->data.d_buf;
+}
+
+/* The header gives no size, but its count of FDEs keeps us from reading on into other data. */
+static bool locate_by_header(struct frames *frames, uint64_t vaddr)
+{
+	struct trf_reader reader = {0};
+
+	reader.data = trf_binary_bytes(frames->binary, vaddr, &reader.size);
+	uint8_t version = trf_read_le(&reader, 1);
+	uint8_t start_encoding = trf_read_le(&reader, 1);
+	uint8_t count_encoding = trf_read_le(&reader, 1);
+	trf_read_le(&reader, 1);
+	uint64_t start = read_address(frames, &reader, vaddr, start_encoding);
+	if (count_encoding != DW_EH_PE_omit)
+		frames->max_count = read_number(frames, &reader, count_encoding);
+	return version == 1 && !reader.overrun && set_data(frames, start, UINT64_MAX);
+}
+
+static bool locate(struct frames *frames)
+{
+	Elf *elf = frames->binary->elf;
+	struct trf_section section;
+	GElf_Phdr segment;
+
+	if (trf_section_by_name(elf, ".eh_frame", &section))
+		return set_data(frames, section.header.sh_addr, section.header.sh_size);
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		if (segment.p_type == PT_GNU_EH_FRAME)
+			return locate_by_header(frames, segment.p_vaddr);
+	}
+	return false;
+}
+
+static bool read_range(const struct frames *frames, const Dwarf_FDE *fde, uint8_t encoding,
+		       struct trf_vaddr_range *range)
+{
+	struct trf_reader reader = {.data = fde->start, .size = fde->end - fde->start};
+	uint64_t vaddr = frames->vaddr + (fde->start - (const uint8_t *)frames->data.d_buf);
+
+	range->vaddr = read_address(frames, &reader, vaddr, encoding);
+	range->end = range->vaddr + read_number(frames, &reader, encoding);
+	return !reader.overrun && range->vaddr < range->end &&
+	       trf_is_code(frames->binary, range->vaddr) &&
+	       trf_is_code(frames->binary, range->end - 1);
+}
+
+bool trf_eh_frame_read(const struct trf_binary *binary, struct trf_vaddr_ranges *functions)
+{
+	struct frames frames = {
+		.binary = binary, .ident = binary->file.data, .max_count = UINT64_MAX};
+	Dwarf_Off offset = 0, cie = UINT64_MAX;
+	uint8_t encoding = DW_EH_PE_omit;
+	Dwarf_CFI_Entry entry;
+
+	if (frames.ident[EI_DATA] != ELFDATA2LSB || !locate(&frames))
+		return true;
+	for (uint64_t count = 0; count < frames.max_count && offset < frames.data.d_size;) {
+		struct trf_vaddr_range range;
+
+		if (dwarf_next_cfi(frames.ident, &frames.data, true, offset, &offset, &entry) != 0)
+			break;
+		if (dwarf_cfi_cie_p(&entry))
+			continue;
+		count++;
+		if (entry.fde.CIE_pointer != cie) {
+			cie = entry.fde.CIE_pointer;
+			encoding = address_encoding(&frames, cie);
+		}
+		if (read_range(&frames, &entry.fde, encoding, &range) &&
+		    !TRF_PUSH(functions, range))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,176 @@
+#include "code/inlines.h"
+
+#include "code/demangle.h"
+#include "code/dwarf_file.h"
+#include "code/range.h"
+
+#include <dwarf.h>
+
+struct walk {
+	struct trf_inlines *inlines;
+	const struct trf_binary *binary;
+	Dwarf_Die *unit;
+	TRF_VECTOR(Dwarf_Die) path;
+	struct trf_vaddr_ranges pieces; /* Of the current call. */
+};
+
+static bool read_pieces(struct walk *walk, Dwarf_Die *die)
+{
+	struct trf_vaddr_range piece;
+	Dwarf_Addr base;
+
+	walk->pieces.count = 0;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &piece.vaddr, &piece.end)) > 0;) {
+		if (piece.vaddr < piece.end && !TRF_PUSH(&walk->pieces, piece))
+			return false;
+	}
+	return TRF_SORT_BY_ADDRESS(&walk->pieces);
+}
+
+static bool add_call(struct walk *walk, Dwarf_Die *die)
+{
+	struct trf_inlines *inlines = walk->inlines;
+	struct trf_inline_range *last = NULL;
+
+	if (!read_pieces(walk, die))
+		return false;
+	TRF_EACH(piece, &walk->pieces) {
+		struct trf_inline_range range = {.vaddr = piece->vaddr,
+						 .end = piece->end,
+						 .call = inlines->calls.count,
+						 .depth = walk->path.count};
+
+		/* LLDB joins pieces that touch, which shows in the offsets that it prints. */
+		if (last && piece->vaddr <= last->end) {
+			last->end = TRF_MAX(last->end, piece->end);
+			continue;
+		}
+		if (!TRF_PUSH(&inlines->ranges, range))
+			return false;
+		last = TRF_LAST(&inlines->ranges);
+	}
+	return !last || TRF_PUSH(&inlines->calls, (struct trf_inline_call){.die = *die});
+}
+
+static bool may_hold_code(const struct walk *walk, Dwarf_Die *die)
+{
+	Dwarf_Addr start;
+
+	switch (dwarf_tag(die)) {
+	case DW_TAG_subprogram:
+		/* The calls in a discarded function are at offsets from 0, over real code. */
+		return dwarf_lowpc(die, &start) != 0 || trf_is_code(walk->binary, start);
+	case DW_TAG_inlined_subroutine:
+	case DW_TAG_lexical_block:
+	case DW_TAG_try_block:
+	case DW_TAG_catch_block:
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+	case DW_TAG_class_type:
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool walk_unit(void *context)
+{
+	struct walk *walk = context;
+	Dwarf_Die die, child;
+
+	if (dwarf_child(walk->unit, &die) != 0)
+		return true;
+	for (const char *reached = walk->unit->addr; (const char *)die.addr > reached;) {
+		/* In a damaged file, a sibling link can lead back into what was walked. */
+		reached = die.addr;
+		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine && !add_call(walk, &die))
+			return false;
+		if (dwarf_haschildren(&die) > 0 && may_hold_code(walk, &die) &&
+		    dwarf_child(&die, &child) == 0) {
+			if (!TRF_PUSH(&walk->path, die))
+				return false;
+			die = child;
+			continue;
+		}
+		while (dwarf_siblingof(&die, &die) != 0) {
+			if (walk->path.count == 0)
+				return true;
+			die = walk->path.items[--walk->path.count];
+		}
+	}
+	return true;
+}
+
+static void link_ranges(struct trf_inlines *inlines)
+{
+	struct trf_inline_range *ranges = inlines->ranges.items;
+
+	for (size_t i = 0; i < inlines->ranges.count; i++) {
+		uint32_t outer = i;
+
+		while (outer && ranges[outer - 1].end <= ranges[i].vaddr)
+			outer = ranges[outer - 1].outer;
+		ranges[i].outer = outer;
+	}
+}
+
+bool trf_inlines_read(struct trf_inlines *inlines, Dwarf_Die *unit, const struct trf_binary *binary)
+{
+	struct walk walk = {.inlines = inlines, .binary = binary, .unit = unit};
+	bool ok = trf_dwarf_guard(walk_unit, &walk) && TRF_SORT_BY_ADDRESS(&inlines->ranges);
+
+	free(walk.path.items);
+	free(walk.pieces.items);
+	if (ok)
+		link_ranges(inlines);
+	else
+		trf_inlines_free(inlines);
+	return ok;
+}
+
+void trf_inlines_free(struct trf_inlines *inlines)
+{
+	TRF_EACH(call, &inlines->calls)
+		free(call->name);
+	free(inlines->calls.items);
+	free(inlines->ranges.items);
+	*inlines = (struct trf_inlines){0};
+}
+
+const struct trf_inline_range *trf_inlines_find(const struct trf_inlines *inlines, uint64_t vaddr)
+{
+	const struct trf_inline_range *best = NULL;
+
+	for (size_t next = TRF_COUNT_UP_TO(&inlines->ranges, vaddr, vaddr); next;) {
+		const struct trf_inline_range *range = &inlines->ranges.items[next - 1];
+
+		if (vaddr < range->end && (!best || range->depth > best->depth))
+			best = range;
+		next = range->outer;
+	}
+	return best;
+}
+
+static const char *raw_name(Dwarf_Die *die)
+{
+	static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+	const char *name = NULL;
+	Dwarf_Attribute attribute;
+
+	for (size_t i = 0; !name && i < TRF_COUNT(names); i++)
+		name = dwarf_formstring(dwarf_attr_integrate(die, names[i], &attribute));
+	return name;
+}
+
+bool trf_inlines_name(struct trf_inlines *inlines, uint32_t call, const char **name)
+{
+	struct trf_inline_call *callee = &inlines->calls.items[call];
+	const char *raw = callee->name ? NULL : raw_name(&callee->die);
+
+	if (raw)
+		callee->name = trf_demangle(raw);
+	*name = callee->name;
+	return !raw || callee->name;
+}

@@ -1,0 +1,36 @@
+/* The inlined calls of one DWARF unit, indexed by address in one walk over its entries. */
+#ifndef TRF_CODE_INLINES_H
+#define TRF_CODE_INLINES_H
+
+#include "code/binary.h"
+
+#include <elfutils/libdw.h>
+
+struct trf_inline_call {
+	Dwarf_Die die;
+	char *name; /* NULL until it is asked for. */
+};
+
+struct trf_inline_range {
+	uint64_t vaddr, end;
+	uint32_t call, depth;
+	uint32_t outer; /* The latest range still open where this one starts, counting from 1. */
+};
+
+struct trf_inlines {
+	TRF_VECTOR(struct trf_inline_call) calls;
+	TRF_VECTOR(struct trf_inline_range) ranges;
+};
+
+/* Fills a zeroed @p inlines. False if memory ran out, which leaves it zeroed. */
+bool trf_inlines_read(struct trf_inlines *inlines, Dwarf_Die *unit,
+		      const struct trf_binary *binary);
+void trf_inlines_free(struct trf_inlines *inlines);
+
+/* The range of the innermost call that holds @p vaddr, or NULL. */
+const struct trf_inline_range *trf_inlines_find(const struct trf_inlines *inlines, uint64_t vaddr);
+
+/* The called function's demangled name, or NULL if it has none. False if memory ran out. */
+bool trf_inlines_name(struct trf_inlines *inlines, uint32_t call, const char **name);
+
+#endif

@@ -1,0 +1,234 @@
+#include "code/source.h"
+
+#include "code/dwarf_file.h"
+#include "code/inlines.h"
+#include "code/range.h"
+
+#include <dwarf.h>
+#include <stdio.h>
+#include <string.h>
+
+struct unit {
+	Dwarf_Die die;
+	bool is_read;
+	struct trf_inlines inlines;
+	char **paths; /* By file number, NULL until asked for. */
+	size_t path_count;
+};
+
+struct unit_range {
+	uint64_t vaddr, end;
+	uint32_t unit;
+};
+
+struct trf_source {
+	const struct trf_binary *binary, *debug;
+	bool is_indexed;
+	struct trf_dwarf_file file;
+	TRF_VECTOR(struct unit) units;
+	TRF_VECTOR(struct unit_range) ranges;
+};
+
+struct query {
+	struct trf_source *source;
+	uint64_t vaddr;
+	struct trf_source_position *position;
+};
+
+static bool add_unit(struct trf_source *source, Dwarf_Die *die)
+{
+	struct unit_range range = {.unit = source->units.count};
+	size_t before = source->ranges.count;
+	Dwarf_Addr base;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.vaddr, &range.end)) > 0;) {
+		if (range.vaddr < range.end && trf_is_code(source->binary, range.vaddr) &&
+		    !TRF_PUSH(&source->ranges, range))
+			return false;
+	}
+	return source->ranges.count == before ||
+	       TRF_PUSH(&source->units, (struct unit){.die = *die});
+}
+
+/* Each unit with a copy of an inline function can claim it. The linker kept the first one's. */
+static void drop_overlaps(struct trf_source *source)
+{
+	uint64_t end = 0;
+	size_t kept = 0;
+
+	TRF_EACH(range, &source->ranges) {
+		if (range->end <= end)
+			continue;
+		range->vaddr = TRF_MAX(range->vaddr, end);
+		end = range->end;
+		source->ranges.items[kept++] = *range;
+	}
+	source->ranges.count = kept;
+}
+
+/* The units themselves are asked, because clang leaves its own out of .debug_aranges. */
+static bool index_units(struct trf_source *source)
+{
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+
+	if (!source->file.dwarf && !trf_dwarf_file_open(source->binary, &source->file) &&
+	    !(source->debug && trf_dwarf_file_open(source->debug, &source->file)))
+		return true;
+	source->units.count = source->ranges.count = 0;
+	while (dwarf_get_units(source->file.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
+		if (die.addr && !add_unit(source, &die))
+			return false;
+	}
+	if (!TRF_SORT_BY_ADDRESS(&source->ranges))
+		return false;
+	drop_overlaps(source);
+	return true;
+}
+
+static bool read_unit(const struct trf_source *source, struct unit *unit)
+{
+	Dwarf_Die split;
+	uint8_t type;
+
+	/* With -gsplit-dwarf the lines are here, but the functions are in a .dwo file. */
+	bool is_split =
+		dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+		type == DW_UT_skeleton && split.addr;
+	return trf_inlines_read(&unit->inlines, is_split ? &split : &unit->die, source->binary);
+}
+
+/* Removes ".", "name/.." and doubled slashes by text alone, as LLDB does. */
+static void normalize(char *path)
+{
+	char *start = path + (path[0] == '/'), *out = start, *fixed = start;
+
+	for (const char *in = start; *in; in += *in == '/') {
+		size_t length = strcspn(in, "/");
+		bool is_parent = length == 2 && in[0] == '.' && in[1] == '.';
+
+		if (is_parent && out > fixed) {
+			while (out > fixed && *--out != '/')
+				;
+		} else if (length > 1 || (length == 1 && in[0] != '.')) {
+			if (out > start)
+				*out++ = '/';
+			memmove(out, in, length);
+			out += length;
+			if (is_parent)
+				fixed = out;
+		}
+		in += length;
+	}
+	*out = '\0';
+}
+
+static char *full_path(Dwarf_Die *unit, const char *name)
+{
+	Dwarf_Attribute attribute;
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	size_t length = folder ? strlen(folder) : 0;
+	char *path;
+
+	/* libdw has joined the files that lie in the unit's own folder, which can be relative. */
+	if (name[0] == '/' || length == 0 ||
+	    (strncmp(name, folder, length) == 0 && name[length] == '/'))
+		path = strdup(name);
+	else if (asprintf(&path, "%s/%s", folder, name) < 0)
+		path = NULL;
+	if (path)
+		normalize(path);
+	return path;
+}
+
+static bool find_line(struct unit *unit, uint64_t vaddr, struct trf_source_position *position)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, vaddr);
+	const char *name = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+	int line = 0, column = 0;
+	Dwarf_Files *files;
+	size_t file;
+
+	if (!name || dwarf_line_file(row, &files, &file) != 0)
+		return true;
+	if (!unit->paths) {
+		if (dwarf_getsrcfiles(&unit->die, &files, &unit->path_count) != 0)
+			return true;
+		unit->paths = calloc(unit->path_count, sizeof(*unit->paths));
+		if (!unit->paths)
+			return false;
+	}
+	if (!unit->paths[file])
+		unit->paths[file] = full_path(&unit->die, name);
+	dwarf_lineno(row, &line);
+	dwarf_linecol(row, &column);
+	position->path = unit->paths[file];
+	position->line = line;
+	position->column = column;
+	return position->path;
+}
+
+static bool find(void *context)
+{
+	const struct query *query = context;
+	struct trf_source *source = query->source;
+	struct trf_source_position *position = query->position;
+	uint64_t vaddr = query->vaddr;
+
+	if (!source->is_indexed && !index_units(source))
+		return false;
+	source->is_indexed = true;
+
+	size_t count = TRF_COUNT_UP_TO(&source->ranges, vaddr, vaddr);
+	if (count == 0 || vaddr >= source->ranges.items[count - 1].end)
+		return true;
+
+	uint64_t index = source->ranges.items[count - 1].unit;
+	struct unit *unit = &source->units.items[index];
+	if (!unit->is_read && !read_unit(source, unit))
+		return false;
+	unit->is_read = true;
+
+	const struct trf_inline_range *range = trf_inlines_find(&unit->inlines, vaddr);
+	if (range) {
+		position->inlined_vaddr = range->vaddr;
+		position->inlined_instance = index << 32 | (range->call + 1);
+		if (!trf_inlines_name(&unit->inlines, range->call, &position->inlined_name))
+			return false;
+	}
+	return find_line(unit, vaddr, position);
+}
+
+struct trf_source *trf_source_open(const struct trf_binary *binary, const struct trf_binary *debug)
+{
+	struct trf_source *source = calloc(1, sizeof(*source));
+
+	if (source) {
+		source->binary = binary;
+		source->debug = debug;
+	}
+	return source;
+}
+
+void trf_source_close(struct trf_source *source)
+{
+	if (!source)
+		return;
+	TRF_EACH(unit, &source->units) {
+		for (size_t i = 0; unit->paths && i < unit->path_count; i++)
+			free(unit->paths[i]);
+		free(unit->paths);
+		trf_inlines_free(&unit->inlines);
+	}
+	free(source->units.items);
+	free(source->ranges.items);
+	trf_dwarf_file_close(&source->file);
+	free(source);
+}
+
+bool trf_source_find(struct trf_source *source, uint64_t vaddr,
+		     struct trf_source_position *position)
+{
+	*position = (struct trf_source_position){0};
+	return trf_dwarf_guard(find, &(struct query){source, vaddr, position});
+}
