@@ -37,6 +37,18 @@ static bool demangle(const char *name, struct output *output)
 	return cplus_demangle_v3_callback(name, options, append, output);
 }
 
+/* libiberty writes "> >" where LLVM, and so LLDB, writes ">>". */
+static void join_brackets(char *name)
+{
+	char *out = name;
+
+	for (const char *in = name; *in; in++) {
+		if (!(in[0] == ' ' && in[1] == '>' && out > name && out[-1] == '>'))
+			*out++ = *in;
+	}
+	*out = '\0';
+}
+
 char *trf_demangle(const char *name)
 {
 	char *plain = strndup(name, strcspn(name, "@"));
@@ -51,6 +63,11 @@ char *trf_demangle(const char *name)
 		free(plain);
 		return NULL;
 	}
-	free(demangled ? plain : output.text.items);
-	return demangled ? output.text.items : plain;
+	if (!demangled) {
+		free(output.text.items);
+		return plain;
+	}
+	free(plain);
+	join_brackets(output.text.items);
+	return output.text.items;
 }

@@ -161,11 +161,11 @@ static void set_target(const struct plt *plt, const struct relocations *table,
 static void apply_relocations(struct plt *plt, const struct trf_section *section)
 {
 	struct relocations table = open_relocations(plt->binary->elf, section);
-	unsigned relative = plt->binary->is_32_bit ? R_386_RELATIVE : R_X86_64_RELATIVE;
 	GElf_Rela relocation;
 
 	for (int i = 0; get_relocation(&table, i, &relocation); i++) {
-		if (GELF_R_TYPE(relocation.r_info) == relative || relocation.r_offset == 0)
+		/* Most are relative ones, which name nothing. i386 gives them the same number. */
+		if (GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE || relocation.r_offset == 0)
 			continue;
 
 		size_t count = TRF_COUNT_UP_TO(&plt->entries, slot, relocation.r_offset);

@@ -28,7 +28,9 @@ static void sort_by_digit(const char *from, char *to, size_t bytes, size_t item_
 	for (size_t at = 0; at < bytes; at += item_size) {
 		size_t *offset = &offsets[(key_of(from + at) >> shift) % DIGITS];
 
-		memcpy(to + *offset, from + at, item_size);
+		/* Copies of a fixed size are inlined. */
+		for (size_t word = 0; word < item_size; word += sizeof(uint64_t))
+			memcpy(to + *offset + word, from + at + word, sizeof(uint64_t));
 		*offset += item_size;
 	}
 }

@@ -13,7 +13,10 @@ struct trf_vaddr_ranges {
 	size_t count, capacity;
 };
 
-/* A stable sort of structs whose first member is a uint64_t key. False if memory ran out. */
+/*
+ * A stable sort of structs that start with a uint64_t key and whose size is a multiple of 8.
+ * False if memory ran out.
+ */
 bool trf_sort_by_address(void *items, size_t count, size_t item_size);
 
 #define TRF_SORT_BY_ADDRESS(vector)                                                                \
