@@ -31,7 +31,11 @@ set_target_properties(libtracefold PROPERTIES OUTPUT_NAME tracefold)
 target_include_directories(libtracefold PUBLIC include PRIVATE src)
 target_compile_definitions(libtracefold PRIVATE TRF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libtracefold
-  PRIVATE PkgConfig::PACKAGES ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads)
+  PRIVATE PkgConfig::PACKAGES ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads m)
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(tracefold ${command_sources})
+target_link_libraries(tracefold PRIVATE libtracefold)
 
 if(TRACEFOLD_TESTS)
   enable_testing()

@@ -1,10 +1,16 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_library(IPT_LIBRARY ipt REQUIRED)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/programs/symbols/CMakeLists.txt)
+  add_subdirectory(programs/symbols)
+endif()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src .)
-  target_link_libraries(${name} PRIVATE libtracefold PkgConfig::CMOCKA)
+  target_compile_definitions(${name} PRIVATE TRF_TEST_BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+  target_link_libraries(${name} PRIVATE libtracefold PkgConfig::CMOCKA ${IPT_LIBRARY})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()

@@ -23,7 +23,7 @@ enum trf_status {
 /**
  * The reason for a failure. A call that takes one accepts NULL, and writes it only on failure.
  * The message names the file, the offset and the cause where there are any. It may quote names
- * from the input: pass it through trf_text_escape() before it goes to a terminal.
+ * from the input: pass it through trf_write_text() on its way to a terminal.
  */
 struct trf_error {
 	enum trf_status status;

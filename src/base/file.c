@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -34,12 +35,11 @@ static enum trf_status map(int descriptor, const char *path, struct trf_file *fi
 	return file->path ? TRF_OK : trf_no_memory(error);
 }
 
-enum trf_status trf_file_open(const char *path, struct trf_file *file, struct trf_error *error)
+/* Closes @p descriptor. If that is negative, errno says why. */
+static enum trf_status adopt(int descriptor, const char *path, struct trf_file *file,
+			     struct trf_error *error)
 {
 	*file = (struct trf_file){0};
-
-	/* Paths come from recordings too, and opening a FIFO would wait for a writer. */
-	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (descriptor < 0)
 		return trf_fail(error, TRF_ERROR_IO, "%s: %s", path, strerror(errno));
 
@@ -48,6 +48,66 @@ enum trf_status trf_file_open(const char *path, struct trf_file *file, struct tr
 	if (status != TRF_OK)
 		trf_file_close(file);
 	return status;
+}
+
+enum trf_status trf_file_open(const char *path, struct trf_file *file, struct trf_error *error)
+{
+	/* Paths come from recordings too, and opening a FIFO would wait for a writer. */
+	return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), path, file, error);
+}
+
+/* Copies a stream to a file in memory, and closes it. Returns the copy, or -1 and errno. */
+static int spool(int stream)
+{
+	char buffer[1 << 16];
+	int copy = stream < 0 ? -1 : memfd_create("tracefold", MFD_CLOEXEC);
+	ssize_t size = copy < 0 ? -1 : 1;
+
+	while (size > 0) {
+		size = TEMP_FAILURE_RETRY(read(stream, buffer, sizeof(buffer)));
+		if (size > 0 && write(copy, buffer, size) != size)
+			size = -1;
+	}
+
+	int cause = errno;
+	if (stream >= 0)
+		close(stream);
+	if (size < 0 && copy >= 0)
+		close(copy);
+	errno = cause;
+	return size < 0 ? -1 : copy;
+}
+
+enum trf_status trf_file_open_any(const char *path, struct trf_file *file, struct trf_error *error)
+{
+	struct stat facts;
+
+	if (!strcmp(path, "-")) {
+		int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+		bool is_file = fstat(input, &facts) == 0 && S_ISREG(facts.st_mode) &&
+			       lseek(input, 0, SEEK_CUR) == 0;
+
+		return adopt(is_file ? input : spool(input), "standard input", file, error);
+	}
+	if (stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode))
+		return adopt(spool(open(path, O_RDONLY | O_CLOEXEC)), path, file, error);
+	return trf_file_open(path, file, error);
+}
+
+enum trf_status trf_file_copy(const char *name, const void *bytes, size_t size,
+			      struct trf_file *file, struct trf_error *error)
+{
+	void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	*file = (struct trf_file){0};
+	if (copy == MAP_FAILED)
+		return trf_no_memory(error);
+	*file = (struct trf_file){
+		.path = strdup(name), .data = memcpy(copy, bytes, size), .size = size};
+	if (file->path)
+		return TRF_OK;
+	trf_file_close(file);
+	return trf_no_memory(error);
 }
 
 void trf_file_close(struct trf_file *file)

@@ -17,6 +17,13 @@ struct trf_file {
 /* Maps a regular file; anything else is refused without blocking. */
 enum trf_status trf_file_open(const char *path, struct trf_file *file, struct trf_error *error);
 
+/* Also takes a pipe, or "-" for standard input, and reads that to its end. */
+enum trf_status trf_file_open_any(const char *path, struct trf_file *file, struct trf_error *error);
+
+/* A file made of a copy of @p size bytes, at least one. Its inode is 0. */
+enum trf_status trf_file_copy(const char *name, const void *bytes, size_t size,
+			      struct trf_file *file, struct trf_error *error);
+
 /* Accepts a zeroed file, and one whose opening failed. */
 void trf_file_close(struct trf_file *file);
 

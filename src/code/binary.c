@@ -75,16 +75,29 @@ static enum trf_status read_headers(struct trf_binary *binary, struct trf_error 
 	return read_segments(binary, error);
 }
 
+static enum trf_status read_or_close(struct trf_binary *binary, struct trf_error *error)
+{
+	enum trf_status status = read_headers(binary, error);
+
+	if (status != TRF_OK)
+		trf_binary_close(binary);
+	return status;
+}
+
 enum trf_status trf_binary_open(const char *path, struct trf_binary *binary,
 				struct trf_error *error)
 {
 	*binary = (struct trf_binary){0};
 	TRF_TRY(trf_file_open(path, &binary->file, error));
+	return read_or_close(binary, error);
+}
 
-	enum trf_status status = read_headers(binary, error);
-	if (status != TRF_OK)
-		trf_binary_close(binary);
-	return status;
+enum trf_status trf_binary_copy(const char *name, const void *bytes, size_t size,
+				struct trf_binary *binary, struct trf_error *error)
+{
+	*binary = (struct trf_binary){0};
+	TRF_TRY(trf_file_copy(name, bytes, size, &binary->file, error));
+	return read_or_close(binary, error);
 }
 
 void trf_binary_close(struct trf_binary *binary)

@@ -37,6 +37,10 @@ struct trf_binary {
 enum trf_status trf_binary_open(const char *path, struct trf_binary *binary,
 				struct trf_error *error);
 
+/* The same for bytes in memory, which are copied. */
+enum trf_status trf_binary_copy(const char *name, const void *bytes, size_t size,
+				struct trf_binary *binary, struct trf_error *error);
+
 /* Accepts a zeroed binary, and one whose opening failed. */
 void trf_binary_close(struct trf_binary *binary);
 

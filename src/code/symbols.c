@@ -292,3 +292,8 @@ const char *trf_symbols_name(struct trf_symbols *symbols, uint32_t index)
 	/* Without memory, a mangled name is better than none. */
 	return symbols->names && symbols->names[index] ? symbols->names[index] : raw_name;
 }
+
+const char *trf_symbols_raw_name(const struct trf_symbols *symbols, uint32_t index)
+{
+	return symbols->entries.items[index].raw_name;
+}

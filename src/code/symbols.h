@@ -50,4 +50,7 @@ uint32_t trf_symbols_find(const struct trf_symbols *symbols, uint64_t vaddr, uin
  */
 const char *trf_symbols_name(struct trf_symbols *symbols, uint32_t index);
 
+/* As the file spells it, or NULL as above. Thread-safe. */
+const char *trf_symbols_raw_name(const struct trf_symbols *symbols, uint32_t index);
+
 #endif

@@ -1,0 +1,51 @@
+/* A command is its options and a function. Parsing and help both come from this description. */
+#ifndef TRF_CLI_COMMAND_H
+#define TRF_CLI_COMMAND_H
+
+#include <tracefold/tracefold.h>
+
+enum { EXIT_USAGE = 2 };
+
+struct option_spec {
+	const char *name; /* NULL ends a group. */
+	char letter;
+	const char *value_name; /* NULL if it takes no value. */
+	const char *help;
+
+	/* Returns NULL, or what was expected instead of @p value. */
+	const char *(*take)(void *target, const char *value);
+	void *target;
+	bool *given; /* Set when the option is used; may be NULL. */
+};
+
+/* The common takers, by the type of their target. */
+const char *take_flag(void *flag, const char *value);
+const char *take_text(void *text, const char *value);
+const char *take_u64(void *number, const char *value);
+const char *take_i64(void *number, const char *value);
+const char *take_u32(void *number, const char *value);
+const char *take_percent(void *number, const char *value);
+
+/* Decimal, or hexadecimal after 0x. Returns the text after it, or NULL. */
+const char *parse_number(const char *text, uint64_t *number);
+
+struct command {
+	const char *name, *operands, *summary;
+	const char *examples;
+	const struct option_spec *groups[8];
+	int max_operands;
+
+	/* @p operands ends with NULL. Returns the exit status. */
+	int (*run)(char **operands);
+};
+
+/* Parses the arguments that follow the command's name, which is argv[0], and runs it. */
+int run_command(const struct command *command, int argc, char **argv);
+
+/* Messages go to standard error, with names from the input made safe for a terminal. */
+__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+int fail(const struct trf_error *error);
+
+extern const struct command info_command, dump_command, top_command, export_command;
+
+#endif

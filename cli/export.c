@@ -1,0 +1,59 @@
+#include "input.h"
+#include "output.h"
+
+#include <string.h>
+
+static struct trf_export_options settings = {.size = sizeof(settings)};
+
+static const char *format_names(void)
+{
+	static char names[256];
+	size_t length = snprintf(names, sizeof(names), "one of:");
+
+	for (size_t i = 0; trf_export_format(i) && length < sizeof(names); i++)
+		length += snprintf(names + length, sizeof(names) - length, " %s",
+				   trf_export_format(i));
+	return names;
+}
+
+static const char *take_format(void *format, const char *value)
+{
+	for (size_t i = 0; trf_export_format(i); i++)
+		if (!strcasecmp(value, trf_export_format(i)))
+			return take_text(format, trf_export_format(i));
+	return format_names();
+}
+
+static const struct option_spec options[] = {
+	{"format", 0, "FORMAT", "What to write: folded", take_format, &settings.format, NULL},
+	{0},
+};
+
+static enum trf_status view(struct trf_trace *trace, FILE *stream, struct trf_error *error)
+{
+	struct trf_profile *profile;
+	enum trf_status status = make_profile(trace, &profile, error);
+
+	if (status == TRF_OK)
+		status = trf_write_export(profile, &settings, stream, error);
+	trf_profile_free(profile);
+	return status;
+}
+
+static int run(char **operands)
+{
+	if (settings.format)
+		return show(*operands, view);
+	say("error: export needs --format, which takes %s", format_names());
+	return EXIT_USAGE;
+}
+
+const struct command export_command = {
+	.name = "export",
+	.operands = "[FILE]",
+	.summary = "The profile, in a format that other tools read",
+	.examples = "  tracefold export --format folded perf.data | flamegraph.pl >flame.svg\n",
+	.groups = {options, profile_options, thread_options, output_options, input_options},
+	.max_operands = 1,
+	.run = run,
+};

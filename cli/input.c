@@ -1,0 +1,212 @@
+#include "input.h"
+
+#include "output.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_RANGES = 16 };
+
+struct trf_filter chosen_filter;
+const char *chosen_metric;
+
+static uint64_t ranges[MAX_RANGES][2];
+static struct trf_pt_settings settings = {.ranges = ranges};
+static struct trf_open_options open_options = {.size = sizeof(open_options), .pt = &settings};
+
+static const char *take_binary(void *target, const char *value)
+{
+	const char *sign = strrchr(value, '@');
+	struct trf_code code = {.path = value};
+
+	(void)target;
+	/* A file's own name may hold an @. */
+	if (sign && access(value, F_OK) != 0) {
+		if (take_u64(&code.address, sign + 1))
+			return "FILE or FILE@ADDRESS, with the address in decimal or after 0x";
+		code.has_address = true;
+		code.path = strndup(value, sign - value);
+	}
+
+	struct trf_code *all =
+		reallocarray((void *)open_options.code, open_options.code_count + 1, sizeof(code));
+	if (!all || !code.path) {
+		say("error: out of memory");
+		exit(EXIT_FAILURE);
+	}
+	all[open_options.code_count++] = code;
+	open_options.code = all;
+	return NULL;
+}
+
+static const char *take_jobs(void *jobs, const char *value)
+{
+	return take_u32(jobs, value) || !*(uint32_t *)jobs ? "a number from 1 up" : NULL;
+}
+
+static bool parse_pair(const char *text, char separator, uint64_t pair[2])
+{
+	text = parse_number(text, &pair[0]);
+	return text && *text == separator && !take_u64(&pair[1], text + 1);
+}
+
+static const char *take_cpu_model(void *target, const char *value)
+{
+	uint64_t pair[2];
+
+	(void)target;
+	if (!parse_pair(value, '/', pair) || (pair[0] | pair[1]) > UINT16_MAX)
+		return "FAMILY/MODEL, such as 6/85";
+	settings.cpu_family = pair[0];
+	settings.cpu_model = pair[1];
+	return NULL;
+}
+
+static const char *take_clock_ratio(void *target, const char *value)
+{
+	uint64_t pair[2];
+
+	(void)target;
+	if (!parse_pair(value, '/', pair) || !pair[0] || !pair[1] ||
+	    (pair[0] | pair[1]) > UINT32_MAX)
+		return "a fraction, such as 308/2";
+	settings.tsc_ticks = pair[0];
+	settings.ctc_ticks = pair[1];
+	return NULL;
+}
+
+static const char *take_range(void *target, const char *value)
+{
+	(void)target;
+	if (settings.range_count == MAX_RANGES)
+		return "at most 16 ranges";
+
+	uint64_t *range = ranges[settings.range_count++];
+	return parse_pair(value, '-', range) && range[0] < range[1]
+		       ? NULL
+		       : "START-END, such as 0x1000-0x2000";
+}
+
+static bool has_mtc_period;
+
+const struct option_spec input_options[] = {
+	{"binary", 0, "FILE[@ADDRESS]", "Read code from FILE, loaded at ADDRESS; repeatable",
+	 take_binary, NULL, NULL},
+	{"sysroot", 0, "DIR", "Look for the traced machine's files under DIR", take_text,
+	 &open_options.sysroot, NULL},
+	{"jobs", 0, "N", "Use N cores (default: all)", take_jobs, &open_options.jobs, NULL},
+	{"pt-cpu", 0, "FAMILY/MODEL", "Raw PT: the CPU, for its errata", take_cpu_model, NULL,
+	 NULL},
+	{"pt-tsc-hz", 0, "N", "Raw PT: the TSC's frequency, for times", take_u64, &settings.tsc_hz,
+	 NULL},
+	{"pt-clock-ratio", 0, "N/D", "Raw PT: TSC ticks per crystal tick, for MTC",
+	 take_clock_ratio, NULL, NULL},
+	{"pt-mtc-period", 0, "N", "Raw PT: the mtc_period, for MTC", take_u32, &settings.mtc_period,
+	 &has_mtc_period},
+	{"pt-nominal-ratio", 0, "N", "Raw PT: the TSC's frequency over 100 MHz, for CYC", take_u32,
+	 &settings.nominal_ratio, NULL},
+	{"pt-filter", 0, "START-END", "Raw PT: a range that was traced; repeatable", take_range,
+	 NULL, NULL},
+	{"pt-no-branches", 0, NULL, "Raw PT: it was recorded with branch=0", take_flag,
+	 &settings.no_branches, NULL},
+	{0},
+};
+
+const struct option_spec thread_options[] = {
+	{"tid", 0, "TID", "Only this thread", take_i64, &chosen_filter.tid, &chosen_filter.has_tid},
+	{"pid", 0, "PID", "Only this process", take_i64, &chosen_filter.pid,
+	 &chosen_filter.has_pid},
+	{0},
+};
+
+const struct option_spec profile_options[] = {
+	{"metric", 0, "NAME", "What to count: instructions (default) or time", take_text,
+	 &chosen_metric, NULL},
+	{"cpu", 0, "CPU", "Only what ran on this CPU", take_u32, &chosen_filter.cpu,
+	 &chosen_filter.has_cpu},
+	{0},
+};
+
+enum trf_status refuse(struct trf_error *error, enum trf_status status, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(error->message, sizeof(error->message), format, arguments);
+	va_end(arguments);
+	return error->status = status;
+}
+
+bool is_chosen(const struct trf_thread *thread)
+{
+	return (!chosen_filter.has_pid || chosen_filter.pid == trf_thread_pid(thread)) &&
+	       (!chosen_filter.has_tid || chosen_filter.tid == trf_thread_tid(thread));
+}
+
+static enum trf_status check_choice(struct trf_trace *trace, struct trf_error *error)
+{
+	for (size_t i = 0; i < trf_trace_thread_count(trace); i++)
+		if (is_chosen(trf_trace_thread(trace, i)))
+			return TRF_OK;
+	if (!chosen_filter.has_tid && !chosen_filter.has_pid)
+		return TRF_OK;
+	return refuse(error, TRF_ERROR_NO_ITEM,
+		      "the trace has no thread with %s %" PRId64
+		      "%s; `tracefold info` lists its threads",
+		      chosen_filter.has_tid ? "tid" : "pid",
+		      chosen_filter.has_tid ? chosen_filter.tid : chosen_filter.pid,
+		      chosen_filter.has_tid && chosen_filter.has_pid ? " in that process" : "");
+}
+
+enum trf_status make_profile(struct trf_trace *trace, struct trf_profile **profile,
+			     struct trf_error *error)
+{
+	struct trf_profile_options options = {sizeof(options), chosen_metric, chosen_filter};
+	enum trf_status status = trf_profile_from_trace(trace, &options, profile, error);
+
+	if (status != TRF_OK || trf_profile_path_count(*profile) > 1)
+		return status;
+	trf_profile_free(*profile);
+	*profile = NULL;
+	return refuse(
+		error, TRF_ERROR_NO_ITEM,
+		"nothing was decoded%s, so there is no profile; `tracefold info` shows what the trace holds",
+		chosen_filter.has_tid || chosen_filter.has_pid || chosen_filter.has_cpu
+			? " that fits the options"
+			: "");
+}
+
+static enum trf_status write_view(struct trf_trace *trace, view_function *view,
+				  struct trf_error *error)
+{
+	FILE *stream;
+	enum trf_status status = check_choice(trace, error);
+
+	if (status == TRF_OK)
+		status = open_output(trace, &stream, error);
+	return status == TRF_OK ? close_output(trace, stream, view(trace, stream, error), error)
+				: status;
+}
+
+int show(const char *path, view_function *view)
+{
+	struct trf_trace *trace;
+	struct trf_error error;
+	const char *warning;
+
+	if (has_mtc_period != (settings.tsc_ticks != 0)) {
+		say("error: --pt-mtc-period and --pt-clock-ratio go together");
+		return EXIT_USAGE;
+	}
+	if (trf_trace_open(path ? path : "perf.data", &open_options, &trace, &error) != TRF_OK)
+		return fail(&error);
+
+	enum trf_status status = write_view(trace, view, &error);
+	for (size_t i = 0; (warning = trf_trace_warning(trace, i)); i++)
+		say("warning: %s", warning);
+	trf_trace_close(trace);
+	return status == TRF_OK ? EXIT_SUCCESS : fail(&error);
+}

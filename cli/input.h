@@ -1,0 +1,30 @@
+/* What the commands that read a trace share: its options, opening it, and its warnings. */
+#ifndef TRF_CLI_INPUT_H
+#define TRF_CLI_INPUT_H
+
+#include "command.h"
+
+extern const struct option_spec input_options[], thread_options[], profile_options[];
+
+/* What thread_options and profile_options set. */
+extern struct trf_filter chosen_filter;
+extern const char *chosen_metric;
+
+/* Writes a view of the trace to @p stream. */
+typedef enum trf_status view_function(struct trf_trace *trace, FILE *stream,
+				      struct trf_error *error);
+
+/* Opens @p path, or perf.data if that is NULL, and the output. Returns the exit status. */
+int show(const char *path, view_function *view);
+
+/* The profile that the options ask for. It is a failure if nothing ran. */
+enum trf_status make_profile(struct trf_trace *trace, struct trf_profile **profile,
+			     struct trf_error *error);
+
+bool is_chosen(const struct trf_thread *thread);
+
+/* Fills in @p error, for a fault that the command itself finds. */
+__attribute__((format(printf, 3, 4))) enum trf_status
+refuse(struct trf_error *error, enum trf_status status, const char *format, ...);
+
+#endif

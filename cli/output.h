@@ -1,0 +1,16 @@
+/* Where a result goes. A file is replaced only by a whole result, and an input never is. */
+#ifndef TRF_CLI_OUTPUT_H
+#define TRF_CLI_OUTPUT_H
+
+#include "command.h"
+
+extern const struct option_spec output_options[];
+extern const char *output_path; /* NULL for standard output. */
+
+enum trf_status open_output(const struct trf_trace *trace, FILE **stream, struct trf_error *error);
+
+/* Keeps the output if @p status is TRF_OK. Returns the first failure. */
+enum trf_status close_output(const struct trf_trace *trace, FILE *stream, enum trf_status status,
+			     struct trf_error *error);
+
+#endif

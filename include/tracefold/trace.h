@@ -1,0 +1,106 @@
+/*
+ * A recording and its threads.
+ *
+ * Opening reads only what describes the recording. The first call that needs the instructions
+ * decodes all threads, on all cores, and keeps a small index. Calls on one trace may come from
+ * several threads at once, except trf_trace_close().
+ */
+#ifndef TRACEFOLD_TRACE_H
+#define TRACEFOLD_TRACE_H
+
+#include <tracefold/item.h>
+
+#include <stdbool.h>
+
+struct trf_trace;
+struct trf_thread;
+
+/** Code that the caller supplies: an ELF file, a file of flat code, or bytes in memory. */
+struct trf_code {
+	const char *path;  /* With bytes, only a name to show. */
+	const void *bytes; /* NULL for a file. Copied. */
+	size_t size;
+
+	/* Where the lowest segment ran. Without it, the file stands in for the recording's module
+	 * of the same build id or name; in a raw trace, it lies where it was linked. */
+	bool has_address;
+	uint64_t address;
+};
+
+/** For raw traces and bundles, which say little or nothing of this. 0 keeps what they do say. */
+struct trf_pt_settings {
+	unsigned cpu_family, cpu_model; /* For errata. */
+	uint32_t tsc_ticks, ctc_ticks;	/* CPUID leaf 0x15: EBX and EAX. With these, MTC is used. */
+	unsigned mtc_period;
+	unsigned nominal_ratio; /* The TSC's frequency over 100 MHz. With it, CYC is used. */
+	uint64_t tsc_hz;	/* With it, items have times. */
+	bool no_branches;	/* Recorded with branch=0. */
+
+	/* Address filters: start and end, exclusive, of each traced range. */
+	const uint64_t (*ranges)[2];
+	size_t range_count;
+};
+
+struct trf_open_options {
+	size_t size;   /* sizeof this struct, so that fields can be added */
+	unsigned jobs; /* 0 uses all cores. No result depends on it. */
+	const struct trf_code *code;
+	size_t code_count;
+	const char *sysroot; /* Where the traced machine's files are, or NULL. */
+	const struct trf_pt_settings *pt;
+};
+
+/**
+ * Open an LLDB bundle (its JSON file or its folder), a perf.data file or raw Intel PT, told apart
+ * by content. @p options may be NULL. The files must not change while the trace is open.
+ *
+ * On success, release @p *out with trf_trace_close(). On failure, @p *out is NULL.
+ */
+TRF_API enum trf_status trf_trace_open(const char *path, const struct trf_open_options *options,
+				       struct trf_trace **out, struct trf_error *error);
+
+/** Accepts NULL. The trace's cursors must be closed first. */
+TRF_API void trf_trace_close(struct trf_trace *trace);
+
+/** "lldb-bundle", "perf.data" or "raw-pt". */
+TRF_API const char *trf_trace_format(const struct trf_trace *trace);
+
+/** Whether the file at @p path is one that the trace reads, so that writing to it would harm it. */
+TRF_API bool trf_trace_reads_file(const struct trf_trace *trace, const char *path);
+
+/** Decode now, if that has not happened yet. Gaps in the trace are items, not failures. */
+TRF_API enum trf_status trf_trace_decode(struct trf_trace *trace, struct trf_error *error);
+
+/**
+ * What a user should know before trusting a result: how much is missing, why, and what to do.
+ * Decoding adds to the list. NULL past its end. The texts live as long as the trace.
+ */
+TRF_API const char *trf_trace_warning(struct trf_trace *trace, size_t index);
+
+TRF_API size_t trf_trace_thread_count(const struct trf_trace *trace);
+
+/** NULL past the last one. A thread lives as long as its trace. */
+TRF_API struct trf_thread *trf_trace_thread(const struct trf_trace *trace, size_t index);
+
+/** -1 where the recording does not say. */
+TRF_API int64_t trf_thread_pid(const struct trf_thread *thread);
+TRF_API int64_t trf_thread_tid(const struct trf_thread *thread);
+
+/** "" where the recording does not say. */
+TRF_API const char *trf_thread_name(const struct trf_thread *thread);
+
+struct trf_thread_stats {
+	size_t size; /* The caller sets this to sizeof this struct. */
+	uint64_t items, instructions, samples;
+	uint64_t raw_bytes;   /* Of its own buffer; 0 where buffers are per CPU. */
+	uint64_t index_bytes; /* The memory that is held for this thread alone. */
+	uint64_t executions;  /* Its turns on a CPU, where buffers are per CPU. */
+	uint64_t events[32];  /* By enum trf_event. */
+	uint64_t gaps[32];    /* By enum trf_gap. */
+};
+
+/** Decodes the trace if need be. */
+TRF_API enum trf_status trf_thread_stats(struct trf_thread *thread, struct trf_thread_stats *stats,
+					 struct trf_error *error);
+
+#endif

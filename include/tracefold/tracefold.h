@@ -1,0 +1,10 @@
+/* The whole public API. */
+#ifndef TRACEFOLD_TRACEFOLD_H
+#define TRACEFOLD_TRACEFOLD_H
+
+#include <tracefold/cursor.h>
+#include <tracefold/profile.h>
+#include <tracefold/trace.h>
+#include <tracefold/write.h>
+
+#endif

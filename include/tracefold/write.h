@@ -1,0 +1,68 @@
+/*
+ * The views, as text. Each call writes to a stream that the caller owns and flushes it; a failed
+ * write is TRF_ERROR_IO. Options may be NULL.
+ */
+#ifndef TRACEFOLD_WRITE_H
+#define TRACEFOLD_WRITE_H
+
+#include <tracefold/cursor.h>
+#include <tracefold/profile.h>
+
+#include <stdio.h>
+
+struct trf_info_options {
+	size_t size; /* sizeof this struct, so that fields can be added */
+	bool json;
+	struct trf_filter filter;
+};
+
+/** Threads, counts, gaps by cause, missing binaries and memory. */
+TRF_API enum trf_status trf_write_info(struct trf_trace *trace,
+				       const struct trf_info_options *options, FILE *stream,
+				       struct trf_error *error);
+
+enum trf_dump_style { TRF_DUMP_TEXT, TRF_DUMP_JSON, TRF_DUMP_PRETTY_JSON };
+
+struct trf_dump_options {
+	size_t size;
+	enum trf_dump_style style;
+	uint64_t count; /* Instructions, or events with only_events. 0 is all. */
+	bool events, only_events, raw, time, kind;
+};
+
+/** Items from the cursor on, in its direction, as LLDB lists them. The cursor ends up past them. */
+TRF_API enum trf_status trf_write_dump(struct trf_cursor *cursor,
+				       const struct trf_dump_options *options, FILE *stream,
+				       struct trf_error *error);
+
+struct trf_top_options {
+	size_t size;
+	const char *metric; /* NULL is the profile's first. */
+	bool has_threshold; /* Without it, 0.5. */
+	double threshold_percent;
+	bool skiplink;
+	unsigned width; /* 0 never wraps. */
+};
+
+/** The critical call chains, heaviest first, in pmcstat's layout. */
+TRF_API enum trf_status trf_write_top(const struct trf_profile *profile,
+				      const struct trf_top_options *options, FILE *stream,
+				      struct trf_error *error);
+
+struct trf_export_options {
+	size_t size;
+	const char *format; /* One of trf_export_format(). */
+	const char *metric; /* NULL is the profile's first. */
+};
+
+/** The names of the export formats. NULL past the last. */
+TRF_API const char *trf_export_format(size_t index);
+
+TRF_API enum trf_status trf_write_export(const struct trf_profile *profile,
+					 const struct trf_export_options *options, FILE *stream,
+					 struct trf_error *error);
+
+/** Writes @p text with control characters and bad UTF-8 as \xNN, so a terminal only shows it. */
+TRF_API enum trf_status trf_write_text(const char *text, FILE *stream);
+
+#endif

@@ -1,0 +1,49 @@
+#include "base/map.h"
+
+#include "base/pages.h"
+
+#include <stdlib.h>
+
+uint64_t trf_hash_bytes(const void *bytes, size_t size, uint64_t seed)
+{
+	for (const uint8_t *byte = bytes; size--; byte++)
+		seed = trf_hash((seed ^ seed >> 32) + *byte + 1);
+	return seed;
+}
+
+bool trf_map_reserve(struct trf_map *map, size_t count)
+{
+	if (2 * count <= map->capacity)
+		return true;
+
+	struct trf_map grown = {.count = map->count, .capacity = 8, .shift = 61};
+	for (; grown.capacity < 2 * count; grown.shift--)
+		grown.capacity *= 2;
+	grown.slots = calloc(grown.capacity, sizeof(*grown.slots));
+	if (!grown.slots)
+		return false;
+	trf_pages_prefer_huge(grown.slots, grown.capacity * sizeof(*grown.slots));
+	for (size_t i = 0; i < map->capacity; i++)
+		if (map->slots[i].value)
+			*trf_map_probe(&grown, map->slots[i].key) = map->slots[i];
+	free(map->slots);
+	*map = grown;
+	return true;
+}
+
+bool trf_map_set(struct trf_map *map, uint64_t key, uint32_t value)
+{
+	if (!trf_map_reserve(map, map->count + 1))
+		return false;
+
+	struct trf_map_slot *slot = trf_map_probe(map, key);
+	map->count += !slot->value;
+	*slot = (struct trf_map_slot){key, value};
+	return true;
+}
+
+void trf_map_free(struct trf_map *map)
+{
+	free(map->slots);
+	*map = (struct trf_map){0};
+}

@@ -1,0 +1,63 @@
+/* A hash table from 64-bit keys to nonzero 32-bit values. A zeroed map is empty. */
+#ifndef TRF_BASE_MAP_H
+#define TRF_BASE_MAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct trf_map_slot {
+	uint64_t key;
+	uint32_t value;
+} __attribute__((packed, aligned(4)));
+
+struct trf_map {
+	struct trf_map_slot *slots;
+	size_t count, capacity;
+	unsigned shift;
+};
+
+/* Its high bits are the well-mixed ones. */
+static inline uint64_t trf_hash(uint64_t key)
+{
+	return key * 0x9e3779b97f4a7c15U;
+}
+
+static inline uint64_t trf_pair(uint32_t high, uint32_t low)
+{
+	return (uint64_t)high << 32 | low;
+}
+
+uint64_t trf_hash_bytes(const void *bytes, size_t size, uint64_t seed);
+
+/* Where the search for @p key starts, in a map that has slots. */
+static inline size_t trf_map_home(const struct trf_map *map, uint64_t key)
+{
+	return trf_hash(key ^ key >> 29) >> map->shift;
+}
+
+static inline struct trf_map_slot *trf_map_probe(const struct trf_map *map, uint64_t key)
+{
+	size_t at = trf_map_home(map, key);
+
+	while (map->slots[at].value && map->slots[at].key != key)
+		at = (at + 1) & (map->capacity - 1);
+	return &map->slots[at];
+}
+
+/* 0 if @p key is absent. */
+static inline uint32_t trf_map_get(const struct trf_map *map, uint64_t key)
+{
+	return map->slots ? trf_map_probe(map, key)->value : 0;
+}
+
+/* Makes room for @p count keys in all. False if memory ran out. */
+bool trf_map_reserve(struct trf_map *map, size_t count);
+
+/* Adds or replaces. False if memory ran out. */
+bool trf_map_set(struct trf_map *map, uint64_t key, uint32_t value);
+
+/* Leaves the map empty and usable. */
+void trf_map_free(struct trf_map *map);
+
+#endif

@@ -1,0 +1,14 @@
+/* Large tables that never move: address space up front, memory as it is touched. */
+#ifndef TRF_BASE_PAGES_H
+#define TRF_BASE_PAGES_H
+
+#include <stddef.h>
+
+/* Zeroed, and in huge pages where the kernel has them. NULL on failure. */
+void *trf_pages_reserve(size_t size);
+void trf_pages_release(void *pages, size_t size);
+
+/* A hint for a table that is read at random. */
+void trf_pages_prefer_huge(void *memory, size_t size);
+
+#endif

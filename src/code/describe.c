@@ -1,0 +1,35 @@
+#include "code/describe.h"
+
+bool trf_describe_vaddr(struct trf_module *module, uint64_t vaddr,
+			struct trf_description *description)
+{
+	struct trf_symbols *symbols = trf_module_symbols(module);
+	struct trf_source *source = trf_module_source(module);
+	uint64_t end;
+
+	*description = (struct trf_description){.module = module, .vaddr = vaddr};
+	if (!symbols || !source)
+		return false;
+
+	uint32_t index = trf_symbols_find(symbols, vaddr, &end);
+	pthread_mutex_lock(&module->lock);
+	if (index != TRF_NO_SYMBOL) {
+		description->symbol = trf_symbols_at(symbols, index);
+		description->name = trf_symbols_name(symbols, index);
+	}
+	bool found = trf_source_find(source, vaddr, &description->source);
+	pthread_mutex_unlock(&module->lock);
+	return found;
+}
+
+bool trf_describe(struct trf_view view, uint64_t address, struct trf_description *description)
+{
+	struct trf_place place = trf_view_place(view, address);
+	const struct trf_binary *binary = place.module ? trf_module_binary(place.module) : NULL;
+	uint64_t vaddr;
+
+	if (binary && trf_binary_vaddr(binary, place.file_offset, &vaddr))
+		return trf_describe_vaddr(place.module, vaddr, description);
+	*description = (struct trf_description){.module = place.module};
+	return true;
+}

@@ -1,0 +1,23 @@
+/* All that is known of an address: its module, symbol and source position. */
+#ifndef TRF_CODE_DESCRIBE_H
+#define TRF_CODE_DESCRIBE_H
+
+#include "code/space.h"
+
+/* What is unknown is NULL or 0. */
+struct trf_description {
+	struct trf_module *module;
+	uint64_t vaddr;
+	const struct trf_symbol *symbol;
+	const char *name;
+	struct trf_source_position source;
+};
+
+/* Both return false if memory ran out, and are thread-safe. */
+bool trf_describe(struct trf_view view, uint64_t address, struct trf_description *description);
+
+/* For a module that has its file. */
+bool trf_describe_vaddr(struct trf_module *module, uint64_t vaddr,
+			struct trf_description *description);
+
+#endif

@@ -1,0 +1,94 @@
+/*
+ * A module is a binary as a recording names it. Its file is looked for when code in it first
+ * runs, so a recording may name thousands that are not on this machine.
+ */
+#ifndef TRF_CODE_MODULE_H
+#define TRF_CODE_MODULE_H
+
+#include "base/map.h"
+#include "code/binary.h"
+#include "code/eh_frame.h"
+#include "code/source.h"
+#include "code/symbols.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum trf_module_state {
+	TRF_MODULE_UNTRIED,
+	TRF_MODULE_READY,
+	TRF_MODULE_MISSING,
+	TRF_MODULE_WRONG, /* A file was found, but it is not the one that ran. */
+};
+
+struct trf_module {
+	struct trf_modules *all;
+	char *path;		      /* On the traced machine. */
+	char *copy;		      /* Where the recording keeps its own copy, or NULL. */
+	struct trf_build_id build_id; /* As recorded. */
+	bool is_supplied;
+
+	pthread_mutex_t lock;
+	_Atomic enum trf_module_state state;
+	char *problem;	    /* Why it is missing or wrong. */
+	const char *remedy; /* How to supply it, if not in the usual way. */
+	struct trf_binary binary, debug;
+	bool debug_tried;
+	struct trf_symbols *_Atomic symbols;
+	struct trf_source *source;
+	uint32_t first_function;
+	bool call_sites_tried;
+	trf_call_sites call_sites;
+
+	bool is_unplaced; /* Without its file, not even its addresses are known. */
+	uint64_t missing_gaps, mismatch_gaps; /* Gaps that it is to blame for. */
+};
+
+/* A stretch of a module's file that is mapped as a whole, wherever and in whichever process. */
+struct trf_image {
+	struct trf_module *module;
+	uint64_t file_offset, size;
+	uint32_t instance; /* Tells apart copies that one process maps at the same time. */
+};
+
+struct trf_modules {
+	TRF_VECTOR(struct trf_module *) modules;
+	TRF_VECTOR(struct trf_image) images;
+	struct trf_map module_index, image_index;
+
+	char *sysroot;
+	TRF_VECTOR(struct trf_module *) supplied; /* The user's files, which come first. */
+	atomic_uint function_count;
+};
+
+void trf_modules_free(struct trf_modules *all);
+
+/* The module with these names, added if new. @p copy may be NULL. NULL if memory ran out. */
+struct trf_module *trf_modules_get(struct trf_modules *all, const char *path, const char *copy,
+				   const struct trf_build_id *build_id);
+
+/* Opens the user's file, or copies the bytes. It stands in for modules of its build id or name. */
+enum trf_status trf_modules_supply(struct trf_modules *all, const char *path, const void *bytes,
+				   size_t size, struct trf_module **module,
+				   struct trf_error *error);
+
+/* The index of @p image, added if new. False if memory ran out. */
+bool trf_modules_image(struct trf_modules *all, struct trf_image image, uint32_t *index);
+
+/* Whether the trace needed its file and had to do without. */
+static inline bool trf_module_is_missed(const struct trf_module *module)
+{
+	return module->is_unplaced || module->missing_gaps;
+}
+
+/* The module's file, or NULL if it is missing or wrong. Thread-safe. */
+const struct trf_binary *trf_module_binary(struct trf_module *module);
+
+/* For a module that has its file. NULL if memory ran out. Thread-safe. */
+struct trf_symbols *trf_module_symbols(struct trf_module *module);
+struct trf_source *trf_module_source(struct trf_module *module);
+
+/* Where an exception thrown through @p vaddr lands in its function, or 0. Thread-safe. */
+uint64_t trf_module_landing_pad(struct trf_module *module, uint64_t vaddr);
+
+#endif

@@ -1,0 +1,79 @@
+/*
+ * A process's address space over time. Times are TSC values.
+ *
+ * A clock reading in a trace can be a little behind, so a mapping counts from the space's last
+ * change, not from its own time. Only replacing code, or an exec, is a change.
+ */
+#ifndef TRF_CODE_SPACE_H
+#define TRF_CODE_SPACE_H
+
+#include "code/module.h"
+
+struct trf_mapping {
+	uint64_t start, end;
+	uint64_t born_tsc, died_tsc;
+	uint32_t image;
+	uint32_t earlier; /* 1 + the index of the previous mapping of this image, or 0. */
+};
+
+struct trf_space_change {
+	uint64_t tsc;
+	uint32_t execs; /* So far. */
+};
+
+struct trf_space_entry {
+	uint64_t start, reach; /* The highest end of this mapping and those before it. */
+	uint32_t mapping;
+};
+
+struct trf_space {
+	struct trf_modules *modules;
+	const struct trf_space *shared; /* Where to look next: the kernel, the user's files. */
+	TRF_VECTOR(struct trf_mapping) mappings;
+	TRF_VECTOR(struct trf_space_change) changes;
+	struct trf_map latest_of_image;
+
+	/* By start. Those alive now while the space is built; all of them once it is sealed. */
+	TRF_VECTOR(struct trf_space_entry) entries;
+};
+
+/* A space between two of its changes. Views that are equal show the same code. */
+struct trf_view {
+	const struct trf_space *space; /* NULL shows nothing. */
+	uint64_t since_tsc;
+};
+
+/* Building. Calls come in time order, and return false if memory ran out. */
+bool trf_space_map(struct trf_space *space, uint64_t tsc, uint64_t start, uint64_t size,
+		   struct trf_module *module, uint64_t file_offset);
+
+/* Maps the code of a module that has its file, with its lowest segment at @p load_address. */
+bool trf_space_load(struct trf_space *space, uint64_t tsc, struct trf_module *module,
+		    uint64_t load_address);
+bool trf_space_exec(struct trf_space *space, uint64_t tsc);
+
+/* Gives an empty space the mappings that @p parent has now. */
+bool trf_space_inherit(struct trf_space *space, const struct trf_space *parent);
+bool trf_space_seal(struct trf_space *space);
+void trf_space_free(struct trf_space *space);
+
+/* Reading a sealed space, from any thread. @p until_tsc is when the view stops being true. */
+struct trf_view trf_space_view(const struct trf_space *space, uint64_t tsc, uint64_t *until_tsc);
+const struct trf_mapping *trf_view_find(struct trf_view view, uint64_t address);
+const struct trf_mapping *trf_view_find_image(struct trf_view view, uint32_t image);
+uint32_t trf_view_execs(struct trf_view view);
+
+static inline bool trf_view_equal(struct trf_view a, struct trf_view b)
+{
+	return a.space == b.space && a.since_tsc == b.since_tsc;
+}
+
+/* Where an address lies in a module's file. The module is NULL if nothing is mapped there. */
+struct trf_place {
+	struct trf_module *module;
+	uint64_t file_offset;
+};
+
+struct trf_place trf_view_place(struct trf_view view, uint64_t address);
+
+#endif

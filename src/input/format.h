@@ -1,0 +1,20 @@
+/* The readers. A new format is one file here and one row in input/open.c. */
+#ifndef TRF_INPUT_FORMAT_H
+#define TRF_INPUT_FORMAT_H
+
+#include "trace/trace.h"
+
+struct trf_format {
+	const char *name;
+	const char *name_in_folder; /* What its file is called when a folder is given, or NULL. */
+	bool (*recognises)(const struct trf_file *file);
+
+	/* Fills in the trace, which holds @p file already. */
+	enum trf_status (*read)(struct trf_trace *trace, const struct trf_file *file,
+				struct trf_error *error);
+	bool lacks_clock_settings;
+};
+
+extern const struct trf_format trf_bundle_format, trf_perf_format, trf_raw_format;
+
+#endif

@@ -1,0 +1,149 @@
+/* Opening an input: which format it is in, and the checks that all formats share. */
+#include "base/options.h"
+#include "input/format.h"
+#include "input/supplied.h"
+#include "pt/calibrate.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Raw PT has no mark at its start, so it comes last. */
+static const struct trf_format *const formats[] = {
+	&trf_perf_format,
+	&trf_bundle_format,
+	&trf_raw_format,
+};
+
+static const char *const EXPECTED = "perf.data, an LLDB bundle's trace.json, or raw Intel PT";
+
+static enum trf_status open_file(const char *path, struct trf_file *file, struct trf_error *error)
+{
+	char inside[PATH_MAX + 32];
+	struct stat facts;
+
+	if (!strcmp(path, "-") || stat(path, &facts) != 0 || !S_ISDIR(facts.st_mode)) {
+		struct trf_error cause;
+		enum trf_status status = trf_file_open_any(path, file, &cause);
+
+		return status == TRF_OK ? TRF_OK
+					: trf_fail(error, status, "%s; give the path of %s",
+						   cause.message, EXPECTED);
+	}
+	for (size_t i = 0; i < TRF_COUNT(formats); i++) {
+		if (!formats[i]->name_in_folder)
+			continue;
+		snprintf(inside, sizeof(inside), "%s/%s", path, formats[i]->name_in_folder);
+		if (access(inside, F_OK) == 0)
+			return trf_file_open(inside, file, error);
+	}
+	return trf_fail(error, TRF_ERROR_INPUT,
+			"%s is a folder with no trace in it; give the path of %s", path, EXPECTED);
+}
+
+static enum trf_status refuse_foreign(const struct trf_file *file, struct trf_error *error)
+{
+	static const struct {
+		const char *magic, *cause;
+	} known[] = {
+		{ELFMAG, "is a program, not a trace; name it with --binary, and give"},
+		{"\xff\xfe", "is UTF-16 text; save it as UTF-8 if it is"},
+		{"\xfe\xff", "is UTF-16 text; save it as UTF-8 if it is"},
+		{"\x1f\x8b", "is compressed; unpack it if it is"},
+		{"\x28\xb5\x2f\xfd", "is compressed; unpack it if it is"},
+		{"",
+		 "is in no known format, and has no PSB packet, without which Intel PT cannot be decoded; record for longer, or give"},
+	};
+	size_t i = 0;
+
+	if (!file->size)
+		return trf_fail(error, TRF_ERROR_INPUT,
+				"%s is empty; record again, and check that the recorder finishes",
+				file->path);
+	while (strlen(known[i].magic) > file->size ||
+	       memcmp(file->data, known[i].magic, strlen(known[i].magic)) != 0)
+		i++;
+	return trf_fail(error, TRF_ERROR_INPUT, "%s %s %s", file->path, known[i].cause, EXPECTED);
+}
+
+static bool has_psb(const struct trf_pt_stream *stream)
+{
+	uint64_t end = trf_pt_stream_end(stream);
+
+	return trf_pt_stream_find_psb(stream, trf_pt_stream_begin(stream), end) < end;
+}
+
+static enum trf_status check_buffers(struct trf_trace *trace, struct trf_error *error)
+{
+	size_t useless = 0, bytes = 0;
+
+	TRF_EACH(stream, &trace->streams) {
+		if (!has_psb(stream)) {
+			useless++;
+			bytes += trf_pt_stream_end(stream) - trf_pt_stream_begin(stream);
+		}
+	}
+	if (trace->schedules.count && useless == trace->streams.count)
+		return trf_fail(
+			error, TRF_ERROR_INPUT,
+			"%s: its %zu bytes of Intel PT have no PSB packet, so decoding has nowhere to start; record for longer, or with a larger buffer or a lower psb_period",
+			trace->path, bytes);
+	if (useless &&
+	    !trf_trace_warn(
+		    trace,
+		    "%s: %zu bytes of Intel PT are left out: no PSB packet comes before them",
+		    trace->path, bytes))
+		return trf_no_memory(error);
+	return TRF_OK;
+}
+
+static enum trf_status read_input(struct trf_trace *trace, const struct trf_file *file,
+				  const struct trf_open_options *options, struct trf_error *error)
+{
+	const struct trf_format *format = NULL;
+
+	for (size_t i = 0; !format && file->size && i < TRF_COUNT(formats); i++)
+		if (formats[i]->recognises(file))
+			format = formats[i];
+	if (!format)
+		return refuse_foreign(file, error);
+	trace->format = format->name;
+	trace->jobs = options->jobs;
+	TRF_TRY(trf_supply_code(trace, options, error));
+	TRF_TRY(format->read(trace, file, error));
+	TRF_TRY(trf_supply_settings(trace, options, error));
+	TRF_TRY(check_buffers(trace, error));
+	if (format->lacks_clock_settings)
+		trf_pt_calibrate(
+			&trace->config, trace->streams.items, trace->streams.count,
+			trace->timebase.multiplier ? 1e9 / trf_ns_per_tick(&trace->timebase) : 0);
+	return trf_trace_seal(trace) ? TRF_OK : trf_no_memory(error);
+}
+
+enum trf_status trf_trace_open(const char *path, const struct trf_open_options *options,
+			       struct trf_trace **out, struct trf_error *error)
+{
+	struct trf_open_options own;
+	struct trf_file file;
+
+	TRF_REQUIRE(out, error);
+	*out = NULL;
+	TRF_REQUIRE(path, error);
+	TRF_TAKE_OPTIONS(&own, options, error);
+	TRF_TRY(open_file(path, &file, error));
+
+	struct trf_trace *trace = trf_trace_create(file.path);
+	if (!trace || !TRF_PUSH(&trace->files, file)) {
+		trf_file_close(&file);
+		trf_trace_close(trace);
+		return trf_no_memory(error);
+	}
+
+	enum trf_status status = read_input(trace, &file, &own, error);
+	if (status == TRF_OK)
+		*out = trace;
+	else
+		trf_trace_close(trace);
+	return status;
+}

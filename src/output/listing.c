@@ -1,0 +1,226 @@
+#include "output/listing.h"
+
+#include "code/x86.h"
+#include "output/json.h"
+
+enum { KIND_WIDTH = 12, MNEMONIC_WIDTH = 7, OPERANDS_WIDTH = 25, PLT_ENTRY_SIZE = 16 };
+
+struct instruction {
+	uint64_t address;
+	struct trf_description place;
+	struct trf_x86_text text;
+	const char *kind;
+};
+
+static const char *kind_of(enum trf_x86_flow flow)
+{
+	static const char *const kinds[] = {
+		[TRF_X86_PLAIN] = "other",	  [TRF_X86_CONDITIONAL] = "cond jump",
+		[TRF_X86_JUMP] = "jump",	  [TRF_X86_JUMP_ABSOLUTE] = "jump",
+		[TRF_X86_CALL] = "call",	  [TRF_X86_INDIRECT_JUMP] = "jump",
+		[TRF_X86_INDIRECT_CALL] = "call", [TRF_X86_RETURN] = "return",
+		[TRF_X86_FAR_CALL] = "far call",  [TRF_X86_FAR_RETURN] = "far return",
+		[TRF_X86_FAR_JUMP] = "far jump",  [TRF_X86_SET_CR3] = "other",
+		[TRF_X86_PTWRITE] = "other",
+	};
+
+	return kinds[flow];
+}
+
+/* LLDB makes up a name for each function that has none, but not for the head of the PLT. */
+static const char *symbol_name(const struct trf_description *place, char made_up[64])
+{
+	const struct trf_symbol *symbol = place->symbol;
+	uint64_t end;
+
+	if (!symbol || place->name)
+		return place->name;
+
+	const struct trf_symbols *symbols = place->module->symbols;
+	uint32_t next = trf_symbols_find(symbols, symbol->vaddr + PLT_ENTRY_SIZE, &end);
+	if (next != TRF_NO_SYMBOL && trf_symbols_at(symbols, next)->kind == TRF_SYMBOL_STUB)
+		return NULL;
+	snprintf(made_up, 64, "___lldb_unnamed_symbol_%" PRIx64, symbol->vaddr);
+	return made_up;
+}
+
+static void write_offset(struct trf_out *out, uint64_t offset)
+{
+	if (offset) {
+		trf_out_string(out, " + ");
+		trf_out_number(out, offset);
+	}
+}
+
+static void write_source(struct trf_out *out, const struct trf_description *place)
+{
+	const struct trf_source_position *source = &place->source;
+
+	if (source->inlined_name) {
+		trf_out_string(out, " [inlined] ");
+		trf_out_name(out, source->inlined_name, "");
+		write_offset(out, place->vaddr - source->inlined_vaddr);
+	}
+	if (!source->path)
+		return;
+	trf_out_string(out, " at ");
+	trf_out_name(out, trf_path_name(source->path), "");
+	if (source->line)
+		trf_out_format(out, source->column ? ":%u:%u" : ":%u", source->line,
+			       source->column);
+}
+
+static void write_place(struct trf_out *out, const struct trf_description *place, const char *name)
+{
+	if (place->symbol->kind == TRF_SYMBOL_STUB)
+		trf_out_string(out, "symbol stub for: ");
+	trf_out_name(out, name, "");
+	write_offset(out, place->vaddr - place->symbol->vaddr);
+	write_source(out, place);
+}
+
+void trf_out_context(struct trf_out *out, const struct trf_description *place)
+{
+	char made_up[64];
+	const char *name = symbol_name(place, made_up);
+
+	if (place->module) {
+		trf_out_name(out, trf_path_name(place->module->path), "");
+		trf_out_char(out, '`');
+	}
+	if (name)
+		write_place(out, place, name);
+	else
+		trf_out_string(out, "(none)");
+}
+
+static bool write_operands(struct trf_out *out, const struct instruction *instruction)
+{
+	const struct trf_description *here = &instruction->place;
+	const struct trf_x86_text *text = &instruction->text;
+	struct trf_description target = {0};
+	char made_up[64];
+
+	if (text->has_reference &&
+	    !trf_describe_vaddr(here->module,
+				here->vaddr + (text->reference - instruction->address), &target))
+		return false;
+
+	const char *name = symbol_name(&target, made_up);
+	trf_out_format(out, name ? "%-*s %-*s ; " : "%-*s %-*s", MNEMONIC_WIDTH - 1, text->mnemonic,
+		       name ? OPERANDS_WIDTH : 0, text->operands);
+	if (name && target.symbol == here->symbol) {
+		trf_out_format(out, "<+%" PRIu64 ">", target.vaddr - target.symbol->vaddr);
+		write_source(out, &target);
+	} else if (name) {
+		write_place(out, &target, name);
+	}
+	return true;
+}
+
+static void write_json(struct trf_listing *listing, const struct instruction *instruction)
+{
+	const struct trf_description *place = &instruction->place;
+	struct trf_json_out json = {&listing->text, listing->options->style == TRF_DUMP_PRETTY_JSON,
+				    true, 2};
+	char made_up[64];
+
+	trf_json_put_string(&json, "module", trf_path_name(place->module->path));
+	trf_json_put_string(&json, "symbol",
+			    place->source.inlined_name ? place->source.inlined_name
+						       : symbol_name(place, made_up));
+	trf_json_put_string(&json, "mnemonic", instruction->text.mnemonic);
+	if (listing->options->kind)
+		trf_json_put_string(&json, "controlFlowKind", instruction->kind);
+	if (place->source.path && place->source.line) {
+		trf_json_put_string(&json, "source", place->source.path);
+		trf_json_put_number(&json, "line", place->source.line);
+		trf_json_put_number(&json, "column", place->source.column);
+	}
+}
+
+static uint64_t context_of(const struct trf_description *place)
+{
+	const struct trf_source_position *source = &place->source;
+	const uint64_t parts[] = {(uintptr_t)place->module, (uintptr_t)place->symbol,
+				  source->inlined_instance, trf_pair(source->line, source->column)};
+
+	return trf_hash_bytes(source->path, source->path ? strlen(source->path) : 0,
+			      trf_hash_bytes(parts, sizeof(parts), 0)) |
+	       1;
+}
+
+static bool examine(struct trf_view view, const struct trf_item *item,
+		    struct instruction *instruction)
+{
+	struct trf_place place = trf_view_place(view, item->value);
+	enum trf_x86_mode mode = item->code == 64   ? TRF_X86_64
+				 : item->code == 32 ? TRF_X86_32
+						    : TRF_X86_16;
+	struct trf_x86_instruction decoded;
+
+	if (!place.module || !trf_describe(view, item->value, &instruction->place))
+		return false;
+
+	const uint8_t *bytes = place.module->binary.file.data + place.file_offset;
+	if (!trf_x86_decode(bytes, item->size, mode, &decoded))
+		return false;
+	instruction->address = item->value;
+	instruction->kind = kind_of(decoded.flow);
+	return trf_x86_format(bytes, item->size, mode, item->value, &instruction->text);
+}
+
+static const struct trf_listed *add(struct trf_listing *listing, const struct trf_item *item,
+				    uint64_t key)
+{
+	struct trf_out *out = &listing->text;
+	struct trf_listed entry = {.offset = trf_out_size(out)};
+	struct instruction instruction;
+
+	if (!examine(listing->view, item, &instruction))
+		return NULL;
+	if (listing->options->style == TRF_DUMP_TEXT) {
+		entry.context = context_of(&instruction.place);
+		trf_out_string(out, "  ");
+		trf_out_context(out, &instruction.place);
+		trf_out_char(out, '\n');
+		entry.context_size = trf_out_size(out) - entry.offset;
+		trf_out_format(out, "0x%016" PRIx64 "    %-*s", item->value,
+			       listing->options->kind ? KIND_WIDTH : 0,
+			       listing->options->kind ? instruction.kind : "");
+		if (!write_operands(out, &instruction))
+			return NULL;
+		trf_out_char(out, '\n');
+	} else {
+		write_json(listing, &instruction);
+	}
+	entry.size = trf_out_size(out) - entry.offset - entry.context_size;
+	return !out->failure && TRF_PUSH(&listing->entries, entry) &&
+			       trf_map_set(&listing->index, key, listing->entries.count)
+		       ? TRF_LAST(&listing->entries)
+		       : NULL;
+}
+
+const struct trf_listed *trf_listing_get(struct trf_listing *listing, struct trf_view view,
+					 const struct trf_item *instruction)
+{
+	/* 32 and 16-bit code gets keys that are not canonical addresses. */
+	uint64_t key = instruction->value ^ (uint64_t)(instruction->code & 48) << 56;
+
+	if (!trf_view_equal(view, listing->view)) {
+		trf_map_free(&listing->index);
+		listing->entries.count = 0;
+		listing->text.at = listing->text.begin;
+		listing->view = view;
+	}
+
+	uint32_t known = trf_map_get(&listing->index, key);
+	return known ? &listing->entries.items[known - 1] : add(listing, instruction, key);
+}
+
+void trf_listing_free(struct trf_listing *listing)
+{
+	trf_map_free(&listing->index);
+	free(listing->entries.items);
+	trf_out_finish(&listing->text, NULL);
+}

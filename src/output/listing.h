@@ -1,0 +1,34 @@
+/* The text of an instruction in LLDB's listing, made once for each distinct address. */
+#ifndef TRF_OUTPUT_LISTING_H
+#define TRF_OUTPUT_LISTING_H
+
+#include "code/describe.h"
+#include "output/out.h"
+
+#include <tracefold/write.h>
+
+/* The context line and then the rest stand at @p offset in the listing's text. */
+struct trf_listed {
+	uint64_t context; /* Equal for instructions that share a context line. */
+	uint64_t offset;
+	uint32_t context_size, size;
+};
+
+/* Set the options in a zeroed one. */
+struct trf_listing {
+	const struct trf_dump_options *options;
+	struct trf_view view;
+	struct trf_map index;
+	TRF_VECTOR(struct trf_listed) entries;
+	struct trf_out text;
+};
+
+/* Valid until the next call. NULL if memory ran out. */
+const struct trf_listed *trf_listing_get(struct trf_listing *listing, struct trf_view view,
+					 const struct trf_item *instruction);
+void trf_listing_free(struct trf_listing *listing);
+
+/* module`function + offset [inlined] callee at file:line:column */
+void trf_out_context(struct trf_out *out, const struct trf_description *place);
+
+#endif

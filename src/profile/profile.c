@@ -1,0 +1,148 @@
+#include "profile/profile.h"
+
+#include "base/options.h"
+#include "trace/trace.h"
+
+#include <stdio.h>
+
+struct trf_profile *trf_profile_create(void)
+{
+	struct trf_profile *profile = calloc(1, sizeof(*profile));
+
+	if (profile && trf_tree_init(&profile->paths))
+		return profile;
+	trf_profile_free(profile);
+	return NULL;
+}
+
+void trf_profile_free(struct trf_profile *profile)
+{
+	if (!profile)
+		return;
+	TRF_EACH(function, &profile->functions)
+		free(function->name);
+	free(profile->functions.items);
+	trf_map_free(&profile->function_index);
+	trf_tree_free(&profile->paths);
+	TRF_EACH(metric, &profile->metrics)
+		free(metric->name);
+	free(profile->metrics.items);
+	TRF_EACH(block, &profile->blocks)
+		free(block->costs.items);
+	free(profile->blocks.items);
+	free(profile);
+}
+
+static char *copy_pair(const char *first, const char *second, const char **second_copy)
+{
+	size_t first_size = strlen(first) + 1, second_size = strlen(second) + 1;
+	char *copy = malloc(first_size + second_size);
+
+	if (copy)
+		*second_copy = memcpy(mempcpy(copy, first, first_size), second, second_size);
+	return copy;
+}
+
+bool trf_profile_function(struct trf_profile *profile, const char *name, const char *image,
+			  uint32_t *function)
+{
+	uint64_t key = trf_hash_bytes(name, strlen(name), trf_hash_bytes(image, strlen(image), 0));
+	struct trf_function added;
+
+	for (uint32_t found; (found = trf_map_get(&profile->function_index, key)); key++) {
+		*function = found - 1;
+		if (!strcmp(profile->functions.items[*function].name, name) &&
+		    !strcmp(profile->functions.items[*function].image, image))
+			return true;
+	}
+	*function = profile->functions.count;
+	added.name = copy_pair(name, image, &added.image);
+	if (added.name && TRF_PUSH(&profile->functions, added))
+		return trf_map_set(&profile->function_index, key, *function + 1);
+	free(added.name);
+	return false;
+}
+
+bool trf_profile_add_metric(struct trf_profile *profile, const char *name, const char *unit)
+{
+	struct trf_metric added = {0};
+
+	added.name = copy_pair(name, unit, &added.unit);
+	if (added.name && TRF_PUSH(&profile->metrics, added))
+		return true;
+	free(added.name);
+	return false;
+}
+
+struct trf_block *trf_profile_add_block(struct trf_profile *profile, int64_t pid, int64_t tid,
+					uint32_t metric)
+{
+	return TRF_PUSH(&profile->blocks,
+			(struct trf_block){.pid = pid, .tid = tid, .metric = metric})
+		       ? TRF_LAST(&profile->blocks)
+		       : NULL;
+}
+
+enum trf_status trf_profile_add_cost(struct trf_profile *profile, struct trf_block *block,
+				     uint32_t path, uint64_t value, struct trf_error *error)
+{
+	struct trf_metric *metric = &profile->metrics.items[block->metric];
+
+	if (value > INT64_MAX - metric->total)
+		return trf_fail(error, TRF_ERROR_INPUT, "the sum of %s passes 2^63", metric->name);
+	if (value && !TRF_PUSH(&block->costs, (struct trf_cost){path, value}))
+		return trf_no_memory(error);
+	metric->total += value;
+	return TRF_OK;
+}
+
+enum trf_status trf_profile_find_metric(const struct trf_profile *profile, const char *name,
+					uint32_t *metric, struct trf_error *error)
+{
+	char names[512] = "";
+
+	for (*metric = 0; *metric < profile->metrics.count; ++*metric) {
+		const char *other = profile->metrics.items[*metric].name;
+		size_t length = strlen(names);
+
+		if (!name || !strcmp(name, other))
+			return TRF_OK;
+		snprintf(names + length, sizeof(names) - length, "%s%s", length ? ", " : "", other);
+	}
+	return trf_fail(error, TRF_ERROR_UNAVAILABLE, "the profile has no metric '%s'; it has: %s",
+			name ? name : "", *names ? names : "none");
+}
+
+uint32_t trf_profile_path_count(const struct trf_profile *profile)
+{
+	return profile ? profile->paths.nodes.count : 0;
+}
+
+enum trf_status trf_profile_path_end(const struct trf_profile *profile, uint32_t path,
+				     struct trf_path_end *end)
+{
+	if (!end || path == TRF_ROOT_PATH || path >= trf_profile_path_count(profile))
+		return TRF_ERROR_ARGUMENT;
+
+	const struct trf_function *function = trf_path_function(profile, path);
+	*end = (struct trf_path_end){profile->paths.nodes.items[path].parent, function->name,
+				     function->image};
+	return TRF_OK;
+}
+
+enum trf_status trf_profile_self_costs(const struct trf_profile *profile, const char *metric,
+				       const struct trf_filter *filter, uint64_t *costs,
+				       struct trf_error *error)
+{
+	uint32_t wanted;
+
+	TRF_REQUIRE(profile && costs, error);
+	TRF_TRY(trf_profile_find_metric(profile, metric, &wanted, error));
+	memset(costs, 0, profile->paths.nodes.count * sizeof(*costs));
+	TRF_EACH(block, &profile->blocks)
+		if (block->metric == wanted &&
+		    trf_filter_has_thread(filter, block->pid, block->tid))
+			TRF_EACH(cost, &block->costs)
+				costs[cost->path] += cost->value;
+	return TRF_OK;
+}

@@ -1,0 +1,65 @@
+/* The profile as readers build it and as views read it. */
+#ifndef TRF_PROFILE_PROFILE_H
+#define TRF_PROFILE_PROFILE_H
+
+#include "base/error.h"
+#include "profile/tree.h"
+
+#include <tracefold/profile.h>
+
+struct trf_function {
+	char *name;
+	const char *image; /* In the same allocation. */
+};
+
+struct trf_metric {
+	char *name;
+	const char *unit; /* In the same allocation: "count", "nanoseconds" or "ticks". */
+	uint64_t total;
+};
+
+struct trf_cost {
+	uint32_t path;
+	uint64_t value;
+} __attribute__((packed, aligned(4)));
+
+/* One thread's self costs in one metric. A path may have several entries, which add up. */
+struct trf_block {
+	int64_t pid, tid;
+	uint32_t metric;
+	TRF_VECTOR(struct trf_cost) costs;
+};
+
+struct trf_profile {
+	TRF_VECTOR(struct trf_function) functions;
+	struct trf_map function_index;
+	struct trf_tree paths;
+	TRF_VECTOR(struct trf_metric) metrics;
+	TRF_VECTOR(struct trf_block) blocks;
+};
+
+/* NULL and false mean that memory ran out. */
+struct trf_profile *trf_profile_create(void);
+bool trf_profile_function(struct trf_profile *profile, const char *name, const char *image,
+			  uint32_t *function);
+bool trf_profile_add_metric(struct trf_profile *profile, const char *name, const char *unit);
+
+/* Valid until the next block is added. */
+struct trf_block *trf_profile_add_block(struct trf_profile *profile, int64_t pid, int64_t tid,
+					uint32_t metric);
+
+/* Fails if the metric's total would pass 2^63, so no sum over a profile can wrap. */
+enum trf_status trf_profile_add_cost(struct trf_profile *profile, struct trf_block *block,
+				     uint32_t path, uint64_t value, struct trf_error *error);
+
+/* A NULL @p name is the first. The error lists the metrics that there are. */
+enum trf_status trf_profile_find_metric(const struct trf_profile *profile, const char *name,
+					uint32_t *metric, struct trf_error *error);
+
+static inline const struct trf_function *trf_path_function(const struct trf_profile *profile,
+							   uint32_t path)
+{
+	return &profile->functions.items[profile->paths.nodes.items[path].function];
+}
+
+#endif

@@ -1,0 +1,80 @@
+/*
+ * A segment runs from one PSB to the next and decodes on its own. Scanning turns its packets into
+ * a string of TNT bits and a list of stops: branch targets and rare events, each with its position
+ * in the bits. No code is looked at.
+ */
+#ifndef TRF_PT_SEGMENT_H
+#define TRF_PT_SEGMENT_H
+
+#include "pt/stream.h"
+
+#include <tracefold/item.h>
+
+/* Keeps bit positions within 31 bits. A CPU writes a PSB at least every 64 MiB. */
+enum { TRF_PT_SEGMENT_SIZE_LIMIT = 256 << 20 };
+
+struct trf_pt_extent {
+	const struct trf_pt_stream *stream;
+	uint64_t offset, size;
+};
+
+enum trf_pt_event_kind {
+	TRF_PT_EVENT_CONTEXT, /* code is unused; value is the execution, and to the coarse time. */
+	TRF_PT_EVENT_READING, /* Only a clock reading. */
+	TRF_PT_EVENT_MODE,    /* Only a new mode for the targets after it. */
+	TRF_PT_EVENT_SYNC,
+	TRF_PT_EVENT_ENABLE,
+	TRF_PT_EVENT_DISABLE,
+	TRF_PT_EVENT_INTERRUPT,
+	TRF_PT_EVENT_WAYPOINT, /* The code passed this address. */
+	TRF_PT_EVENT_NOTE,     /* code is an enum trf_event, which leaves the flow alone. */
+	TRF_PT_EVENT_GAP,      /* code is an enum trf_gap. */
+	TRF_PT_EVENT_END,      /* code is true if the next PSB says that tracing is off. */
+};
+
+/* Where an event happens, once all packets before it are used. */
+enum trf_pt_binding {
+	TRF_BIND_NOW,
+	TRF_BIND_BEFORE, /* Before the instruction at from. */
+	TRF_BIND_AFTER,	 /* After the instruction at from. */
+	TRF_BIND_BRANCH, /* After the branch that turned tracing off. */
+	TRF_BIND_PTWRITE,
+};
+
+struct trf_pt_event {
+	uint64_t from, to, value;
+	uint64_t tick;	  /* The latest TSC packet, if no earlier event carried it. */
+	uint64_t reading; /* The fine time, if the scan was timed and the clock has moved. */
+	uint32_t stop;	  /* Its index among the stops. */
+	uint8_t kind, binding, code, mode;
+	bool has_to;
+};
+
+/*
+ * An event's stop has run 0, and a position one less than the event's. So the fast loop, which
+ * knows only that it may not use bits past a stop, cannot run through the code where it happens.
+ */
+struct trf_pt_stop {
+	int32_t position;
+	uint32_t run;
+};
+
+struct trf_pt_segment {
+	trf_bytes bits; /* The oldest is the highest bit of the first byte. */
+	TRF_VECTOR(struct trf_pt_stop) stops;
+	TRF_VECTOR(uint64_t) addresses;		/* For each stop that is a branch target. */
+	TRF_VECTOR(struct trf_pt_event) events; /* The last one is the END. */
+	unsigned longest_tnt;
+	trf_bytes copy;
+};
+
+enum trf_pt_scan_flag {
+	TRF_SCAN_TIMED = 1,
+	TRF_SCAN_PORTABLE = 2, /* No vector code. */
+};
+
+/* Reuses the memory of @p segment, which starts zeroed. False if memory ran out. */
+bool trf_pt_scan(struct trf_pt_segment *segment, struct trf_pt_extent extent, unsigned flags);
+void trf_pt_segment_free(struct trf_pt_segment *segment);
+
+#endif

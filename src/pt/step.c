@@ -1,0 +1,201 @@
+#include "pt/step.h"
+
+#include "base/pages.h"
+
+enum { MIN_RUN_CAPACITY = 1 << 16, DIRECT_CHAIN_LIMIT = 64 };
+
+#define EFFECT(used, takes_stop, takes_stack, defers, depth, logs)                                 \
+	{                                                                                          \
+		-(takes_stop), -(takes_stack), -(defers), (takes_stop) ? 0 : INT32_MAX, used,      \
+			(depth) * (int)sizeof(uint32_t),                                           \
+			(takes_stop) * sizeof(struct trf_pt_stop),                                 \
+			(logs) * sizeof(struct trf_transfer)                                       \
+	}
+#define MOVE(move, ...)                                                                            \
+	[8 * (move)] = EFFECT(0, __VA_ARGS__), EFFECT(1, __VA_ARGS__), EFFECT(2, __VA_ARGS__),     \
+	     EFFECT(3, __VA_ARGS__), EFFECT(4, __VA_ARGS__), EFFECT(5, __VA_ARGS__),               \
+	     EFFECT(6, __VA_ARGS__), EFFECT(7, __VA_ARGS__)
+
+/*
+ * Every near return pops the CPU's stack of calls, compressed or not, and its TIP is never
+ * deferred (SDM, "Indirect Transfer Compression for Returns").
+ */
+_Alignas(64) const struct trf_effect trf_effects[TRF_STEP_MOVES * 8] = {
+	/* The columns: takes a TIP, takes the stack's top, TIP may be late, depth, is logged. */
+	MOVE(TRF_MOVE_ON, 0, 0, 0, 0, 0),
+	MOVE(TRF_MOVE_JUMP, 0, 0, 0, 0, 1),
+	MOVE(TRF_MOVE_THUNK_CALL, 0, 0, 0, 1, 1),
+	MOVE(TRF_MOVE_CALL, 0, 0, 0, 1, 1),
+	MOVE(TRF_MOVE_INDIRECT_JUMP, 1, 0, 1, 0, 1),
+	MOVE(TRF_MOVE_INDIRECT_CALL, 1, 0, 1, 1, 1),
+	MOVE(TRF_MOVE_COMPRESSED_RETURN, 0, 1, 0, -1, 1),
+	MOVE(TRF_MOVE_RETURN, 1, 0, 0, -1, 1),
+	MOVE(TRF_MOVE_INNER_RETURN, 1, 0, 0, 0, 1),
+	MOVE(TRF_MOVE_THUNK_JUMP, 1, 0, 0, -1, 1),
+	MOVE(TRF_MOVE_FAR_CALL, 1, 0, 1, 0, 1),
+	MOVE(TRF_MOVE_FAR_RETURN, 1, 0, 1, 0, 1),
+};
+
+static trf_step direct_step(struct trf_graph *graph, uint32_t id, bool bit)
+{
+	struct trf_run *run = &graph->runs[id];
+	uint32_t next = trf_graph_follow(graph, run, trf_run_edge(run, bit));
+
+	/* A call of the next instruction only reads its own address, and the CPU ignores it. */
+	if (run->flow == TRF_X86_CALL && run->displacement)
+		return trf_step_make(run->is_thunk ? TRF_MOVE_THUNK_CALL : TRF_MOVE_CALL, 0,
+				     run->count, next, trf_graph_follow(graph, run, TRF_EDGE_NEXT));
+
+	bool leaves = graph->owners && graph->owners[id].scope != graph->owners[next].scope;
+	return trf_step_make(leaves ? TRF_MOVE_JUMP : TRF_MOVE_ON, run->flow == TRF_X86_CONDITIONAL,
+			     run->count, next, 0);
+}
+
+trf_step trf_step_of_run(struct trf_graph *graph, uint32_t id, bool bit)
+{
+	struct trf_run *run = &graph->runs[id];
+
+	switch (run->flow) {
+	case TRF_X86_RETURN:
+		if (bit)
+			return trf_step_make(TRF_MOVE_COMPRESSED_RETURN, 1, run->count, 0, 0);
+		return trf_step_make(run->is_thunk ? TRF_MOVE_THUNK_JUMP : TRF_MOVE_RETURN, 0,
+				     run->count, 0, 0);
+	case TRF_X86_INDIRECT_CALL:
+	case TRF_X86_FAR_CALL:
+		return trf_step_make(run->flow == TRF_X86_FAR_CALL ? TRF_MOVE_FAR_CALL
+								   : TRF_MOVE_INDIRECT_CALL,
+				     0, run->count, 0, trf_graph_follow(graph, run, TRF_EDGE_NEXT));
+	case TRF_X86_INDIRECT_JUMP:
+	case TRF_X86_JUMP_ABSOLUTE:
+	case TRF_X86_FAR_JUMP:
+		return trf_step_make(TRF_MOVE_INDIRECT_JUMP, 0, run->count, 0, 0);
+	case TRF_X86_FAR_RETURN:
+		return trf_step_make(TRF_MOVE_FAR_RETURN, 0, run->count, 0, 0);
+	default:
+		return direct_step(graph, id, bit);
+	}
+}
+
+/* Code that may never need a packet is left to the careful walker, which watches for loops. */
+static bool comes_to_a_packet(struct trf_graph *graph, uint32_t id)
+{
+	for (int hops = 0; id && hops < DIRECT_CHAIN_LIMIT; hops++) {
+		struct trf_run *run = &graph->runs[id];
+
+		if (!run->count || !trf_run_is_direct(run))
+			return run->count;
+		id = trf_graph_follow(graph, run, trf_run_edge(run, false));
+	}
+	return false;
+}
+
+struct composition {
+	enum trf_move move;
+	unsigned used, instructions;
+	uint32_t next, link;
+};
+
+/* A step holds one open call, so it can pass through a leaf function. False if @p part won't fit.
+ */
+static bool append(struct composition *whole, trf_step part)
+{
+	struct composition sum = {
+		.move = trf_step_move(part),
+		.used = whole->used + (part & 7),
+		.instructions = whole->instructions + (uint8_t)(part >> 32),
+		.next = trf_step_next(part),
+		.link = trf_step_link(part),
+	};
+	bool is_direct = sum.move <= TRF_MOVE_CALL;
+
+	if (sum.instructions > TRF_STEP_MAX_INSTRUCTIONS || (is_direct && !sum.next))
+		return false;
+	if (whole->move == TRF_MOVE_CALL) {
+		sum.link = whole->link;
+		if (sum.move == TRF_MOVE_ON) {
+			sum.move = TRF_MOVE_CALL;
+		} else if (sum.move == TRF_MOVE_INDIRECT_JUMP) {
+			sum.move = TRF_MOVE_INDIRECT_CALL;
+		} else if (sum.move == TRF_MOVE_RETURN) {
+			sum.move = TRF_MOVE_INNER_RETURN;
+		} else if (sum.move == TRF_MOVE_COMPRESSED_RETURN && whole->link) {
+			sum.move = TRF_MOVE_ON;
+			sum.next = whole->link;
+		} else {
+			return false;
+		}
+	}
+	*whole = sum;
+	return true;
+}
+
+/* @p seen is how many of the key's bits the step depends on. */
+static trf_step compose(struct trf_graph *graph, uint32_t id, unsigned key, unsigned *seen)
+{
+	struct composition whole = {.next = id};
+
+	*seen = 0;
+	while (whole.next && (whole.move == TRF_MOVE_ON || !graph->owners) &&
+	       comes_to_a_packet(graph, whole.next)) {
+		unsigned flow = graph->runs[whole.next].flow;
+		bool bit = false;
+
+		if (flow == TRF_X86_CONDITIONAL || flow == TRF_X86_RETURN) {
+			if (whole.used == TRF_KEY_BITS)
+				break;
+			*seen = whole.used + 1;
+			bit = key >> (TRF_KEY_BITS - *seen) & 1;
+		}
+		if (!append(&whole, trf_step_of_run(graph, whole.next, bit)))
+			break;
+	}
+	if (!whole.instructions)
+		return trf_step_make(TRF_MOVE_JUMP, 0, 0, TRF_NO_RUN, 0);
+	return trf_step_make(whole.move, whole.used, whole.instructions, whole.next, whole.link);
+}
+
+trf_step trf_step_learn(struct trf_step_table *table, uint32_t run, unsigned key)
+{
+	unsigned seen;
+	trf_step step = compose(&table->graph, run, key, &seen);
+	unsigned alike = TRF_KEYS >> seen, first = key & -alike;
+
+	for (key = first; key < first + alike; key++)
+		atomic_store_explicit(&table->steps[trf_step_slot(run, key)], step,
+				      memory_order_release);
+	return step;
+}
+
+static size_t steps_size(size_t runs)
+{
+	return runs * TRF_KEYS * sizeof(trf_step);
+}
+
+bool trf_step_table_init(struct trf_step_table *table, struct trf_modules *modules,
+			 bool by_function)
+{
+	/* Settle for less where address space is rationed. */
+	for (uint32_t runs = 1 << TRF_RUN_BITS; runs >= MIN_RUN_CAPACITY; runs /= 4) {
+		table->steps = trf_pages_reserve(steps_size(runs));
+		if (table->steps && trf_graph_init(&table->graph, modules, runs, by_function))
+			return true;
+		trf_pages_release((void *)table->steps, steps_size(runs));
+	}
+	table->steps = NULL;
+	return false;
+}
+
+void trf_step_table_free(struct trf_step_table *table)
+{
+	trf_pages_release((void *)table->steps, steps_size(table->graph.capacity));
+	table->steps = NULL;
+	trf_graph_free(&table->graph);
+}
+
+size_t trf_step_table_bytes(const struct trf_step_table *table)
+{
+	return table->steps ? trf_graph_bytes(&table->graph) +
+				      steps_size(trf_graph_run_count(&table->graph))
+			    : 0;
+}

@@ -1,0 +1,179 @@
+/*
+ * The rules of plain branches, stated once. A step is what some code does with the next few TNT
+ * bits, packed in a word. The careful walker takes the step of one run at a time; the fast loop
+ * takes steps that were composed from the same ones, and remembered.
+ */
+#ifndef TRF_PT_STEP_H
+#define TRF_PT_STEP_H
+
+#include "code/graph.h"
+#include "pt/segment.h"
+
+enum {
+	TRF_KEY_BITS = 6,
+	TRF_KEYS = 1 << TRF_KEY_BITS,
+	TRF_STEP_MAX_INSTRUCTIONS = 255,
+};
+
+/* How a step ends. In a graph by function, all but the first are transfers. */
+enum trf_move {
+	TRF_MOVE_ON,
+	TRF_MOVE_JUMP,	     /* Directly into another function. */
+	TRF_MOVE_THUNK_CALL, /* A call to the CPU, a jump to the program. */
+	TRF_MOVE_CALL,
+	TRF_MOVE_INDIRECT_JUMP,
+	TRF_MOVE_INDIRECT_CALL,
+	TRF_MOVE_COMPRESSED_RETURN,
+	TRF_MOVE_RETURN,
+	TRF_MOVE_INNER_RETURN, /* Uncompressed, from a call made within the step. */
+	TRF_MOVE_THUNK_JUMP,   /* A return to the CPU, a jump to the program. */
+	TRF_MOVE_FAR_CALL,
+	TRF_MOVE_FAR_RETURN,
+	TRF_STEP_MOVES,
+
+	/* Transfers that only the careful walker makes. */
+	TRF_MOVE_INTERRUPT = TRF_STEP_MOVES,
+	TRF_MOVE_STOP, /* The target is where the code should go on, if that is known. */
+	TRF_MOVE_START,
+	TRF_MOVE_GAP,
+	TRF_MOVES
+};
+
+/* From the lowest bit: bits used (3), move (5), return run (24), instructions (8), next run (24).
+ */
+typedef uint64_t trf_step;
+
+static inline trf_step trf_step_make(enum trf_move move, unsigned used, unsigned instructions,
+				     uint32_t next, uint32_t link)
+{
+	return used | move << 3 | link << 8 | (uint64_t)instructions << 32 | (uint64_t)next << 40;
+}
+
+static inline enum trf_move trf_step_move(trf_step step)
+{
+	return step >> 3 & 31;
+}
+
+static inline uint32_t trf_step_link(trf_step step)
+{
+	return (uint32_t)step >> 8;
+}
+
+static inline uint32_t trf_step_next(trf_step step)
+{
+	return step >> 40;
+}
+
+/* Control went from one function to another. */
+struct trf_transfer {
+	uint64_t cost; /* Instructions so far in the segment, until it is turned into time. */
+	uint32_t target;
+	uint32_t how; /* The lower half of a step: its move and its return run. */
+};
+
+/* What a step's first byte means, as masks and amounts, so that taking one needs no branch. */
+struct trf_effect {
+	uint32_t from_stop, from_stack; /* All ones if the next run comes from there. */
+	uint32_t may_defer, may_leave;	/* Bounds on the bits left before the next stop. */
+	int32_t used, stack_bytes, stop_bytes, log_bytes;
+};
+
+extern const struct trf_effect trf_effects[TRF_STEP_MOVES * 8];
+
+/* Where a walk stands in its segment. */
+struct trf_lane {
+	const uint8_t *bits;
+	struct trf_pt_stop *stop;
+	uint32_t *top, *bottom; /* Of the stack of return runs. The bottom entry is TRF_NO_RUN. */
+	struct trf_transfer *log;
+	uint64_t instructions;
+	int32_t position;
+	uint32_t run;
+	uint32_t deferral; /* How far after its branch a TIP may come; 0 until one is late. */
+};
+
+/* The next bits. Those past the next stop read as 0, which is how a return knows to take a TIP. */
+static inline unsigned trf_lane_key(const struct trf_lane *lane, int32_t available)
+{
+	uint64_t word;
+
+	__builtin_memcpy(&word, lane->bits + (uint32_t)lane->position / 8, sizeof(word));
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+	word = __builtin_bswap64(word);
+#endif
+	return word << (lane->position & 7) >> (64 - TRF_KEY_BITS) &
+	       ~((TRF_KEYS - 1U) >> TRF_MIN((uint32_t)available, TRF_KEY_BITS));
+}
+
+/*
+ * False, with nothing changed, if the packets do not fit the step or its next run is unknown.
+ * The stack and the log must have room for one more.
+ */
+static inline __attribute__((always_inline)) bool
+trf_lane_take(struct trf_lane *lane, trf_step step, int32_t available, bool logs)
+{
+	const struct trf_effect *effect = &trf_effects[step & 0xff];
+	uint32_t next = trf_step_next(step) | (lane->stop->run & effect->from_stop) |
+			(*lane->top & effect->from_stack);
+	uint32_t left = available - effect->used;
+
+	if (__builtin_expect(left > ((lane->deferral & effect->may_defer) | effect->may_leave),
+			     0) ||
+	    __builtin_expect(!next, 0))
+		return false;
+
+	uint32_t *top = (uint32_t *)((char *)lane->top + effect->stack_bytes);
+	lane->top[1] = trf_step_link(step);
+	lane->top = TRF_MAX(top, lane->bottom);
+	lane->stop = (struct trf_pt_stop *)((char *)lane->stop + effect->stop_bytes);
+	lane->position += effect->used;
+	lane->instructions += (uint8_t)(step >> 32);
+	lane->run = next;
+	if (logs) {
+		*lane->log = (struct trf_transfer){lane->instructions, next, (uint32_t)step};
+		lane->log = (struct trf_transfer *)((char *)lane->log + effect->log_bytes);
+	}
+	return true;
+}
+
+/* Whether a run's last instruction is explained by no packet. */
+static inline bool trf_run_is_direct(const struct trf_run *run)
+{
+	return run->flow == TRF_X86_PLAIN || run->flow == TRF_X86_JUMP ||
+	       run->flow == TRF_X86_CALL || run->flow == TRF_X86_SET_CR3 ||
+	       run->flow == TRF_X86_PTWRITE;
+}
+
+/* The edge that a direct or conditional run leaves by. */
+static inline enum trf_edge trf_run_edge(const struct trf_run *run, bool bit)
+{
+	return run->flow == TRF_X86_JUMP || run->flow == TRF_X86_CALL ||
+			       (run->flow == TRF_X86_CONDITIONAL && bit)
+		       ? TRF_EDGE_TARGET
+		       : TRF_EDGE_NEXT;
+}
+
+/* The step of one run, given the next bit. An edge out of the image leaves the next run 0. */
+trf_step trf_step_of_run(struct trf_graph *graph, uint32_t id, bool bit);
+
+/* A graph with its remembered steps. Threads share it without locks. */
+struct trf_step_table {
+	struct trf_graph graph;
+	_Atomic trf_step *steps; /* 0 where nothing is remembered yet. */
+};
+
+bool trf_step_table_init(struct trf_step_table *table, struct trf_modules *modules,
+			 bool by_function);
+void trf_step_table_free(struct trf_step_table *table);
+size_t trf_step_table_bytes(const struct trf_step_table *table);
+
+static inline size_t trf_step_slot(uint32_t run, unsigned key)
+{
+	/* Some keys are common everywhere; without the xor they would share few cache sets. */
+	return ((size_t)run << TRF_KEY_BITS | key) ^ (run & (TRF_KEYS - 8));
+}
+
+/* Composes and remembers a step. One that cannot be taken stands for "walk carefully". */
+trf_step trf_step_learn(struct trf_step_table *table, uint32_t run, unsigned key);
+
+#endif

@@ -1,0 +1,140 @@
+#include "pt/stream.h"
+
+#include "base/reader.h"
+
+enum { HEADER_SIZE_LIMIT = 1024 };
+
+static const uint64_t PSB_HALF = 0x8202820282028202, PSB_HALF_SHIFTED = 0x0282028202820282;
+
+static const struct trf_pt_piece *piece_at(const struct trf_pt_stream *stream, uint64_t offset)
+{
+	return &stream->pieces.items[TRF_COUNT_UP_TO(&stream->pieces, offset, offset) - 1];
+}
+
+const uint8_t *trf_pt_stream_bytes(const struct trf_pt_stream *stream, uint64_t offset, size_t size,
+				   uint8_t *spare)
+{
+	const struct trf_pt_piece *piece = piece_at(stream, offset);
+	uint64_t skip = offset - piece->offset;
+
+	if (size <= piece->size - skip)
+		return piece->bytes + skip;
+	for (size_t copied = 0; copied < size; piece++, skip = 0) {
+		size_t part = TRF_MIN(size - copied, piece->size - skip);
+
+		memcpy(spare + copied, piece->bytes + skip, part);
+		copied += part;
+	}
+	return spare;
+}
+
+static bool has_psb_pattern(const struct trf_pt_stream *stream, uint64_t offset)
+{
+	uint8_t spare[TRF_PT_PSB_SIZE];
+
+	if (offset + TRF_PT_PSB_SIZE > trf_pt_stream_end(stream))
+		return false;
+
+	const uint8_t *bytes = trf_pt_stream_bytes(stream, offset, TRF_PT_PSB_SIZE, spare);
+	return trf_load_le(bytes, 8) == PSB_HALF && trf_load_le(bytes + 8, 8) == PSB_HALF;
+}
+
+/* A payload that ends in 02 82 lengthens the pattern, so the packet is the last 16 bytes of it. */
+static bool is_psb(const struct trf_pt_stream *stream, uint64_t offset)
+{
+	return has_psb_pattern(stream, offset) && !has_psb_pattern(stream, offset + 2);
+}
+
+static bool is_in_psb(const uint8_t *word)
+{
+	return (trf_load_le(word, 8) == PSB_HALF) | (trf_load_le(word, 8) == PSB_HALF_SHIFTED);
+}
+
+/* Steps 8 bytes at a time to where a PSB may start within the next 8. Any PSB covers a step. */
+static uint64_t skip_plain_bytes(const struct trf_pt_piece *piece, uint64_t from, uint64_t to)
+{
+	uint64_t at = from - piece->offset, limit = TRF_MIN(to - piece->offset, piece->size);
+	const uint8_t *word = piece->bytes + 7;
+
+	while (at + 40 <= limit && !(is_in_psb(word + at) | is_in_psb(word + at + 8) |
+				     is_in_psb(word + at + 16) | is_in_psb(word + at + 24)))
+		at += 32;
+	while (at + 16 <= limit && !is_in_psb(word + at))
+		at += 8;
+	return piece->offset + at;
+}
+
+uint64_t trf_pt_stream_find_psb(const struct trf_pt_stream *stream, uint64_t from, uint64_t to)
+{
+	while (from < to) {
+		from = skip_plain_bytes(piece_at(stream, from), from, to);
+		for (uint64_t stop = TRF_MIN(from + 8, to); from < stop; from++)
+			if (is_psb(stream, from))
+				return from;
+	}
+	return to;
+}
+
+/* False at a packet that has no place between PSB and PSBEND. */
+static bool take_status(struct trf_pt_header *header, const struct trf_pt_packet *packet)
+{
+	switch (packet->type) {
+	case TRF_PT_FUP:
+		header->has_ip = packet->extra;
+		if (header->has_ip)
+			header->packets.last_ip = trf_pt_packet_ip(packet, header->packets.last_ip);
+		return true;
+	case TRF_PT_MODE_EXEC:
+		header->mode = trf_pt_exec_mode(packet->payload);
+		return true;
+	case TRF_PT_MODE_TSX:
+		header->in_transaction = packet->payload & 1;
+		return true;
+	case TRF_PT_PAD:
+	case TRF_PT_PIP:
+	case TRF_PT_VMCS:
+	case TRF_PT_MNT:
+	case TRF_PT_BAD_TMA:
+	case TRF_PT_TSC:
+	case TRF_PT_TMA:
+	case TRF_PT_MTC:
+	case TRF_PT_CYC:
+	case TRF_PT_CBR:
+		trf_pt_clock_update(&header->clock, packet);
+		return true;
+	default:
+		return false;
+	}
+}
+
+void trf_pt_header_read(const struct trf_pt_stream *stream, uint64_t offset,
+			struct trf_pt_header *header)
+{
+	uint8_t spare[HEADER_SIZE_LIMIT];
+	size_t size = TRF_MIN(sizeof(spare), trf_pt_stream_end(stream) - offset);
+	const uint8_t *bytes = trf_pt_stream_bytes(stream, offset, size, spare);
+	struct trf_pt_packet packet = {.type = TRF_PT_CUT};
+
+	*header = (struct trf_pt_header){
+		.size = TRF_PT_PSB_SIZE,
+		.packets.errata = stream->config->errata,
+		.clock = {stream->config, piece_at(stream, offset)->reference_tsc},
+	};
+	for (; header->size < size; header->size += packet.size) {
+		packet = trf_pt_packet_read(&header->packets, bytes + header->size,
+					    size - header->size);
+		if (!take_status(header, &packet))
+			break;
+		packet.type = TRF_PT_CUT;
+	}
+	header->packets.block_item_size = 0;
+	if (packet.type == TRF_PT_PSBEND)
+		header->size += packet.size;
+	else if (packet.type == TRF_PT_BAD)
+		header->state = TRF_HEADER_DAMAGED;
+	else if (packet.type == TRF_PT_CUT && size < sizeof(spare))
+		header->state = TRF_HEADER_CUT;
+	else if (packet.type != TRF_PT_OVF) /* An overflow may swallow the PSBEND. */
+		header->state = TRF_HEADER_UNENDED;
+	header->has_ip &= header->state == TRF_HEADER_WHOLE && !stream->config->no_branches;
+}

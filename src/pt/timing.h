@@ -1,0 +1,21 @@
+/* Spreading the time between a timed walk's clock readings over what ran between them. */
+#ifndef TRF_PT_TIMING_H
+#define TRF_PT_TIMING_H
+
+#include "pt/walker.h"
+
+/*
+ * Settles the readings of 0, where tracing stopped with no clock packet. If one came before tracing
+ * went on, each instruction gets one tick, as in LLDB, and the rest is a pause. Otherwise the stop
+ * is just a point between two readings, and is dropped.
+ */
+void trf_walk_settle_readings(struct trf_walk *walk);
+
+/* Turns the transfers' costs from instruction counts into TSC values; 0 if there is no reading. */
+void trf_walk_time_transfers(struct trf_walk *walk);
+
+/* When an item was complete, as a reading and the ticks since. False if there is no reading. */
+bool trf_walk_item_time(const struct trf_walk *walk, uint64_t index, bool is_instruction,
+			uint64_t *tsc, double *ticks);
+
+#endif

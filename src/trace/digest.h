@@ -1,0 +1,49 @@
+/*
+ * What a turn does to its thread's stack, worked out without knowing that stack.
+ *
+ * Plain calls, returns and tail calls need only the frames that the turn itself made. Anything
+ * else ends a piece, and is left to trace/stacks.h, which sees the pieces in order.
+ */
+#ifndef TRF_TRACE_DIGEST_H
+#define TRF_TRACE_DIGEST_H
+
+#include "pt/step.h"
+
+/* The node of the caller of the frame that a piece starts in. */
+enum { TRF_PIECE_BASE = UINT32_MAX };
+
+/* Node numbers count from the piece's first, and a parent comes before its children. */
+struct trf_piece_node {
+	uint32_t parent, scope;
+	uint64_t cost;
+};
+
+struct trf_piece_frame {
+	uint32_t run; /* Somewhere in its function. */
+	uint32_t link;
+	uint32_t node;
+};
+
+struct trf_piece {
+	uint32_t node_count;
+	uint32_t frame_count; /* What is left standing; the first replaces the frame it started in.
+			       */
+	struct trf_transfer ending; /* TRF_MOVE_ON if it only ran out of room. */
+};
+
+struct trf_digest {
+	TRF_VECTOR(struct trf_piece) pieces;
+	TRF_VECTOR(struct trf_piece_node) nodes;
+	TRF_VECTOR(struct trf_piece_frame) frames;
+};
+
+/* One thread's working memory. NULL if memory ran out; release it with free(). */
+struct trf_digester *trf_digester_create(const struct trf_owner *owners, bool timed);
+
+/* Both return false if memory ran out. A turn's transfers may come in any number of calls. */
+bool trf_digest_add(struct trf_digester *digester, struct trf_digest *digest,
+		    const struct trf_transfer *transfers, size_t count);
+bool trf_digest_end(struct trf_digester *digester, struct trf_digest *digest);
+void trf_digest_free(struct trf_digest *digest);
+
+#endif

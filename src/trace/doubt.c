@@ -1,0 +1,114 @@
+#include "trace/doubt.h"
+
+static void set_suspects(struct trf_doubt *doubt, struct trf_frames *frames,
+			 const struct trf_suspects *suspects)
+{
+	doubt->is_crowded = suspects->count > TRF_MAX_SUSPECTS;
+	for (size_t i = 0; i < TRF_MIN(suspects->count, TRF_MAX_SUSPECTS); i++)
+		frames->failed |= !TRF_PUSH(&doubt->suspects, suspects->frames[i]);
+}
+
+uint32_t trf_doubt_open(struct trf_doubt *doubt, struct trf_frames *frames, uint32_t before,
+			struct trf_owner owner, uint32_t label, const struct trf_suspects *suspects)
+{
+	doubt->floor = trf_frames_add_floor(frames);
+	doubt->label = label;
+	doubt->suspects.count = 0;
+	doubt->is_crowded = false;
+	doubt->before = suspects ? TRF_ROOT_FRAME : before;
+	doubt->returned_to = TRF_FUNCTION_UNKNOWN;
+	if (suspects)
+		set_suspects(doubt, frames, suspects);
+	return trf_frames_push(frames, doubt->floor, owner, TRF_NO_RUN, TRF_FRAME_CALL);
+}
+
+/* Keeps the suspects that return to @p link, and goes on with their callers. */
+static void follow_return(struct trf_doubt *doubt, const struct trf_frames *frames, uint32_t link)
+{
+	size_t kept = 0;
+
+	if (doubt->is_crowded)
+		return;
+	TRF_EACH(suspect, &doubt->suspects)
+		if (trf_frame_link(frames, *suspect) == link)
+			doubt->suspects.items[kept++] = trf_frame_parent(frames, *suspect);
+	doubt->suspects.count = kept;
+}
+
+static void suspect_function(struct trf_doubt *doubt, struct trf_frames *frames, uint32_t stack,
+			     uint32_t function)
+{
+	struct trf_suspects found;
+
+	found.count = 0;
+	for (; trf_frame_exists(frames, stack); stack = trf_frame_parent(frames, stack))
+		if (trf_frame(frames, stack)->owner.function == function)
+			trf_suspects_add(&found, stack);
+	set_suspects(doubt, frames, &found);
+}
+
+static bool all_have(const struct trf_doubt *doubt, const struct trf_frames *frames,
+		     uint32_t (*property)(const struct trf_frames *, uint32_t))
+{
+	TRF_EACH(suspect, &doubt->suspects)
+		if (property(frames, *suspect) != property(frames, *doubt->suspects.items))
+			return false;
+	return doubt->suspects.count && !doubt->is_crowded;
+}
+
+static uint32_t label_over_shared(const struct trf_doubt *doubt, struct trf_frames *frames)
+{
+	uint32_t shared = TRF_ROOT_FRAME;
+
+	TRF_EACH(suspect, &doubt->suspects) {
+		uint32_t parent = trf_frame_parent(frames, *suspect);
+
+		shared = suspect == doubt->suspects.items
+				 ? parent
+				 : trf_frames_shared(frames, shared, parent);
+	}
+	if (shared && trf_frame(frames, shared)->kind == TRF_FRAME_LABEL)
+		return shared;
+	return trf_frames_push(frames, shared,
+			       (struct trf_owner){.scope = doubt->label, .function = doubt->label},
+			       TRF_NO_RUN, TRF_FRAME_LABEL);
+}
+
+uint32_t trf_doubt_settle(struct trf_doubt *doubt, struct trf_frames *frames,
+			  const struct trf_owner *owners, uint32_t top)
+{
+	uint32_t floor = doubt->floor, outermost = doubt->returned_to;
+
+	if (!floor || frames->failed)
+		return top;
+	doubt->floor = 0;
+	for (; trf_frame(frames, floor)->kind != TRF_FRAME_FLOOR;
+	     floor = trf_frame(frames, floor)->parent) {
+		follow_return(doubt, frames, trf_frame(frames, floor)->child_link);
+		outermost = trf_frame(frames, floor)->owner.function;
+	}
+	if (doubt->before && outermost != TRF_FUNCTION_UNKNOWN) {
+		suspect_function(doubt, frames, doubt->before, outermost);
+		if (!doubt->suspects.count)
+			suspect_function(doubt, frames, doubt->last_known, outermost);
+	}
+
+	/* Where the suspects differ only further out, their next caller is known all the same. */
+	while (all_have(doubt, frames, trf_frame_link) && !frames->failed) {
+		uint32_t first = *doubt->suspects.items, link = trf_frame_link(frames, first);
+
+		if (all_have(doubt, frames, trf_frame_parent)) {
+			doubt->last_known = TRF_ROOT_FRAME;
+			return trf_frames_graft(frames, floor, trf_frame_parent(frames, first),
+						link, top);
+		}
+		if (!link)
+			break;
+		trf_frames_fill(frames, floor, owners[link], link);
+		floor = trf_frame(frames, floor)->parent;
+		follow_return(doubt, frames, link);
+	}
+	if (!doubt->last_known)
+		doubt->last_known = doubt->before;
+	return trf_frames_graft(frames, floor, label_over_shared(doubt, frames), TRF_NO_RUN, top);
+}

@@ -1,0 +1,37 @@
+/* Gives a thread's items their ids, and keeps enough to find any of them again. */
+#ifndef TRF_TRACE_INDEX_H
+#define TRF_TRACE_INDEX_H
+
+#include "trace/pass.h"
+
+/* Both return false if memory ran out. */
+bool trf_index_add_turn(struct trf_thread *thread, const struct trf_turn *turn);
+bool trf_index_add_item(struct trf_thread *thread, struct trf_item item, uint64_t tsc);
+
+size_t trf_index_bytes(const struct trf_index *index);
+void trf_index_free(struct trf_index *index);
+
+/* Undoes a pass that failed. */
+void trf_index_discard(struct trf_trace *trace);
+
+/* The portion that holds an id of the thread. */
+static inline const struct trf_portion *trf_index_find(const struct trf_index *index, uint64_t id)
+{
+	return &index->portions.items[TRF_COUNT_UP_TO(&index->portions, first_id, id) - 1];
+}
+
+static inline uint64_t trf_portion_end(const struct trf_index *index,
+				       const struct trf_portion *portion)
+{
+	return portion == TRF_LAST(&index->portions) ? index->items : portion[1].first_id;
+}
+
+/* The latest at or before @p id, or NULL. */
+static inline const struct trf_stamp *trf_stamp_at(const trf_stamps *stamps, uint64_t id)
+{
+	size_t count = TRF_COUNT_UP_TO(stamps, id, id);
+
+	return count ? &stamps->items[count - 1] : NULL;
+}
+
+#endif

@@ -1,0 +1,285 @@
+#include "trace/pass.h"
+
+#include "base/options.h"
+#include "base/parallel.h"
+#include "trace/index.h"
+#include "trace/report.h"
+#include "trace/task.h"
+
+/* Fixed, so that nothing depends on the number of workers. */
+enum { TASK_SIZE = 1 << 20 };
+
+/* The execution that a thread was last seen in. */
+struct whereabouts {
+	const struct trf_schedule *schedule;
+	const struct trf_execution *execution;
+};
+
+struct pass {
+	struct trf_trace *trace;
+	const struct trf_sink *sink;
+	bool indexes;
+	TRF_VECTOR(struct trf_task) tasks;
+	struct trf_worker *workers;
+	struct whereabouts *threads;
+	trf_turns waiting; /* A heap: CPUs are read side by side, and a thread moves among them. */
+	uint64_t turn_count;
+};
+
+static bool is_before(const struct trf_turn *a, const struct trf_turn *b)
+{
+	return a->tsc != b->tsc ? a->tsc < b->tsc : a->sequence < b->sequence;
+}
+
+static bool enqueue(struct pass *pass, struct trf_turn turn)
+{
+	size_t at = pass->waiting.count;
+
+	turn.sequence = pass->turn_count++;
+	if (!TRF_PUSH(&pass->waiting, turn))
+		return false;
+	for (; at && is_before(&turn, &pass->waiting.items[(at - 1) / 2]); at = (at - 1) / 2)
+		pass->waiting.items[at] = pass->waiting.items[(at - 1) / 2];
+	pass->waiting.items[at] = turn;
+	return true;
+}
+
+static struct trf_turn dequeue(struct pass *pass)
+{
+	struct trf_turn *heap = pass->waiting.items;
+	struct trf_turn first = heap[0], last = heap[--pass->waiting.count];
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < pass->waiting.count; at = child) {
+		child += child + 1 < pass->waiting.count &&
+			 is_before(&heap[child + 1], &heap[child]);
+		if (!is_before(&heap[child], &last))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = last;
+	return first;
+}
+
+static bool mark_lost_switch(struct pass *pass, struct trf_thread *thread, enum trf_gap gap,
+			     uint32_t cpu, uint64_t tsc)
+{
+	struct trf_item item = {.kind = TRF_ITEM_ERROR, .code = gap, .value = cpu};
+
+	return !pass->indexes || trf_index_add_item(thread, item, tsc);
+}
+
+static bool deliver(struct pass *pass, struct trf_turn *turn)
+{
+	const struct trf_execution *execution = turn->execution;
+	struct trf_thread *thread = pass->trace->threads.items[execution->thread];
+	struct whereabouts *seen = &pass->threads[thread->number];
+	bool is_new = execution != seen->execution;
+	/* An open bound is a lost record if the thread is seen beyond it. */
+	bool lost_out = is_new && seen->execution && seen->execution->end != TRF_BOUND_RECORDED;
+	bool lost_in = is_new && (execution->start == TRF_BOUND_LOST ||
+				  (execution->start == TRF_BOUND_OPEN && seen->execution));
+
+	if ((lost_out && !mark_lost_switch(pass, thread, TRF_GAP_LOST_SWITCH_OUT,
+					   seen->schedule->cpu, turn->tsc)) ||
+	    (lost_in && !mark_lost_switch(pass, thread, TRF_GAP_LOST_SWITCH_IN, turn->schedule->cpu,
+					  turn->tsc)))
+		return false;
+	*seen = (struct whereabouts){turn->schedule, execution};
+	return (!pass->indexes || trf_index_add_turn(thread, turn)) &&
+	       (!pass->sink ||
+		pass->sink->join(pass->sink->context, thread, turn, lost_out || lost_in));
+}
+
+static bool deliver_until(struct pass *pass, uint64_t tsc)
+{
+	bool delivered = true;
+
+	while (delivered && pass->waiting.count && pass->waiting.items->tsc <= tsc) {
+		struct trf_turn turn = dequeue(pass);
+
+		delivered = turn.execution->thread >= TRF_THREAD_FOREIGN || deliver(pass, &turn);
+		trf_turn_free(&turn, pass->sink);
+	}
+	return delivered;
+}
+
+static bool work(void *context, unsigned worker, size_t task)
+{
+	struct pass *pass = context;
+
+	return trf_task_run(&pass->tasks.items[task], &pass->workers[worker]) &&
+	       pass->workers[worker].table->graph.failure == TRF_OK;
+}
+
+static bool join(void *context, size_t number)
+{
+	struct pass *pass = context;
+	struct trf_trace *trace = pass->trace;
+	struct trf_task *task = &pass->tasks.items[number];
+
+	TRF_EACH(turn, &task->turns) {
+		if (pass->indexes && turn->tsc &&
+		    (!trace->first_tsc || turn->tsc < trace->first_tsc))
+			trace->first_tsc = turn->tsc;
+		/* A thread's own buffer is in order, whatever its clock says. */
+		if (turn->schedule->cpu == TRF_NO_CPU)
+			turn->tsc = 0;
+		if (!enqueue(pass, *turn))
+			return false;
+		*turn = (struct trf_turn){0};
+	}
+	free(task->turns.items);
+	task->turns = (trf_turns){0};
+	if (pass->indexes)
+		trace->unowned_branches += task->unowned_branches;
+	return deliver_until(pass, number + 1 < pass->tasks.count ? task[1].tsc : UINT64_MAX);
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct trf_task *a = left, *b = right;
+
+	if (a->tsc != b->tsc)
+		return TRF_ORDER(a->tsc, b->tsc);
+	return a->stream != b->stream ? TRF_ORDER(a->stream, b->stream)
+				      : TRF_ORDER(a->from, b->from);
+}
+
+static bool plan_stream(struct pass *pass, const struct trf_pt_stream *stream)
+{
+	uint64_t end = trf_pt_stream_end(stream), tsc = 0;
+
+	for (uint64_t from = trf_pt_stream_begin(stream); from < end; from += TASK_SIZE) {
+		struct trf_task task = {stream, from, TRF_MIN(from + TASK_SIZE, end), 0, {0}, 0};
+
+		if (stream->schedule->cpu != TRF_NO_CPU) {
+			struct trf_pt_header header;
+
+			task.from = trf_pt_stream_find_psb(stream, task.from, task.to);
+			if (task.from == task.to)
+				continue;
+			trf_pt_header_read(stream, task.from, &header);
+			task.tsc = tsc = TRF_MAX(tsc, header.clock.coarse);
+		}
+		if (!TRF_PUSH(&pass->tasks, task))
+			return false;
+	}
+	return true;
+}
+
+/* A lost record is a gap even if the execution left no packets. */
+static bool plan_lost_switches(struct pass *pass, const struct trf_schedule *schedule)
+{
+	TRF_EACH(execution, &schedule->executions)
+		if ((execution->start == TRF_BOUND_LOST || execution->end == TRF_BOUND_LOST) &&
+		    execution->start != TRF_BOUND_OPEN &&
+		    !enqueue(pass, (struct trf_turn){.schedule = schedule,
+						     .execution = execution,
+						     .tsc = execution->start_tsc}))
+			return false;
+	return true;
+}
+
+static bool plan(struct pass *pass)
+{
+	TRF_EACH(stream, &pass->trace->streams)
+		if (!plan_stream(pass, stream))
+			return false;
+	TRF_SORT(&pass->tasks, by_time);
+	TRF_EACH(schedule, &pass->trace->schedules)
+		if (!plan_lost_switches(pass, *schedule))
+			return false;
+	return true;
+}
+
+static bool finish(struct pass *pass)
+{
+	if (!deliver_until(pass, UINT64_MAX))
+		return false;
+	TRF_EACH(thread, &pass->trace->threads) {
+		const struct whereabouts *seen = &pass->threads[(*thread)->number];
+
+		if (!seen->execution || seen->execution->end != TRF_BOUND_LOST)
+			continue;
+
+		bool is_last = seen->execution == TRF_LAST(&seen->schedule->executions);
+		if (!mark_lost_switch(pass, *thread, TRF_GAP_LOST_SWITCH_OUT, seen->schedule->cpu,
+				      is_last ? UINT64_MAX : seen->execution[1].start_tsc))
+			return false;
+	}
+	return !pass->indexes || trf_report_gaps(pass->trace);
+}
+
+static bool run(struct pass *pass, struct trf_step_table *table)
+{
+	const struct trf_trace *trace = pass->trace;
+	struct trf_tasks tasks = {.context = pass, .work = work, .join = join};
+
+	if (!plan(pass))
+		return false;
+	tasks.count = pass->tasks.count;
+	tasks.workers = trf_worker_count(trace->jobs, tasks.count);
+	pass->workers = calloc(tasks.workers, sizeof(*pass->workers));
+	if (!pass->workers)
+		return false;
+	for (unsigned i = 0; i < tasks.workers; i++) {
+		pass->workers[i].table = table;
+		pass->workers[i].sink = pass->sink;
+		pass->workers[i].scan_flags =
+			trace->scan_flags | (pass->sink && pass->sink->timed ? TRF_SCAN_TIMED : 0);
+	}
+
+	bool finished = trf_tasks_run(&tasks) && finish(pass);
+	for (unsigned i = 0; i < tasks.workers; i++)
+		trf_worker_free(&pass->workers[i]);
+	free(pass->workers);
+	return finished;
+}
+
+static void free_turns(trf_turns *turns, const struct trf_sink *sink)
+{
+	TRF_EACH(turn, turns)
+		trf_turn_free(turn, sink);
+	free(turns->items);
+}
+
+enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sink,
+			     struct trf_error *error)
+{
+	struct trf_step_table *table = sink ? trf_trace_function_table(trace) : &trace->tables[0];
+	struct pass pass = {
+		.trace = trace,
+		.sink = sink,
+		.indexes = !trace->indexed_with,
+		.threads = calloc(trace->threads.count + 1, sizeof(*pass.threads)),
+	};
+	bool finished = pass.threads &&
+			(table->steps || trf_step_table_init(table, &trace->modules, sink)) &&
+			run(&pass, table);
+
+	TRF_EACH(task, &pass.tasks)
+		free_turns(&task->turns, sink);
+	free_turns(&pass.waiting, sink);
+	free(pass.tasks.items);
+	free(pass.threads);
+	if (pass.indexes && finished)
+		trace->indexed_with = table;
+	else if (pass.indexes)
+		trf_index_discard(trace);
+	if (table->graph.failure == TRF_ERROR_INPUT)
+		return trf_fail(
+			error, TRF_ERROR_INPUT,
+			"%s: the trace runs more than %u distinct stretches of code, which is the limit",
+			trace->path, table->graph.capacity);
+	return finished ? TRF_OK : trf_no_memory(error);
+}
+
+enum trf_status trf_trace_decode(struct trf_trace *trace, struct trf_error *error)
+{
+	TRF_REQUIRE(trace, error);
+	pthread_mutex_lock(&trace->lock);
+	enum trf_status status = trace->indexed_with ? TRF_OK : trf_pass_run(trace, NULL, error);
+	pthread_mutex_unlock(&trace->lock);
+	return status;
+}

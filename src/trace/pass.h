@@ -1,0 +1,58 @@
+/*
+ * A pass walks every segment of a trace, on all cores, and hands the results on in each thread's
+ * order. The first pass over a trace also builds its index.
+ */
+#ifndef TRF_TRACE_PASS_H
+#define TRF_TRACE_PASS_H
+
+#include "pt/walker.h"
+#include "trace/trace.h"
+
+/* The part of a segment that belongs to one execution under one view. */
+struct trf_share {
+	struct trf_pt_extent extent;
+	struct trf_view view;
+	uint64_t tsc;
+	uint64_t first_item, items;
+	size_t mark_count;
+};
+
+/* Consecutive shares of one execution, as one task saw them. */
+struct trf_turn {
+	const struct trf_schedule *schedule;
+	const struct trf_execution *execution;
+	uint32_t execs;
+	uint64_t tsc, sequence; /* Its place in the order. */
+	TRF_VECTOR(struct trf_share) shares;
+	TRF_VECTOR(struct trf_mark) marks;
+	void *digest;
+};
+
+/* What a pass does with the transfers. Each bool is false if memory ran out. */
+struct trf_sink {
+	void *context;
+	bool timed; /* Costs are TSC values. */
+
+	/* On any thread. @p worker points to memory of the thread's own, NULL at first. */
+	bool (*digest)(void *context, void **worker, struct trf_turn *turn,
+		       const struct trf_transfer *transfers, size_t count);
+	bool (*end_turn)(void *context, void *worker, struct trf_turn *turn);
+	void (*free_worker)(void *worker);
+
+	/* One at a time. @p follows_gap tells of a lost switch record, which no transfer does. */
+	bool (*join)(void *context, struct trf_thread *thread, struct trf_turn *turn,
+		     bool follows_gap);
+	void (*free_digest)(void *digest);
+};
+
+/* With the trace's lock held. A NULL @p sink only builds the index. */
+enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sink,
+			     struct trf_error *error);
+
+/* The table that a pass with a sink uses. */
+static inline struct trf_step_table *trf_trace_function_table(struct trf_trace *trace)
+{
+	return &trace->tables[1];
+}
+
+#endif

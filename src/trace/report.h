@@ -1,0 +1,13 @@
+/* Telling the user what is missing from a decoded trace, why, and what to do. */
+#ifndef TRF_TRACE_REPORT_H
+#define TRF_TRACE_REPORT_H
+
+#include "trace/trace.h"
+
+/* Adds the warnings. False if memory ran out. */
+bool trf_report_gaps(struct trf_trace *trace);
+
+/* The options that would supply a module that is missing. */
+const char *trf_report_remedy(const struct trf_module *module);
+
+#endif

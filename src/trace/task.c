@@ -1,0 +1,170 @@
+#include "trace/task.h"
+
+#include "pt/timing.h"
+
+enum { ROUNDS = 2048 };
+
+static bool end_turn(struct trf_task *task, struct trf_worker *worker)
+{
+	const struct trf_sink *sink = worker->sink;
+
+	return !sink || !task->turns.count ||
+	       sink->end_turn(sink->context, worker->sink_memory, TRF_LAST(&task->turns));
+}
+
+static struct trf_turn *turn_for(struct trf_task *task, struct trf_worker *worker,
+				 const struct trf_execution *execution,
+				 const struct trf_share *share)
+{
+	struct trf_turn *last = task->turns.count ? TRF_LAST(&task->turns) : NULL;
+	struct trf_turn turn = {
+		.schedule = task->stream->schedule,
+		.execution = execution,
+		.execs = trf_view_execs(share->view),
+		.tsc = share->tsc,
+	};
+
+	if (last && last->execution == execution && last->execs == turn.execs)
+		return last;
+	return end_turn(task, worker) && TRF_PUSH(&task->turns, turn) ? TRF_LAST(&task->turns)
+								      : NULL;
+}
+
+/* From the context mark @p first up to @p end, which is the next one or the end of the marks. */
+static bool take_share(struct trf_task *task, struct trf_worker *worker,
+		       const struct trf_walk *walk, const struct trf_mark *first,
+		       const struct trf_mark *end)
+{
+	const struct trf_execution *execution =
+		&task->stream->schedule->executions.items[first->value];
+	bool is_last = end == walk->marks.items + walk->marks.count;
+	uint64_t until;
+	struct trf_share share = {
+		.extent = walk->extent,
+		.view = trf_space_view(execution->space, first->detail, &until),
+		.tsc = first->detail,
+		.first_item = first->item,
+		.items = (is_last ? walk->items : end->item) - first->item,
+		.mark_count = end - first - 1,
+	};
+	struct trf_turn *turn = turn_for(task, worker, execution, &share);
+
+	if (!turn || execution->thread >= TRF_THREAD_FOREIGN)
+		return turn;
+	if (!TRF_PUSH(&turn->shares, share) ||
+	    !TRF_RESERVE(&turn->marks, turn->marks.count + share.mark_count))
+		return false;
+	for (const struct trf_mark *mark = first + 1; mark < end; mark++)
+		turn->marks.items[turn->marks.count++] = *mark;
+	return !worker->sink ||
+	       worker->sink->digest(worker->sink->context, &worker->sink_memory, turn,
+				    walk->transfers.items + first->transfers,
+				    (is_last ? walk->transfers.count : end->transfers) -
+					    first->transfers);
+}
+
+static bool take_walk(struct trf_task *task, struct trf_worker *worker, struct trf_walk *walk)
+{
+	const struct trf_mark *end = walk->marks.items + walk->marks.count;
+
+	if (worker->scan_flags & TRF_SCAN_TIMED) {
+		trf_walk_settle_readings(walk);
+		trf_walk_time_transfers(walk);
+	}
+	task->unowned_branches += walk->unowned_branches;
+	for (const struct trf_mark *first = walk->marks.items, *next; first < end; first = next) {
+		for (next = first + 1; next < end && next->kind != TRF_MARK_CONTEXT;)
+			next++;
+		if (!take_share(task, worker, walk, first, next))
+			return false;
+	}
+	return true;
+}
+
+struct progress {
+	uint64_t next_psb;
+	size_t started, taken;
+	struct trf_walker *lanes[TRF_LANES]; /* The busy ones first. */
+	size_t busy;
+	bool is_done[TRF_WALKS_AHEAD];
+};
+
+static bool fill_lanes(struct progress *progress, const struct trf_task *task,
+		       struct trf_worker *worker)
+{
+	while (progress->busy < TRF_LANES && progress->next_psb < task->to &&
+	       progress->started < progress->taken + TRF_WALKS_AHEAD) {
+		struct trf_pt_extent extent = {.stream = task->stream,
+					       .offset = progress->next_psb};
+
+		progress->next_psb =
+			trf_pt_stream_find_psb(task->stream, extent.offset + TRF_PT_PSB_SIZE,
+					       trf_pt_stream_end(task->stream));
+		extent.size = progress->next_psb - extent.offset;
+		if (!trf_walker_start(progress->lanes[progress->busy++], extent, worker->scan_flags,
+				      &worker->walks[progress->started++ % TRF_WALKS_AHEAD]))
+			return false;
+	}
+	return true;
+}
+
+static bool clear_lanes(struct progress *progress, struct trf_task *task, struct trf_worker *worker)
+{
+	for (size_t i = progress->busy; i--;) {
+		struct trf_walker *walker = progress->lanes[i];
+
+		if (walker->failed)
+			return false;
+		if (walker->state == TRF_WALK_DONE) {
+			progress->is_done[walker->walk - worker->walks] = true;
+			progress->lanes[i] = progress->lanes[--progress->busy];
+			progress->lanes[progress->busy] = walker;
+		}
+	}
+	for (size_t slot; progress->is_done[slot = progress->taken % TRF_WALKS_AHEAD];) {
+		progress->is_done[slot] = false;
+		progress->taken++;
+		if (!take_walk(task, worker, &worker->walks[slot]))
+			return false;
+	}
+	return true;
+}
+
+bool trf_task_run(struct trf_task *task, struct trf_worker *worker)
+{
+	struct progress progress = {
+		.next_psb = trf_pt_stream_find_psb(task->stream, task->from, task->to),
+	};
+
+	for (size_t i = 0; i < TRF_LANES; i++) {
+		progress.lanes[i] = &worker->walkers[i];
+		progress.lanes[i]->table = worker->table;
+		progress.lanes[i]->cache = &worker->cache;
+	}
+	while (fill_lanes(&progress, task, worker)) {
+		if (!progress.busy)
+			return end_turn(task, worker);
+		trf_lanes_run(progress.lanes, progress.busy, ROUNDS);
+		if (!clear_lanes(&progress, task, worker))
+			break;
+	}
+	return false;
+}
+
+void trf_worker_free(struct trf_worker *worker)
+{
+	for (size_t i = 0; i < TRF_LANES; i++)
+		trf_walker_free(&worker->walkers[i]);
+	for (size_t i = 0; i < TRF_WALKS_AHEAD; i++)
+		trf_walk_free(&worker->walks[i]);
+	if (worker->sink_memory)
+		worker->sink->free_worker(worker->sink_memory);
+}
+
+void trf_turn_free(struct trf_turn *turn, const struct trf_sink *sink)
+{
+	if (turn->digest)
+		sink->free_digest(turn->digest);
+	free(turn->shares.items);
+	free(turn->marks.items);
+}

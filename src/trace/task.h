@@ -1,0 +1,37 @@
+/* One task of a pass: the segments that start in a range of a stream, walked side by side. */
+#ifndef TRF_TRACE_TASK_H
+#define TRF_TRACE_TASK_H
+
+#include "pt/lanes.h"
+#include "trace/pass.h"
+
+typedef TRF_VECTOR(struct trf_turn) trf_turns;
+
+struct trf_task {
+	const struct trf_pt_stream *stream;
+	uint64_t from, to;
+	uint64_t tsc; /* No turn of this task is earlier. */
+	trf_turns turns;
+	uint64_t unowned_branches;
+};
+
+/* Finished walks wait here for the ones before them. */
+enum { TRF_WALKS_AHEAD = 2 * TRF_LANES };
+
+/* One thread's memory. Set table, sink and scan_flags in a zeroed one. */
+struct trf_worker {
+	struct trf_step_table *table;
+	const struct trf_sink *sink;
+	unsigned scan_flags;
+	void *sink_memory;
+	struct trf_walker walkers[TRF_LANES];
+	struct trf_walk walks[TRF_WALKS_AHEAD];
+	struct trf_target_cache cache;
+};
+
+/* Fills in the task's turns. False if memory ran out. */
+bool trf_task_run(struct trf_task *task, struct trf_worker *worker);
+void trf_worker_free(struct trf_worker *worker);
+void trf_turn_free(struct trf_turn *turn, const struct trf_sink *sink);
+
+#endif

@@ -1,0 +1,295 @@
+#include "trace/trace.h"
+
+#include "base/options.h"
+#include "trace/index.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+struct trf_trace *trf_trace_create(const char *path)
+{
+	struct trf_trace *trace = aligned_alloc(_Alignof(struct trf_trace), sizeof(*trace));
+
+	if (!trace)
+		return NULL;
+	*trace = (struct trf_trace){.path = strdup(path), .lock = PTHREAD_MUTEX_INITIALIZER};
+	trace->shared_space.modules = &trace->modules;
+	if (trace->path)
+		return trace;
+	free(trace);
+	return NULL;
+}
+
+static void free_threads(struct trf_trace *trace)
+{
+	TRF_EACH(thread, &trace->threads) {
+		trf_index_free(&(*thread)->index);
+		free(*thread);
+	}
+	free(trace->threads.items);
+	TRF_EACH(space, &trace->spaces) {
+		trf_space_free(*space);
+		free(*space);
+	}
+	free(trace->spaces.items);
+	trf_space_free(&trace->shared_space);
+}
+
+static void free_buffers(struct trf_trace *trace)
+{
+	TRF_EACH(stream, &trace->streams)
+		free(stream->pieces.items);
+	free(trace->streams.items);
+	TRF_EACH(schedule, &trace->schedules) {
+		free((*schedule)->executions.items);
+		free(*schedule);
+	}
+	free(trace->schedules.items);
+	TRF_EACH(filter, &trace->config.filters)
+		free(filter->path);
+	free(trace->config.filters.items);
+	TRF_EACH(block, &trace->blocks)
+		free(*block);
+	free(trace->blocks.items);
+	TRF_EACH(file, &trace->files)
+		trf_file_close(file);
+	free(trace->files.items);
+}
+
+void trf_trace_close(struct trf_trace *trace)
+{
+	if (!trace)
+		return;
+	for (size_t i = 0; i < TRF_COUNT(trace->tables); i++)
+		trf_step_table_free(&trace->tables[i]);
+	free_threads(trace);
+	trf_modules_free(&trace->modules);
+	free_buffers(trace);
+	TRF_EACH(warning, &trace->warnings)
+		free(*warning);
+	free(trace->warnings.items);
+	free(trace->path);
+	free(trace);
+}
+
+enum trf_status trf_trace_add_file(struct trf_trace *trace, const char *path, struct trf_file *file,
+				   struct trf_error *error)
+{
+	TRF_TRY(trf_file_open(path, file, error));
+	if (TRF_PUSH(&trace->files, *file))
+		return TRF_OK;
+	trf_file_close(file);
+	return trf_no_memory(error);
+}
+
+struct trf_space *trf_trace_add_space(struct trf_trace *trace)
+{
+	struct trf_space *space = calloc(1, sizeof(*space));
+
+	if (!space || !TRF_PUSH(&trace->spaces, space)) {
+		free(space);
+		return NULL;
+	}
+	space->modules = &trace->modules;
+	space->shared = &trace->shared_space;
+	return space;
+}
+
+struct trf_thread *trf_trace_add_thread(struct trf_trace *trace, int64_t pid, int64_t tid,
+					struct trf_space *space)
+{
+	struct trf_thread *thread = space ? calloc(1, sizeof(*thread)) : NULL;
+
+	if (!thread || !TRF_PUSH(&trace->threads, thread)) {
+		free(thread);
+		return NULL;
+	}
+	thread->trace = trace;
+	thread->number = trace->threads.count - 1;
+	thread->pid = pid;
+	thread->tid = tid;
+	thread->space = space;
+	return thread;
+}
+
+struct trf_schedule *trf_trace_add_schedule(struct trf_trace *trace, uint32_t cpu)
+{
+	struct trf_schedule *schedule = calloc(1, sizeof(*schedule));
+
+	if (!schedule || !TRF_PUSH(&trace->schedules, schedule)) {
+		free(schedule);
+		return NULL;
+	}
+	schedule->cpu = cpu;
+	return TRF_PUSH(&schedule->executions, (struct trf_execution){.thread = TRF_THREAD_UNKNOWN})
+		       ? schedule
+		       : NULL;
+}
+
+struct trf_schedule *trf_trace_add_thread_schedule(struct trf_trace *trace,
+						   const struct trf_thread *thread)
+{
+	struct trf_schedule *schedule = thread ? trf_trace_add_schedule(trace, TRF_NO_CPU) : NULL;
+
+	if (schedule)
+		*schedule->executions.items =
+			(struct trf_execution){.thread = thread->number, .space = thread->space};
+	return schedule;
+}
+
+bool trf_trace_add_piece(struct trf_trace *trace, const struct trf_schedule *schedule,
+			 struct trf_pt_piece piece, bool follows_loss)
+{
+	struct trf_pt_stream *last = trace->streams.count ? TRF_LAST(&trace->streams) : NULL;
+	struct trf_pt_stream fresh = {.config = &trace->config, .schedule = schedule};
+
+	if (schedule->cpu == TRF_NO_CPU)
+		trace->threads.items[schedule->executions.items->thread]->raw_bytes += piece.size;
+	if (last && last->schedule == schedule) {
+		last->ends_in_loss |=
+			follows_loss || (piece.size && piece.offset != trf_pt_stream_end(last));
+		if (!last->ends_in_loss)
+			return !piece.size || TRF_PUSH(&last->pieces, piece);
+	}
+	if (!piece.size || (TRF_PUSH(&fresh.pieces, piece) && TRF_PUSH(&trace->streams, fresh)))
+		return true;
+	free(fresh.pieces.items);
+	return false;
+}
+
+bool trf_trace_warn(struct trf_trace *trace, const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length < 0)
+		return false;
+	if (TRF_PUSH(&trace->warnings, text))
+		return true;
+	free(text);
+	return false;
+}
+
+static uint64_t first_tsc(const struct trf_pt_stream *stream)
+{
+	uint64_t end = trf_pt_stream_end(stream);
+	uint64_t psb = trf_pt_stream_find_psb(stream, trf_pt_stream_begin(stream), end);
+	struct trf_pt_header header = {0};
+
+	if (psb < end)
+		trf_pt_header_read(stream, psb, &header);
+	return header.clock.coarse;
+}
+
+bool trf_trace_seal(struct trf_trace *trace)
+{
+	for (size_t i = trace->streams.count; i-- > 1;) {
+		struct trf_pt_stream *stream = &trace->streams.items[i];
+
+		if (stream[-1].schedule == stream->schedule) {
+			uint64_t tsc = first_tsc(stream);
+
+			stream[-1].resume_tsc = tsc ? tsc : stream->resume_tsc;
+		}
+	}
+	TRF_EACH(space, &trace->spaces)
+		if (!trf_space_seal(*space))
+			return false;
+	return trf_space_seal(&trace->shared_space);
+}
+
+const char *trf_trace_format(const struct trf_trace *trace)
+{
+	return trace ? trace->format : NULL;
+}
+
+static bool is_same_file(const struct trf_file *file, const struct stat *facts)
+{
+	return file->path && file->device == facts->st_dev && file->inode == facts->st_ino;
+}
+
+bool trf_trace_reads_file(const struct trf_trace *trace, const char *path)
+{
+	struct stat facts;
+
+	if (!trace || !path || stat(path, &facts) != 0)
+		return false;
+	TRF_EACH(file, &trace->files)
+		if (is_same_file(file, &facts))
+			return true;
+	TRF_EACH(module, &trace->modules.modules)
+		if ((*module)->state == TRF_MODULE_READY &&
+		    is_same_file(&(*module)->binary.file, &facts))
+			return true;
+	return false;
+}
+
+const char *trf_trace_warning(struct trf_trace *trace, size_t index)
+{
+	if (!trace)
+		return NULL;
+	pthread_mutex_lock(&trace->lock);
+	const char *warning = index < trace->warnings.count ? trace->warnings.items[index] : NULL;
+	pthread_mutex_unlock(&trace->lock);
+	return warning;
+}
+
+size_t trf_trace_thread_count(const struct trf_trace *trace)
+{
+	return trace ? trace->threads.count : 0;
+}
+
+struct trf_thread *trf_trace_thread(const struct trf_trace *trace, size_t index)
+{
+	return index < trf_trace_thread_count(trace) ? trace->threads.items[index] : NULL;
+}
+
+int64_t trf_thread_pid(const struct trf_thread *thread)
+{
+	return thread ? thread->pid : -1;
+}
+
+int64_t trf_thread_tid(const struct trf_thread *thread)
+{
+	return thread ? thread->tid : -1;
+}
+
+const char *trf_thread_name(const struct trf_thread *thread)
+{
+	return thread ? thread->name : "";
+}
+
+enum trf_status trf_thread_stats(struct trf_thread *thread, struct trf_thread_stats *stats,
+				 struct trf_error *error)
+{
+	struct trf_thread_stats own;
+
+	TRF_REQUIRE(thread && stats, error);
+	TRF_TAKE_OPTIONS(&own, stats, error);
+	TRF_TRY(trf_trace_decode(thread->trace, error));
+
+	const struct trf_index *index = &thread->index;
+	own = (struct trf_thread_stats){
+		.size = stats->size,
+		.items = index->items,
+		.instructions = index->instructions,
+		.samples = thread->samples,
+		.raw_bytes = thread->raw_bytes,
+		.index_bytes = trf_index_bytes(index),
+		.executions = thread->executions,
+	};
+	memcpy(own.events, index->events, sizeof(index->events));
+	memcpy(own.gaps, index->gaps, sizeof(index->gaps));
+	memcpy(stats, &own, own.size);
+	return TRF_OK;
+}
+
+bool trf_filter_has_thread(const struct trf_filter *filter, int64_t pid, int64_t tid)
+{
+	return !filter || ((!filter->has_pid || filter->pid == pid) &&
+			   (!filter->has_tid || filter->tid == tid));
+}
