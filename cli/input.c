@@ -164,7 +164,8 @@ static enum trf_status check_choice(struct trf_trace *trace, struct trf_error *e
 enum trf_status make_profile(struct trf_trace *trace, struct trf_profile **profile,
 			     struct trf_error *error)
 {
-	struct trf_profile_options options = {sizeof(options), chosen_metric, chosen_filter};
+	struct trf_profile_options options = {
+		.size = sizeof(options), .metric = chosen_metric, .filter = chosen_filter};
 	enum trf_status status = trf_profile_from_trace(trace, &options, profile, error);
 
 	if (status != TRF_OK || trf_profile_path_count(*profile) > 1)

@@ -21,7 +21,9 @@ struct trf_filter {
 
 struct trf_profile_options {
 	size_t size;	    /* sizeof this struct, so that fields can be added */
-	const char *metric; /* "instructions" (NULL) or "time". */
+	const char *metric; /* NULL is the input's default: instructions for PT. */
+	const char *event;  /* Of samples; with a PT trace, it chooses them instead. */
+	bool inlines;	    /* Inlined functions are frames too. */
 	struct trf_filter filter;
 };
 

@@ -2,6 +2,7 @@
 #ifndef TRACEFOLD_TRACEFOLD_H
 #define TRACEFOLD_TRACEFOLD_H
 
+#include <tracefold/calls.h>
 #include <tracefold/cursor.h>
 #include <tracefold/profile.h>
 #include <tracefold/trace.h>

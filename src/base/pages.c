@@ -14,19 +14,28 @@ void trf_pages_prefer_huge(void *memory, size_t size)
 			MADV_HUGEPAGE);
 }
 
+static size_t whole_pages(size_t size)
+{
+	return size + -size % HUGE_PAGE_SIZE;
+}
+
 void *trf_pages_reserve(size_t size)
 {
-	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
+	char *pages = mmap(NULL, whole_pages(size) + HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	size_t head = -(uintptr_t)pages % HUGE_PAGE_SIZE;
 
 	if (pages == MAP_FAILED)
 		return NULL;
-	trf_pages_prefer_huge(pages, size);
-	return pages;
+	if (head)
+		munmap(pages, head);
+	munmap(pages + head + whole_pages(size), HUGE_PAGE_SIZE - head);
+	trf_pages_prefer_huge(pages + head, size);
+	return pages + head;
 }
 
 void trf_pages_release(void *pages, size_t size)
 {
 	if (pages)
-		munmap(pages, size);
+		munmap(pages, whole_pages(size));
 }

@@ -26,7 +26,9 @@ enum trf_role {
 
 struct trf_owner {
 	uint32_t scope; /* What a frame shows: the function, or a copy inlined into it. */
-	uint32_t is_entry : 1, role : 3, function : 28;
+	uint32_t function;
+	bool is_entry;
+	uint8_t role; /* enum trf_role */
 };
 
 /* Lowers @p *limit to the bytes for which the answer holds. False if memory ran out. Thread-safe.

@@ -69,6 +69,8 @@ static void write_thread(struct trf_out *out, const struct trf_thread *thread)
 	trf_out_char(out, '\n');
 	if (thread->samples)
 		trf_out_format(out, "  Samples: %" PRIu64 "\n", thread->samples);
+	if (thread->calls)
+		trf_out_format(out, "  Calls: %" PRIu64 "\n", thread->calls);
 	if (!thread->trace->streams.count)
 		return;
 	if (trf_trace_is_per_cpu(thread->trace))
@@ -107,6 +109,8 @@ static void write_text(struct trf_out *out, const struct trf_trace *trace,
 	trf_out_format(out, "format: %s\n  Threads: %zu\n", trace->format, trace->threads.count);
 	if (totals.samples)
 		trf_out_format(out, "  Samples: %" PRIu64 "\n", totals.samples);
+	TRF_EACH(fact, &trace->facts)
+		trf_out_format(out, "  %s: %" PRIu64 "\n", fact->label, fact->value);
 	if (trace->streams.count) {
 		trf_out_format(out,
 			       "  Raw trace size: %.2f KiB\n  Items: %" PRIu64
@@ -175,6 +179,8 @@ static void put_thread(struct trf_json_out *json, const struct trf_thread *threa
 	trf_json_put_number(json, "traceItemsCount", index->items);
 	trf_json_put_number(json, "instructionsCount", index->instructions);
 	trf_json_put_number(json, "samplesCount", thread->samples);
+	if (thread->calls)
+		trf_json_put_number(json, "callsCount", thread->calls);
 	trf_json_put_number(json, "rawSizeInBytes", thread->raw_bytes);
 	trf_json_begin(json, "memoryUsage", '{');
 	put_memory(json, trf_index_bytes(index), index->items);
@@ -218,6 +224,8 @@ static void put_totals(struct trf_json_out *json, const struct trf_trace *trace)
 	trf_json_put_number(json, "instructionsCount", totals.instructions);
 	trf_json_put_number(json, "samplesCount", totals.samples);
 	trf_json_put_number(json, "rawSizeInBytes", totals.raw_bytes);
+	TRF_EACH(fact, &trace->facts)
+		trf_json_put_number(json, fact->key, fact->value);
 	trf_json_begin(json, "memoryUsage", '{');
 	put_memory(json, totals.index_bytes + totals.code_bytes, totals.items);
 	trf_json_put_number(json, "indexInBytes", totals.index_bytes);

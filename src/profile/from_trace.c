@@ -163,7 +163,8 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 {
 	struct trf_trace *trace = builder->trace;
 	const char *time_unit = trace->timebase.multiplier ? "nanoseconds" : "ticks";
-	struct trf_sink sink = {builder, builder->timed, digest, end_turn, free, join, free_digest};
+	struct trf_sink sink = {builder,	   builder->timed, digest,     end_turn,
+				trf_digester_free, join,	   free_digest};
 
 	builder->threads = calloc(trace->threads.count + 1, sizeof(*builder->threads));
 	builder->profile = trf_profile_create();
@@ -190,28 +191,20 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 	return TRF_OK;
 }
 
-enum trf_status trf_profile_from_trace(struct trf_trace *trace,
-				       const struct trf_profile_options *options,
-				       struct trf_profile **out, struct trf_error *error)
+static enum trf_status profile_pt(struct trf_trace *trace,
+				  const struct trf_profile_options *options,
+				  struct trf_profile **out, struct trf_error *error)
 {
-	struct trf_profile_options own;
-
-	TRF_REQUIRE(out, error);
-	*out = NULL;
-	TRF_REQUIRE(trace, error);
-	TRF_TAKE_OPTIONS(&own, options, error);
-
-	const char *metric = own.metric ? own.metric : "instructions";
+	const char *metric = options->metric ? options->metric : "instructions";
 	struct builder builder = {
-		.trace = trace, .filter = own.filter, .timed = !strcmp(metric, "time")};
+		.trace = trace, .filter = options->filter, .timed = !strcmp(metric, "time")};
+
 	if (!builder.timed && strcmp(metric, "instructions") != 0)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"a PT trace has no metric '%s'; it has: instructions, time",
 				metric);
 
-	pthread_mutex_lock(&trace->lock);
 	enum trf_status status = build(&builder, metric, error);
-	pthread_mutex_unlock(&trace->lock);
 	for (size_t i = 0; builder.threads && i < trace->threads.count; i++) {
 		if (builder.threads[i])
 			trf_stacks_free(&builder.threads[i]->stacks);
@@ -224,5 +217,26 @@ enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 		*out = builder.profile;
 	else
 		trf_profile_free(builder.profile);
+	return status;
+}
+
+enum trf_status trf_profile_from_trace(struct trf_trace *trace,
+				       const struct trf_profile_options *options,
+				       struct trf_profile **out, struct trf_error *error)
+{
+	struct trf_profile_options own;
+
+	TRF_REQUIRE(out, error);
+	*out = NULL;
+	TRF_REQUIRE(trace, error);
+	TRF_TAKE_OPTIONS(&own, options, error);
+
+	bool wants_other = !trace->streams.count || own.event ||
+			   (own.metric && !strcmp(own.metric, "samples"));
+	pthread_mutex_lock(&trace->lock);
+	enum trf_status status = wants_other && trace->other && trace->other->profile
+					 ? trace->other->profile(trace, &own, out, error)
+					 : profile_pt(trace, &own, out, error);
+	pthread_mutex_unlock(&trace->lock);
 	return status;
 }

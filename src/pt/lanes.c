@@ -2,48 +2,78 @@
 
 enum { SKIP_ROUNDS = 1024 };
 
-static __attribute__((noinline, cold)) bool assist(struct trf_walker *walker, trf_step step,
-						   unsigned key)
+static __attribute__((noinline, cold)) bool assist(struct trf_walker *walker, trf_step step)
 {
-	if (!step && walker->lane.run >= TRF_FIRST_RUN &&
-	    walker->lane.stop->position >= walker->lane.position)
-		trf_step_learn(walker->table, walker->lane.run, key);
+	const struct trf_lane *lane = &walker->lane;
+
+	if (!step && lane->run >= TRF_FIRST_RUN && lane->available >= 0)
+		trf_step_learn(walker->table, lane->run, trf_lane_key(lane, lane->available));
 	else
 		trf_walker_advance(walker);
 	return walker->state != TRF_WALK_DONE;
 }
 
+static inline __attribute__((always_inline)) void look_up(struct trf_walker *const *walkers,
+							  size_t count, _Atomic trf_step *steps)
+{
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++) {
+		struct trf_lane *lane = &walkers[i]->lane;
+
+		lane->available = lane->stop->position - (int32_t)lane->position;
+		lane->step = &steps[trf_step_slot(lane->run, trf_lane_key(lane, lane->available))];
+		__builtin_prefetch((const void *)lane->step);
+	}
+}
+
+static inline __attribute__((always_inline)) bool take(struct trf_walker *const *walkers,
+						       size_t count, bool logs)
+{
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++) {
+		struct trf_lane *lane = &walkers[i]->lane;
+		trf_step step = atomic_load_explicit(lane->step, memory_order_acquire);
+
+		if (!trf_lane_take(lane, step, lane->available, logs) && !assist(walkers[i], step))
+			return false;
+	}
+	return true;
+}
+
+/* While one half of the lanes takes its steps, the other half's come in from memory. */
 static inline __attribute__((always_inline)) void run(struct trf_walker *const *walkers,
 						      size_t count, size_t rounds, bool logs)
 {
 	_Atomic trf_step *steps = walkers[0]->table->steps;
+	size_t half = count / 2;
 
+	look_up(walkers, half, steps);
 	while (rounds--) {
-		for (size_t i = 0; i < count; i++) {
-			struct trf_lane *lane = &walkers[i]->lane;
-			int32_t available = lane->stop->position - lane->position;
-			unsigned key = trf_lane_key(lane, available);
-			trf_step step = atomic_load_explicit(&steps[trf_step_slot(lane->run, key)],
-							     memory_order_acquire);
-
-			if (!trf_lane_take(lane, step, available, logs) &&
-			    !assist(walkers[i], step, key))
-				return;
-		}
+		look_up(walkers + half, count - half, steps);
+		if (!take(walkers, half, logs))
+			return;
+		look_up(walkers, half, steps);
+		if (!take(walkers + half, count - half, logs))
+			return;
 	}
 }
 
 static inline __attribute__((always_inline)) void run_either(struct trf_walker *const *walkers,
 							     size_t count, size_t rounds)
 {
-	if (walkers[0]->lane.log)
-		run(walkers, count, rounds, true);
+	bool logs = walkers[0]->table->graph.owners;
+
+	/* Each constant gives a loop of its own. */
+	if (count == TRF_LANES && logs)
+		run(walkers, TRF_LANES, rounds, true);
+	else if (count == TRF_LANES)
+		run(walkers, TRF_LANES, rounds, false);
 	else
-		run(walkers, count, rounds, false);
+		run(walkers, count, rounds, logs);
 }
 
 #ifdef __x86_64__
-__attribute__((target("bmi,bmi2,movbe"))) static void
+__attribute__((target("avx2,bmi,bmi2,movbe"))) static void
 run_with_bmi(struct trf_walker *const *walkers, size_t count, size_t rounds)
 {
 	run_either(walkers, count, rounds);

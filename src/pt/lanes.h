@@ -7,7 +7,7 @@
 
 #include "pt/walker.h"
 
-enum { TRF_LANES = 6 };
+enum { TRF_LANES = 8 };
 
 /*
  * Moves each walker by up to @p rounds steps, of at most TRF_STEP_MAX_INSTRUCTIONS items each.

@@ -4,12 +4,14 @@
 
 enum { MIN_RUN_CAPACITY = 1 << 16, DIRECT_CHAIN_LIMIT = 64 };
 
-#define EFFECT(used, takes_stop, takes_stack, defers, depth, logs)                                 \
+#define EFFECT(bits, takes_stop, takes_stack, defers, depth, logs)                                 \
 	{                                                                                          \
-		-(takes_stop), -(takes_stack), -(defers), (takes_stop) ? 0 : INT32_MAX, used,      \
-			(depth) * (int)sizeof(uint32_t),                                           \
-			(takes_stop) * sizeof(struct trf_pt_stop),                                 \
-			(logs) * sizeof(struct trf_transfer)                                       \
+		.advance = {bits, (takes_stop) * sizeof(struct trf_pt_stop),                       \
+			    (depth) * (int)sizeof(uint32_t),                                       \
+			    (logs) * sizeof(struct trf_transfer)},                                 \
+		.from_stop = -(takes_stop), .from_stack = -(takes_stack), .may_defer = -(defers),  \
+		.may_leave = (takes_stop) ? 0 : INT32_MAX, .spares_stack = -((depth) >= 0),        \
+		.used = (bits),                                                                    \
 	}
 #define MOVE(move, ...)                                                                            \
 	[8 * (move)] = EFFECT(0, __VA_ARGS__), EFFECT(1, __VA_ARGS__), EFFECT(2, __VA_ARGS__),     \

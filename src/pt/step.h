@@ -71,25 +71,41 @@ struct trf_transfer {
 	uint32_t how; /* The lower half of a step: its move and its return run. */
 };
 
+/* A lane's four places in memory, or how far a step moves them. */
+typedef int64_t trf_places __attribute__((vector_size(32), aligned(8), may_alias));
+
 /* What a step's first byte means, as masks and amounts, so that taking one needs no branch. */
 struct trf_effect {
+	trf_places advance;
 	uint32_t from_stop, from_stack; /* All ones if the next run comes from there. */
 	uint32_t may_defer, may_leave;	/* Bounds on the bits left before the next stop. */
-	int32_t used, stack_bytes, stop_bytes, log_bytes;
+	uint32_t spares_stack;		/* All ones unless it pops. */
+	uint32_t used;
+	uint32_t padding[2];
 };
 
 extern const struct trf_effect trf_effects[TRF_STEP_MOVES * 8];
 
 /* Where a walk stands in its segment. */
 struct trf_lane {
+	union {
+		struct {
+			int64_t position;
+			struct trf_pt_stop *stop;
+			uint32_t *top; /* Of the stack of return runs. */
+			struct trf_transfer *log;
+		};
+		trf_places places;
+	};
 	const uint8_t *bits;
-	struct trf_pt_stop *stop;
-	uint32_t *top, *bottom; /* Of the stack of return runs. The bottom entry is TRF_NO_RUN. */
-	struct trf_transfer *log;
+	uint32_t *bottom; /* It holds TRF_NO_RUN. */
 	uint64_t instructions;
-	int32_t position;
 	uint32_t run;
 	uint32_t deferral; /* How far after its branch a TIP may come; 0 until one is late. */
+
+	/* The fast loop's next step. */
+	_Atomic trf_step *step;
+	int32_t available;
 };
 
 /* The next bits. Those past the next stop read as 0, which is how a return knows to take a TIP. */
@@ -97,7 +113,7 @@ static inline unsigned trf_lane_key(const struct trf_lane *lane, int32_t availab
 {
 	uint64_t word;
 
-	__builtin_memcpy(&word, lane->bits + (uint32_t)lane->position / 8, sizeof(word));
+	__builtin_memcpy(&word, lane->bits + (lane->position >> 3), sizeof(word));
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 	word = __builtin_bswap64(word);
 #endif
@@ -106,33 +122,29 @@ static inline unsigned trf_lane_key(const struct trf_lane *lane, int32_t availab
 }
 
 /*
- * False, with nothing changed, if the packets do not fit the step or its next run is unknown.
- * The stack and the log must have room for one more.
+ * False, with nothing changed, if the packets do not fit the step, if its next run is unknown, or
+ * if it pops an unknown call. The stack and the log must have room for one more.
  */
 static inline __attribute__((always_inline)) bool
 trf_lane_take(struct trf_lane *lane, trf_step step, int32_t available, bool logs)
 {
 	const struct trf_effect *effect = &trf_effects[step & 0xff];
+	uint32_t *top = lane->top, held = *top;
 	uint32_t next = trf_step_next(step) | (lane->stop->run & effect->from_stop) |
-			(*lane->top & effect->from_stack);
+			(held & effect->from_stack);
 	uint32_t left = available - effect->used;
+	uint64_t instructions = lane->instructions + (uint8_t)(step >> 32);
 
 	if (__builtin_expect(left > ((lane->deferral & effect->may_defer) | effect->may_leave),
 			     0) ||
-	    __builtin_expect(!next, 0))
+	    __builtin_expect(!next, 0) || __builtin_expect(!(held | effect->spares_stack), 0))
 		return false;
-
-	uint32_t *top = (uint32_t *)((char *)lane->top + effect->stack_bytes);
-	lane->top[1] = trf_step_link(step);
-	lane->top = TRF_MAX(top, lane->bottom);
-	lane->stop = (struct trf_pt_stop *)((char *)lane->stop + effect->stop_bytes);
-	lane->position += effect->used;
-	lane->instructions += (uint8_t)(step >> 32);
+	if (logs)
+		*lane->log = (struct trf_transfer){instructions, next, (uint32_t)step};
+	lane->places += effect->advance;
+	lane->instructions = instructions;
 	lane->run = next;
-	if (logs) {
-		*lane->log = (struct trf_transfer){lane->instructions, next, (uint32_t)step};
-		lane->log = (struct trf_transfer *)((char *)lane->log + effect->log_bytes);
-	}
+	top[1] = trf_step_link(step);
 	return true;
 }
 

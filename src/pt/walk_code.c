@@ -24,17 +24,15 @@ static void list(struct trf_walker *walker, unsigned count)
 		return;
 	}
 
-	struct trf_item item = {
-		.value = trf_walker_address(walker, walker->lane.run),
-		.kind = TRF_ITEM_INSTRUCTION,
-		.code = widths[run->mode],
-	};
+	uint64_t address = trf_walker_address(walker, walker->lane.run);
+	const struct trf_item item = {.kind = TRF_ITEM_INSTRUCTION, .code = widths[run->mode]};
 	struct trf_item *items = listing->items + listing->count;
 	uint64_t sizes = run->sizes;
 	for (unsigned i = 0; i < count; i++, sizes >>= 4) {
-		item.size = sizes & 15;
 		items[i] = item;
-		item.value += item.size;
+		items[i].value = address;
+		items[i].size = sizes & 15;
+		address += sizes & 15;
 	}
 	listing->count += count;
 }
@@ -311,11 +309,15 @@ static void take_run(struct trf_walker *walker)
 		step |= trf_step_make(0, 0, 0,
 				      trf_walker_run_at(walker, walker->nowhere, run->mode), 0);
 	}
+	/* A return that has a TIP needs no call, which may well lie before the segment. */
+	if (effect->from_stop && !effect->spares_stack && !*lane->top) {
+		lane->top += lane->top == lane->bottom;
+		*lane->top = TRF_RUN_NOWHERE;
+	}
 	if (trf_run_is_direct(run))
 		restart_loop_watch(walker);
 	list(walker, run->count);
-	if (lane->log ? trf_lane_take(lane, step, available, true)
-		      : trf_lane_take(lane, step, available, false)) {
+	if (trf_lane_take(lane, step, available, walker->table->graph.owners)) {
 		if (run->flow == TRF_X86_JUMP || run->flow == TRF_X86_CALL)
 			watch_for_loop(walker);
 		return;

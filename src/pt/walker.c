@@ -12,7 +12,9 @@ static void check(struct trf_walker *walker, bool allocated)
 
 static size_t transfer_count(const struct trf_walker *walker)
 {
-	return walker->lane.log ? walker->lane.log - walker->walk->transfers.items : 0;
+	return walker->table->graph.owners && walker->lane.log
+		       ? walker->lane.log - walker->walk->transfers.items
+		       : 0;
 }
 
 bool trf_walker_reserve(struct trf_walker *walker, size_t steps)
@@ -201,7 +203,7 @@ void trf_walker_log(struct trf_walker *walker, enum trf_move move, uint32_t targ
 {
 	struct trf_lane *lane = &walker->lane;
 
-	if (lane->log)
+	if (walker->table->graph.owners)
 		*lane->log++ = (struct trf_transfer){lane->instructions, target,
 						     trf_step_make(move, 0, 0, 0, link)};
 }

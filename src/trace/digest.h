@@ -21,7 +21,6 @@ struct trf_piece_node {
 struct trf_piece_frame {
 	uint32_t run; /* Somewhere in its function. */
 	uint32_t link;
-	uint32_t node;
 };
 
 struct trf_piece {
@@ -37,8 +36,9 @@ struct trf_digest {
 	TRF_VECTOR(struct trf_piece_frame) frames;
 };
 
-/* One thread's working memory. NULL if memory ran out; release it with free(). */
+/* One thread's working memory. NULL if memory ran out. */
 struct trf_digester *trf_digester_create(const struct trf_owner *owners, bool timed);
+void trf_digester_free(void *digester);
 
 /* Both return false if memory ran out. A turn's transfers may come in any number of calls. */
 bool trf_digest_add(struct trf_digester *digester, struct trf_digest *digest,

@@ -280,6 +280,10 @@ enum trf_status trf_trace_decode(struct trf_trace *trace, struct trf_error *erro
 	TRF_REQUIRE(trace, error);
 	pthread_mutex_lock(&trace->lock);
 	enum trf_status status = trace->indexed_with ? TRF_OK : trf_pass_run(trace, NULL, error);
+	if (status == TRF_OK && trace->other && trace->other->decode && !trace->other_is_decoded) {
+		status = trace->other->decode(trace, error);
+		trace->other_is_decoded = status == TRF_OK;
+	}
 	pthread_mutex_unlock(&trace->lock);
 	return status;
 }

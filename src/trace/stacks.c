@@ -363,15 +363,19 @@ static void take_ending(struct trf_stacks *stacks, struct trf_transfer ending)
 static void graft_nodes(struct trf_stacks *stacks, const struct trf_piece_node *nodes, size_t count)
 {
 	struct trf_frames *frames = &stacks->frames;
-	uint32_t base = trf_frame(frames, top_frame(stacks)->parent)->node;
+	uint32_t base = trf_frame(frames, top_frame(stacks)->parent)->node, node = 0;
 
 	check(stacks, TRF_RESERVE(&stacks->grafted, count));
 	for (size_t i = 0; i < count && !frames->failed; i++) {
 		uint32_t parent = nodes[i].parent == TRF_PIECE_BASE
 					  ? base
 					  : stacks->grafted.items[nodes[i].parent];
-		uint32_t node = trf_tree_child(&frames->paths, parent, nodes[i].scope);
 
+		/* Paths mostly come in the order in which they were first met. */
+		if (++node >= frames->paths.nodes.count ||
+		    frames->paths.nodes.items[node].parent != parent ||
+		    frames->paths.nodes.items[node].function != nodes[i].scope)
+			node = trf_tree_child(&frames->paths, parent, nodes[i].scope);
 		check(stacks, node);
 		charge(stacks, node, nodes[i].cost);
 		stacks->grafted.items[i] = node;

@@ -63,6 +63,9 @@ void trf_trace_close(struct trf_trace *trace)
 		return;
 	for (size_t i = 0; i < TRF_COUNT(trace->tables); i++)
 		trf_step_table_free(&trace->tables[i]);
+	if (trace->other && trace->other->free)
+		trace->other->free(trace->other_state);
+	free(trace->facts.items);
 	free_threads(trace);
 	trf_modules_free(&trace->modules);
 	free_buffers(trace);

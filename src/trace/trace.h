@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "pt/step.h"
+#include "trace/streams.h"
 #include "trace/timebase.h"
 
 #include <tracefold/profile.h>
@@ -45,7 +46,14 @@ struct trf_thread {
 	char name[64];
 	struct trf_space *space;
 	uint64_t samples, raw_bytes, executions;
+	uint64_t calls; /* In an XRay log. */
 	struct trf_index index;
+};
+
+/* A count that `info` shows, under a label in text and under a key in JSON. Both are static. */
+struct trf_fact {
+	const char *label, *key;
+	uint64_t value;
 };
 
 struct trf_trace {
@@ -65,6 +73,12 @@ struct trf_trace {
 	TRF_VECTOR(struct trf_schedule *) schedules;
 	TRF_VECTOR(struct trf_pt_stream) streams; /* Each buffer's together, in order. */
 	unsigned scan_flags;
+
+	/* What the input has other than PT, or beside it: calls, samples or a stored profile. */
+	const struct trf_streams *other;
+	void *other_state;
+	bool other_is_decoded;
+	TRF_VECTOR(struct trf_fact) facts;
 
 	/* The lock is held to decode and to read the warnings. What decoding sets never changes. */
 	pthread_mutex_t lock;

@@ -1,0 +1,39 @@
+/* How an input that is not Intel PT gives its calls and its paths. Views see only the public calls.
+ */
+#ifndef TRF_TRACE_STREAMS_H
+#define TRF_TRACE_STREAMS_H
+
+#include <tracefold/calls.h>
+#include <tracefold/profile.h>
+
+/* The first member of a reader's own struct. Arguments have been checked. */
+struct trf_calls {
+	struct trf_calls_clock clock;
+	enum trf_status (*read)(struct trf_calls *calls, struct trf_call_event *events,
+				size_t capacity, size_t *count, struct trf_error *error);
+	enum trf_status (*function)(struct trf_calls *calls, uint32_t function,
+				    struct trf_function_info *info);
+	enum trf_status (*custom)(struct trf_calls *calls, uint64_t value, int32_t *type,
+				  const void **bytes, size_t *size); /* May be NULL. */
+	void (*close)(struct trf_calls *calls);
+};
+
+/* Any may be NULL. The first three are called with the trace's lock held. */
+struct trf_streams {
+	/* Fills in the threads' counts and the warnings. Called until it succeeds once. */
+	enum trf_status (*decode)(struct trf_trace *trace, struct trf_error *error);
+	enum trf_status (*profile)(struct trf_trace *trace,
+				   const struct trf_profile_options *options,
+				   struct trf_profile **out, struct trf_error *error);
+	enum trf_status (*open_calls)(struct trf_thread *thread,
+				      const struct trf_calls_options *options,
+				      struct trf_calls **out, struct trf_error *error);
+	void (*free)(void *state);
+};
+
+/* The same for Intel PT. */
+enum trf_status trf_pt_open_calls(struct trf_thread *thread,
+				  const struct trf_calls_options *options, struct trf_calls **out,
+				  struct trf_error *error);
+
+#endif
