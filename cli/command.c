@@ -77,6 +77,47 @@ const char *take_u32(void *number, const char *value)
 	return NULL;
 }
 
+const char *take_positive(void *number, const char *value)
+{
+	return take_u32(number, value) || !*(uint32_t *)number ? "a number from 1 up" : NULL;
+}
+
+const char *take_point(void *target, const char *value)
+{
+	static const struct {
+		const char *name;
+		double ns;
+	} units[] = {{"ns", 1}, {"us", 1e3}, {"\xc2\xb5s", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+	struct trf_point *point = target;
+	char *unit;
+	double size = strtod(value, &unit);
+
+	point->kind = TRF_POINT_ID;
+	if (!take_u64(&point->id, value))
+		return NULL;
+	point->kind = TRF_POINT_TIME;
+	for (size_t i = 0; unit > value && size >= 0 && i < sizeof(units) / sizeof(*units); i++) {
+		point->time_ns = size * units[i].ns;
+		if (!strcasecmp(unit + strspn(unit, " "), units[i].name))
+			return NULL;
+	}
+	return "a whole number of items, or a time in ns, us, ms or s";
+}
+
+const char *take_json(void *style, const char *value)
+{
+	(void)value;
+	*(enum trf_dump_style *)style = TRF_DUMP_JSON;
+	return NULL;
+}
+
+const char *take_pretty_json(void *style, const char *value)
+{
+	(void)value;
+	*(enum trf_dump_style *)style = TRF_DUMP_PRETTY_JSON;
+	return NULL;
+}
+
 const char *take_percent(void *number, const char *value)
 {
 	char *end;

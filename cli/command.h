@@ -24,6 +24,10 @@ const char *take_text(void *text, const char *value);
 const char *take_u64(void *number, const char *value);
 const char *take_i64(void *number, const char *value);
 const char *take_u32(void *number, const char *value);
+const char *take_positive(void *number, const char *value); /* A uint32_t. */
+const char *take_point(void *point, const char *value);
+const char *take_json(void *style, const char *value);
+const char *take_pretty_json(void *style, const char *value);
 const char *take_percent(void *number, const char *value);
 
 /* Decimal, or hexadecimal after 0x. Returns the text after it, or NULL. */
@@ -32,7 +36,7 @@ const char *parse_number(const char *text, uint64_t *number);
 struct command {
 	const char *name, *operands, *summary;
 	const char *examples;
-	const struct option_spec *groups[8];
+	const struct option_spec *groups[10];
 	int max_operands;
 
 	/* @p operands ends with NULL. Returns the exit status. */
@@ -47,5 +51,7 @@ __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
 int fail(const struct trf_error *error);
 
 extern const struct command info_command, dump_command, top_command, export_command;
+
+extern const struct command calls_command, stack_command, find_command;
 
 #endif

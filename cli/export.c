@@ -4,11 +4,13 @@
 #include <string.h>
 
 static struct trf_export_options settings = {.size = sizeof(settings)};
+static const char *bundle_folder;
+static bool compact;
 
 static const char *format_names(void)
 {
 	static char names[256];
-	size_t length = snprintf(names, sizeof(names), "one of:");
+	size_t length = snprintf(names, sizeof(names), "one of: bundle");
 
 	for (size_t i = 0; trf_export_format(i) && length < sizeof(names); i++)
 		length += snprintf(names + length, sizeof(names) - length, " %s",
@@ -18,6 +20,8 @@ static const char *format_names(void)
 
 static const char *take_format(void *format, const char *value)
 {
+	if (!strcasecmp(value, "bundle"))
+		return take_text(format, "bundle");
 	for (size_t i = 0; trf_export_format(i); i++)
 		if (!strcasecmp(value, trf_export_format(i)))
 			return take_text(format, trf_export_format(i));
@@ -25,7 +29,10 @@ static const char *take_format(void *format, const char *value)
 }
 
 static const struct option_spec options[] = {
-	{"format", 0, "FORMAT", "What to write: folded", take_format, &settings.format, NULL},
+	{"format", 0, "FORMAT", "What to write: folded or bundle", take_format, &settings.format,
+	 NULL},
+	{"compact", 'c', NULL, "In a bundle, leave out other processes' CPUs and switches",
+	 take_flag, &compact, NULL},
 	{0},
 };
 
@@ -40,8 +47,21 @@ static enum trf_status view(struct trf_trace *trace, FILE *stream, struct trf_er
 	return status;
 }
 
+static enum trf_status save_bundle(struct trf_trace *trace, FILE *stream, struct trf_error *error)
+{
+	(void)stream;
+	if (!bundle_folder)
+		return refuse(error, TRF_ERROR_ARGUMENT, "a bundle is a folder; name it with -o");
+	return trf_save_bundle(trace, bundle_folder, compact, error);
+}
+
 static int run(char **operands)
 {
+	if (settings.format && !strcmp(settings.format, "bundle")) {
+		bundle_folder = output_path;
+		output_path = NULL;
+		return show(*operands, save_bundle);
+	}
 	if (settings.format)
 		return show(*operands, view);
 	say("error: export needs --format, which takes %s", format_names());

@@ -12,6 +12,7 @@ enum { MAX_RANGES = 16 };
 
 struct trf_filter chosen_filter;
 const char *chosen_metric;
+bool chosen_inlines;
 
 static uint64_t ranges[MAX_RANGES][2];
 static struct trf_pt_settings settings = {.ranges = ranges};
@@ -40,11 +41,6 @@ static const char *take_binary(void *target, const char *value)
 	all[open_options.code_count++] = code;
 	open_options.code = all;
 	return NULL;
-}
-
-static const char *take_jobs(void *jobs, const char *value)
-{
-	return take_u32(jobs, value) || !*(uint32_t *)jobs ? "a number from 1 up" : NULL;
 }
 
 static bool parse_pair(const char *text, char separator, uint64_t pair[2])
@@ -97,7 +93,7 @@ const struct option_spec input_options[] = {
 	 take_binary, NULL, NULL},
 	{"sysroot", 0, "DIR", "Look for the traced machine's files under DIR", take_text,
 	 &open_options.sysroot, NULL},
-	{"jobs", 0, "N", "Use N cores (default: all)", take_jobs, &open_options.jobs, NULL},
+	{"jobs", 0, "N", "Use N cores (default: all)", take_positive, &open_options.jobs, NULL},
 	{"pt-cpu", 0, "FAMILY/MODEL", "Raw PT: the CPU, for its errata", take_cpu_model, NULL,
 	 NULL},
 	{"pt-tsc-hz", 0, "N", "Raw PT: the TSC's frequency, for times", take_u64, &settings.tsc_hz,
@@ -122,7 +118,21 @@ const struct option_spec thread_options[] = {
 	{0},
 };
 
+const struct option_spec cpu_options[] = {
+	{"cpu", 0, "CPU", "Only what ran on this CPU", take_u32, &chosen_filter.cpu,
+	 &chosen_filter.has_cpu},
+	{0},
+};
+
+const struct option_spec range_options[] = {
+	{"from", 0, "POINT", "From this id, or this time with its unit", take_point,
+	 &chosen_filter.from, NULL},
+	{"to", 0, "POINT", "Up to this id or time", take_point, &chosen_filter.to, NULL},
+	{0},
+};
+
 const struct option_spec profile_options[] = {
+	{"inline", 0, NULL, "Show inlined functions as frames", take_flag, &chosen_inlines, NULL},
 	{"metric", 0, "NAME", "What to count: instructions (default) or time", take_text,
 	 &chosen_metric, NULL},
 	{"cpu", 0, "CPU", "Only what ran on this CPU", take_u32, &chosen_filter.cpu,
@@ -164,8 +174,10 @@ static enum trf_status check_choice(struct trf_trace *trace, struct trf_error *e
 enum trf_status make_profile(struct trf_trace *trace, struct trf_profile **profile,
 			     struct trf_error *error)
 {
-	struct trf_profile_options options = {
-		.size = sizeof(options), .metric = chosen_metric, .filter = chosen_filter};
+	struct trf_profile_options options = {.size = sizeof(options),
+					      .metric = chosen_metric,
+					      .inlines = chosen_inlines,
+					      .filter = chosen_filter};
 	enum trf_status status = trf_profile_from_trace(trace, &options, profile, error);
 
 	if (status != TRF_OK || trf_profile_path_count(*profile) > 1)

@@ -5,10 +5,12 @@
 #include "command.h"
 
 extern const struct option_spec input_options[], thread_options[], profile_options[];
+extern const struct option_spec cpu_options[], range_options[];
 
-/* What thread_options and profile_options set. */
+/* What those options set. */
 extern struct trf_filter chosen_filter;
 extern const char *chosen_metric;
+extern bool chosen_inlines;
 
 /* Writes a view of the trace to @p stream. */
 typedef enum trf_status view_function(struct trf_trace *trace, FILE *stream,

@@ -4,7 +4,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-	&info_command, &dump_command, &top_command, &export_command, NULL,
+	&info_command, &dump_command, &calls_command,  &stack_command,
+	&find_command, &top_command,  &export_command, NULL,
 };
 
 static void print_usage(FILE *stream)

@@ -12,10 +12,11 @@ struct trf_calls;
 enum trf_call_kind {
 	TRF_CALL_ENTER,
 	TRF_CALL_EXIT,
-	TRF_CALL_GAP,	   /* code is an enum trf_gap. */
-	TRF_CALL_EVENT,	   /* code is an enum trf_event. */
-	TRF_CALL_ARGUMENT, /* Of the call just entered; value holds it. */
-	TRF_CALL_CUSTOM,   /* The program's own event; see trf_calls_custom(). */
+	TRF_CALL_GAP,	    /* code is an enum trf_gap. */
+	TRF_CALL_EVENT,	    /* code is an enum trf_event. */
+	TRF_CALL_FREQUENCY, /* value is the core's, in Hz, from here on. */
+	TRF_CALL_ARGUMENT,  /* Of the call just entered; value holds it. */
+	TRF_CALL_CUSTOM,    /* The program's own event; see trf_calls_custom(). */
 };
 
 struct trf_call_event {

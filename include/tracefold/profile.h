@@ -12,11 +12,19 @@ struct trf_profile;
 /** The empty path. Every other path has a higher number than its parent. */
 enum { TRF_ROOT_PATH = 0 };
 
+/** A place in a thread, or a length: in ids, or in nanoseconds since the trace began. */
+struct trf_point {
+	enum { TRF_POINT_NONE, TRF_POINT_ID, TRF_POINT_TIME } kind;
+	uint64_t id;
+	double time_ns;
+};
+
 /** A part of a recording. Zeroed, it is the whole. */
 struct trf_filter {
 	bool has_pid, has_tid, has_cpu;
 	int64_t pid, tid;
 	uint32_t cpu;
+	struct trf_point from, to; /* Both ends are included. */
 };
 
 struct trf_profile_options {

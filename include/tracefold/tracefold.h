@@ -4,6 +4,7 @@
 
 #include <tracefold/calls.h>
 #include <tracefold/cursor.h>
+#include <tracefold/explore.h>
 #include <tracefold/profile.h>
 #include <tracefold/trace.h>
 #include <tracefold/write.h>

@@ -5,7 +5,8 @@
 #ifndef TRACEFOLD_WRITE_H
 #define TRACEFOLD_WRITE_H
 
-#include <tracefold/cursor.h>
+#include <tracefold/calls.h>
+#include <tracefold/explore.h>
 #include <tracefold/profile.h>
 
 #include <stdio.h>
@@ -28,12 +29,54 @@ struct trf_dump_options {
 	enum trf_dump_style style;
 	uint64_t count; /* Instructions, or events with only_events. 0 is all. */
 	bool events, only_events, raw, time, kind;
+	bool intel_syntax;
+	const char *function;	   /* Only the instructions in it, or inlined from it. */
+	struct trf_filter filter;  /* Its range and its CPU count; the cursor has the thread. */
+	struct trf_search *search; /* Only its matches, all of which count. */
 };
 
 /** Items from the cursor on, in its direction, as LLDB lists them. The cursor ends up past them. */
 TRF_API enum trf_status trf_write_dump(struct trf_cursor *cursor,
 				       const struct trf_dump_options *options, FILE *stream,
 				       struct trf_error *error);
+
+/** The items of several cursors, which run one way, in the order of their times. */
+TRF_API enum trf_status trf_write_merged_dump(struct trf_cursor *const *cursors, size_t count,
+					      const struct trf_dump_options *options, FILE *stream,
+					      struct trf_error *error);
+
+struct trf_call_tree_options {
+	size_t size;
+	enum trf_dump_style style;
+	bool inlines, events;
+	uint32_t depth;		       /* Levels to show; 0 is all. */
+	const char *function;	       /* Only the calls of it, and those inside them. */
+	struct trf_point min_duration; /* In ids, durations are shown in ids too. */
+	struct trf_filter filter;
+};
+
+/** Each thread's calls in order, as a tree, in memory that grows only with the stack's depth. */
+TRF_API enum trf_status trf_write_call_tree(struct trf_trace *trace,
+					    const struct trf_call_tree_options *options,
+					    FILE *stream, struct trf_error *error);
+
+struct trf_stack_options {
+	size_t size;
+	bool json, inlines;
+};
+
+/** The backtrace at the cursor's item. */
+TRF_API enum trf_status trf_write_stack(struct trf_cursor *cursor,
+					const struct trf_stack_options *options, FILE *stream,
+					struct trf_error *error);
+
+/**
+ * Save a PT trace with its binaries as an LLDB bundle, in a folder that is new or empty. It appears
+ * whole or not at all. @p compact leaves out the CPUs and switches of other processes. What a
+ * bundle cannot express is left out, and added to the trace's warnings.
+ */
+TRF_API enum trf_status trf_save_bundle(struct trf_trace *trace, const char *folder, bool compact,
+					struct trf_error *error);
 
 struct trf_top_options {
 	size_t size;

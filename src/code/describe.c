@@ -33,3 +33,21 @@ bool trf_describe(struct trf_view view, uint64_t address, struct trf_description
 	*description = (struct trf_description){.module = place.module};
 	return true;
 }
+
+bool trf_describe_caller(struct trf_description *description)
+{
+	struct trf_module *module = description->module;
+
+	pthread_mutex_lock(&module->lock);
+	bool found = trf_source_step_out(module->source, &description->source);
+	pthread_mutex_unlock(&module->lock);
+	return found;
+}
+
+bool trf_describe_outermost(struct trf_description *description)
+{
+	while (description->source.inlined_instance)
+		if (!trf_describe_caller(description))
+			return false;
+	return true;
+}

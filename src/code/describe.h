@@ -13,11 +13,15 @@ struct trf_description {
 	struct trf_source_position source;
 };
 
-/* Both return false if memory ran out, and are thread-safe. */
+/* All return false if memory ran out, and are thread-safe. */
 bool trf_describe(struct trf_view view, uint64_t address, struct trf_description *description);
 
 /* For a module that has its file. */
 bool trf_describe_vaddr(struct trf_module *module, uint64_t vaddr,
 			struct trf_description *description);
+
+/* From inlined code to the call that was inlined; and on out to the function that holds it all. */
+bool trf_describe_caller(struct trf_description *description);
+bool trf_describe_outermost(struct trf_description *description);
 
 #endif

@@ -37,8 +37,63 @@ static enum trf_role role_of(const char *name)
 	return TRF_ROLE_NONE;
 }
 
-bool trf_function_at(struct trf_module *module, uint64_t file_offset, struct trf_owner *owner,
-		     uint64_t *limit)
+void trf_functions_free(struct trf_functions *functions)
+{
+	TRF_EACH(name, &functions->made_up)
+		free(*name);
+	free(functions->made_up.items);
+	free(functions->numbered.items);
+	free(functions->inlined.items);
+	trf_map_free(&functions->made_up_index);
+	trf_map_free(&functions->inlined_index);
+}
+
+/* Returns 0 if memory ran out. */
+static uint32_t number_inlined(struct trf_functions *functions, struct trf_inlined inlined,
+			       uint64_t instance)
+{
+	/* An instance's number is unique in its module, and so under one parent. */
+	uint64_t key = trf_hash(instance) + inlined.parent;
+
+	pthread_mutex_lock(&functions->lock);
+	inlined.scope = trf_map_get(&functions->inlined_index, key);
+	if (!inlined.scope) {
+		inlined.scope = TRF_FIRST_FUNCTION + functions->modules->function_count++;
+		if (!TRF_PUSH(&functions->inlined, inlined) ||
+		    !trf_map_set(&functions->inlined_index, key, inlined.scope))
+			inlined.scope = 0;
+	}
+	pthread_mutex_unlock(&functions->lock);
+	return inlined.scope;
+}
+
+static bool enter_inlines(struct trf_functions *functions, struct trf_module *module,
+			  uint64_t vaddr, uint32_t *scope, uint64_t *limit)
+{
+	struct trf_source *source = trf_module_source(module);
+	TRF_VECTOR(struct trf_source_position) chain = {0};
+	struct trf_source_position position = {0};
+
+	pthread_mutex_lock(&module->lock);
+	bool has_memory = source && trf_source_find(source, vaddr, &position);
+	while (has_memory && position.inlined_instance)
+		has_memory = TRF_PUSH(&chain, position) && trf_source_step_out(source, &position);
+	pthread_mutex_unlock(&module->lock);
+	if (position.inlined_end > vaddr)
+		*limit = TRF_MIN(*limit, position.inlined_end - vaddr);
+	while (has_memory && chain.count) {
+		position = chain.items[--chain.count];
+		*scope = number_inlined(
+			functions, (struct trf_inlined){0, *scope, position.inlined_name, module},
+			position.inlined_instance);
+		has_memory = *scope;
+	}
+	free(chain.items);
+	return has_memory;
+}
+
+bool trf_function_at(struct trf_functions *functions, struct trf_module *module,
+		     uint64_t file_offset, bool inlines, struct trf_owner *owner, uint64_t *limit)
 {
 	const struct trf_symbols *symbols = trf_module_symbols(module);
 	uint64_t vaddr = 0, end = 1;
@@ -62,7 +117,7 @@ bool trf_function_at(struct trf_module *module, uint64_t file_offset, struct trf
 			owner->role = role_of(trf_symbols_raw_name(symbols, symbol->owner));
 	}
 	owner->scope = owner->function;
-	return true;
+	return !inlines || enter_inlines(functions, module, vaddr, &owner->scope, limit);
 }
 
 static int by_first(const void *left, const void *right)
@@ -72,65 +127,97 @@ static int by_first(const void *left, const void *right)
 	return TRF_ORDER(a->first, b->first);
 }
 
-bool trf_function_names_init(struct trf_function_names *names, const struct trf_modules *all)
+static const struct trf_numbered_module *known_module(const struct trf_functions *functions,
+						      uint32_t number)
 {
-	*names = (struct trf_function_names){0};
-	TRF_EACH(module, &all->modules) {
-		if (!(*module)->symbols)
-			continue;
+	size_t count = TRF_COUNT_UP_TO(&functions->numbered, first, number);
+	const struct trf_numbered_module *entry =
+		count ? &functions->numbered.items[count - 1] : NULL;
 
-		struct trf_numbered_module entry = {TRF_FIRST_FUNCTION + (*module)->first_function,
-						    *module};
-		if (!TRF_PUSH(&names->modules, entry))
-			return false;
-	}
-	TRF_SORT(&names->modules, by_first);
-	return true;
+	return entry && number - entry->first <= trf_symbols_count(entry->module->symbols) ? entry
+											   : NULL;
 }
 
-void trf_function_names_free(struct trf_function_names *names)
+/* Modules get their numbers as they are needed, so the list may be behind. */
+static const struct trf_numbered_module *module_of(struct trf_functions *functions, uint32_t number)
 {
-	free(names->modules.items);
-	free(names->made_up);
+	if (known_module(functions, number))
+		return known_module(functions, number);
+	functions->numbered.count = 0;
+	TRF_EACH(module, &functions->modules->modules)
+		if ((*module)->symbols &&
+		    !TRF_PUSH(&functions->numbered,
+			      (struct trf_numbered_module){
+				      TRF_FIRST_FUNCTION + (*module)->first_function, *module}))
+			break;
+	TRF_SORT(&functions->numbered, by_first);
+	return known_module(functions, number);
 }
 
-static const char *symbol_name(struct trf_function_names *names, struct trf_module *module,
-			       uint32_t index, const char *image)
+static const char *make_up_name(struct trf_functions *functions, uint32_t number,
+				const struct trf_scope *scope)
 {
-	struct trf_symbols *symbols = module->symbols;
-	const struct trf_symbol *symbol =
-		index < trf_symbols_count(symbols) ? trf_symbols_at(symbols, index) : NULL;
-	const char *name = symbol ? trf_symbols_name(symbols, index) : NULL;
+	uint32_t known = trf_map_get(&functions->made_up_index, number);
+	char *name;
 	int length;
 
-	if (name && symbol->kind != TRF_SYMBOL_STUB)
-		return name;
-	free(names->made_up);
-	if (name)
-		length = asprintf(&names->made_up, "%s@plt", name);
-	else if (symbol)
-		length = asprintf(&names->made_up, "%s+0x%" PRIx64, image, symbol->vaddr);
+	if (known)
+		return functions->made_up.items[known - 1];
+	if (scope->name)
+		length = asprintf(&name, "%s@plt", scope->name);
+	else if (scope->symbol)
+		length = asprintf(&name, "%s+0x%" PRIx64, scope->image, scope->symbol->vaddr);
 	else
-		length = asprintf(&names->made_up, *image == '[' ? "%s" : "[%s]", image);
+		length = asprintf(&name, *scope->image == '[' ? "%s" : "[%s]", scope->image);
 	if (length < 0)
-		names->made_up = NULL;
-	return names->made_up;
+		return NULL;
+	if (TRF_PUSH(&functions->made_up, name))
+		return trf_map_set(&functions->made_up_index, number, functions->made_up.count)
+			       ? name
+			       : NULL;
+	free(name);
+	return NULL;
 }
 
-const char *trf_function_name(struct trf_function_names *names, uint32_t function,
-			      const char **image)
+static void describe(struct trf_functions *functions, uint32_t number, struct trf_scope *scope)
+{
+	size_t count = TRF_COUNT_UP_TO(&functions->inlined, scope, number);
+
+	if (count && functions->inlined.items[count - 1].scope == number) {
+		const struct trf_inlined *inlined = &functions->inlined.items[count - 1];
+
+		*scope = (struct trf_scope){inlined->name ? inlined->name : "[inlined]",
+					    trf_path_name(inlined->module->path), inlined->parent,
+					    inlined->module, NULL};
+		return;
+	}
+
+	const struct trf_numbered_module *entry = module_of(functions, number);
+	if (!entry)
+		return;
+	scope->module = entry->module;
+	scope->image = trf_path_name(entry->module->path);
+	if (number - entry->first < trf_symbols_count(entry->module->symbols)) {
+		scope->symbol = trf_symbols_at(entry->module->symbols, number - entry->first);
+		pthread_mutex_lock(&entry->module->lock);
+		scope->name = trf_symbols_name(entry->module->symbols, number - entry->first);
+		pthread_mutex_unlock(&entry->module->lock);
+	}
+	if (!scope->name || scope->symbol->kind == TRF_SYMBOL_STUB)
+		scope->name = make_up_name(functions, number, scope);
+}
+
+bool trf_scope_describe(struct trf_functions *functions, uint32_t number, struct trf_scope *scope)
 {
 	static const char *const placeholders[] = {"[unknown]", "[gap]", "[untraced]"};
 
-	*image = "";
-	if (function < TRF_FIRST_FUNCTION)
-		return placeholders[function];
-
-	const struct trf_numbered_module *entry =
-		&names->modules.items[TRF_COUNT_UP_TO(&names->modules, first, function) - 1];
-	*image = trf_path_name(entry->module->path);
-	pthread_mutex_lock(&entry->module->lock);
-	const char *name = symbol_name(names, entry->module, function - entry->first, *image);
-	pthread_mutex_unlock(&entry->module->lock);
-	return name;
+	*scope = (struct trf_scope){.image = ""};
+	if (number < TRF_FIRST_FUNCTION) {
+		scope->name = placeholders[number];
+		return true;
+	}
+	pthread_mutex_lock(&functions->lock);
+	describe(functions, number, scope);
+	pthread_mutex_unlock(&functions->lock);
+	return scope->name;
 }

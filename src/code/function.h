@@ -31,27 +31,52 @@ struct trf_owner {
 	uint8_t role; /* enum trf_role */
 };
 
-/* Lowers @p *limit to the bytes for which the answer holds. False if memory ran out. Thread-safe.
- */
-bool trf_function_at(struct trf_module *module, uint64_t file_offset, struct trf_owner *owner,
-		     uint64_t *limit);
+/* A copy of a function inlined into another. It has a number among the functions'. */
+struct trf_inlined {
+	uint32_t scope, parent;
+	const char *name;
+	struct trf_module *module;
+};
 
 struct trf_numbered_module {
 	uint32_t first;
 	struct trf_module *module;
 };
 
-/* Turns numbers back into names, once all decoding is done. */
-struct trf_function_names {
-	TRF_VECTOR(struct trf_numbered_module) modules;
-	char *made_up; /* The last name that no symbol holds. */
+/* Set the modules and the lock in a zeroed one. All calls are thread-safe. */
+struct trf_functions {
+	struct trf_modules *modules;
+	pthread_mutex_t lock;
+	TRF_VECTOR(struct trf_inlined) inlined; /* By scope. */
+	struct trf_map inlined_index;
+
+	TRF_VECTOR(struct trf_numbered_module) numbered; /* By first number. */
+	TRF_VECTOR(char *) made_up;			 /* Names that no symbol holds. */
+	struct trf_map made_up_index;
 };
 
-bool trf_function_names_init(struct trf_function_names *names, const struct trf_modules *all);
-void trf_function_names_free(struct trf_function_names *names);
+void trf_functions_free(struct trf_functions *functions);
 
-/* Valid until the next call; NULL if memory ran out. @p *image is "" for [gap] and its like. */
-const char *trf_function_name(struct trf_function_names *names, uint32_t function,
-			      const char **image);
+/* One more than the highest number so far. */
+static inline size_t trf_functions_count(const struct trf_functions *functions)
+{
+	return TRF_FIRST_FUNCTION + (size_t)functions->modules->function_count;
+}
+
+/* Lowers @p *limit to the bytes for which the answer holds. False if memory ran out. */
+bool trf_function_at(struct trf_functions *functions, struct trf_module *module,
+		     uint64_t file_offset, bool inlines, struct trf_owner *owner, uint64_t *limit);
+
+/* The strings live as long as @p functions. */
+struct trf_scope {
+	const char *name;
+	const char *image; /* "" for [gap] and its like. */
+	uint32_t parent;   /* What it was inlined into, or 0. */
+	struct trf_module *module;
+	const struct trf_symbol *symbol; /* NULL if it is inlined, or has none. */
+};
+
+/* False if memory ran out. */
+bool trf_scope_describe(struct trf_functions *functions, uint32_t number, struct trf_scope *scope);
 
 #endif

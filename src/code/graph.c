@@ -6,11 +6,15 @@
 
 enum { BUCKETS = 1 << 20 };
 
-bool trf_graph_init(struct trf_graph *graph, struct trf_modules *modules, uint32_t capacity,
-		    bool by_function)
+bool trf_graph_init(struct trf_graph *graph, struct trf_functions *functions, uint32_t capacity,
+		    enum trf_grain grain)
 {
+	bool by_function = grain != TRF_BY_BRANCH;
+
 	*graph = (struct trf_graph){
-		.modules = modules,
+		.modules = functions->modules,
+		.functions = functions,
+		.grain = grain,
 		.runs = trf_pages_reserve(capacity * sizeof(struct trf_run)),
 		.buckets = trf_pages_reserve(BUCKETS * sizeof(uint32_t)),
 		.owners =
@@ -99,12 +103,16 @@ static uint32_t create(struct trf_graph *graph, struct trf_run run)
 
 	if (!binary || file_offset >= binary->file.size)
 		return TRF_RUN_NOWHERE;
-	if (graph->owners && !trf_function_at(image->module, file_offset, &owner, &limit))
+	if (graph->owners && !trf_function_at(graph->functions, image->module, file_offset,
+					      graph->grain == TRF_BY_INLINE, &owner, &limit))
 		return fail(graph, TRF_ERROR_MEMORY);
 	if (graph->allocated >= graph->capacity)
 		return fail(graph, TRF_ERROR_INPUT);
 	decode(&run, binary->file.data + file_offset, binary->file.size - file_offset, limit);
 	run.is_thunk = graph->owners && is_thunk(&run, &binary->file, file_offset);
+	for (uint64_t i = 0, at = run.offset; graph->watch && i < run.count && !run.is_watched;
+	     at += trf_run_instruction_size(&run, i++))
+		run.is_watched = graph->watch->is_watched(graph->watch, run.image, at);
 
 	uint32_t id = atomic_fetch_add_explicit(&graph->allocated, 1, memory_order_relaxed);
 	if (id >= graph->capacity)

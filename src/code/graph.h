@@ -33,15 +33,27 @@ struct trf_run {
 	uint8_t flow;	   /* enum trf_x86_flow, of the last instruction. */
 	uint8_t mode : 4;  /* enum trf_x86_mode */
 	bool is_thunk : 1; /* It ends in a retpoline's inner call, or in the return that jumps. */
+	bool is_watched : 1;
+};
+
+/* Where runs must end, apart from at branches. */
+enum trf_grain { TRF_BY_BRANCH, TRF_BY_FUNCTION, TRF_BY_INLINE, TRF_GRAINS };
+
+/* Picks out instructions, so that a walk can tell whether it ran one. Must be thread-safe. */
+struct trf_watch {
+	bool (*is_watched)(struct trf_watch *watch, uint32_t image, uint64_t offset);
 };
 
 struct trf_graph {
 	struct trf_modules *modules;
+	struct trf_functions *functions;
+	enum trf_grain grain;
+	struct trf_watch *watch; /* May be NULL. */
 	struct trf_run *runs;
 	_Atomic uint32_t *buckets;
 	uint32_t capacity;
 
-	/* NULL unless runs end where functions do. For each run, the function that it is in. */
+	/* For each run, the function that it is in. NULL for TRF_BY_BRANCH. */
 	struct trf_owner *owners;
 
 	_Alignas(64) atomic_uint allocated, duplicates;
@@ -49,8 +61,8 @@ struct trf_graph {
 };
 
 /* @p capacity is in runs, up to 1 << TRF_RUN_BITS. False if address space ran out. */
-bool trf_graph_init(struct trf_graph *graph, struct trf_modules *modules, uint32_t capacity,
-		    bool by_function);
+bool trf_graph_init(struct trf_graph *graph, struct trf_functions *functions, uint32_t capacity,
+		    enum trf_grain grain);
 void trf_graph_free(struct trf_graph *graph);
 uint32_t trf_graph_run_count(const struct trf_graph *graph);
 size_t trf_graph_bytes(const struct trf_graph *graph);

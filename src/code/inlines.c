@@ -12,6 +12,7 @@ struct walk {
 	Dwarf_Die *unit;
 	TRF_VECTOR(Dwarf_Die) path;
 	struct trf_vaddr_ranges pieces; /* Of the current call. */
+	uint32_t open; /* The innermost call around the current entry, counting from 1. */
 };
 
 static bool read_pieces(struct walk *walk, Dwarf_Die *die)
@@ -49,7 +50,12 @@ static bool add_call(struct walk *walk, Dwarf_Die *die)
 			return false;
 		last = TRF_LAST(&inlines->ranges);
 	}
-	return !last || TRF_PUSH(&inlines->calls, (struct trf_inline_call){.die = *die});
+
+	struct trf_inline_call call = {
+		.die = *die, .depth = walk->path.count, .caller = walk->open};
+	if (last)
+		walk->open = inlines->calls.count + 1;
+	return !last || TRF_PUSH(&inlines->calls, call);
 }
 
 static bool may_hold_code(const struct walk *walk, Dwarf_Die *die)
@@ -85,6 +91,9 @@ static bool walk_unit(void *context)
 	for (const char *reached = walk->unit->addr; (const char *)die.addr > reached;) {
 		/* In a damaged file, a sibling link can lead back into what was walked. */
 		reached = die.addr;
+		while (walk->open &&
+		       walk->inlines->calls.items[walk->open - 1].depth >= walk->path.count)
+			walk->open = walk->inlines->calls.items[walk->open - 1].caller;
 		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine && !add_call(walk, &die))
 			return false;
 		if (dwarf_haschildren(&die) > 0 && may_hold_code(walk, &die) &&
@@ -151,6 +160,13 @@ const struct trf_inline_range *trf_inlines_find(const struct trf_inlines *inline
 		next = range->outer;
 	}
 	return best;
+}
+
+uint64_t trf_inlines_next(const struct trf_inlines *inlines, uint64_t vaddr)
+{
+	size_t next = TRF_COUNT_UP_TO(&inlines->ranges, vaddr, vaddr);
+
+	return next < inlines->ranges.count ? inlines->ranges.items[next].vaddr : UINT64_MAX;
 }
 
 static const char *raw_name(Dwarf_Die *die)

@@ -9,6 +9,8 @@
 struct trf_inline_call {
 	Dwarf_Die die;
 	char *name; /* NULL until it is asked for. */
+	uint32_t depth;
+	uint32_t caller; /* The call that it was inlined into, counting from 1; or 0. */
 };
 
 struct trf_inline_range {
@@ -29,6 +31,9 @@ void trf_inlines_free(struct trf_inlines *inlines);
 
 /* The range of the innermost call that holds @p vaddr, or NULL. */
 const struct trf_inline_range *trf_inlines_find(const struct trf_inlines *inlines, uint64_t vaddr);
+
+/* The first address above @p vaddr at which a call starts, or UINT64_MAX. */
+uint64_t trf_inlines_next(const struct trf_inlines *inlines, uint64_t vaddr);
 
 /* The called function's demangled name, or NULL if it has none. False if memory ran out. */
 bool trf_inlines_name(struct trf_inlines *inlines, uint32_t call, const char **name);

@@ -141,31 +141,37 @@ static char *full_path(Dwarf_Die *unit, const char *name)
 	return path;
 }
 
+static bool set_path(struct unit *unit, size_t file, struct trf_source_position *position)
+{
+	Dwarf_Files *files;
+
+	if (dwarf_getsrcfiles(&unit->die, &files, &unit->path_count) != 0 ||
+	    file >= unit->path_count)
+		return true;
+	if (!unit->paths && !(unit->paths = calloc(unit->path_count, sizeof(*unit->paths))))
+		return false;
+
+	const char *name = dwarf_filesrc(files, file, NULL, NULL);
+	if (name && !unit->paths[file])
+		unit->paths[file] = full_path(&unit->die, name);
+	position->path = unit->paths[file];
+	return position->path || !name;
+}
+
 static bool find_line(struct unit *unit, uint64_t vaddr, struct trf_source_position *position)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, vaddr);
-	const char *name = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
 	int line = 0, column = 0;
 	Dwarf_Files *files;
 	size_t file;
 
-	if (!name || dwarf_line_file(row, &files, &file) != 0)
+	if (!row || dwarf_line_file(row, &files, &file) != 0)
 		return true;
-	if (!unit->paths) {
-		if (dwarf_getsrcfiles(&unit->die, &files, &unit->path_count) != 0)
-			return true;
-		unit->paths = calloc(unit->path_count, sizeof(*unit->paths));
-		if (!unit->paths)
-			return false;
-	}
-	if (!unit->paths[file])
-		unit->paths[file] = full_path(&unit->die, name);
 	dwarf_lineno(row, &line);
 	dwarf_linecol(row, &column);
-	position->path = unit->paths[file];
 	position->line = line;
 	position->column = column;
-	return position->path;
+	return set_path(unit, file, position);
 }
 
 static bool find(void *context)
@@ -180,6 +186,8 @@ static bool find(void *context)
 	source->is_indexed = true;
 
 	size_t count = TRF_COUNT_UP_TO(&source->ranges, vaddr, vaddr);
+	position->inlined_end =
+		count < source->ranges.count ? source->ranges.items[count].vaddr : UINT64_MAX;
 	if (count == 0 || vaddr >= source->ranges.items[count - 1].end)
 		return true;
 
@@ -190,7 +198,10 @@ static bool find(void *context)
 	unit->is_read = true;
 
 	const struct trf_inline_range *range = trf_inlines_find(&unit->inlines, vaddr);
+	position->inlined_end =
+		TRF_MIN(position->inlined_end, trf_inlines_next(&unit->inlines, vaddr));
 	if (range) {
+		position->inlined_end = TRF_MIN(position->inlined_end, range->end);
 		position->inlined_vaddr = range->vaddr;
 		position->inlined_instance = index << 32 | (range->call + 1);
 		if (!trf_inlines_name(&unit->inlines, range->call, &position->inlined_name))
@@ -231,4 +242,36 @@ bool trf_source_find(struct trf_source *source, uint64_t vaddr,
 {
 	*position = (struct trf_source_position){0};
 	return trf_dwarf_guard(find, &(struct query){source, vaddr, position});
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
+}
+
+static bool step_out(void *context)
+{
+	const struct query *query = context;
+	struct trf_source_position *position = query->position;
+	uint32_t index = position->inlined_instance >> 32;
+	struct unit *unit = &query->source->units.items[index];
+	struct trf_inline_call *call =
+		&unit->inlines.calls.items[(uint32_t)position->inlined_instance - 1];
+
+	position->path = position->inlined_name = NULL;
+	position->line = number_of(&call->die, DW_AT_call_line);
+	position->column = number_of(&call->die, DW_AT_call_column);
+	position->inlined_instance = call->caller ? (uint64_t)index << 32 | call->caller : 0;
+	return (!position->line ||
+		set_path(unit, number_of(&call->die, DW_AT_call_file), position)) &&
+	       (!call->caller ||
+		trf_inlines_name(&unit->inlines, call->caller - 1, &position->inlined_name));
+}
+
+bool trf_source_step_out(struct trf_source *source, struct trf_source_position *position)
+{
+	return trf_dwarf_guard(step_out, &(struct query){source, 0, position});
 }

@@ -11,6 +11,7 @@ struct trf_source_position {
 	const char *inlined_name;  /* The innermost inlined function, demangled. */
 	uint64_t inlined_vaddr;	   /* Where the range of it that holds the address starts. */
 	uint64_t inlined_instance; /* Tells one inlined copy from another. */
+	uint64_t inlined_end;	   /* Up to here the instance is the same, or there is none. */
 };
 
 struct trf_source;
@@ -22,5 +23,11 @@ void trf_source_close(struct trf_source *source);
 /* Not thread-safe. False only if memory ran out. */
 bool trf_source_find(struct trf_source *source, uint64_t vaddr,
 		     struct trf_source_position *position);
+
+/*
+ * From a position in inlined code to the call that was inlined, which may be in inlined code too.
+ * inlined_vaddr and inlined_end are left as they are. False only if memory ran out.
+ */
+bool trf_source_step_out(struct trf_source *source, struct trf_source_position *position);
 
 #endif

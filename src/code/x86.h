@@ -8,6 +8,11 @@
 
 enum trf_x86_mode { TRF_X86_64, TRF_X86_32, TRF_X86_16 };
 
+static inline enum trf_x86_mode trf_x86_mode_of_width(unsigned bits)
+{
+	return bits == 64 ? TRF_X86_64 : bits == 32 ? TRF_X86_32 : TRF_X86_16;
+}
+
 enum trf_x86_flow {
 	TRF_X86_PLAIN,
 	TRF_X86_CONDITIONAL, /* jcc, jcxz and loop. Not xbegin, which never has a TNT bit. */
@@ -45,5 +50,9 @@ struct trf_x86_text {
 /* False if trf_x86_decode() is. Thread-safe. */
 bool trf_x86_format(const uint8_t *bytes, size_t size, enum trf_x86_mode mode, uint64_t address,
 		    struct trf_x86_text *text);
+
+/* Rewrites the mnemonic and operands of @p text, which trf_x86_format() made, in Intel's syntax. */
+void trf_x86_to_intel(const uint8_t *bytes, size_t size, enum trf_x86_mode mode, uint64_t address,
+		      struct trf_x86_text *text);
 
 #endif

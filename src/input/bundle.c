@@ -210,7 +210,8 @@ static void read_cpu_info(struct bundle *bundle)
 	unsigned model = trf_json_integer(&info, "model", UINT32_MAX);
 
 	trf_json_integer(&info, "stepping", UINT32_MAX);
-	config->errata = is_intel ? trf_pt_errata(family, model) : 0;
+	if (is_intel)
+		trf_pt_config_set_cpu(config, family, model);
 
 	/* LLDB has no keys for these, and ignores ours. */
 	struct trf_json clock = trf_json_field(&bundle->root, "ptClock");

@@ -88,7 +88,7 @@ static enum trf_status apply(struct trf_trace *trace, const struct trf_pt_settin
 			error, TRF_ERROR_ARGUMENT,
 			"the MTC period is 0 to 15, the clock ratio needs both its parts, and the TSC runs at 1 MHz or more");
 	if (settings->cpu_family)
-		config->errata = trf_pt_errata(settings->cpu_family, settings->cpu_model);
+		trf_pt_config_set_cpu(config, settings->cpu_family, settings->cpu_model);
 	if (settings->tsc_ticks) {
 		config->tsc_ticks = settings->tsc_ticks;
 		config->ctc_ticks = settings->ctc_ticks;

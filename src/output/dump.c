@@ -1,283 +1,253 @@
-/* Items as LLDB's `thread trace dump instructions` lists them. */
+/* Which items a listing shows, and in what order: LLDB's `thread trace dump instructions`, and
+ * more. */
 #include "base/options.h"
-#include "output/json.h"
-#include "output/listing.h"
-#include "trace/cursor.h"
+#include "output/dump_items.h"
+#include "trace/index.h"
+#include "trace/range.h"
 
-#include <endian.h>
+#include <math.h>
 
-struct dump {
-	struct trf_dump_options options;
+/* One thread's part in a listing. */
+struct strand {
 	struct trf_cursor *cursor;
-	struct trf_out out;
-	struct trf_json_out json;
-	struct trf_listing listing;
-	uint64_t context;
-	bool follows_error;
-
-	/* The start of a line, up to the last two digits of ids in this hundred. */
-	uint64_t hundreds;
-	char lead[32];
-	size_t lead_size;
+	uint64_t from_id, to_id;
+	double rank; /* Its next item's time, negated when going backwards. INFINITY at its end. */
 };
 
-/* What follows an event's name: a label and the value, in text and in JSON. */
-static const struct {
-	const char *format, *key;
-} details[TRF_EVENT_COUNT] = {
-	[TRF_EVENT_CPU_CHANGED] = {"new CPU=%" PRIu64, "cpuId"},
-	[TRF_EVENT_CLOCK_TICK] = {"%" PRIu64, "hwClock"},
-	[TRF_EVENT_SYNC_POINT] = {"offset = 0x%" PRIx64, "syncPointMetadata"},
-	[TRF_EVENT_INTERRUPT] = {"0x%" PRIx64, "interruptedAddress"},
-	[TRF_EVENT_PTWRITE] = {"0x%" PRIx64, "payload"},
-	[TRF_EVENT_MWAIT] = {"0x%" PRIx64, "hints"},
-	[TRF_EVENT_SLEEP] = {"C%" PRIu64, "cState"},
-	[TRF_EVENT_WAKE] = {"C%" PRIu64, "cState"},
+struct plan {
+	struct trf_dump dump;
+	uint64_t left;		  /* Of the items that count. */
+	bool shows[3], counts[3]; /* By kind. */
 };
 
-static inline void write_id(struct dump *dump, uint64_t id)
+static bool is_inside(const struct strand *strand)
 {
-	if (id < 100) {
-		trf_out_format(&dump->out, "    %" PRIu64 ": ", id);
-		return;
-	}
-	if (id / 100 != dump->hundreds) {
-		dump->hundreds = id / 100;
-		dump->lead_size =
-			snprintf(dump->lead, sizeof(dump->lead), "    %" PRIu64, id / 100);
-	}
+	uint64_t id = strand->cursor->position;
 
-	char *at = trf_out_room(&dump->out, sizeof(dump->lead));
-	const char tail[] = {(char)('0' + id % 100 / 10), (char)('0' + id % 10), ':', ' '};
-	memcpy(at, dump->lead, sizeof(dump->lead));
-	dump->out.at = mempcpy(at + dump->lead_size, tail, sizeof(tail));
+	return trf_cursor_has_item(strand->cursor) && id >= strand->from_id && id < strand->to_id;
 }
 
-/* Eight hexadecimal digits, as bytes in the order they are written. */
-static inline uint64_t hex_digits(uint32_t number)
+static enum trf_status is_shown(struct plan *plan, const struct trf_item *item, bool *shown)
 {
-	const uint64_t each = 0x0101010101010101;
-	uint64_t nibbles = number;
+	struct trf_dump *dump = &plan->dump;
+	uint32_t cpu;
 
-	nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
-	nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
-	nibbles = (nibbles | nibbles << 4) & 15 * each;
-	return htobe64(nibbles + '0' * each + ((nibbles + 6 * each) >> 4 & each) * ('a' - '9' - 1));
-}
-
-static inline void write_address_line(struct trf_out *out, uint64_t address)
-{
-	const uint64_t digits[] = {hex_digits(address >> 32), hex_digits(address)};
-	char *at = mempcpy(trf_out_room(out, 19), "0x", 2);
-
-	out->at = mempcpy(mempcpy(at, digits, sizeof(digits)), "\n", 1);
-}
-
-/* printf would take most of the time of a dump. */
-static void write_decimal(struct trf_out *out, double number, unsigned places, uint64_t scale)
-{
-	uint64_t whole = (uint64_t)number;
-	uint64_t fraction =
-		(uint64_t)__builtin_rintl((long double)(number - (double)whole) * scale);
-
-	trf_out_number(out, whole + fraction / scale);
-
-	char *point = trf_out_room(out, 21);
-	trf_out_number(out, scale + fraction % scale);
-	*point = '.';
-	out->at = point + 1 + places;
-}
-
-static enum trf_status write_time(struct dump *dump, uint64_t id)
-{
-	struct trf_out *out = &dump->out;
-	bool is_text = dump->options.style == TRF_DUMP_TEXT;
-	double time_ns;
-	enum trf_status status = trf_cursor_time_of(dump->cursor, id, &time_ns);
-
-	if (!is_text)
-		trf_json_key(&dump->json, "timestamp_ns");
-	if (status != TRF_OK) {
-		trf_out_string(out, is_text ? "[unavailable] " : "null");
-		return status == TRF_ERROR_UNAVAILABLE ? TRF_OK : status;
-	}
-	trf_out_char(out, is_text ? '[' : '"');
-	write_decimal(out, TRF_MAX(time_ns, 0), is_text ? 3 : 6, is_text ? 1000 : 1000000);
-	trf_out_string(out, is_text ? " ns] " : "\"");
-	return TRF_OK;
-}
-
-static enum trf_status write_text_mark(struct dump *dump, const struct trf_item *item, uint64_t id)
-{
-	struct trf_out *out = &dump->out;
-	char message[TRF_ERROR_TEXT_SIZE];
-
-	if (item->kind == TRF_ITEM_ERROR && !dump->follows_error)
-		trf_out_string(out, "    ...missing instructions\n");
-	dump->follows_error = item->kind == TRF_ITEM_ERROR;
-	write_id(dump, id);
-	if (dump->options.time)
-		TRF_TRY(write_time(dump, id));
-	if (trf_item_error_text(item, message) == TRF_OK) {
-		trf_out_format(out, "(error) %s\n", message);
-	} else if (details[item->code].format) {
-		snprintf(message, sizeof(message), details[item->code].format, item->value);
-		trf_out_format(out, "(event) %s [%s]\n", trf_event_text(item->code), message);
-	} else {
-		trf_out_format(out, "(event) %s\n", trf_event_text(item->code));
-	}
-	return TRF_OK;
-}
-
-static inline enum trf_status write_text(struct dump *dump, const struct trf_item *item,
-					 uint64_t id)
-{
-	const struct trf_listed *listed = NULL;
-
-	if (item->kind != TRF_ITEM_INSTRUCTION)
-		return write_text_mark(dump, item, id);
-	dump->follows_error = false;
-	if (!dump->options.raw) {
-		listed = trf_listing_get(&dump->listing, dump->cursor->portion->view, item);
-		if (!listed)
-			return TRF_ERROR_MEMORY;
-		if (listed->context != dump->context)
-			trf_out_bytes(&dump->out, dump->listing.text.begin + listed->offset,
-				      listed->context_size);
-		dump->context = listed->context;
-	}
-	write_id(dump, id);
-	if (dump->options.time)
-		TRF_TRY(write_time(dump, id));
-	if (listed)
-		trf_out_bytes(&dump->out,
-			      dump->listing.text.begin + listed->offset + listed->context_size,
-			      listed->size);
-	else
-		write_address_line(&dump->out, item->value);
-	return TRF_OK;
-}
-
-static void write_json_event(struct trf_json_out *json, const struct trf_item *item)
-{
-	const char *key = details[item->code].key;
-	char text[64];
-
-	trf_json_put_string(json, "event", trf_event_text(item->code));
-	if (item->code == TRF_EVENT_CPU_CHANGED || item->code == TRF_EVENT_CLOCK_TICK) {
-		trf_json_put_number(json, key, item->value);
-	} else if (key) {
-		snprintf(text, sizeof(text), details[item->code].format, item->value);
-		trf_json_put_string(json, key, text);
-	}
-}
-
-static enum trf_status write_json_instruction(struct dump *dump, const struct trf_item *item)
-{
-	const uint64_t digits[] = {hex_digits(item->value >> 32), hex_digits(item->value)};
-	size_t zeros = __builtin_clzll(item->value | 1) / 4;
-
-	trf_json_key(&dump->json, "loadAddress");
-	trf_out_string(&dump->out, "\"0x");
-	trf_out_bytes(&dump->out, (const char *)digits + zeros, sizeof(digits) - zeros);
-	trf_out_char(&dump->out, '"');
-	if (dump->options.raw)
+	*shown = plan->shows[item->kind] &&
+		 (!dump->options.filter.has_cpu || (trf_cursor_cpu(dump->cursor, &cpu) == TRF_OK &&
+						    cpu == dump->options.filter.cpu));
+	if (!*shown || !dump->options.function || item->kind != TRF_ITEM_INSTRUCTION)
 		return TRF_OK;
 
 	const struct trf_listed *listed =
 		trf_listing_get(&dump->listing, dump->cursor->portion->view, item);
-	if (!listed)
+	*shown = listed && listed->is_in_function;
+	return listed ? TRF_OK : TRF_ERROR_MEMORY;
+}
+
+/* Up to the end of the window, of the range, or of the instructions in a row. */
+static size_t plain_stretch(const struct plan *plan, const struct strand *strand)
+{
+	const struct trf_cursor *cursor = strand->cursor;
+	uint64_t id = cursor->position, at = id - cursor->window_id;
+	uint64_t most = cursor->forwards ? TRF_MIN(cursor->window_count - at, strand->to_id - id)
+					 : TRF_MIN(at, id - strand->from_id) + 1;
+	ptrdiff_t step = cursor->forwards ? 1 : -1;
+	size_t count = 1;
+
+	most = TRF_MIN(most, plan->left);
+	while (count < most && cursor->window[at + step * count].kind == TRF_ITEM_INSTRUCTION)
+		count++;
+	return count;
+}
+
+/* Writes the next item that is shown, or as many as need no thought. */
+static enum trf_status write_some(struct plan *plan, const struct strand *strand)
+{
+	const struct trf_dump_options *options = &plan->dump.options;
+	struct trf_cursor *cursor = strand->cursor;
+	bool shown;
+
+	if (options->search && trf_search_next(options->search, cursor) == TRF_ERROR_MEMORY)
 		return TRF_ERROR_MEMORY;
-	trf_out_bytes(&dump->out, dump->listing.text.begin + listed->offset, listed->size);
-	return TRF_OK;
-}
+	if (options->only_events)
+		TRF_TRY(trf_cursor_skip_instructions(cursor));
+	if (!is_inside(strand))
+		return TRF_OK;
+	TRF_TRY(trf_cursor_load(cursor));
 
-static enum trf_status write_json(struct dump *dump, const struct trf_item *item, uint64_t id)
-{
-	char message[TRF_ERROR_TEXT_SIZE];
+	const struct trf_item *item = &cursor->window[cursor->position - cursor->window_id];
+	bool is_plain = item->kind == TRF_ITEM_INSTRUCTION && !options->search &&
+			!options->function && !plan->dump.is_merged;
+	size_t count = is_plain ? plain_stretch(plan, strand) : 1;
 
-	trf_json_begin(&dump->json, NULL, '{');
-	trf_json_put_number(&dump->json, "id", id);
-	if (dump->options.time)
-		TRF_TRY(write_time(dump, id));
-	if (item->kind == TRF_ITEM_INSTRUCTION)
-		TRF_TRY(write_json_instruction(dump, item));
-	else if (trf_item_error_text(item, message) == TRF_OK)
-		trf_json_put_string(&dump->json, "error", message);
-	else
-		write_json_event(&dump->json, item);
-	trf_json_end(&dump->json, '}');
-	return TRF_OK;
-}
-
-static enum trf_status write_items(struct dump *dump)
-{
-	const struct trf_dump_options *options = &dump->options;
-	struct trf_cursor *cursor = dump->cursor;
-	const bool shows[] = {true, options->events || options->only_events, !options->only_events};
-	unsigned counted = options->only_events ? TRF_ITEM_EVENT : TRF_ITEM_INSTRUCTION;
-	uint64_t left = options->count ? options->count : UINT64_MAX;
-	uint64_t step = cursor->forwards ? 1 : UINT64_MAX;
-
-	while (left && trf_cursor_has_item(cursor) && !dump->out.failure) {
-		if (options->only_events)
-			TRF_TRY(trf_cursor_skip_instructions(cursor));
-		if (!trf_cursor_has_item(cursor))
-			break;
-		TRF_TRY(trf_cursor_load(cursor));
-
-		uint64_t id = cursor->position;
-		for (; left && id - cursor->window_id < cursor->window_count; id += step) {
-			const struct trf_item *item = &cursor->window[id - cursor->window_id];
-
-			if (shows[item->kind])
-				TRF_TRY(options->style == TRF_DUMP_TEXT
-						? write_text(dump, item, id)
-						: write_json(dump, item, id));
-			left -= item->kind == counted;
-		}
-		cursor->position = (int64_t)id;
-	}
+	TRF_TRY(is_shown(plan, item, &shown));
+	if (shown)
+		TRF_TRY(trf_dump_items(&plan->dump, cursor->position, count));
+	plan->left -= shown && plan->counts[item->kind] ? count : 0;
+	cursor->position += cursor->forwards ? (int64_t)count : -(int64_t)count;
 	return TRF_OK;
 }
 
 /* LLDB counts a process's threads from 1. */
-static unsigned number_in_process(const struct trf_thread *thread)
+static void turn_to(struct trf_dump *dump, struct trf_cursor *cursor)
 {
+	const struct trf_thread *thread = cursor->thread;
 	unsigned number = 1;
 
+	if (dump->cursor == cursor)
+		return;
+	dump->cursor = cursor;
+	dump->context = 0;
+	dump->follows_error = false;
 	for (uint32_t i = 0; i < thread->number; i++)
 		number += thread->trace->threads.items[i]->space == thread->space;
-	return number;
+	if (dump->options.style == TRF_DUMP_TEXT)
+		trf_out_format(&dump->out, "thread #%u: tid = %" PRId64 "\n", number, thread->tid);
+}
+
+/* Also passes what is never shown, so that no thread gets a heading for nothing. */
+static enum trf_status rank(const struct plan *plan, struct strand *strand)
+{
+	struct trf_cursor *cursor = strand->cursor;
+	struct trf_item item;
+	double time_ns = 0;
+
+	strand->rank = INFINITY;
+	for (; is_inside(strand); trf_cursor_next(cursor)) {
+		TRF_TRY(trf_cursor_item(cursor, &item));
+		if (!plan->shows[item.kind])
+			continue;
+		if (trf_cursor_time(cursor, &time_ns) == TRF_ERROR_MEMORY)
+			return TRF_ERROR_MEMORY;
+		strand->rank = cursor->forwards ? time_ns : -time_ns;
+		break;
+	}
+	return TRF_OK;
+}
+
+static enum trf_status write_merged(struct plan *plan, struct strand *strands, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		TRF_TRY(rank(plan, &strands[i]));
+	while (plan->left && !plan->dump.out.failure) {
+		struct strand *first = strands;
+		double rival = INFINITY;
+
+		for (struct strand *other = strands + 1; other < strands + count; other++) {
+			rival = fmin(rival, fmax(first->rank, other->rank));
+			first = other->rank < first->rank ? other : first;
+		}
+		if (first->rank == INFINITY)
+			break;
+		turn_to(&plan->dump, first->cursor);
+		while (plan->left && first->rank <= rival && first->rank != INFINITY &&
+		       !plan->dump.out.failure) {
+			TRF_TRY(write_some(plan, first));
+			TRF_TRY(rank(plan, first));
+		}
+	}
+	return TRF_OK;
+}
+
+static enum trf_status write_strands(struct plan *plan, struct strand *strands, size_t count)
+{
+	bool has_more = false;
+
+	if (plan->dump.is_merged) {
+		TRF_TRY(write_merged(plan, strands, count));
+	} else {
+		turn_to(&plan->dump, strands->cursor);
+		while (plan->left && is_inside(strands) && !plan->dump.out.failure)
+			TRF_TRY(write_some(plan, strands));
+	}
+	for (size_t i = 0; i < count; i++)
+		has_more |= is_inside(&strands[i]);
+	if (!has_more && plan->dump.options.style == TRF_DUMP_TEXT)
+		trf_out_string(&plan->dump.out, "    no more data\n");
+	return TRF_OK;
+}
+
+static enum trf_status prepare(struct strand *strand, struct trf_cursor *cursor,
+			       const struct trf_dump *dump, struct trf_error *error)
+{
+	const struct trf_trace *trace = cursor->thread->trace;
+
+	strand->cursor = cursor;
+	if (dump->is_merged && (!trace->timebase.multiplier || !trace->first_tsc))
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"%s has no times to merge its threads by; choose one with --tid",
+				trace->path);
+	TRF_TRY(trf_filter_ids(&dump->options.filter, cursor->thread, &strand->from_id,
+			       &strand->to_id, error));
+	strand->to_id = TRF_MIN(strand->to_id, cursor->thread->index.items);
+	strand->from_id = TRF_MIN(strand->from_id, strand->to_id);
+	if (trf_cursor_has_item(cursor) && cursor->forwards)
+		cursor->position = TRF_MAX(cursor->position, (int64_t)strand->from_id);
+	else if (trf_cursor_has_item(cursor))
+		cursor->position = TRF_MIN(cursor->position, (int64_t)strand->to_id - 1);
+	return TRF_OK;
+}
+
+static enum trf_status write_plan(struct plan *plan, struct strand *strands, size_t count,
+				  struct trf_error *error)
+{
+	struct trf_dump *dump = &plan->dump;
+	const struct trf_dump_options *options = &dump->options;
+
+	dump->listing.options = options;
+	dump->json = (struct trf_json_out){.out = &dump->out,
+					   .pretty = options->style == TRF_DUMP_PRETTY_JSON};
+	plan->left = options->count ? options->count : UINT64_MAX;
+	plan->shows[TRF_ITEM_ERROR] = true;
+	plan->shows[TRF_ITEM_EVENT] = options->events || options->only_events || options->search;
+	plan->shows[TRF_ITEM_INSTRUCTION] = plan->counts[TRF_ITEM_INSTRUCTION] =
+		!options->only_events;
+	plan->counts[TRF_ITEM_EVENT] = options->only_events || options->search;
+	plan->counts[TRF_ITEM_ERROR] = options->search;
+	if (options->style != TRF_DUMP_TEXT)
+		trf_json_begin(&dump->json, NULL, '[');
+
+	enum trf_status status = write_strands(plan, strands, count);
+	if (options->style != TRF_DUMP_TEXT)
+		trf_json_end(&dump->json, ']');
+	trf_listing_free(&dump->listing);
+	TRF_TRY(trf_out_finish(&dump->out, error));
+	return status == TRF_OK
+		       ? TRF_OK
+		       : trf_fail(error, status, "%s: cannot read the items: %s",
+				  strands->cursor->thread->trace->path, trf_status_text(status));
+}
+
+static enum trf_status write_dump(struct trf_cursor *const *cursors, size_t count, bool is_merged,
+				  const struct trf_dump_options *options, FILE *stream,
+				  struct trf_error *error)
+{
+	struct plan plan = {.dump = {.out.stream = stream, .is_merged = is_merged}};
+
+	TRF_REQUIRE(cursors && count && stream, error);
+	for (size_t i = 0; i < count; i++)
+		TRF_REQUIRE(cursors[i], error);
+	TRF_TAKE_OPTIONS(&plan.dump.options, options, error);
+
+	struct strand *strands = calloc(count, sizeof(*strands));
+	enum trf_status status = strands ? TRF_OK : trf_no_memory(error);
+	for (size_t i = 0; i < count && status == TRF_OK; i++)
+		status = prepare(&strands[i], cursors[i], &plan.dump, error);
+	if (status == TRF_OK)
+		status = write_plan(&plan, strands, count, error);
+	free(strands);
+	return status;
 }
 
 enum trf_status trf_write_dump(struct trf_cursor *cursor, const struct trf_dump_options *options,
 			       FILE *stream, struct trf_error *error)
 {
-	struct dump dump = {.cursor = cursor, .out.stream = stream};
+	return write_dump(&cursor, 1, false, options, stream, error);
+}
 
-	TRF_REQUIRE(cursor && stream, error);
-	TRF_TAKE_OPTIONS(&dump.options, options, error);
-	dump.listing.options = &dump.options;
-	dump.json = (struct trf_json_out){.out = &dump.out,
-					  .pretty = dump.options.style == TRF_DUMP_PRETTY_JSON};
-
-	bool is_text = dump.options.style == TRF_DUMP_TEXT;
-	if (is_text)
-		trf_out_format(&dump.out, "thread #%u: tid = %" PRId64 "\n",
-			       number_in_process(cursor->thread), cursor->thread->tid);
-	else
-		trf_json_begin(&dump.json, NULL, '[');
-
-	enum trf_status status = write_items(&dump);
-	if (!is_text)
-		trf_json_end(&dump.json, ']');
-	else if (!trf_cursor_has_item(cursor))
-		trf_out_string(&dump.out, "    no more data\n");
-	trf_listing_free(&dump.listing);
-	TRF_TRY(trf_out_finish(&dump.out, error));
-	return status == TRF_OK ? TRF_OK
-				: trf_fail(error, status, "%s: cannot read item %" PRId64 ": %s",
-					   cursor->thread->trace->path, cursor->position,
-					   trf_status_text(status));
+enum trf_status trf_write_merged_dump(struct trf_cursor *const *cursors, size_t count,
+				      const struct trf_dump_options *options, FILE *stream,
+				      struct trf_error *error)
+{
+	return write_dump(cursors, count, true, options, stream, error);
 }

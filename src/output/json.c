@@ -66,3 +66,9 @@ void trf_json_put_signed(struct trf_json_out *json, const char *key, int64_t num
 		trf_out_char(json->out, '-');
 	trf_out_number(json->out, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
+
+void trf_json_put_true(struct trf_json_out *json, const char *key)
+{
+	trf_json_key(json, key);
+	trf_out_string(json->out, "true");
+}

@@ -20,5 +20,6 @@ void trf_json_end(struct trf_json_out *json, char bracket);
 void trf_json_put_string(struct trf_json_out *json, const char *key, const char *text);
 void trf_json_put_number(struct trf_json_out *json, const char *key, uint64_t number);
 void trf_json_put_signed(struct trf_json_out *json, const char *key, int64_t number);
+void trf_json_put_true(struct trf_json_out *json, const char *key);
 
 #endif

@@ -1,5 +1,6 @@
 #include "output/listing.h"
 
+#include "code/name.h"
 #include "code/x86.h"
 #include "output/json.h"
 
@@ -130,6 +131,7 @@ static void write_json(struct trf_listing *listing, const struct instruction *in
 			    place->source.inlined_name ? place->source.inlined_name
 						       : symbol_name(place, made_up));
 	trf_json_put_string(&json, "mnemonic", instruction->text.mnemonic);
+	trf_json_put_string(&json, "operands", instruction->text.operands);
 	if (listing->options->kind)
 		trf_json_put_string(&json, "controlFlowKind", instruction->kind);
 	if (place->source.path && place->source.line) {
@@ -150,13 +152,12 @@ static uint64_t context_of(const struct trf_description *place)
 	       1;
 }
 
-static bool examine(struct trf_view view, const struct trf_item *item,
+static bool examine(const struct trf_listing *listing, const struct trf_item *item,
 		    struct instruction *instruction)
 {
+	struct trf_view view = listing->view;
 	struct trf_place place = trf_view_place(view, item->value);
-	enum trf_x86_mode mode = item->code == 64   ? TRF_X86_64
-				 : item->code == 32 ? TRF_X86_32
-						    : TRF_X86_16;
+	enum trf_x86_mode mode = trf_x86_mode_of_width(item->code);
 	struct trf_x86_instruction decoded;
 
 	if (!place.module || !trf_describe(view, item->value, &instruction->place))
@@ -167,7 +168,21 @@ static bool examine(struct trf_view view, const struct trf_item *item,
 		return false;
 	instruction->address = item->value;
 	instruction->kind = kind_of(decoded.flow);
-	return trf_x86_format(bytes, item->size, mode, item->value, &instruction->text);
+	if (!trf_x86_format(bytes, item->size, mode, item->value, &instruction->text))
+		return false;
+	if (listing->options->intel_syntax)
+		trf_x86_to_intel(bytes, item->size, mode, item->value, &instruction->text);
+	return true;
+}
+
+static bool lies_in(struct trf_description place, const char *function)
+{
+	while (place.source.inlined_instance)
+		if (trf_function_matches(place.source.inlined_name, function) ||
+		    !trf_describe_caller(&place))
+			break;
+	return trf_function_matches(place.source.inlined_name, function) ||
+	       trf_function_matches(place.name, function);
 }
 
 static const struct trf_listed *add(struct trf_listing *listing, const struct trf_item *item,
@@ -177,8 +192,10 @@ static const struct trf_listed *add(struct trf_listing *listing, const struct tr
 	struct trf_listed entry = {.offset = trf_out_size(out)};
 	struct instruction instruction;
 
-	if (!examine(listing->view, item, &instruction))
+	if (!examine(listing, item, &instruction))
 		return NULL;
+	entry.is_in_function = listing->options->function &&
+			       lies_in(instruction.place, listing->options->function);
 	if (listing->options->style == TRF_DUMP_TEXT) {
 		entry.context = context_of(&instruction.place);
 		trf_out_string(out, "  ");

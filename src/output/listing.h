@@ -12,6 +12,7 @@ struct trf_listed {
 	uint64_t context; /* Equal for instructions that share a context line. */
 	uint64_t offset;
 	uint32_t context_size, size;
+	bool is_in_function; /* The one that the options name. */
 };
 
 /* Set the options in a zeroed one. */

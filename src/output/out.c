@@ -65,6 +65,23 @@ void trf_out_number(struct trf_out *out, uint64_t number)
 	out->at += digits + 20 - first;
 }
 
+void trf_out_decimal(struct trf_out *out, double number, unsigned places)
+{
+	uint64_t scale = 1, whole = number < 0x1p63 ? (uint64_t)number : INT64_MAX;
+
+	for (unsigned i = 0; i < places; i++)
+		scale *= 10;
+
+	uint64_t fraction =
+		number < 0x1p63 ? (uint64_t)((number - (double)whole) * (double)scale + 0.5) : 0;
+	trf_out_number(out, whole + fraction / scale);
+
+	/* The leading 1 keeps the zeros, and becomes the point. */
+	char *point = trf_out_room(out, 20);
+	trf_out_number(out, scale + fraction % scale);
+	*point = '.';
+}
+
 void trf_out_format(struct trf_out *out, const char *format, ...)
 {
 	va_list arguments;

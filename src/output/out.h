@@ -61,6 +61,9 @@ static inline size_t trf_out_size(const struct trf_out *out)
 
 void trf_out_number(struct trf_out *out, uint64_t number);
 
+/* As %.*f, but quickly. @p number is not negative, and @p places is 1 to 9. */
+void trf_out_decimal(struct trf_out *out, double number, unsigned places);
+
 /* For short texts: at most TRF_OUT_ROOM - 1 bytes come out. */
 __attribute__((format(printf, 2, 3))) void trf_out_format(struct trf_out *out, const char *format,
 							  ...);

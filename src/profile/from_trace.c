@@ -4,20 +4,23 @@
 #include "trace/pass.h"
 #include "trace/stacks.h"
 
-struct follower {
-	struct trf_stacks stacks;
-	uint32_t execs;
+struct name {
+	bool is_known;
+	uint32_t function; /* The profile's number for it. */
+	uint32_t parent;
 };
 
 struct builder {
 	struct trf_trace *trace;
 	struct trf_filter filter;
 	bool timed;
-	struct follower **threads; /* NULL for one that has not run. */
+	enum trf_grain grain;
+	const struct trf_graph *graph;
+	struct trf_stacks *threads; /* Zeroed for one that has not run. */
 
 	struct trf_profile *profile;
-	struct trf_function_names names;
-	uint32_t *functions; /* By scope: 1 + the profile's number for it, or 0. */
+	struct name *names; /* By scope. */
+	TRF_VECTOR(uint32_t) chain;
 };
 
 static bool is_wanted(const struct builder *builder, const struct trf_turn *turn)
@@ -35,8 +38,9 @@ static bool digest(void *context, void **worker, struct trf_turn *turn,
 	if (!is_wanted(builder, turn))
 		return true;
 	if (!*worker)
-		*worker = trf_digester_create(
-			trf_trace_function_table(builder->trace)->graph.owners, builder->timed);
+		*worker = trf_digester_create(builder->graph->owners,
+					      builder->timed ? TRF_COSTS_TIME
+							     : TRF_COSTS_INSTRUCTIONS);
 	if (!turn->digest)
 		turn->digest = calloc(1, sizeof(struct trf_digest));
 	return *worker && turn->digest && trf_digest_add(*worker, turn->digest, transfers, count);
@@ -57,39 +61,48 @@ static void free_digest(void *turn_digest)
 static bool join(void *context, struct trf_thread *thread, struct trf_turn *turn, bool follows_gap)
 {
 	struct builder *builder = context;
-	struct follower **follower = &builder->threads[thread->number];
+	struct trf_stacks *stacks = &builder->threads[thread->number];
+	const struct trf_digest *pieces = turn->digest;
 
-	if (*follower && follows_gap)
-		(*follower)->stacks.is_lost = true;
-	if (!turn->digest)
-		return true;
-	if (!*follower) {
-		*follower = calloc(1, sizeof(**follower));
-		if (!*follower || !trf_stacks_init(&(*follower)->stacks,
-						   &trf_trace_function_table(builder->trace)->graph,
-						   builder->timed))
-			return false;
-	}
-	if ((*follower)->execs != turn->execs && !trf_stacks_end(&(*follower)->stacks))
+	if (!stacks->graph && !trf_stacks_init(stacks, builder->graph, builder->timed))
 		return false;
-	(*follower)->execs = turn->execs;
-	(*follower)->stacks.is_muted =
-		builder->filter.has_cpu && builder->filter.cpu != turn->schedule->cpu;
-	return trf_stacks_join(&(*follower)->stacks, turn->digest);
+	if (!trf_stacks_begin_turn(stacks, pieces ? turn->execs : stacks->execs, follows_gap))
+		return false;
+	stacks->is_muted = builder->filter.has_cpu && builder->filter.cpu != turn->schedule->cpu;
+	for (struct trf_digest_place at = {0}; pieces && at.piece < pieces->pieces.count;)
+		if (!trf_stacks_join(stacks, pieces, &at))
+			return false;
+	return true;
 }
 
-static uint32_t add_path(struct builder *builder, uint32_t parent, uint32_t scope)
+static bool learn_name(struct builder *builder, uint32_t number)
 {
-	uint32_t *known = &builder->functions[scope];
+	struct name *name = &builder->names[number];
+	struct trf_scope scope;
 
-	if (!*known) {
-		const char *image, *name = trf_function_name(&builder->names, scope, &image);
+	if (name->is_known)
+		return true;
+	name->is_known =
+		trf_scope_describe(&builder->trace->functions, number, &scope) &&
+		trf_profile_function(builder->profile, scope.name, scope.image, &name->function);
+	name->parent = scope.parent;
+	return name->is_known;
+}
 
-		if (!name || !trf_profile_function(builder->profile, name, image, known))
+/* An inlined copy adds a frame for each function that it lies in. Returns 0 if memory ran out. */
+static uint32_t add_path(struct builder *builder, uint32_t path, uint32_t scope)
+{
+	do {
+		if (!learn_name(builder, scope) ||
+		    !TRF_PUSH(&builder->chain, builder->names[scope].function))
 			return 0;
-		++*known;
-	}
-	return trf_tree_child(&builder->profile->paths, parent, *known - 1);
+		scope = builder->names[scope].parent;
+	} while (scope);
+	do
+		path = trf_tree_child(&builder->profile->paths, path,
+				      builder->chain.items[--builder->chain.count]);
+	while (path && builder->chain.count);
+	return path;
 }
 
 /*
@@ -163,9 +176,19 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 {
 	struct trf_trace *trace = builder->trace;
 	const char *time_unit = trace->timebase.multiplier ? "nanoseconds" : "ticks";
-	struct trf_sink sink = {builder,	   builder->timed, digest,     end_turn,
-				trf_digester_free, join,	   free_digest};
+	struct trf_sink sink = {
+		.context = builder,
+		.table = &trace->tables[builder->grain],
+		.grain = builder->grain,
+		.timed = builder->timed,
+		.digest = digest,
+		.end_turn = end_turn,
+		.free_worker = trf_digester_free,
+		.join = join,
+		.free_digest = free_digest,
+	};
 
+	builder->graph = &sink.table->graph;
 	builder->threads = calloc(trace->threads.count + 1, sizeof(*builder->threads));
 	builder->profile = trf_profile_create();
 	if (!builder->threads || !builder->profile ||
@@ -178,15 +201,14 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 			"%s has no clock packets, so no time; use --metric instructions, or record with tsc=1",
 			trace->path);
 
-	builder->functions = calloc(TRF_FIRST_FUNCTION + (size_t)trace->modules.function_count,
-				    sizeof(uint32_t));
-	if (!builder->functions || !trf_function_names_init(&builder->names, &trace->modules))
+	builder->names = calloc(trf_functions_count(&trace->functions), sizeof(*builder->names));
+	if (!builder->names)
 		return trf_no_memory(error);
 	TRF_EACH(thread, &trace->threads) {
-		struct follower *follower = builder->threads[(*thread)->number];
+		struct trf_stacks *stacks = &builder->threads[(*thread)->number];
 
-		if (follower)
-			TRF_TRY(add_thread(builder, *thread, &follower->stacks, error));
+		if (stacks->costs.count)
+			TRF_TRY(add_thread(builder, *thread, stacks, error));
 	}
 	return TRF_OK;
 }
@@ -197,7 +219,11 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 {
 	const char *metric = options->metric ? options->metric : "instructions";
 	struct builder builder = {
-		.trace = trace, .filter = options->filter, .timed = !strcmp(metric, "time")};
+		.trace = trace,
+		.filter = options->filter,
+		.timed = !strcmp(metric, "time"),
+		.grain = options->inlines ? TRF_BY_INLINE : TRF_BY_FUNCTION,
+	};
 
 	if (!builder.timed && strcmp(metric, "instructions") != 0)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
@@ -205,14 +231,11 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 				metric);
 
 	enum trf_status status = build(&builder, metric, error);
-	for (size_t i = 0; builder.threads && i < trace->threads.count; i++) {
-		if (builder.threads[i])
-			trf_stacks_free(&builder.threads[i]->stacks);
-		free(builder.threads[i]);
-	}
+	for (size_t i = 0; builder.threads && i < trace->threads.count; i++)
+		trf_stacks_free(&builder.threads[i]);
 	free(builder.threads);
-	free(builder.functions);
-	trf_function_names_free(&builder.names);
+	free(builder.names);
+	free(builder.chain.items);
 	if (status == TRF_OK)
 		*out = builder.profile;
 	else

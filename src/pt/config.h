@@ -26,6 +26,7 @@ struct trf_pt_filter {
 };
 
 struct trf_pt_config {
+	unsigned cpu_family, cpu_model; /* 0 unless it is known to be Intel's. */
 	unsigned errata;
 	bool no_branches;
 
@@ -39,6 +40,14 @@ struct trf_pt_config {
 
 /* None for a CPU that is not known to have any. */
 unsigned trf_pt_errata(unsigned family, unsigned model);
+
+static inline void trf_pt_config_set_cpu(struct trf_pt_config *config, unsigned family,
+					 unsigned model)
+{
+	config->cpu_family = family;
+	config->cpu_model = model;
+	config->errata = trf_pt_errata(family, model);
+}
 
 static inline bool trf_pt_config_has_mtc(const struct trf_pt_config *config)
 {

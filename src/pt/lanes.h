@@ -18,4 +18,7 @@ void trf_lanes_run(struct trf_walker *const *walkers, size_t count, size_t round
 /* Takes one walker to its end, or to a little before item @p limit. */
 void trf_lanes_skip(struct trf_walker *walker, uint64_t limit);
 
+/* The same, but on to item @p limit or a little past it. The walk is complete up to there. */
+void trf_lanes_reach(struct trf_walker *walker, uint64_t limit);
+
 #endif

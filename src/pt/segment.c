@@ -45,6 +45,7 @@ static void add_event_at(struct scanner *scanner, struct trf_pt_event event, int
 
 	event.stop = segment->stops.count;
 	event.mode = scanner->mode;
+	event.bus_ratio = scanner->bulk.clock.bus_ratio;
 	if (reserve_stops(scanner) && TRF_PUSH(&segment->events, event))
 		segment->stops.items[segment->stops.count++] =
 			(struct trf_pt_stop){position - 1, 0};

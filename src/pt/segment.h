@@ -46,7 +46,7 @@ struct trf_pt_event {
 	uint64_t tick;	  /* The latest TSC packet, if no earlier event carried it. */
 	uint64_t reading; /* The fine time, if the scan was timed and the clock has moved. */
 	uint32_t stop;	  /* Its index among the stops. */
-	uint8_t kind, binding, code, mode;
+	uint8_t kind, binding, code, mode, bus_ratio;
 	bool has_to;
 };
 

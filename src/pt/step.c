@@ -132,18 +132,25 @@ static bool append(struct composition *whole, trf_step part)
 	return true;
 }
 
+struct visitor {
+	void (*visit)(void *context, uint32_t run, enum trf_edge edge);
+	void *context;
+};
+
 /* @p seen is how many of the key's bits the step depends on. */
-static trf_step compose(struct trf_graph *graph, uint32_t id, unsigned key, unsigned *seen)
+static trf_step compose(struct trf_graph *graph, uint32_t id, unsigned key, unsigned *seen,
+			const struct visitor *visitor)
 {
 	struct composition whole = {.next = id};
+	bool is_watched = false;
 
 	*seen = 0;
 	while (whole.next && (whole.move == TRF_MOVE_ON || !graph->owners) &&
 	       comes_to_a_packet(graph, whole.next)) {
-		unsigned flow = graph->runs[whole.next].flow;
+		const struct trf_run *run = &graph->runs[whole.next];
 		bool bit = false;
 
-		if (flow == TRF_X86_CONDITIONAL || flow == TRF_X86_RETURN) {
+		if (run->flow == TRF_X86_CONDITIONAL || run->flow == TRF_X86_RETURN) {
 			if (whole.used == TRF_KEY_BITS)
 				break;
 			*seen = whole.used + 1;
@@ -151,16 +158,30 @@ static trf_step compose(struct trf_graph *graph, uint32_t id, unsigned key, unsi
 		}
 		if (!append(&whole, trf_step_of_run(graph, whole.next, bit)))
 			break;
+		is_watched |= run->is_watched;
+		if (visitor)
+			visitor->visit(visitor->context, run - graph->runs, trf_run_edge(run, bit));
 	}
 	if (!whole.instructions)
 		return trf_step_make(TRF_MOVE_JUMP, 0, 0, TRF_NO_RUN, 0);
-	return trf_step_make(whole.move, whole.used, whole.instructions, whole.next, whole.link);
+	return trf_step_make(whole.move, whole.used, whole.instructions, whole.next, whole.link) |
+	       (is_watched ? TRF_STEP_WATCHED : 0);
+}
+
+void trf_step_expand(struct trf_step_table *table, size_t slot,
+		     void (*visit)(void *context, uint32_t run, enum trf_edge edge), void *context)
+{
+	uint32_t run = slot >> TRF_KEY_BITS;
+	unsigned seen;
+
+	compose(&table->graph, run, slot ^ trf_step_slot(run, 0), &seen,
+		&(struct visitor){visit, context});
 }
 
 trf_step trf_step_learn(struct trf_step_table *table, uint32_t run, unsigned key)
 {
 	unsigned seen;
-	trf_step step = compose(&table->graph, run, key, &seen);
+	trf_step step = compose(&table->graph, run, key, &seen, NULL);
 	unsigned alike = TRF_KEYS >> seen, first = key & -alike;
 
 	for (key = first; key < first + alike; key++)
@@ -174,13 +195,13 @@ static size_t steps_size(size_t runs)
 	return runs * TRF_KEYS * sizeof(trf_step);
 }
 
-bool trf_step_table_init(struct trf_step_table *table, struct trf_modules *modules,
-			 bool by_function)
+bool trf_step_table_init(struct trf_step_table *table, struct trf_functions *functions,
+			 enum trf_grain grain)
 {
 	/* Settle for less where address space is rationed. */
 	for (uint32_t runs = 1 << TRF_RUN_BITS; runs >= MIN_RUN_CAPACITY; runs /= 4) {
 		table->steps = trf_pages_reserve(steps_size(runs));
-		if (table->steps && trf_graph_init(&table->graph, modules, runs, by_function))
+		if (table->steps && trf_graph_init(&table->graph, functions, runs, grain))
 			return true;
 		trf_pages_release((void *)table->steps, steps_size(runs));
 	}

@@ -39,9 +39,13 @@ enum trf_move {
 	TRF_MOVES
 };
 
-/* From the lowest bit: bits used (3), move (5), return run (24), instructions (8), next run (24).
+/* From the lowest bit: bits used (3), move (4), whether it runs watched code (1), return run (24),
+ * instructions (8), next run (24).
  */
 typedef uint64_t trf_step;
+
+enum { TRF_STEP_WATCHED = 0x80 };
+_Static_assert(TRF_MOVES <= 16, "a move has four bits");
 
 static inline trf_step trf_step_make(enum trf_move move, unsigned used, unsigned instructions,
 				     uint32_t next, uint32_t link)
@@ -51,7 +55,7 @@ static inline trf_step trf_step_make(enum trf_move move, unsigned used, unsigned
 
 static inline enum trf_move trf_step_move(trf_step step)
 {
-	return step >> 3 & 31;
+	return step >> 3 & 15;
 }
 
 static inline uint32_t trf_step_link(trf_step step)
@@ -62,6 +66,15 @@ static inline uint32_t trf_step_link(trf_step step)
 static inline uint32_t trf_step_next(trf_step step)
 {
 	return step >> 40;
+}
+
+/* What a move that is logged does to the depth of the program's stack. */
+static inline int trf_move_depth(enum trf_move move)
+{
+	return (move == TRF_MOVE_CALL || move == TRF_MOVE_INDIRECT_CALL ||
+		move == TRF_MOVE_FAR_CALL) -
+	       (move == TRF_MOVE_COMPRESSED_RETURN || move == TRF_MOVE_RETURN ||
+		move == TRF_MOVE_FAR_RETURN);
 }
 
 /* Control went from one function to another. */
@@ -86,6 +99,11 @@ struct trf_effect {
 
 extern const struct trf_effect trf_effects[TRF_STEP_MOVES * 8];
 
+static inline const struct trf_effect *trf_step_effect(trf_step step)
+{
+	return &trf_effects[step & 0x7f];
+}
+
 /* Where a walk stands in its segment. */
 struct trf_lane {
 	union {
@@ -102,6 +120,9 @@ struct trf_lane {
 	uint64_t instructions;
 	uint32_t run;
 	uint32_t deferral; /* How far after its branch a TIP may come; 0 until one is late. */
+
+	uint32_t watched; /* Has TRF_STEP_WATCHED once watched code has run. */
+	uint32_t weight;  /* 1 if what runs now is to be tallied, else 0. */
 
 	/* The fast loop's next step. */
 	_Atomic trf_step *step;
@@ -128,7 +149,7 @@ static inline unsigned trf_lane_key(const struct trf_lane *lane, int32_t availab
 static inline __attribute__((always_inline)) bool
 trf_lane_take(struct trf_lane *lane, trf_step step, int32_t available, bool logs)
 {
-	const struct trf_effect *effect = &trf_effects[step & 0xff];
+	const struct trf_effect *effect = trf_step_effect(step);
 	uint32_t *top = lane->top, held = *top;
 	uint32_t next = trf_step_next(step) | (lane->stop->run & effect->from_stop) |
 			(held & effect->from_stack);
@@ -174,8 +195,8 @@ struct trf_step_table {
 	_Atomic trf_step *steps; /* 0 where nothing is remembered yet. */
 };
 
-bool trf_step_table_init(struct trf_step_table *table, struct trf_modules *modules,
-			 bool by_function);
+bool trf_step_table_init(struct trf_step_table *table, struct trf_functions *functions,
+			 enum trf_grain grain);
 void trf_step_table_free(struct trf_step_table *table);
 size_t trf_step_table_bytes(const struct trf_step_table *table);
 
@@ -184,6 +205,10 @@ static inline size_t trf_step_slot(uint32_t run, unsigned key)
 	/* Some keys are common everywhere; without the xor they would share few cache sets. */
 	return ((size_t)run << TRF_KEY_BITS | key) ^ (run & (TRF_KEYS - 8));
 }
+
+/* Calls @p visit for each run of the step in @p slot, with the edge that it leaves by. */
+void trf_step_expand(struct trf_step_table *table, size_t slot,
+		     void (*visit)(void *context, uint32_t run, enum trf_edge edge), void *context);
 
 /* Composes and remembers a step. One that cannot be taken stands for "walk carefully". */
 trf_step trf_step_learn(struct trf_step_table *table, uint32_t run, unsigned key);

@@ -25,7 +25,7 @@ enum trf_bound {
 /* A thread's turn on a CPU. It lasts until the next one starts. */
 struct trf_execution {
 	uint64_t start_tsc;
-	uint64_t switch_in_tsc; /* 0 unless recorded. */
+	uint64_t switch_in_tsc, switch_out_tsc; /* 0 unless recorded. */
 	const struct trf_space *space;
 	uint32_t thread;
 	uint8_t start, end; /* enum trf_bound */

@@ -10,7 +10,6 @@ static struct trf_run *current_run(const struct trf_walker *walker)
 	return &walker->table->graph.runs[walker->lane.run];
 }
 
-/* Lists the run's first @p count instructions if asked to. The caller counts them. */
 static void list(struct trf_walker *walker, unsigned count)
 {
 	static const uint8_t widths[] = {[TRF_X86_64] = 64, [TRF_X86_32] = 32, [TRF_X86_16] = 16};
@@ -37,9 +36,20 @@ static void list(struct trf_walker *walker, unsigned count)
 	listing->count += count;
 }
 
-static void execute(struct trf_walker *walker, unsigned count)
+/* Reports that the run's first @p count instructions run. The caller counts them. */
+static void observe(struct trf_walker *walker, unsigned count, enum trf_edge edge)
 {
 	list(walker, count);
+	if (current_run(walker)->is_watched)
+		walker->lane.watched = TRF_STEP_WATCHED;
+	if (walker->lane.weight && count)
+		walker->failed |= !trf_tally_run(walker->tally, &walker->table->graph,
+						 walker->lane.run, count, edge);
+}
+
+static void execute(struct trf_walker *walker, unsigned count)
+{
+	observe(walker, count, TRF_EDGE_NEXT);
 	walker->lane.instructions += count;
 }
 
@@ -296,7 +306,7 @@ static void take_run(struct trf_walker *walker)
 	int32_t available = trf_walker_available(walker);
 	bool bit = trf_lane_key(lane, available) >> (TRF_KEY_BITS - 1);
 	trf_step step = trf_step_of_run(&walker->table->graph, lane->run, bit);
-	const struct trf_effect *effect = &trf_effects[step & 0xff];
+	const struct trf_effect *effect = trf_step_effect(step);
 
 	if (effect->from_stop && hides_deferred_target(walker, effect)) {
 		trf_walk_event(walker);
@@ -316,7 +326,7 @@ static void take_run(struct trf_walker *walker)
 	}
 	if (trf_run_is_direct(run))
 		restart_loop_watch(walker);
-	list(walker, run->count);
+	observe(walker, run->count, trf_run_edge(run, bit));
 	if (trf_lane_take(lane, step, available, walker->table->graph.owners)) {
 		if (run->flow == TRF_X86_JUMP || run->flow == TRF_X86_CALL)
 			watch_for_loop(walker);

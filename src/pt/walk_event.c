@@ -62,6 +62,9 @@ static void change_context(struct trf_walker *walker, const struct trf_pt_event 
 	if (execution != walker->execution)
 		walker->last_tick = 0;
 	walker->execution = execution;
+	walker->lane.weight =
+		walker->tally &&
+		trf_tally_counts(walker->tally, walker->walk->extent.stream->schedule, execution);
 	trf_walker_set_view(walker, trf_space_view(execution->space, event->to, &until));
 	trf_walker_mark(walker, (struct trf_mark){.kind = TRF_MARK_CONTEXT,
 						  .value = event->value,

@@ -43,6 +43,7 @@ bool trf_walker_start(struct trf_walker *walker, struct trf_pt_extent extent, un
 	*walker = (struct trf_walker){
 		.table = walker->table,
 		.cache = walker->cache,
+		.tally = walker->tally,
 		.segment = walker->segment,
 		.stack = walker->stack,
 		.walk = walk,
@@ -74,10 +75,15 @@ void trf_walker_advance(struct trf_walker *walker)
 
 	if (walker->failed)
 		walker->state = TRF_WALK_DONE;
-	if (walker->state == TRF_WALK_DONE) {
-		walker->walk->items = trf_walker_items(walker);
-		walker->walk->transfers.count = transfer_count(walker);
-	}
+	if (walker->state == TRF_WALK_DONE)
+		trf_walker_publish(walker);
+}
+
+void trf_walker_publish(struct trf_walker *walker)
+{
+	walker->walk->ran_watched = walker->lane.watched & TRF_STEP_WATCHED;
+	walker->walk->items = trf_walker_items(walker);
+	walker->walk->transfers.count = transfer_count(walker);
 }
 
 void trf_walker_free(struct trf_walker *walker)
@@ -210,10 +216,10 @@ void trf_walker_log(struct trf_walker *walker, enum trf_move move, uint32_t targ
 
 void trf_walker_note_time(struct trf_walker *walker, uint64_t tsc)
 {
-	check(walker,
-	      TRF_PUSH(&walker->walk->readings,
-		       (struct trf_reading){walker->lane.instructions, trf_walker_items(walker),
-					    transfer_count(walker), tsc}));
+	check(walker, TRF_PUSH(&walker->walk->readings,
+			       (struct trf_reading){
+				       walker->lane.instructions, trf_walker_items(walker),
+				       transfer_count(walker), tsc, walker->event->bus_ratio}));
 }
 
 void trf_walker_lose(struct trf_walker *walker, enum trf_gap gap, uint64_t value, uint64_t blame)

@@ -5,7 +5,7 @@
 #ifndef TRF_PT_WALKER_H
 #define TRF_PT_WALKER_H
 
-#include "pt/step.h"
+#include "pt/tally.h"
 
 enum { TRF_MARK_CONTEXT = TRF_ITEM_INSTRUCTION + 1 };
 
@@ -21,11 +21,13 @@ struct trf_mark {
 struct trf_reading {
 	uint64_t instructions, items, transfers; /* Before it. */
 	uint64_t tsc;
+	unsigned bus_ratio; /* The core's frequency in bus clocks, or 0. */
 };
 
 /* All that a walk yields. Transfers need a graph by function; readings, a timed scan. */
 struct trf_walk {
 	struct trf_pt_extent extent;
+	bool ran_watched;
 	uint64_t items;
 	uint64_t unowned_branches; /* Under TRF_THREAD_UNKNOWN. */
 	TRF_VECTOR(struct trf_mark) marks;
@@ -55,7 +57,7 @@ typedef TRF_VECTOR(struct trf_item) trf_items;
 /* One call of trf_walker_advance() yields at most this many items. */
 enum { TRF_ADVANCE_MAX_ITEMS = TRF_RUN_MAX_INSTRUCTIONS + 4 };
 
-/* Set table and cache in a zeroed one; it can then walk any number of segments. */
+/* Set table, cache and perhaps tally in a zeroed one; it can then walk any number of segments. */
 struct trf_walker {
 	struct trf_lane lane;
 	struct trf_step_table *table;
@@ -63,7 +65,8 @@ struct trf_walker {
 	struct trf_pt_segment segment;
 	TRF_VECTOR(uint32_t) stack;
 	struct trf_walk *walk;
-	trf_items *listing; /* If set, every item is added to it, without its id. */
+	struct trf_tally *tally; /* If set, how often everything runs is counted in it. */
+	trf_items *listing;	 /* If set, every item is added to it, without its id. */
 
 	enum { TRF_WALK_OFF, TRF_WALK_ON, TRF_WALK_LOST, TRF_WALK_DONE } state;
 	bool timed, failed;
@@ -93,6 +96,9 @@ bool trf_walker_reserve(struct trf_walker *walker, size_t steps);
 
 /* Goes through one run or one event. Not for a walker that is done. */
 void trf_walker_advance(struct trf_walker *walker);
+
+/* Brings the walk's totals up to date, as happens by itself at its end. */
+void trf_walker_publish(struct trf_walker *walker);
 void trf_walker_free(struct trf_walker *walker);
 
 static inline uint64_t trf_walker_items(const struct trf_walker *walker)

@@ -16,7 +16,9 @@ enum trf_status trf_calls_open(struct trf_thread *thread, const struct trf_calls
 	enum trf_status status;
 
 	pthread_mutex_lock(&trace->lock);
-	if (trace->other && trace->other->open_calls)
+	if (trace->streams.count)
+		status = trf_pt_open_calls(thread, &own, out, error);
+	else if (trace->other && trace->other->open_calls)
 		status = trace->other->open_calls(thread, &own, out, error);
 	else
 		status = trf_fail(error, TRF_ERROR_UNAVAILABLE,

@@ -5,6 +5,7 @@
 #include "pt/lanes.h"
 #include "pt/timing.h"
 #include "trace/index.h"
+#include "trace/replay.h"
 
 /* Going backwards, each window costs a fast walk from the start of its segment. */
 enum { FIRST_STRIDE = 64, FORWARD_STRIDE = 1024, BACKWARD_STRIDE = 1 << 18 };
@@ -15,6 +16,9 @@ enum trf_status trf_cursor_open(struct trf_thread *thread, struct trf_cursor **o
 	TRF_REQUIRE(out, error);
 	*out = NULL;
 	TRF_REQUIRE(thread, error);
+	if (!thread->trace->streams.count)
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"%s has no Intel PT, and so no instructions", thread->trace->path);
 	TRF_TRY(trf_trace_decode(thread->trace, error));
 
 	struct trf_cursor *cursor = calloc(1, sizeof(*cursor));
@@ -36,6 +40,9 @@ void trf_cursor_close(struct trf_cursor *cursor)
 	trf_walker_free(&cursor->surveyor);
 	trf_walk_free(&cursor->walk);
 	trf_walk_free(&cursor->survey);
+	if (cursor->replay)
+		trf_replay_free(cursor->replay);
+	free(cursor->replay);
 	free(cursor->listing.items);
 	free(cursor);
 }
@@ -69,12 +76,7 @@ static bool list_items(struct trf_cursor *cursor, struct trf_pt_extent extent, u
 	}
 	*first = trf_walker_items(walker) - listing->count;
 	walker->listing = listing;
-	while (walker->state != TRF_WALK_DONE && trf_walker_items(walker) < to &&
-	       trf_walker_reserve(walker, FORWARD_STRIDE))
-		for (int i = 0; i < FORWARD_STRIDE && walker->state != TRF_WALK_DONE &&
-				trf_walker_items(walker) < to;
-		     i++)
-			trf_walker_advance(walker);
+	trf_lanes_reach(walker, to);
 	return !walker->failed;
 }
 

@@ -25,6 +25,7 @@ struct trf_cursor {
 	/* A fast walk of a whole segment, for its marks and clock readings. */
 	struct trf_walker surveyor;
 	struct trf_walk survey;
+	struct trf_replay *replay; /* For backtraces; NULL until the first. */
 	struct trf_target_cache cache;
 };
 

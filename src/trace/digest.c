@@ -17,7 +17,8 @@ struct frame {
 struct trf_digester {
 	struct slot slots[SLOTS];
 	const struct trf_owner *owners;
-	bool timed;
+	enum trf_costs costs;
+	uint32_t at;
 	struct frame *top; /* NULL while no code is running. */
 	uint64_t cost;
 	bool is_stopped;
@@ -32,7 +33,7 @@ struct trf_digester {
 static const struct rule {
 	int32_t frame_bytes;
 	uint32_t checks_link, checks_target, is_rare; /* All ones, or none. */
-} rules[32] = {
+} rules[TRF_MOVES] = {
 	[TRF_MOVE_CALL] = {.frame_bytes = sizeof(struct frame)},
 	[TRF_MOVE_INDIRECT_CALL] = {.frame_bytes = sizeof(struct frame)},
 	[TRF_MOVE_FAR_CALL] = {.frame_bytes = sizeof(struct frame)},
@@ -46,13 +47,13 @@ static const struct rule {
 	[TRF_MOVE_GAP] = {.is_rare = UINT32_MAX},
 };
 
-struct trf_digester *trf_digester_create(const struct trf_owner *owners, bool timed)
+struct trf_digester *trf_digester_create(const struct trf_owner *owners, enum trf_costs costs)
 {
 	struct trf_digester *digester = trf_pages_reserve(sizeof(*digester));
 
 	if (digester) {
 		digester->owners = owners;
-		digester->timed = timed;
+		digester->costs = costs;
 		digester->stack[0].slot = SLOTS;
 	}
 	return digester;
@@ -92,14 +93,16 @@ static void enter(struct trf_digester *digester, uint32_t run)
 	struct frame *top = digester->top;
 
 	top->run = run;
-	top->slot = find_slot(digester, top[-1].slot, digester->owners[run].scope);
+	if (digester->costs)
+		top->slot = find_slot(digester, top[-1].slot, digester->owners[run].scope);
 }
 
 static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 		      struct trf_transfer ending)
 {
 	struct trf_piece piece = {digester->node_count,
-				  digester->top ? digester->top - digester->stack : 0, ending};
+				  digester->top ? digester->top - digester->stack : 0, digester->at,
+				  ending};
 
 	if (!TRF_PUSH(&digest->pieces, piece) ||
 	    !TRF_RESERVE(&digest->nodes, digest->nodes.count + piece.node_count) ||
@@ -143,6 +146,11 @@ bool trf_digest_end(struct trf_digester *digester, struct trf_digest *digest)
 	return !was_stopped || end_piece(digester, digest, digester->stop);
 }
 
+static bool has_room(const struct trf_digester *digester)
+{
+	return digester->node_count < MAX_NODES && digester->top < digester->stack + MAX_NODES;
+}
+
 /* Nonzero unless the transfer needs no frame but the top one. */
 static inline uint32_t is_hard(const struct rule *rule, const struct frame *top, uint32_t from,
 			       const struct trf_owner *to, uint32_t target)
@@ -161,9 +169,9 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 
 	digester->cost = transfer.cost;
 	if (digester->is_stopped && move == TRF_MOVE_START &&
-	    transfer.target == digester->stop.target && digester->node_count < MAX_NODES) {
+	    transfer.target == digester->stop.target && has_room(digester)) {
 		digester->is_stopped = false;
-		if (digester->timed && spent)
+		if (digester->costs == TRF_COSTS_TIME && spent)
 			digester->slots[find_slot(digester, top->slot, TRF_FUNCTION_UNTRACED)]
 				.cost += spent;
 		return true;
@@ -190,12 +198,13 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 	digester->top += rule->frame_bytes / (int)sizeof(struct frame);
 	enter(digester, transfer.target);
 	transfer.how = TRF_MOVE_ON;
-	return digester->node_count < MAX_NODES || restart(digester, digest, transfer);
+	return has_room(digester) || restart(digester, digest, transfer);
 }
 
 /* The same as take_carefully(), with no branch to guess. Returns how many transfers it took. */
-static __attribute__((noinline)) size_t
-take_plain(struct trf_digester *digester, const struct trf_transfer *transfers, size_t count)
+static inline __attribute__((always_inline)) size_t take_plain(struct trf_digester *digester,
+							       const struct trf_transfer *transfers,
+							       size_t count, bool has_costs)
 {
 	const struct trf_transfer *transfer = transfers, *end = transfers + count;
 	const struct trf_owner *owners = digester->owners;
@@ -212,30 +221,40 @@ take_plain(struct trf_digester *digester, const struct trf_transfer *transfers, 
 					     to->role >= TRF_ROLE_SETS_JUMP,
 				     0))
 			break;
-		digester->slots[slot].cost += transfer->cost - cost;
-		cost = transfer->cost;
 		from = to->function;
 		top[1].link = trf_step_link(how);
 		top = (struct frame *)((char *)top + rule->frame_bytes);
 		top->run = target;
-		top->slot = slot = find_slot(digester, top[-1].slot, to->scope);
+		if (has_costs) {
+			digester->slots[slot].cost += transfer->cost - cost;
+			cost = transfer->cost;
+			top->slot = slot = find_slot(digester, top[-1].slot, to->scope);
+		}
 	}
 	digester->top = top;
 	digester->cost = cost;
 	return transfer - transfers;
 }
 
+/* On its own, so that the loops have all the registers. */
+static __attribute__((noinline)) size_t
+take_batch(struct trf_digester *digester, const struct trf_transfer *transfers, size_t count)
+{
+	return digester->costs ? take_plain(digester, transfers, count, true)
+			       : take_plain(digester, transfers, count, false);
+}
+
 bool trf_digest_add(struct trf_digester *digester, struct trf_digest *digest,
 		    const struct trf_transfer *transfers, size_t count)
 {
 	for (size_t done = 0, taken; done < count; done += taken) {
-		bool is_plain = digester->top && !digester->is_stopped &&
-				digester->node_count < MAX_NODES &&
+		bool is_plain = digester->top && !digester->is_stopped && has_room(digester) &&
 				digester->owners[digester->top->run].role < TRF_ROLE_SETS_JUMP;
 
-		taken = is_plain ? take_plain(digester, transfers + done,
+		taken = is_plain ? take_batch(digester, transfers + done,
 					      TRF_MIN(count - done, BATCH))
 				 : 0;
+		digester->at = done;
 		if (!taken && !take_carefully(digester, digest, transfers[done + taken++]))
 			return false;
 	}

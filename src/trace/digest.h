@@ -27,6 +27,8 @@ struct trf_piece {
 	uint32_t node_count;
 	uint32_t frame_count; /* What is left standing; the first replaces the frame it started in.
 			       */
+	uint32_t at; /* The index of the ending among the transfers of its call to trf_digest_add().
+		      */
 	struct trf_transfer ending; /* TRF_MOVE_ON if it only ran out of room. */
 };
 
@@ -36,8 +38,10 @@ struct trf_digest {
 	TRF_VECTOR(struct trf_piece_frame) frames;
 };
 
+enum trf_costs { TRF_COSTS_NONE, TRF_COSTS_INSTRUCTIONS, TRF_COSTS_TIME };
+
 /* One thread's working memory. NULL if memory ran out. */
-struct trf_digester *trf_digester_create(const struct trf_owner *owners, bool timed);
+struct trf_digester *trf_digester_create(const struct trf_owner *owners, enum trf_costs costs);
 void trf_digester_free(void *digester);
 
 /* Both return false if memory ran out. A turn's transfers may come in any number of calls. */

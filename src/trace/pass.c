@@ -87,7 +87,7 @@ static bool deliver(struct pass *pass, struct trf_turn *turn)
 		return false;
 	*seen = (struct whereabouts){turn->schedule, execution};
 	return (!pass->indexes || trf_index_add_turn(thread, turn)) &&
-	       (!pass->sink ||
+	       (!pass->sink->join ||
 		pass->sink->join(pass->sink->context, thread, turn, lost_out || lost_in));
 }
 
@@ -109,7 +109,7 @@ static bool work(void *context, unsigned worker, size_t task)
 	struct pass *pass = context;
 
 	return trf_task_run(&pass->tasks.items[task], &pass->workers[worker]) &&
-	       pass->workers[worker].table->graph.failure == TRF_OK;
+	       pass->sink->table->graph.failure == TRF_OK;
 }
 
 static bool join(void *context, size_t number)
@@ -211,8 +211,10 @@ static bool finish(struct pass *pass)
 	return !pass->indexes || trf_report_gaps(pass->trace);
 }
 
-static bool run(struct pass *pass, struct trf_step_table *table)
+static bool run(struct pass *pass)
 {
+	const struct trf_sink *sink = pass->sink;
+	bool finished = true;
 	const struct trf_trace *trace = pass->trace;
 	struct trf_tasks tasks = {.context = pass, .work = work, .join = join};
 
@@ -224,15 +226,21 @@ static bool run(struct pass *pass, struct trf_step_table *table)
 	if (!pass->workers)
 		return false;
 	for (unsigned i = 0; i < tasks.workers; i++) {
-		pass->workers[i].table = table;
+		if (sink->tally)
+			finished &= trf_tally_init(&pass->workers[i].tally, sink->table,
+						   sink->tally->choice);
 		pass->workers[i].sink = pass->sink;
 		pass->workers[i].scan_flags =
-			trace->scan_flags | (pass->sink && pass->sink->timed ? TRF_SCAN_TIMED : 0);
+			trace->scan_flags | (sink->timed ? TRF_SCAN_TIMED : 0);
 	}
 
-	bool finished = trf_tasks_run(&tasks) && finish(pass);
-	for (unsigned i = 0; i < tasks.workers; i++)
+	finished = finished && trf_tasks_run(&tasks) && finish(pass);
+	for (unsigned i = 0; i < tasks.workers; i++) {
+		if (finished && sink->tally)
+			finished =
+				trf_tally_merge(sink->tally, &pass->workers[i].tally, sink->table);
 		trf_worker_free(&pass->workers[i]);
+	}
 	free(pass->workers);
 	return finished;
 }
@@ -247,17 +255,22 @@ static void free_turns(trf_turns *turns, const struct trf_sink *sink)
 enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sink,
 			     struct trf_error *error)
 {
-	struct trf_step_table *table = sink ? trf_trace_function_table(trace) : &trace->tables[0];
+	struct trf_step_table *table = sink->table;
 	struct pass pass = {
 		.trace = trace,
 		.sink = sink,
 		.indexes = !trace->indexed_with,
 		.threads = calloc(trace->threads.count + 1, sizeof(*pass.threads)),
 	};
-	bool finished = pass.threads &&
-			(table->steps || trf_step_table_init(table, &trace->modules, sink)) &&
-			run(&pass, table);
+	bool finished =
+		pass.threads &&
+		(table->steps || trf_step_table_init(table, &trace->functions, sink->grain));
 
+	if (sink->watch)
+		table->graph.watch = sink->watch;
+	finished = finished && run(&pass);
+	if (sink->watch)
+		table->graph.watch = NULL;
 	TRF_EACH(task, &pass.tasks)
 		free_turns(&task->turns, sink);
 	free_turns(&pass.waiting, sink);
@@ -278,8 +291,11 @@ enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sin
 enum trf_status trf_trace_decode(struct trf_trace *trace, struct trf_error *error)
 {
 	TRF_REQUIRE(trace, error);
+
+	const struct trf_sink only_index = {.table = &trace->tables[TRF_BY_BRANCH]};
 	pthread_mutex_lock(&trace->lock);
-	enum trf_status status = trace->indexed_with ? TRF_OK : trf_pass_run(trace, NULL, error);
+	enum trf_status status =
+		trace->indexed_with ? TRF_OK : trf_pass_run(trace, &only_index, error);
 	if (status == TRF_OK && trace->other && trace->other->decode && !trace->other_is_decoded) {
 		status = trace->other->decode(trace, error);
 		trace->other_is_decoded = status == TRF_OK;

@@ -14,7 +14,8 @@ struct trf_share {
 	struct trf_view view;
 	uint64_t tsc;
 	uint64_t first_item, items;
-	size_t mark_count;
+	size_t mark_count, first_transfer;
+	bool ran_watched; /* Somewhere in its segment. */
 };
 
 /* Consecutive shares of one execution, as one task saw them. */
@@ -28,12 +29,17 @@ struct trf_turn {
 	void *digest;
 };
 
-/* What a pass does with the transfers. Each bool is false if memory ran out. */
+/* What a pass does beside indexing. Any call may be NULL; each is false if memory ran out. */
 struct trf_sink {
 	void *context;
-	bool timed; /* Costs are TSC values. */
+	struct trf_step_table *table; /* Made if it is zeroed. */
+	enum trf_grain grain;
+	struct trf_watch *watch; /* Only for a table that is still to be made. */
+	bool timed;		 /* Costs are TSC values. */
+	struct trf_tally *tally; /* The workers' counts are added to it. */
 
-	/* On any thread. @p worker points to memory of the thread's own, NULL at first. */
+	/* On any thread, for the last share. @p worker points to memory of its own, NULL at first.
+	 */
 	bool (*digest)(void *context, void **worker, struct trf_turn *turn,
 		       const struct trf_transfer *transfers, size_t count);
 	bool (*end_turn)(void *context, void *worker, struct trf_turn *turn);
@@ -45,14 +51,8 @@ struct trf_sink {
 	void (*free_digest)(void *digest);
 };
 
-/* With the trace's lock held. A NULL @p sink only builds the index. */
+/* With the trace's lock held. */
 enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sink,
 			     struct trf_error *error);
-
-/* The table that a pass with a sink uses. */
-static inline struct trf_step_table *trf_trace_function_table(struct trf_trace *trace)
-{
-	return &trace->tables[1];
-}
 
 #endif

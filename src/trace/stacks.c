@@ -382,28 +382,34 @@ static void graft_nodes(struct trf_stacks *stacks, const struct trf_piece_node *
 	}
 }
 
-bool trf_stacks_join(struct trf_stacks *stacks, const struct trf_digest *digest)
+bool trf_stacks_join(struct trf_stacks *stacks, const struct trf_digest *digest,
+		     struct trf_digest_place *at)
 {
-	size_t nodes = 0, frames = 0;
+	const struct trf_piece *piece = &digest->pieces.items[at->piece++];
 
-	TRF_EACH(piece, &digest->pieces) {
-		if (piece->node_count)
-			graft_nodes(stacks, &digest->nodes.items[nodes], piece->node_count);
-		nodes += piece->node_count;
-		for (size_t i = 0; i < piece->frame_count; i++) {
-			const struct trf_piece_frame *frame = &digest->frames.items[frames++];
+	if (piece->node_count)
+		graft_nodes(stacks, &digest->nodes.items[at->node], piece->node_count);
+	at->node += piece->node_count;
+	for (size_t i = 0; i < piece->frame_count; i++) {
+		const struct trf_piece_frame *frame = &digest->frames.items[at->frame++];
 
-			if (i)
-				push(stacks, stacks->top, frame->run, frame->link, TRF_FRAME_CALL);
-			else
-				go_on_in(stacks, stacks->top, frame->run);
-		}
-		if (!stacks->frames.failed)
-			take_ending(stacks, piece->ending);
-		if (stacks->frames.failed)
-			return false;
+		if (i)
+			push(stacks, stacks->top, frame->run, frame->link, TRF_FRAME_CALL);
+		else
+			go_on_in(stacks, stacks->top, frame->run);
 	}
-	return true;
+	if (!stacks->frames.failed)
+		take_ending(stacks, piece->ending);
+	return !stacks->frames.failed;
+}
+
+bool trf_stacks_begin_turn(struct trf_stacks *stacks, uint32_t execs, bool follows_gap)
+{
+	bool has_new_program = stacks->execs != execs;
+
+	stacks->is_lost |= follows_gap;
+	stacks->execs = execs;
+	return !has_new_program || trf_stacks_end(stacks);
 }
 
 bool trf_stacks_end(struct trf_stacks *stacks)

@@ -22,6 +22,7 @@ struct trf_stacks {
 
 	uint32_t top; /* The root before any code has run. */
 	bool is_lost;
+	uint32_t execs;
 	uint32_t expected; /* Where the code should go on, while it is stopped. */
 	uint64_t stopped_at;
 	struct trf_doubt doubt;
@@ -34,9 +35,19 @@ struct trf_stacks {
 	TRF_VECTOR(uint32_t) grafted;	 /* The path of each node of the piece at hand. */
 };
 
+struct trf_digest_place {
+	size_t piece, node, frame;
+};
+
 /* Each returns false if memory ran out. */
 bool trf_stacks_init(struct trf_stacks *stacks, const struct trf_graph *graph, bool timed);
-bool trf_stacks_join(struct trf_stacks *stacks, const struct trf_digest *digest);
+
+/* Joins the next piece, and moves @p at past it. */
+bool trf_stacks_join(struct trf_stacks *stacks, const struct trf_digest *digest,
+		     struct trf_digest_place *at);
+
+/* Comes before a turn's pieces. */
+bool trf_stacks_begin_turn(struct trf_stacks *stacks, uint32_t execs, bool follows_gap);
 
 /* The stack ends: at an exec, and at the end of the thread. */
 bool trf_stacks_end(struct trf_stacks *stacks);

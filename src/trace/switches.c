@@ -62,6 +62,7 @@ bool trf_switches_out(struct trf_switches *switches, uint64_t tsc, uint32_t thre
 		if (!begin(switches, unannounced))
 			return false;
 	}
+	current(switches)->switch_out_tsc = tsc;
 	switches->is_running = switches->lost_some = false;
 	switches->has_records = true;
 	return begin(switches, (struct trf_execution){.thread = TRF_THREAD_UNKNOWN,

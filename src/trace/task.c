@@ -8,7 +8,7 @@ static bool end_turn(struct trf_task *task, struct trf_worker *worker)
 {
 	const struct trf_sink *sink = worker->sink;
 
-	return !sink || !task->turns.count ||
+	return !sink->end_turn || !task->turns.count ||
 	       sink->end_turn(sink->context, worker->sink_memory, TRF_LAST(&task->turns));
 }
 
@@ -46,6 +46,8 @@ static bool take_share(struct trf_task *task, struct trf_worker *worker,
 		.first_item = first->item,
 		.items = (is_last ? walk->items : end->item) - first->item,
 		.mark_count = end - first - 1,
+		.first_transfer = first->transfers,
+		.ran_watched = walk->ran_watched,
 	};
 	struct trf_turn *turn = turn_for(task, worker, execution, &share);
 
@@ -56,7 +58,7 @@ static bool take_share(struct trf_task *task, struct trf_worker *worker,
 		return false;
 	for (const struct trf_mark *mark = first + 1; mark < end; mark++)
 		turn->marks.items[turn->marks.count++] = *mark;
-	return !worker->sink ||
+	return !worker->sink->digest ||
 	       worker->sink->digest(worker->sink->context, &worker->sink_memory, turn,
 				    walk->transfers.items + first->transfers,
 				    (is_last ? walk->transfers.count : end->transfers) -
@@ -138,7 +140,8 @@ bool trf_task_run(struct trf_task *task, struct trf_worker *worker)
 
 	for (size_t i = 0; i < TRF_LANES; i++) {
 		progress.lanes[i] = &worker->walkers[i];
-		progress.lanes[i]->table = worker->table;
+		progress.lanes[i]->table = worker->sink->table;
+		progress.lanes[i]->tally = worker->sink->tally ? &worker->tally : NULL;
 		progress.lanes[i]->cache = &worker->cache;
 	}
 	while (fill_lanes(&progress, task, worker)) {
@@ -157,6 +160,7 @@ void trf_worker_free(struct trf_worker *worker)
 		trf_walker_free(&worker->walkers[i]);
 	for (size_t i = 0; i < TRF_WALKS_AHEAD; i++)
 		trf_walk_free(&worker->walks[i]);
+	trf_tally_free(&worker->tally);
 	if (worker->sink_memory)
 		worker->sink->free_worker(worker->sink_memory);
 }

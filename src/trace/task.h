@@ -18,12 +18,12 @@ struct trf_task {
 /* Finished walks wait here for the ones before them. */
 enum { TRF_WALKS_AHEAD = 2 * TRF_LANES };
 
-/* One thread's memory. Set table, sink and scan_flags in a zeroed one. */
+/* One thread's memory. Set sink and scan_flags in a zeroed one. */
 struct trf_worker {
-	struct trf_step_table *table;
 	const struct trf_sink *sink;
 	unsigned scan_flags;
 	void *sink_memory;
+	struct trf_tally tally;
 	struct trf_walker walkers[TRF_LANES];
 	struct trf_walk walks[TRF_WALKS_AHEAD];
 	struct trf_target_cache cache;

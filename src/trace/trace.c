@@ -1,6 +1,7 @@
 #include "trace/trace.h"
 
 #include "base/options.h"
+#include "trace/history.h"
 #include "trace/index.h"
 
 #include <stdarg.h>
@@ -15,6 +16,8 @@ struct trf_trace *trf_trace_create(const char *path)
 		return NULL;
 	*trace = (struct trf_trace){.path = strdup(path), .lock = PTHREAD_MUTEX_INITIALIZER};
 	trace->shared_space.modules = &trace->modules;
+	trace->functions = (struct trf_functions){.modules = &trace->modules,
+						  .lock = PTHREAD_MUTEX_INITIALIZER};
 	if (trace->path)
 		return trace;
 	free(trace);
@@ -61,8 +64,11 @@ void trf_trace_close(struct trf_trace *trace)
 {
 	if (!trace)
 		return;
-	for (size_t i = 0; i < TRF_COUNT(trace->tables); i++)
+	for (size_t i = 0; i < TRF_GRAINS; i++) {
+		trf_history_free(trace->histories[i]);
 		trf_step_table_free(&trace->tables[i]);
+	}
+	trf_functions_free(&trace->functions);
 	if (trace->other && trace->other->free)
 		trace->other->free(trace->other_state);
 	free(trace->facts.items);

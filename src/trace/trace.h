@@ -64,6 +64,7 @@ struct trf_trace {
 	TRF_VECTOR(void *) blocks;	   /* Memory that streams point into. */
 
 	struct trf_modules modules;
+	struct trf_functions functions;
 	struct trf_space shared_space; /* Seen from every process. */
 	TRF_VECTOR(struct trf_space *) spaces;
 	TRF_VECTOR(struct trf_thread *) threads;
@@ -83,7 +84,8 @@ struct trf_trace {
 	/* The lock is held to decode and to read the warnings. What decoding sets never changes. */
 	pthread_mutex_t lock;
 	TRF_VECTOR(char *) warnings;
-	struct trf_step_table tables[2]; /* The second is by function. */
+	struct trf_step_table tables[TRF_GRAINS];
+	struct trf_history *histories[TRF_GRAINS];
 	struct trf_step_table *indexed_with;
 	uint64_t first_tsc, unowned_branches;
 };

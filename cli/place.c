@@ -1,0 +1,77 @@
+#include "place.h"
+
+#include <inttypes.h>
+
+struct trf_dump_options listing = {.size = sizeof(listing), .count = 20};
+
+static const char *take_all(void *count, const char *value)
+{
+	(void)value;
+	*(uint64_t *)count = 0;
+	return NULL;
+}
+
+static const char *take_count(void *count, const char *value)
+{
+	return take_u64(count, value) || !*(uint64_t *)count ? "a number from 1 up" : NULL;
+}
+
+const struct option_spec listing_options[] = {
+	{"count", 'c', "N", "Stop after N (default: 20)", take_count, &listing.count, NULL},
+	{"all", 'a', NULL, "Do not stop", take_all, &listing.count, NULL},
+	{"raw", 'r', NULL, "Addresses only", take_flag, &listing.raw, NULL},
+	{"time", 't', NULL, "Show each item's time", take_flag, &listing.time, NULL},
+	{"kind", 'k', NULL, "Show each instruction's control-flow kind", take_flag, &listing.kind,
+	 NULL},
+	{"intel", 0, NULL, "Intel's syntax instead of AT&T's", take_flag, &listing.intel_syntax,
+	 NULL},
+	{"json", 'j', NULL, "Write JSON on one line", take_json, &listing.style, NULL},
+	{"pretty-json", 'J', NULL, "Write indented JSON", take_pretty_json, &listing.style, NULL},
+	{0},
+};
+
+enum trf_status open_cursor(struct trf_trace *trace, struct trf_cursor **cursor,
+			    struct trf_error *error)
+{
+	struct trf_thread *picked = NULL;
+	int best = -1;
+
+	*cursor = NULL;
+	for (size_t i = 0; i < trf_trace_thread_count(trace); i++) {
+		struct trf_thread *thread = trf_trace_thread(trace, i);
+		struct trf_thread_stats stats = {.size = sizeof(stats)};
+
+		if (trf_thread_stats(thread, &stats, error) != TRF_OK)
+			return error->status;
+
+		int merit = (stats.instructions > 0) + (stats.items > 0);
+		if (is_chosen(thread) && merit > best) {
+			best = merit;
+			picked = thread;
+		}
+	}
+	return picked ? trf_cursor_open(picked, cursor, error)
+		      : refuse(error, TRF_ERROR_NO_ITEM, "the trace has no threads");
+}
+
+enum trf_status go_to(struct trf_cursor *cursor, const struct trf_point *point,
+		      struct trf_error *error)
+{
+	int64_t items = trf_cursor_position(cursor) + 1;
+	enum trf_status status = TRF_OK;
+
+	if (point->kind == TRF_POINT_ID && trf_cursor_go_to_id(cursor, point->id) != TRF_OK)
+		return refuse(error, TRF_ERROR_NO_ITEM,
+			      "invalid instruction id %" PRIu64 ": the thread has %" PRId64
+			      " items",
+			      point->id, items);
+	if (point->kind == TRF_POINT_TIME)
+		status = trf_cursor_go_to_time(cursor, point->time_ns);
+	if (status == TRF_ERROR_NO_ITEM)
+		return refuse(error, status,
+			      "the thread ends before %.3f ns; `tracefold dump -t` shows when",
+			      point->time_ns);
+	return status == TRF_OK
+		       ? TRF_OK
+		       : refuse(error, status, "cannot seek by time: %s", trf_status_text(status));
+}

@@ -1,0 +1,71 @@
+/* Asking a PT trace who called, and when something last or next happened. */
+#ifndef TRACEFOLD_EXPLORE_H
+#define TRACEFOLD_EXPLORE_H
+
+#include <tracefold/cursor.h>
+
+/** What is unknown is NULL or 0. The strings live as long as the trace. */
+struct trf_stack_frame {
+	const char *function; /* "[gap]" or "[unknown]" stands for any number of lost frames. */
+	const char *image;
+	uint64_t address; /* The item's in the first frame; in the others, where they will go on. */
+	const char *source;
+	uint32_t line, column;
+	bool is_inlined;
+	bool is_handler; /* A signal or an interrupt entered it, not a call. */
+};
+
+/**
+ * The backtrace at the cursor's item, innermost first. Up to @p capacity frames are stored, and
+ * @p *count is how many there are. The first call on a trace makes a pass over it; make it before
+ * opening a cursor, with trf_trace_follow_stacks(), and that pass is the only one.
+ */
+TRF_API enum trf_status trf_cursor_stack(struct trf_cursor *cursor, bool inlines,
+					 struct trf_stack_frame *frames, size_t capacity,
+					 size_t *count, struct trf_error *error);
+
+/** Prepare for trf_cursor_stack(), or for trf_calls_open() with these @p inlines. Also decodes. */
+TRF_API enum trf_status trf_trace_follow_stacks(struct trf_trace *trace, bool inlines,
+						struct trf_error *error);
+
+enum trf_query_kind {
+	TRF_QUERY_FUNCTION, /* Its first instruction, when it is entered. */
+	TRF_QUERY_ADDRESS,
+	TRF_QUERY_LINE, /* The first instruction of each visit to it. */
+	TRF_QUERY_EVENT,
+	TRF_QUERY_ERROR,
+};
+
+struct trf_query {
+	size_t size; /* sizeof this struct, so that fields can be added */
+	enum trf_query_kind kind;
+
+	/*
+	 * A function's name, with or without its parameters; the end of a source file's path; or
+	 * part of an event's or error's text, in either case, where NULL matches all.
+	 */
+	const char *text;
+	uint64_t number; /* The address or the line. */
+};
+
+struct trf_search;
+
+/**
+ * Make one pass over the trace, which notes the segments that can hold a match. If the trace is
+ * not decoded yet, this pass does that too. The trace must outlive the search.
+ * On success, release @p *out with trf_search_close(). On failure, @p *out is NULL.
+ */
+TRF_API enum trf_status trf_search_open(struct trf_trace *trace, const struct trf_query *query,
+					struct trf_search **out, struct trf_error *error);
+
+/** Accepts NULL. */
+TRF_API void trf_search_close(struct trf_search *search);
+
+/**
+ * Move the cursor in its direction until it is on a match, which it may be already. With none
+ * left, that is TRF_ERROR_NO_ITEM, and the cursor is outside the trace.
+ * Use a search from one thread at a time.
+ */
+TRF_API enum trf_status trf_search_next(struct trf_search *search, struct trf_cursor *cursor);
+
+#endif

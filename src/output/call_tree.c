@@ -1,0 +1,200 @@
+#include "output/call_tree.h"
+
+#include "base/options.h"
+#include "code/name.h"
+#include "trace/range.h"
+
+enum { BATCH = 1024 };
+
+static const struct trf_tree_name *name_of(struct trf_call_tree *tree, uint32_t function)
+{
+	static const struct trf_tree_name none;
+	struct trf_out *text = &tree->name_text;
+	struct trf_function_info info;
+
+	while (tree->status == TRF_OK && tree->names.count <= function)
+		if (!TRF_PUSH(&tree->names, none))
+			tree->status = TRF_ERROR_MEMORY;
+	if (tree->status == TRF_OK && !tree->names.items[function].size)
+		tree->status = trf_calls_function(tree->calls, function, &info);
+	else
+		return tree->status == TRF_OK ? &tree->names.items[function] : &none;
+	if (tree->status != TRF_OK)
+		return &none;
+
+	size_t offset = trf_out_size(text);
+	if (tree->options.style == TRF_DUMP_TEXT)
+		trf_out_name(text, info.name, "");
+	else
+		trf_out_json_string(text, info.name);
+	if (text->failure) {
+		tree->status = TRF_ERROR_MEMORY;
+		return &none;
+	}
+	tree->names.items[function] = (struct trf_tree_name){
+		offset, trf_out_size(text) - offset,
+		!tree->options.function || trf_function_matches(info.name, tree->options.function)};
+	return &tree->names.items[function];
+}
+
+void trf_call_tree_name(struct trf_call_tree *tree, uint32_t function)
+{
+	const struct trf_tree_name *name = name_of(tree, function);
+
+	if (name->size)
+		trf_out_bytes(&tree->out, tree->name_text.begin + name->offset, name->size);
+}
+
+/* A call is written once it has lasted long enough and has something inside it. */
+static void announce(struct trf_call_tree *tree, size_t count, uint64_t now)
+{
+	while (tree->announced < count &&
+	       now - tree->open.items[tree->announced].entry.ticks >= tree->min_ticks)
+		tree->writer->enter(tree, tree->announced++);
+}
+
+static void take_entry(struct trf_call_tree *tree, const struct trf_call_event *event)
+{
+	if (tree->hidden || (tree->options.depth && tree->open.count == tree->options.depth))
+		tree->hidden++;
+	else if ((tree->open.count || name_of(tree, event->function)->is_chosen) &&
+		 !TRF_PUSH(&tree->open,
+			   (struct trf_tree_call){.entry = *event,
+						  .segment_id = event->id,
+						  .code_before =
+							  trf_call_tree_code_end(tree, event->id)}))
+		tree->status = TRF_ERROR_MEMORY;
+}
+
+static void take_exit(struct trf_call_tree *tree, const struct trf_call_event *event)
+{
+	if (tree->hidden || !tree->open.count) {
+		tree->hidden -= tree->hidden > 0;
+		return;
+	}
+
+	size_t depth = tree->open.count - 1;
+	if (tree->announced <= depth &&
+	    event->ticks - TRF_LAST(&tree->open)->entry.ticks >= tree->min_ticks)
+		announce(tree, depth + !tree->writer->whole, event->ticks);
+	if (tree->announced > depth)
+		tree->writer->exit(tree, tree->announced = depth, event);
+	else if (tree->announced == depth &&
+		 event->ticks - TRF_LAST(&tree->open)->entry.ticks >= tree->min_ticks)
+		tree->writer->whole(tree, depth, event);
+	tree->open.count--;
+}
+
+static void take_note(struct trf_call_tree *tree, const struct trf_call_event *event)
+{
+	bool is_item = event->kind == TRF_CALL_GAP || event->kind == TRF_CALL_EVENT;
+	bool is_in_view = (tree->open.count || !tree->options.function) && !tree->hidden;
+	bool is_news = event->kind == TRF_CALL_EVENT
+			       ? event->code == TRF_EVENT_PTWRITE || tree->options.events
+			       : event->kind != TRF_CALL_FREQUENCY;
+
+	/* A gap is never hidden. */
+	if (event->kind == TRF_CALL_GAP || (is_in_view && is_news && !tree->min_ticks)) {
+		announce(tree, tree->open.count, event->ticks);
+		tree->writer->note(tree, tree->announced, event);
+	}
+	if (!is_item)
+		return;
+	if (event->id != tree->marks_to)
+		tree->marks_from = event->id;
+	tree->marks_to = event->id + 1;
+	for (size_t depth = tree->open.count;
+	     depth-- && tree->open.items[depth].segment_id == event->id;)
+		tree->open.items[depth].segment_id++;
+}
+
+static enum trf_status set_minimum(struct trf_call_tree *tree, struct trf_error *error)
+{
+	const struct trf_point *least = &tree->options.min_duration;
+
+	tree->min_ticks = least->kind == TRF_POINT_ID ? least->id : 0;
+	if (least->kind != TRF_POINT_TIME)
+		return TRF_OK;
+	if (!(tree->clock.ns_per_tick > 0))
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"%s has no times; give the duration in items, with no unit",
+				tree->thread->trace->path);
+	tree->min_ticks =
+		(uint64_t)TRF_MIN(__builtin_ceil(least->time_ns / tree->clock.ns_per_tick), 0x1p63);
+	return TRF_OK;
+}
+
+static enum trf_status write_events(struct trf_call_tree *tree, struct trf_error *error)
+{
+	struct trf_call_event events[BATCH];
+	size_t count = 1;
+
+	tree->clock = trf_calls_clock(tree->calls);
+	tree->marks_from = tree->marks_to = 0;
+	TRF_TRY(set_minimum(tree, error));
+	while (count && !tree->out.failure) {
+		TRF_TRY(trf_calls_read(tree->calls, events, BATCH, &count, error));
+		for (size_t i = 0; i < count; i++) {
+			if (events[i].kind == TRF_CALL_ENTER)
+				take_entry(tree, &events[i]);
+			else if (events[i].kind == TRF_CALL_EXIT)
+				take_exit(tree, &events[i]);
+			else
+				take_note(tree, &events[i]);
+		}
+		if (tree->status != TRF_OK)
+			return trf_fail(error, tree->status, "%s", trf_status_text(tree->status));
+	}
+	return TRF_OK;
+}
+
+static enum trf_status write_thread(struct trf_call_tree *tree, struct trf_thread *thread,
+				    struct trf_error *error)
+{
+	struct trf_calls_options options = {
+		.inlines = tree->options.inlines,
+		.untimed = tree->options.min_duration.kind == TRF_POINT_ID,
+	};
+
+	tree->thread = thread;
+	TRF_TRY(trf_calls_open_range(thread, &tree->options.filter, options, &tree->calls, error));
+	if (tree->options.style == TRF_DUMP_TEXT)
+		trf_out_format(&tree->out,
+			       "thread: tid = %" PRId64 ", pid = %" PRId64
+			       "\n%11s %11s %13s  CALL\n",
+			       thread->tid, thread->pid, "FIRST ID", "LAST ID", "DURATION");
+
+	enum trf_status status = write_events(tree, error);
+	trf_calls_close(tree->calls);
+	return status;
+}
+
+enum trf_status trf_write_call_tree(struct trf_trace *trace,
+				    const struct trf_call_tree_options *options, FILE *stream,
+				    struct trf_error *error)
+{
+	struct trf_call_tree tree = {.out.stream = stream};
+	enum trf_status status = TRF_OK;
+
+	TRF_REQUIRE(trace && stream, error);
+	TRF_TAKE_OPTIONS(&tree.options, options, error);
+	TRF_TRY(trf_trace_follow_stacks(trace, tree.options.inlines, error));
+
+	bool is_text = tree.options.style == TRF_DUMP_TEXT;
+	tree.writer = is_text ? &trf_call_tree_text : &trf_call_tree_json;
+	tree.json = (struct trf_json_out){.out = &tree.out,
+					  .pretty = tree.options.style == TRF_DUMP_PRETTY_JSON};
+	if (!is_text)
+		trf_json_begin(&tree.json, NULL, '[');
+	TRF_EACH(thread, &trace->threads)
+		if (status == TRF_OK &&
+		    trf_filter_has_thread(&tree.options.filter, (*thread)->pid, (*thread)->tid))
+			status = write_thread(&tree, *thread, error);
+	if (!is_text && status == TRF_OK)
+		trf_json_end(&tree.json, ']');
+	free(tree.open.items);
+	free(tree.names.items);
+	trf_out_finish(&tree.name_text, NULL);
+	TRF_TRY(trf_out_finish(&tree.out, status == TRF_OK ? error : NULL));
+	return status;
+}

@@ -1,0 +1,41 @@
+/*
+ * Enough of every thread's stacks to take up the calls at any portion: the stack that it starts
+ * with, and the outcome of each transfer that its own calls do not explain.
+ */
+#ifndef TRF_TRACE_HISTORY_H
+#define TRF_TRACE_HISTORY_H
+
+#include "trace/stacks.h"
+#include "trace/trace.h"
+
+struct trf_outcome {
+	uint32_t transfer; /* Its index in the segment. */
+	uint32_t frame;
+};
+
+struct trf_portion_start {
+	uint32_t frame;
+	uint32_t first_transfer, end_transfer;
+	uint32_t outcome_count;
+	size_t first_outcome;
+};
+
+struct trf_thread_history {
+	struct trf_stacks stacks;
+	TRF_VECTOR(struct trf_portion_start) portions; /* As in the index. */
+	TRF_VECTOR(struct trf_outcome) outcomes;
+	uint32_t *depths; /* By frame: how many frames its stack has. */
+};
+
+struct trf_history {
+	struct trf_step_table *table;
+	size_t thread_count;
+	struct trf_thread_history threads[];
+};
+
+/* With the trace's lock held. It is made once, belongs to the trace, and never changes. */
+enum trf_status trf_history_get(struct trf_trace *trace, enum trf_grain grain,
+				const struct trf_history **out, struct trf_error *error);
+void trf_history_free(struct trf_history *history);
+
+#endif
