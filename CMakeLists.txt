@@ -21,7 +21,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET libelf libdw json-c zlib)
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET libelf libdw json-c zlib libzstd)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 

@@ -15,6 +15,7 @@ struct trf_reader {
 	const uint8_t *data;
 	size_t size, offset;
 	bool overrun;
+	bool is_big_endian; /* For trf_read_uint(). Readers of its parts inherit it. */
 };
 
 /* The little-endian number in @p size bytes, at most 8, that the caller knows to be there. */
@@ -49,12 +50,23 @@ static inline uint64_t trf_read_le(struct trf_reader *reader, size_t size)
 	return bytes ? trf_load_le(bytes, size) : 0;
 }
 
+/* A number of 1 to 8 bytes, in the reader's byte order. */
+static inline uint64_t trf_read_uint(struct trf_reader *reader, size_t size)
+{
+	uint64_t value = trf_read_le(reader, size);
+
+	return reader->is_big_endian ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
+}
+
 /* A reader of the next @p size bytes alone. If they are not there, both readers overrun. */
 static inline struct trf_reader trf_reader_take(struct trf_reader *reader, uint64_t size)
 {
 	const uint8_t *bytes = trf_read_bytes(reader, size);
 
-	return (struct trf_reader){.data = bytes, .size = bytes ? size : 0, .overrun = !bytes};
+	return (struct trf_reader){.data = bytes,
+				   .size = bytes ? size : 0,
+				   .overrun = !bytes,
+				   .is_big_endian = reader->is_big_endian};
 }
 
 /* A reader of @p size bytes at @p offset, which has overrun if they are not there. */

@@ -70,6 +70,20 @@ struct trf_module *trf_modules_get(struct trf_modules *all, const char *path, co
 	return module;
 }
 
+struct trf_module *trf_modules_get_absent(struct trf_modules *all, const char *path,
+					  const struct trf_build_id *build_id, const char *problem,
+					  const char *remedy)
+{
+	struct trf_module *module = trf_modules_get(all, path, NULL, build_id);
+
+	if (!module || module->state != TRF_MODULE_UNTRIED)
+		return module;
+	module->state = TRF_MODULE_MISSING;
+	module->remedy = remedy;
+	module->problem = strdup(problem);
+	return module->problem ? module : NULL;
+}
+
 enum trf_status trf_modules_supply(struct trf_modules *all, const char *path, const void *bytes,
 				   size_t size, struct trf_module **module, struct trf_error *error)
 {

@@ -67,6 +67,11 @@ void trf_modules_free(struct trf_modules *all);
 struct trf_module *trf_modules_get(struct trf_modules *all, const char *path, const char *copy,
 				   const struct trf_build_id *build_id);
 
+/* The same for code that no file holds. @p remedy is not copied. */
+struct trf_module *trf_modules_get_absent(struct trf_modules *all, const char *path,
+					  const struct trf_build_id *build_id, const char *problem,
+					  const char *remedy);
+
 /* Opens the user's file, or copies the bytes. It stands in for modules of its build id or name. */
 enum trf_status trf_modules_supply(struct trf_modules *all, const char *path, const void *bytes,
 				   size_t size, struct trf_module **module,

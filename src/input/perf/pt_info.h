@@ -1,0 +1,20 @@
+/* How Intel PT was set up, from the AUXTRACE_INFO and TIME_CONV records and the PT event. */
+#ifndef TRF_INPUT_PERF_PT_INFO_H
+#define TRF_INPUT_PERF_PT_INFO_H
+
+#include "input/perf/header.h"
+#include "trace/trace.h"
+
+struct trf_perf_pt_info {
+	uint32_t aux_type; /* 0 before an AUXTRACE_INFO. */
+	bool is_pt, is_snapshot, is_per_cpu, has_tsc, traces_kernel;
+};
+
+/*
+ * Takes in any record, and sets the trace's config and timebase. A damaged one leaves its body
+ * overrun. False if memory ran out.
+ */
+bool trf_perf_pt_info_take(struct trf_perf_pt_info *info, struct trf_trace *trace,
+			   const struct trf_perf_header *header, struct trf_perf_record *record);
+
+#endif
