@@ -4,7 +4,13 @@
 #include "code/x86.h"
 #include "output/json.h"
 
-enum { KIND_WIDTH = 12, MNEMONIC_WIDTH = 7, OPERANDS_WIDTH = 25, PLT_ENTRY_SIZE = 16 };
+enum {
+	KIND_WIDTH = 12,
+	MNEMONIC_WIDTH = 7,
+	OPERANDS_WIDTH = 25,
+	PLT_ENTRY_SIZE = 16,
+	NAME_SIZE = 4096
+};
 
 struct instruction {
 	uint64_t address;
@@ -28,20 +34,39 @@ static const char *kind_of(enum trf_x86_flow flow)
 	return kinds[flow];
 }
 
+/* Where there is DWARF, LLDB names a compiler's clone after its original. */
+static const char *without_clone(const char *name, char copy[NAME_SIZE])
+{
+	static const char *const marks[] = {" [clone .isra", " [clone .part", " [clone .constprop",
+					    ".isra.",	     ".part.",	      ".constprop."};
+	size_t length = strlen(name);
+
+	for (size_t i = 0; i < TRF_COUNT(marks); i++) {
+		const char *mark = strstr(name, marks[i]);
+
+		length = mark ? TRF_MIN(length, (size_t)(mark - name)) : length;
+	}
+	if (!name[length] || length >= NAME_SIZE)
+		return name;
+	*(char *)mempcpy(copy, name, length) = 0;
+	return copy;
+}
+
 /* LLDB makes up a name for each function that has none, but not for the head of the PLT. */
-static const char *symbol_name(const struct trf_description *place, char made_up[64])
+static const char *symbol_name(const struct trf_description *place, char made_up[NAME_SIZE])
 {
 	const struct trf_symbol *symbol = place->symbol;
 	uint64_t end;
 
 	if (!symbol || place->name)
-		return place->name;
+		return place->name && place->source.path ? without_clone(place->name, made_up)
+							 : place->name;
 
 	const struct trf_symbols *symbols = place->module->symbols;
 	uint32_t next = trf_symbols_find(symbols, symbol->vaddr + PLT_ENTRY_SIZE, &end);
 	if (next != TRF_NO_SYMBOL && trf_symbols_at(symbols, next)->kind == TRF_SYMBOL_STUB)
 		return NULL;
-	snprintf(made_up, 64, "___lldb_unnamed_symbol_%" PRIx64, symbol->vaddr);
+	snprintf(made_up, NAME_SIZE, "___lldb_unnamed_symbol_%" PRIx64, symbol->vaddr);
 	return made_up;
 }
 
@@ -82,7 +107,7 @@ static void write_place(struct trf_out *out, const struct trf_description *place
 
 void trf_out_context(struct trf_out *out, const struct trf_description *place)
 {
-	char made_up[64];
+	char made_up[NAME_SIZE];
 	const char *name = symbol_name(place, made_up);
 
 	if (place->module) {
@@ -95,12 +120,27 @@ void trf_out_context(struct trf_out *out, const struct trf_description *place)
 		trf_out_string(out, "(none)");
 }
 
+/* LLVM repeats an immediate that does not fit a byte, unsigned and no wider than it needs. */
+static bool comment_on_immediate(const char *operands, char comment[32])
+{
+	const char *sign = strchr(operands, '$');
+	int64_t value = sign ? (int64_t)strtoull(sign + 1, NULL, 16) : 0;
+
+	if (value >= -256 && value <= 255)
+		return false;
+	snprintf(comment, 32, "imm = 0x%" PRIX64 " ",
+		 value == (int16_t)value   ? (uint16_t)value
+		 : value == (int32_t)value ? (uint32_t)value
+					   : (uint64_t)value);
+	return true;
+}
+
 static bool write_operands(struct trf_out *out, const struct instruction *instruction)
 {
 	const struct trf_description *here = &instruction->place;
 	const struct trf_x86_text *text = &instruction->text;
 	struct trf_description target = {0};
-	char made_up[64];
+	char made_up[NAME_SIZE];
 
 	if (text->has_reference &&
 	    !trf_describe_vaddr(here->module,
@@ -108,8 +148,13 @@ static bool write_operands(struct trf_out *out, const struct instruction *instru
 		return false;
 
 	const char *name = symbol_name(&target, made_up);
-	trf_out_format(out, name ? "%-*s %-*s ; " : "%-*s %-*s", MNEMONIC_WIDTH - 1, text->mnemonic,
-		       name ? OPERANDS_WIDTH : 0, text->operands);
+	char immediate[32] = "";
+	bool has_comment = comment_on_immediate(text->operands, immediate) || name;
+	trf_out_format(out, "%-*s %-*s%s%s", MNEMONIC_WIDTH - 1, text->mnemonic,
+		       has_comment ? OPERANDS_WIDTH : 0, text->operands, has_comment ? " ; " : "",
+		       immediate);
+	if (name && *immediate)
+		trf_out_string(out, ", ");
 	if (name && target.symbol == here->symbol) {
 		trf_out_format(out, "<+%" PRIu64 ">", target.vaddr - target.symbol->vaddr);
 		write_source(out, &target);
@@ -124,7 +169,7 @@ static void write_json(struct trf_listing *listing, const struct instruction *in
 	const struct trf_description *place = &instruction->place;
 	struct trf_json_out json = {&listing->text, listing->options->style == TRF_DUMP_PRETTY_JSON,
 				    true, 2};
-	char made_up[64];
+	char made_up[NAME_SIZE];
 
 	trf_json_put_string(&json, "module", trf_path_name(place->module->path));
 	trf_json_put_string(&json, "symbol",

@@ -341,6 +341,12 @@ static void take_rare(struct scanner *scanner, const struct trf_pt_packet *packe
 		scanner->bulk.packets.last_ip = 0;
 		scanner->fup_is_claimed = true;
 		break;
+	case TRF_PT_PIP: /* Once it has its instruction, that one cannot be taken for the end of
+			    tracing. */
+		if (scanner->is_on && !scanner->has_from)
+			add_bare_event(scanner, (struct trf_pt_event){.kind = TRF_PT_EVENT_WAYPOINT,
+								      .binding = TRF_BIND_SET_CR3});
+		break;
 	case TRF_PT_PTW:
 		add_note(scanner, TRF_EVENT_PTWRITE, packet->payload, packet->has_fup);
 		break;
@@ -369,6 +375,10 @@ static void take_packet(struct scanner *scanner)
 	bool ends_stream = scanner->extent.offset + scanner->extent.size ==
 			   trf_pt_stream_end(scanner->extent.stream);
 
+	/* Tools that take a trace for text end it with a newline, as in LLDB's own test bundles. */
+	if (ends_stream && !scanner->is_on && scanner->end - scanner->at == 1 &&
+	    *scanner->at == '\n')
+		packet.type = TRF_PT_PAD;
 	if (packet.type == TRF_PT_TNT) {
 		if (scanner->has_from || scanner->note_count || scanner->fup_is_claimed)
 			settle(scanner);

@@ -222,7 +222,9 @@ static bool go_to_event(struct trf_walker *walker, const struct trf_pt_event *ev
 		leave_traced_code(walker);
 		return true;
 	case TRF_BIND_PTWRITE:
-		if (run->flow != TRF_X86_PTWRITE)
+	case TRF_BIND_SET_CR3:
+		if (run->flow !=
+		    (event->binding == TRF_BIND_PTWRITE ? TRF_X86_PTWRITE : TRF_X86_SET_CR3))
 			return !trf_run_is_direct(run);
 		execute(walker, run->count);
 		move_to(walker, edge_address(walker, TRF_EDGE_NEXT), run->mode);

@@ -145,6 +145,18 @@ void trf_walk_event(struct trf_walker *walker)
 	trf_walker_resolve_targets(walker, event->mode);
 }
 
+/* Whether TIP.PGE follows with no branch between, so that tracing is off now (erratum APL12). */
+static bool is_about_to_enable(const struct trf_walker *walker)
+{
+	const struct trf_pt_stop *stop = walker->lane.stop;
+	const struct trf_pt_event *event = walker->event;
+
+	while ((event->kind == TRF_PT_EVENT_WAYPOINT || event->kind == TRF_PT_EVENT_CONTEXT) &&
+	       event[1].stop == event->stop + 1 && stop[1].position == stop->position)
+		event++, stop++;
+	return event->kind == TRF_PT_EVENT_ENABLE;
+}
+
 /* An event that names an instruction gives the place back, if tracing went on after it. */
 static bool resume_for_event(struct trf_walker *walker)
 {
@@ -153,7 +165,7 @@ static bool resume_for_event(struct trf_walker *walker)
 	if (walker->state != TRF_WALK_LOST || walker->resumed_for == event ||
 	    (event->kind != TRF_PT_EVENT_WAYPOINT && event->kind != TRF_PT_EVENT_NOTE) ||
 	    (event->binding != TRF_BIND_BEFORE && event->binding != TRF_BIND_AFTER) ||
-	    walker->walk->extent.stream->config->no_branches)
+	    walker->walk->extent.stream->config->no_branches || is_about_to_enable(walker))
 		return false;
 	/* After an overflow the address is the CPU's own word, so missing code there is news. */
 	bool follows_overflow =
