@@ -1,0 +1,119 @@
+#include "command.h"
+
+#include <recorder.h>
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+enum { MIN_SIZE = 4096, MIN_PSB_PERIOD = 2048, MAX_PSB_PERIOD = 64 << 20 };
+
+static struct recording recording = {
+	.output = "perf.data",
+	.qemu = "qemu-x86_64",
+	.psb_period = 16384,
+	.say = say,
+};
+static bool must_emulate;
+
+static bool parse_size(const char *text, uint64_t *size)
+{
+	static const char *const units[][3] = {
+		{"", "B", "bytes"},
+		{"K", "KB", "KiB"},
+		{"M", "MB", "MiB"},
+		{"G", "GB", "GiB"},
+	};
+	const char *unit = parse_number(text, size);
+
+	for (unsigned power = 0; unit && power < 4; power++)
+		for (unsigned i = 0; i < 3; i++)
+			if (!strcasecmp(unit, units[power][i]))
+				return !__builtin_mul_overflow(*size, 1U << 10 * power, size);
+	return false;
+}
+
+static const char *take_size(void *size, const char *value)
+{
+	return parse_size(value, size) && *(uint64_t *)size >= MIN_SIZE
+		       ? NULL
+		       : "a size of at least 4K, such as 500000, 64K, 10M or 2G";
+}
+
+static const char *take_period(void *target, const char *value)
+{
+	uint64_t *period = target;
+
+	return parse_size(value, period) && *period >= MIN_PSB_PERIOD &&
+			       *period <= MAX_PSB_PERIOD && !(*period & (*period - 1))
+		       ? NULL
+		       : "a power of two from 2K to 64M";
+}
+
+static const struct option_spec options[] = {
+	{"output", 'o', "FILE", "Write here (default: perf.data); an old file becomes FILE.old",
+	 take_text, &recording.output, NULL},
+	{"limit", 0, "SIZE", "Stop recording at this size, such as 500M", take_size,
+	 &recording.limit, NULL},
+	{"last", 0, "SIZE", "Keep only this much of the end of the trace", take_size,
+	 &recording.last, NULL},
+	{"psb-period", 0, "BYTES", "Bytes between sync points (default: 16K)", take_period,
+	 &recording.psb_period, NULL},
+	{"no-return-compression", 0, NULL, "Write the target of every return", take_flag,
+	 &recording.no_return_compression, NULL},
+	{"emulate", 0, NULL, "Use QEMU even if the CPU has Intel PT", take_flag, &must_emulate,
+	 NULL},
+	{"instructions", 0, "N", "Emulate, and stop tracing a thread after about N", take_u64,
+	 &recording.instructions, &must_emulate},
+	{"truth", 0, "FILE", "Emulate, and list each thread's count and hash of addresses",
+	 take_text, &recording.truth, &must_emulate},
+	{"qemu", 0, "PROGRAM", "Emulate with this QEMU (default: qemu-x86_64)", take_text,
+	 &recording.qemu, &must_emulate},
+	{0},
+};
+
+/* Ends as the command did, so that a shell sees the signal; but with no core dump of ours. */
+static int pass_on(int wait_status)
+{
+	if (!WIFSIGNALED(wait_status))
+		return WEXITSTATUS(wait_status);
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(WTERMSIG(wait_status), SIG_DFL);
+	raise(WTERMSIG(wait_status));
+	return 128 + WTERMSIG(wait_status);
+}
+
+static int emulate(void)
+{
+	struct trf_error error;
+	int wait_status = 0;
+
+	if (record_emulated(&recording, &wait_status, &error) == TRF_OK)
+		return pass_on(wait_status);
+
+	int status = fail(&error);
+	return wait_status ? pass_on(wait_status) : status;
+}
+
+static int run(char **operands)
+{
+	recording.command = operands;
+	if (!*operands) {
+		say("error: name a command to record; see `tracefold record --help`");
+		return EXIT_USAGE;
+	}
+	return emulate();
+}
+
+const struct command record_command = {
+	.name = "record",
+	.operands = "-- COMMAND [ARGUMENT...]",
+	.summary = "Trace a command, with Intel PT or under emulation",
+	.examples = "  tracefold record -- ./app input.txt && tracefold top\n"
+		    "  tracefold record --last 10M -o crash.data -- ./app\n",
+	.groups = {options},
+	.max_operands = INT_MAX,
+	.run = run,
+};

@@ -1,0 +1,216 @@
+/*
+ * Where code comes from. Each block that QEMU translates is compared with what a decoder would
+ * read at its address: a file's bytes, under any generated code that was reported since.
+ */
+#include "plugin.h"
+
+#include "base/map.h"
+#include "base/vector.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+struct region {
+	uint64_t start, end, offset;
+	uint8_t *file; /* NULL unless it is mapped from an ELF file that still has its name. */
+	size_t file_size;
+};
+
+struct generated_page {
+	uint64_t address;
+	uint16_t *bytes; /* One more than each reported byte; 0 for the others. */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static TRF_VECTOR(struct region) regions;
+static TRF_VECTOR(struct generated_page) pages;
+static struct trf_map page_numbers;
+
+static void lock_code(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+static void unlock_code(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+void code_install(void)
+{
+	pthread_atfork(lock_code, unlock_code, unlock_code);
+}
+
+static uint16_t *find_page(uint64_t address)
+{
+	uint32_t number = trf_map_get(&page_numbers, address / PAGE);
+
+	return number ? pages.items[number - 1].bytes : NULL;
+}
+
+static void remember_generated(uint64_t address, uint8_t byte)
+{
+	uint16_t *bytes = find_page(address);
+
+	if (!bytes) {
+		bytes = calloc(PAGE, sizeof(*bytes));
+		if (!bytes ||
+		    !TRF_PUSH(&pages, (struct generated_page){address / PAGE * PAGE, bytes}) ||
+		    !trf_map_set(&page_numbers, address / PAGE, pages.count))
+			abort();
+	}
+	bytes[address % PAGE] = byte + 1;
+}
+
+static void map_file(struct region *region, const char *path)
+{
+	int descriptor = *path == '/' ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	char magic[SELFMAG];
+	struct stat file;
+
+	if (descriptor < 0)
+		return;
+	if (!fstat(descriptor, &file) && S_ISREG(file.st_mode) &&
+	    read(descriptor, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG)) {
+		void *bytes = mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+
+		region->file = bytes == MAP_FAILED ? NULL : bytes;
+		region->file_size = file.st_size;
+	}
+	close(descriptor);
+}
+
+/* A line is "start-end permissions offset device inode path". */
+static bool read_region(uint64_t address, struct region *region, char *path)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	char line[PATH_MAX + 128], *rest;
+	bool is_found = false;
+
+	while (maps && !is_found && fgets(line, sizeof(line), maps)) {
+		uint64_t start = strtoull(line, &rest, 16) - process.guest_base;
+		uint64_t end = strtoull(rest + 1, &rest, 16) - process.guest_base;
+
+		is_found = address - start < end - start;
+		if (is_found) {
+			*region =
+				(struct region){start, end, strtoull(rest + 6, &rest, 16), NULL, 0};
+			rest += strcspn(rest, "/");
+			snprintf(path, REQUEST_BYTES, "%.*s", (int)strcspn(rest, "\n"), rest);
+		}
+	}
+	if (maps)
+		fclose(maps);
+	return is_found;
+}
+
+static void report_region(const struct region *region, struct request *request)
+{
+	request->address = region->start;
+	request->size = region->end - region->start;
+	request->offset = region->offset;
+	channel_request(REQUEST_MAP);
+	process.code_version++;
+	TRF_EACH(page, &pages)
+		if (page->address >= region->start && page->address < region->end)
+			memset(page->bytes, 0, PAGE * sizeof(*page->bytes));
+}
+
+static struct region find_region(uint64_t address, struct request *request)
+{
+	struct region region = {.start = address / PAGE * PAGE, .end = (address / PAGE + 1) * PAGE};
+
+	TRF_EACH(known, &regions)
+		if (address >= known->start && address < known->end)
+			return *known;
+	if (read_region(address, &region, request->data))
+		map_file(&region, request->data);
+	/* The kernel merges mappings. One that is known may hold patches, which must stay. */
+	TRF_EACH(known, &regions) {
+		if (known->end <= address && known->end > region.start) {
+			region.offset += known->end - region.start;
+			region.start = known->end;
+		} else if (known->start > address) {
+			region.end = TRF_MIN(region.end, known->start);
+		}
+	}
+	if (!TRF_PUSH(&regions, region))
+		abort();
+	if (region.file)
+		report_region(&region, request);
+	return region;
+}
+
+/* The bytes lie in one page. */
+static bool is_known(uint64_t address, size_t size, struct request *request)
+{
+	struct region region = find_region(address, request);
+	const uint16_t *generated = find_page(address);
+	const uint8_t *actual = guest_memory(address);
+	uint64_t offset = region.offset + (address - region.start);
+	const uint8_t *stored =
+		region.file && offset + size <= region.file_size ? region.file + offset : NULL;
+
+	for (size_t i = 0; i < size; i++) {
+		unsigned reported = generated ? generated[address % PAGE + i] : 0;
+
+		if (reported ? reported != actual[i] + 1U : !stored || stored[i] != actual[i])
+			return false;
+	}
+	return true;
+}
+
+static void report_generated(uint64_t address, size_t size, struct request *request)
+{
+	request->address = address;
+	request->size = size;
+	memcpy(request->data, guest_memory(address), size);
+	for (size_t i = 0; i < size; i++)
+		remember_generated(address + i, request->data[i]);
+	channel_request(REQUEST_GENERATED);
+	process.code_version++;
+}
+
+void code_report(uint64_t address, size_t size)
+{
+	struct slot *slot = channel_slot();
+	size_t head = TRF_MIN(size, PAGE - address % PAGE); /* A block spans two pages at most. */
+
+	if (!slot || !size)
+		return;
+	lock_code();
+	bool is_head_known = is_known(address, head, &slot->request);
+	bool is_rest_known = head == size || is_known(address + head, size - head, &slot->request);
+	if (!is_head_known || !is_rest_known)
+		report_generated(address, size, &slot->request);
+	unlock_code();
+}
+
+/* What stays of a region is kept: to report it again would hide the patches in it. */
+void code_forget(uint64_t address, uint64_t size)
+{
+	uint64_t end = (address + size + PAGE - 1) / PAGE * PAGE;
+
+	lock_code();
+	for (size_t i = regions.count; i--;) {
+		struct region *region = &regions.items[i];
+
+		if (region->end <= address || region->start >= end)
+			continue;
+		if (region->start < address) {
+			region->end = address;
+		} else if (region->end > end) {
+			region->offset += end - region->start;
+			region->start = end;
+		} else {
+			if (region->file)
+				munmap(region->file, region->file_size);
+			*region = regions.items[--regions.count];
+		}
+	}
+	unlock_code();
+}

@@ -1,0 +1,31 @@
+/* Recording a command under emulation. This is all that the command line uses of recorder/. */
+#ifndef TRF_RECORDER_RECORDER_H
+#define TRF_RECORDER_RECORDER_H
+
+#include <tracefold/status.h>
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct recording {
+	char **command;
+	const char *output, *qemu;
+	const char *truth;		    /* Gets each thread's count and hash; may be NULL. */
+	uint64_t limit, last, instructions; /* 0 is no bound. */
+	uint64_t psb_period;
+	bool no_return_compression;
+	__attribute__((format(printf, 1, 2))) void (*say)(const char *format, ...);
+};
+
+/* Looks for a program as the shell does. False, with errno set, if there is none. */
+bool find_program(const char *name, char path[PATH_MAX]);
+
+/*
+ * Runs the command and writes the recording. @p wait_status is the command's, as from wait(), or
+ * that of a shell that could not run it; it is left alone after other failures to start.
+ */
+enum trf_status record_emulated(const struct recording *recording, int *wait_status,
+				struct trf_error *error);
+
+#endif

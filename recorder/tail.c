@@ -1,0 +1,71 @@
+#include "tail.h"
+
+#include "base/map.h"
+#include "encoder.h"
+
+#include <errno.h>
+
+struct tail_chunk {
+	struct tail_chunk *newer;
+	struct stream stream;
+	size_t size;
+	uint8_t packets[];
+};
+
+static void drop_oldest(struct tail *tail)
+{
+	struct tail_chunk *chunk = tail->oldest;
+
+	tail->oldest = chunk->newer;
+	tail->size -= chunk->size;
+	free(chunk);
+}
+
+bool tail_add(struct tail *tail, struct stream *stream, const uint8_t *packets, size_t size)
+{
+	size_t padded = size + -size % 8;
+	struct tail_chunk *chunk = calloc(1, sizeof(*chunk) + padded);
+
+	if (!chunk)
+		return false;
+	chunk->stream = *stream;
+	chunk->size = padded;
+	memcpy(chunk->packets, packets, size);
+	stream->offset += padded;
+	*(tail->oldest ? &tail->newest->newer : &tail->oldest) = chunk;
+	tail->newest = chunk;
+	tail->size += padded;
+	while (tail->oldest != chunk && tail->size - tail->oldest->size >= tail->capacity)
+		drop_oldest(tail);
+	return true;
+}
+
+void tail_write(struct tail *tail, struct perf_file *file)
+{
+	struct trf_map started = {0};
+	TRF_VECTOR(struct stream) streams = {0};
+
+	for (; tail->oldest; drop_oldest(tail)) {
+		struct tail_chunk *chunk = tail->oldest;
+		const uint8_t *end = chunk->packets + chunk->size, *start = chunk->packets;
+		uint32_t place = trf_map_get(&started, chunk->stream.number);
+
+		if (!place) {
+			start += tail->size > tail->capacity ? tail->size - tail->capacity : 0;
+			start = start < end ? memmem(start, end - start, PSB_PATTERN, PSB_BYTES)
+					    : NULL;
+			if (!start)
+				continue;
+			chunk->stream.offset = 0;
+			place = streams.count + 1;
+			if (!TRF_PUSH(&streams, chunk->stream) ||
+			    !trf_map_set(&started, chunk->stream.number, place)) {
+				file->failure = ENOMEM;
+				continue;
+			}
+		}
+		perf_file_add_packets(file, &streams.items[place - 1], start, end - start);
+	}
+	trf_map_free(&started);
+	free(streams.items);
+}
