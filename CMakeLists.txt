@@ -35,7 +35,8 @@ target_link_libraries(libtracefold
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(tracefold ${command_sources})
-target_link_libraries(tracefold PRIVATE libtracefold)
+add_subdirectory(recorder)
+target_link_libraries(tracefold PRIVATE libtracefold recorder)
 
 if(TRACEFOLD_TESTS)
   enable_testing()

@@ -50,6 +50,7 @@ int run_command(const struct command *command, int argc, char **argv);
 __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
 int fail(const struct trf_error *error);
 
+extern const struct command record_command;
 extern const struct command info_command, dump_command, top_command, export_command;
 
 extern const struct command calls_command, stack_command, find_command;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-	&info_command, &dump_command, &calls_command,  &stack_command,
+	&record_command, &info_command, &dump_command, &calls_command,  &stack_command,
 	&find_command, &top_command,  &export_command, NULL,
 };
 
