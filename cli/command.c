@@ -132,7 +132,7 @@ const char *take_percent(void *number, const char *value)
 struct parser {
 	const struct option_spec *specs[MAX_OPTIONS];
 	struct option options[MAX_OPTIONS + 1];
-	char letters[2 * MAX_OPTIONS + 2];
+	char letters[2 * MAX_OPTIONS + 3];
 	int count;
 };
 
@@ -193,8 +193,9 @@ int run_command(const struct command *command, int argc, char **argv)
 	bool wants_help = false;
 	const struct option_spec help = {"help",    'h',	 NULL, "Show this help",
 					 take_flag, &wants_help, NULL};
-	struct parser parser = {.letters = ":"};
+	struct parser parser = {0};
 
+	strcpy(parser.letters, command->options_come_first ? "+:" : ":");
 	for (const struct option_spec *const *group = command->groups; *group; group++)
 		for (const struct option_spec *spec = *group; spec->name; spec++)
 			add_option(&parser, spec);

@@ -38,6 +38,7 @@ struct command {
 	const char *examples;
 	const struct option_spec *groups[10];
 	int max_operands;
+	bool options_come_first; /* The operands are another program's, options and all. */
 
 	/* @p operands ends with NULL. Returns the exit status. */
 	int (*run)(char **operands);
