@@ -1,6 +1,5 @@
 #include "command.h"
-
-#include <recorder.h>
+#include "record_hardware.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -8,14 +7,14 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-enum { MIN_SIZE = 4096, MIN_PSB_PERIOD = 2048, MAX_PSB_PERIOD = 64 << 20 };
+enum { MIN_SIZE = 4096, EMULATED_PSB_PERIOD = 16384 };
 
 static struct recording recording = {
 	.output = "perf.data",
 	.qemu = "qemu-x86_64",
-	.psb_period = 16384,
 	.say = say,
 };
+static struct hardware_options hardware;
 static bool must_emulate;
 
 static bool parse_size(const char *text, uint64_t *size)
@@ -52,6 +51,25 @@ static const char *take_period(void *target, const char *value)
 		       : "a power of two from 2K to 64M";
 }
 
+static const char *take_timing(void *timing, const char *value)
+{
+	static const char *const names[] = {
+		[TIMING_NORMAL] = "normal", [TIMING_COARSE] = "coarse", [TIMING_CYCLES] = "cycles"};
+
+	for (enum timing choice = 0; choice <= TIMING_CYCLES; choice++) {
+		if (!strcmp(value, names[choice])) {
+			*(enum timing *)timing = choice;
+			return NULL;
+		}
+	}
+	return "coarse, normal or cycles";
+}
+
+static const char *take_pid(void *pid, const char *value)
+{
+	return take_u32(pid, value) || !*(uint32_t *)pid ? "a process id" : NULL;
+}
+
 static const struct option_spec options[] = {
 	{"output", 'o', "FILE", "Write here (default: perf.data); an old file becomes FILE.old",
 	 take_text, &recording.output, NULL},
@@ -59,10 +77,16 @@ static const struct option_spec options[] = {
 	 &recording.limit, NULL},
 	{"last", 0, "SIZE", "Keep only this much of the end of the trace", take_size,
 	 &recording.last, NULL},
-	{"psb-period", 0, "BYTES", "Bytes between sync points (default: 16K)", take_period,
+	{"psb-period", 0, "BYTES", "Bytes between sync points (default: 16K, or perf's)", take_period,
 	 &recording.psb_period, NULL},
 	{"no-return-compression", 0, NULL, "Write the target of every return", take_flag,
 	 &recording.no_return_compression, NULL},
+	{"timing", 0, "DETAIL", "Hardware: coarse, normal (default) or cycles", take_timing,
+	 &hardware.timing, NULL},
+	{"kernel", 0, NULL, "Hardware: trace the kernel too", take_flag, &hardware.traces_kernel,
+	 NULL},
+	{"pid", 'p', "PID", "Hardware: trace this process, while COMMAND runs or until Ctrl-C",
+	 take_pid, &hardware.pid, NULL},
 	{"emulate", 0, NULL, "Use QEMU even if the CPU has Intel PT", take_flag, &must_emulate,
 	 NULL},
 	{"instructions", 0, "N", "Emulate, and stop tracing a thread after about N", take_u64,
@@ -90,6 +114,8 @@ static int emulate(void)
 	struct trf_error error;
 	int wait_status = 0;
 
+	if (!recording.psb_period)
+		recording.psb_period = EMULATED_PSB_PERIOD;
 	if (record_emulated(&recording, &wait_status, &error) == TRF_OK)
 		return pass_on(wait_status);
 
@@ -97,13 +123,42 @@ static int emulate(void)
 	return wait_status ? pass_on(wait_status) : status;
 }
 
+static const char *option_for_hardware(void)
+{
+	if (hardware.pid)
+		return "--pid";
+	if (hardware.traces_kernel)
+		return "--kernel";
+	return hardware.timing == TIMING_CYCLES ? "--timing cycles" : NULL;
+}
+
+static const char *find_misuse(void)
+{
+	if (!*recording.command && !hardware.pid)
+		return "name a command to record";
+	if (recording.limit && recording.last)
+		return "--limit keeps the start and --last the end, so choose one";
+	if (!strcmp(recording.output, "-"))
+		return "a recording goes to a file, as standard output is the command's";
+	return NULL;
+}
+
 static int run(char **operands)
 {
 	recording.command = operands;
-	if (!*operands) {
-		say("error: name a command to record; see `tracefold record --help`");
+	if (find_misuse()) {
+		say("error: %s; see `tracefold record --help`", find_misuse());
 		return EXIT_USAGE;
 	}
+	if (!must_emulate && has_intel_pt())
+		return record_on_hardware(&recording, &hardware);
+	if (option_for_hardware()) {
+		say("error: %s needs Intel PT hardware, %s", option_for_hardware(),
+		    must_emulate ? "not emulation" : "and this machine has none");
+		return must_emulate ? EXIT_USAGE : EXIT_FAILURE;
+	}
+	say("%srecording under emulation: the instructions are exact, the times are not the CPU's",
+	    must_emulate ? "" : "no Intel PT here, so ");
 	return emulate();
 }
 
@@ -115,5 +170,6 @@ const struct command record_command = {
 		    "  tracefold record --last 10M -o crash.data -- ./app\n",
 	.groups = {options},
 	.max_operands = INT_MAX,
+	.options_come_first = true,
 	.run = run,
 };

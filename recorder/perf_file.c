@@ -119,7 +119,7 @@ static void write_preamble(struct perf_file *file)
 	const struct recording *recording = file->recording;
 	uint64_t config = PT_PASS_THROUGH | PT_BRANCH | PT_TSC |
 			  (recording->no_return_compression ? PT_NORETCOMP : 0) |
-			  (__builtin_ctzll(recording->psb_period) - 11) << PT_PSB_PERIOD_SHIFT;
+			  __builtin_ctzll(recording->psb_period / MIN_PSB_PERIOD) << PT_PSB_PERIOD_SHIFT;
 
 	file->data_offset = HEADER_BYTES + EVENT_COUNT * (8 + ATTR_BYTES + SECTION_BYTES);
 	write_header(file, 0, (uint64_t[4]){0});

@@ -8,12 +8,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { MIN_PSB_PERIOD = 2048, MAX_PSB_PERIOD = 64 << 20 };
+
 struct recording {
 	char **command;
 	const char *output, *qemu;
 	const char *truth;		    /* Gets each thread's count and hash; may be NULL. */
 	uint64_t limit, last, instructions; /* 0 is no bound. */
-	uint64_t psb_period;
+	uint64_t psb_period; /* A power of two. */
 	bool no_return_compression;
 	__attribute__((format(printf, 1, 2))) void (*say)(const char *format, ...);
 };
