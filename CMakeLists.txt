@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
 project(tracefold VERSION 0.1.0 LANGUAGES C)
 
-option(TRACEFOLD_TESTS "Build the tests and benchmarks, which need cmocka and libipt" OFF)
+option(TRACEFOLD_TESTS "Build the tests, which need cmocka and libipt" OFF)
+option(TRACEFOLD_BENCH "Build the benchmarks' programs, which need libipt" OFF)
 option(TRACEFOLD_WERROR "Treat warnings as errors" OFF)
 set(TRACEFOLD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -38,6 +39,9 @@ add_executable(tracefold ${command_sources})
 add_subdirectory(recorder)
 target_link_libraries(tracefold PRIVATE libtracefold recorder)
 
+if(TRACEFOLD_BENCH)
+  add_subdirectory(bench)
+endif()
 if(TRACEFOLD_TESTS)
   enable_testing()
   add_subdirectory(tests)

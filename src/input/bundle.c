@@ -204,7 +204,8 @@ static enum trf_status read_kernel(struct bundle *bundle, const struct trf_json 
 static void read_cpu_info(struct bundle *bundle)
 {
 	struct trf_pt_config *config = &bundle->trace->config;
-	struct trf_json info = trf_json_field(&bundle->root, "cpuInfo");
+	struct trf_json info = trf_json_field(
+		&bundle->root, trf_json_has(&bundle->root, "ptCpuInfo") ? "ptCpuInfo" : "cpuInfo");
 	bool is_intel = !strcmp(trf_json_string(&info, "vendor"), "GenuineIntel");
 	unsigned family = trf_json_integer(&info, "family", UINT32_MAX);
 	unsigned model = trf_json_integer(&info, "model", UINT32_MAX);

@@ -6,6 +6,8 @@
 
 #include <tracefold/write.h>
 
+enum { STAND_IN_MODEL = 0x6a };
+
 /* A module at a load address. */
 struct load {
 	struct trf_module *module;
@@ -259,16 +261,33 @@ static enum trf_status save_process(struct saver *saver, const struct trf_thread
 	return TRF_OK;
 }
 
+/* LLDB refuses a CPU that its libipt (2.0.5) does not know. */
+static bool is_known_to_lldb(const struct trf_pt_config *config)
+{
+	static const char models[] =
+		"\x3d\x47\x4e\x4f\x55\x56\x5c\x5e\x5f\x66\x6a\x6c\x7a\x7d\x7e\x8c\x8d\x8e\x9e";
+
+	return config->cpu_family == 6 && config->cpu_model <= UINT8_MAX &&
+	       memchr(models, (int)config->cpu_model, sizeof(models) - 1);
+}
+
+static void put_cpu(struct trf_json_out *json, const char *key, unsigned family, unsigned model)
+{
+	trf_json_begin(json, key, '{');
+	trf_json_put_number(json, "family", family);
+	trf_json_put_number(json, "model", model);
+	trf_json_put_number(json, "stepping", 0);
+	trf_json_put_string(json, "vendor", family ? "GenuineIntel" : "unknown");
+	trf_json_end(json, '}');
+}
+
 static void put_settings(struct trf_json_out *json, const struct trf_trace *trace)
 {
 	const struct trf_pt_config *config = &trace->config;
 
-	trf_json_begin(json, "cpuInfo", '{');
-	trf_json_put_number(json, "family", config->cpu_family);
-	trf_json_put_number(json, "model", config->cpu_model);
-	trf_json_put_number(json, "stepping", 0);
-	trf_json_put_string(json, "vendor", config->cpu_family ? "GenuineIntel" : "unknown");
-	trf_json_end(json, '}');
+	put_cpu(json, "cpuInfo", 6, is_known_to_lldb(config) ? config->cpu_model : STAND_IN_MODEL);
+	if (!is_known_to_lldb(config))
+		put_cpu(json, "ptCpuInfo", config->cpu_family, config->cpu_model);
 	if (trf_pt_config_has_fine_clock(config)) {
 		trf_json_begin(json, "ptClock", '{');
 		trf_json_put_number(json, "ctcTicks", config->ctc_ticks);

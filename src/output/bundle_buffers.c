@@ -164,9 +164,13 @@ void trf_out_switches(struct trf_out *out, const struct trf_trace *trace,
 			turn = last_foreign(turn, end);
 		if (turn->end == TRF_BOUND_LOST)
 			write_record(&switches, PERF_RECORD_LOST, 0, turn->thread, 0);
-		if (turn->end != TRF_BOUND_OPEN && turn->switch_out_tsc)
-			write_record(&switches, PERF_RECORD_SWITCH_CPU_WIDE,
-				     PERF_RECORD_MISC_SWITCH_OUT, turn->thread,
-				     time_of(&trace->timebase, turn->switch_out_tsc));
+		if (turn->end == TRF_BOUND_OPEN || !turn->switch_out_tsc)
+			continue;
+
+		/* At a tie, it is the thread coming in that owns the packets. */
+		bool is_tie = turn + 1 < end && turn[1].switch_in_tsc == turn->switch_out_tsc;
+		write_record(&switches, PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT,
+			     turn->thread,
+			     time_of(&trace->timebase, turn->switch_out_tsc) - is_tie);
 	}
 }

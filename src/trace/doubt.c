@@ -56,6 +56,16 @@ static bool all_have(const struct trf_doubt *doubt, const struct trf_frames *fra
 	return doubt->suspects.count && !doubt->is_crowded;
 }
 
+bool trf_doubt_narrow(struct trf_doubt *doubt, const struct trf_frames *frames)
+{
+	const struct trf_frame *caller = trf_frame(frames, doubt->floor);
+
+	follow_return(doubt, frames, caller->child_link);
+	doubt->returned_to = caller->owner.function;
+	doubt->floor = caller->parent;
+	return all_have(doubt, frames, trf_frame_link) && all_have(doubt, frames, trf_frame_parent);
+}
+
 static uint32_t label_over_shared(const struct trf_doubt *doubt, struct trf_frames *frames)
 {
 	uint32_t shared = TRF_ROOT_FRAME;
@@ -82,11 +92,6 @@ uint32_t trf_doubt_settle(struct trf_doubt *doubt, struct trf_frames *frames,
 	if (!floor || frames->failed)
 		return top;
 	doubt->floor = 0;
-	for (; trf_frame(frames, floor)->kind != TRF_FRAME_FLOOR;
-	     floor = trf_frame(frames, floor)->parent) {
-		follow_return(doubt, frames, trf_frame(frames, floor)->child_link);
-		outermost = trf_frame(frames, floor)->owner.function;
-	}
 	if (doubt->before && outermost != TRF_FUNCTION_UNKNOWN) {
 		suspect_function(doubt, frames, doubt->before, outermost);
 		if (!doubt->suspects.count)

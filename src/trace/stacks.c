@@ -78,6 +78,8 @@ static void return_from(struct trf_stacks *stacks, uint32_t frame, uint32_t run)
 	if (trf_frame(frames, caller)->kind == TRF_FRAME_FLOOR)
 		trf_frames_fill(frames, caller, owner_of(stacks, run), run);
 	go_on_in(stacks, caller, run);
+	if (caller == stacks->doubt.floor && trf_doubt_narrow(&stacks->doubt, frames))
+		settle(stacks);
 }
 
 static bool return_deeper(struct trf_stacks *stacks, uint32_t run)

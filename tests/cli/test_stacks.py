@@ -1,0 +1,133 @@
+"""Real programs with hard control flow, recorded, against gdb's backtrace at their marker function."""
+import os
+import re
+
+from support import PROGRAMS, Case, folded, run, run_json, tool
+
+ROUNDS = 1000
+RECORDINGS = {"-O0": ["--psb-period", "2048"], "-O2": ["--no-return-compression"]}
+RETPOLINES = ["-mindirect-branch=thunk", "-mfunction-return=thunk", "-fcf-protection=none"]
+
+
+def gdb_backtrace(program):
+    """Function names, outermost first."""
+    text = tool("gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex", "handle SIGUSR1 nostop noprint",
+                "-ex", "break marker", "-ex", "run", "-ex", "backtrace", program)
+    return re.findall(r"^#\d+ +(?:0x\w+ in )?(\w+)", text, re.M)[::-1]
+
+
+def own_functions(program):
+    names = {line.split()[2] for line in tool("nm", "-C", "--defined-only", program).splitlines()}
+    return {name.split("(")[0] for name in names if not name.startswith("_")}
+
+
+def plain(path):
+    return [name.split("(")[0] for name in path.split(";")]
+
+
+class Stacks(Case):
+    def record(self, source, flags, options=()):
+        program = self.folder / (source.split(".")[0] + "".join(flags))
+        tool("g++" if source.endswith(".cpp") else "gcc", *flags, PROGRAMS / "stacks" / source, "-o", program)
+        return program, self.trace(program, options)
+
+    def trace(self, program, options=()):
+        trace = f"{program}.data"
+        run("record", "--emulate", *options, "-o", trace, "--", program)
+        return trace
+
+    def marker_paths(self, trace, *options):
+        profile = folded(trace, *options)
+        self.assertEqual(sum(profile.values()), run_json("info", trace)["globalStats"]["instructionsCount"])
+        return {path: cost for path, cost in profile.items() if plain(path)[-1] in ("marker", "main.marker")}
+
+    def check(self, source, *flags):
+        for level, options in RECORDINGS.items():
+            with self.subTest(level=level):
+                program, trace = self.record(source, [level, *flags], options)
+                own = own_functions(program)
+                paths = self.marker_paths(trace)
+                self.assertEqual(len(paths), 1, list(paths))
+                (path, cost), = paths.items()
+                self.assertEqual(cost % ROUNDS, 0)
+                self.assertNotRegex(path, r"\[(unknown|gap)\]")
+                self.assertEqual([name for name in plain(path) if name in own],
+                                 [name for name in gdb_backtrace(program) if name in own])
+                self.assertEqual(folded(trace, "--jobs", 1), folded(trace, "--jobs", 3))
+
+                found = run_json("find", trace, "--function", "marker", "-a")
+                self.assertEqual(len(found), ROUNDS)
+                frames = run_json("stack", trace, "--id", found[-1]["id"])["frames"]
+                self.assertEqual(";".join(frame["function"] for frame in reversed(frames)), path)
+
+    def test_recursion(self):
+        self.check("recursion.c")
+
+    def test_tail_calls_with_lazy_binding(self):
+        self.check("tail_calls.c", "-Wl,-z,lazy")
+
+    def test_retpolines_and_return_thunks(self):
+        self.check("tail_calls.c", *RETPOLINES)
+
+    def test_longjmp(self):
+        self.check("long_jump.c")
+
+    def test_exceptions(self):
+        self.check("exceptions.cpp")
+
+    def test_signals(self):
+        self.check("signals.c")
+
+    def test_coroutines(self):
+        self.check("coroutines.c")
+
+    def test_coroutines_that_look_alike_are_marked(self):
+        _, trace = self.record("twins.c", ["-O2"])
+        self.assertEqual(list(self.marker_paths(trace)), ["twin;[unknown];work;marker"])
+
+    def test_goroutines(self):
+        program = self.folder / "goroutines"
+        tool("go", "build", "-o", program, PROGRAMS / "stacks" / "goroutines.go",
+             env={**os.environ, "GOCACHE": str(self.folder / "cache"), "HOME": str(self.folder), "GOPROXY": "off"})
+        paths = self.marker_paths(self.trace(program))
+        for path in paths:  # One that moves to another thread leaves its callers behind.
+            self.assertRegex(path, r"^(\[unknown\];)?(runtime\.goexit[\w.]*;)?(main\.main\.\w+;)?"
+                                   r"main\.consume;main\.receive;main\.marker$")
+        self.assertEqual(sum(paths.values()) % ROUNDS, 0)
+
+    def test_stripped_code_is_split_by_unwind_tables(self):
+        program, trace = self.record("recursion.c", ["-O2", "-Wl,--build-id=none"])
+        (named, cost), = self.marker_paths(trace).items()
+        addresses = {line.split()[2]: int(line.split()[0], 16)
+                     for line in tool("nm", "--defined-only", program).splitlines()}
+        tool("strip", program)
+        expected = [f"{program.name}+{addresses[name]:#x}" if name in addresses else name for name in named.split(";")]
+        self.assertEqual(folded(self.trace(program))[";".join(expected)], cost)
+
+    def test_inlines(self):
+        program, trace = self.record("inlines.c", ["-O2", "-g"])
+        expected = gdb_backtrace(program)
+        self.assertEqual(expected, ["main", "host", "outer", "inner", "marker"])
+        (path, _), = self.marker_paths(trace, "--inline").items()
+        self.assertEqual(path.split(";")[-5:], expected)
+
+        marker = run_json("find", trace, "--function", "marker", "-c", 1)[0]["id"]
+        frames = run_json("stack", trace, "--id", marker, "--inline")["frames"][:5]
+        self.assertEqual([(frame["function"], "inlined" in frame) for frame in frames],
+                         [("marker", False), ("inner", True), ("outer", True), ("host", False), ("main", False)])
+        leaves = run_json("calls", trace, "--inline", "--function", "leaf")
+        self.assertEqual(len(leaves), ROUNDS)
+        self.assertEqual({leaf["tracedSegments"][0]["nestedCall"]["name"] for leaf in leaves}, {"opening"})
+
+    def test_a_million_frames(self):
+        _, trace = self.record("deep.c", ["-O2"])
+        tid = run_json("info", trace)["threads"][1]["tid"]
+
+        def stack_in(function):
+            found, = run_json("find", trace, "--tid", tid, "--function", function)
+            return run("stack", trace, "--tid", tid, "--id", found["id"]).stdout
+
+        self.assertEqual(stack_in("marker").count("`descend"), 1000000)
+        self.assertEqual(re.findall(r"`(\w+)", stack_in("after"))[:3], ["after", *re.findall(r"`(\w+)", stack_in("dive"))][:3])
+        self.assertAlmostEqual(run("top", trace, "--threshold", 50).stdout.count(" descend"), 500000, delta=20000)
+        self.assertEqual(run("calls", trace, "--tid", tid, "--function", "dive", "--depth", 2).stdout.count("\n"), 6)
