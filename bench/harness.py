@@ -4,6 +4,7 @@ A benchmark module has `run(bench: Bench) -> None`, which adds rows. `python3 be
 """
 import math
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -49,7 +50,7 @@ def require(condition: bool, failure: str) -> None:
 
 
 def geometric_mean(values: Sequence[float]) -> float:
-    return math.prod(values) ** (1 / len(values))
+    return statistics.geometric_mean(values)
 
 
 def time_once(command: Command, check: Callable[[str], bool] | None) -> Timing:

@@ -37,6 +37,7 @@ struct trf_call_event {
 struct trf_calls_options {
 	size_t size;  /* sizeof this struct, so that fields can be added */
 	bool inlines; /* Inlined functions are calls too. */
+	bool sources; /* trf_calls_function() also looks for source lines, which takes longer. */
 	bool untimed; /* Ticks are ids, which is quicker. */
 
 	/* The calls that are open at from_id are entered there, unseen; likewise those at to_id. */

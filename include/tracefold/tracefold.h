@@ -6,6 +6,7 @@
 #include <tracefold/cursor.h>
 #include <tracefold/explore.h>
 #include <tracefold/profile.h>
+#include <tracefold/records.h>
 #include <tracefold/trace.h>
 #include <tracefold/write.h>
 

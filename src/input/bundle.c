@@ -13,6 +13,7 @@ static const uint64_t KERNEL_LOAD_ADDRESS = 0xffffffff81000000;
 
 struct bundle {
 	struct trf_trace *trace;
+	struct trf_lister *lister;
 	struct trf_json_document document;
 	struct trf_json root;
 	struct trf_bundle_tasks tasks;
@@ -74,7 +75,8 @@ static struct trf_build_id parse_uuid(const char *text)
 static enum trf_status load(struct bundle *bundle, struct trf_space *space, const char *system_path,
 			    const char *file, struct trf_build_id id, uint64_t address)
 {
-	TRF_TRY(bundle->document.status);
+	if (bundle->lister || bundle->document.status != TRF_OK)
+		return bundle->document.status;
 
 	struct trf_module *module = trf_modules_get(&bundle->trace->modules, system_path,
 						    file ? beside(bundle, file) : NULL, &id);
@@ -170,6 +172,8 @@ static enum trf_status read_cpus(struct bundle *bundle, const struct trf_json *c
 
 		TRF_TRY(read_buffer(bundle, &cpu, schedule));
 		TRF_TRY(open_part(bundle, &cpu, "contextSwitchTrace", &switches));
+		if (bundle->lister)
+			trf_bundle_list_switches(bundle->lister, &switches, schedule->cpu);
 		if (!trf_bundle_read_switches(bundle->trace, &bundle->tasks, &switches, schedule))
 			return trf_no_memory(bundle->error);
 	}
@@ -261,9 +265,9 @@ static enum trf_status read_parts(struct bundle *bundle)
 }
 
 static enum trf_status read_bundle(struct trf_trace *trace, const struct trf_file *file,
-				   struct trf_error *error)
+				   struct trf_lister *lister, struct trf_error *error)
 {
-	struct bundle bundle = {.trace = trace, .error = error};
+	struct bundle bundle = {.trace = trace, .lister = lister, .error = error};
 
 	bundle.root = trf_json_open(&bundle.document, file, "traceBundle", error);
 

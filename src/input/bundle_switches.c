@@ -1,11 +1,9 @@
 #include "input/bundle_switches.h"
 
-#include "base/reader.h"
+#include "input/perf/list.h"
+#include "input/perf/sample.h"
+#include "input/perf/sideband.h"
 #include "trace/switches.h"
-
-#include <linux/perf_event.h>
-
-enum { HEADER_SIZE = 8 };
 
 struct trf_thread *trf_bundle_thread(struct trf_trace *trace, struct trf_bundle_tasks *tasks,
 				     uint32_t pid, uint32_t tid)
@@ -54,29 +52,42 @@ bool trf_bundle_read_switches(struct trf_trace *trace, struct trf_bundle_tasks *
 	struct trf_reader reader = {.data = file->data, .size = file->size};
 
 	while (!is_padding(file, reader.offset)) {
-		size_t offset = reader.offset;
-		uint32_t type = trf_read_le(&reader, 4), misc = trf_read_le(&reader, 2);
-		struct trf_reader body =
-			trf_reader_take(&reader, trf_read_le(&reader, 2) - HEADER_SIZE);
+		struct trf_perf_record record;
+		bool is_whole = trf_perf_record_read(&reader, &record) == TRF_PERF_WHOLE;
 
-		if (type == PERF_RECORD_SWITCH_CPU_WIDE) {
-			trf_read_bytes(&body, 8); /* The other task. */
+		if (is_whole && record.type == TRF_PERF_SWITCH_CPU_WIDE) {
+			trf_read_bytes(&record.body, 8); /* The other task. */
 
-			uint32_t pid = trf_read_le(&body, 4), tid = trf_read_le(&body, 4);
-			uint64_t time_ns = trf_read_le(&body, 8);
-			if (!body.overrun &&
-			    !take_switch(&switches, tasks, misc & PERF_RECORD_MISC_SWITCH_OUT, pid,
-					 tid, time_ns))
+			struct trf_perf_task task = trf_perf_task_read(&record.body);
+			uint64_t time_ns = trf_read_le(&record.body, 8);
+			is_whole = !record.body.overrun;
+			if (is_whole &&
+			    !take_switch(&switches, tasks, record.misc & TRF_PERF_MISC_SWITCH_OUT,
+					 task.pid, task.tid, time_ns))
 				return false;
 		}
-		if (type == PERF_RECORD_LOST || body.overrun)
+		if (!is_whole || record.type == TRF_PERF_LOST)
 			trf_switches_lose(&switches);
-		if (body.overrun)
+		if (!is_whole)
 			return trf_switches_finish(&switches) &&
 			       trf_trace_warn(
 				       trace,
-				       "%s: offset %zu: the record's size is wrong, or the file is cut; later switches are unknown",
-				       file->path, offset);
+				       "%s: offset %" PRIu64
+				       ": the record's size is wrong, or the file is cut; later switches are unknown",
+				       file->path, record.offset);
 	}
 	return trf_switches_finish(&switches);
+}
+
+void trf_bundle_list_switches(struct trf_lister *lister, const struct trf_file *file, uint32_t cpu)
+{
+	/* The event that LLDB opens. */
+	struct trf_perf_event event = {.sample_type = TRF_SAMPLE_TID | TRF_SAMPLE_TIME,
+				       .flags = TRF_PERF_SAMPLE_ID_ALL};
+	const struct trf_perf_header header = {.events = {&event, 1, 1}};
+	struct trf_reader reader = {.data = file->data, .size = file->size};
+	struct trf_perf_record record;
+
+	while (trf_perf_record_read(&reader, &record) == TRF_PERF_WHOLE)
+		trf_perf_list_record(lister, &header, file->path, record, (int32_t)cpu);
 }

@@ -2,7 +2,7 @@
 #ifndef TRF_INPUT_BUNDLE_SWITCHES_H
 #define TRF_INPUT_BUNDLE_SWITCHES_H
 
-#include "trace/trace.h"
+#include "input/lister.h"
 
 /* A bundle's processes and threads. Each value is 1 + an index in the trace. */
 struct trf_bundle_tasks {
@@ -17,5 +17,7 @@ struct trf_thread *trf_bundle_thread(struct trf_trace *trace, struct trf_bundle_
 /* Damage is a warning, and a gap. False if memory ran out. */
 bool trf_bundle_read_switches(struct trf_trace *trace, struct trf_bundle_tasks *tasks,
 			      const struct trf_file *file, struct trf_schedule *schedule);
+
+void trf_bundle_list_switches(struct trf_lister *lister, const struct trf_file *file, uint32_t cpu);
 
 #endif

@@ -81,6 +81,8 @@ static inline __attribute__((always_inline)) void run_either(struct trf_walker *
 		run(walkers, TRF_LANES, rounds, LOGS);
 	else if (count == TRF_LANES && !extras)
 		run(walkers, TRF_LANES, rounds, 0);
+	else if (count == TRF_LANES && extras == WATCHES)
+		run(walkers, TRF_LANES, rounds, WATCHES);
 	else if (count == TRF_LANES)
 		run(walkers, TRF_LANES, rounds, extras);
 	else if (count == 1)

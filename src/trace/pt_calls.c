@@ -13,7 +13,7 @@ struct pt_calls {
 	struct trf_calls public;
 	struct trf_trace *trace;
 	struct trf_replay replay;
-	bool inlines, has_begun, has_ended;
+	bool inlines, sources, has_begun, has_ended;
 	uint64_t from_id, to_id, ticks;
 	unsigned bus_ratio;
 
@@ -178,8 +178,9 @@ static enum trf_status describe(struct trf_calls *stream, uint32_t function,
 	if (function >= calls->scope_count)
 		return TRF_ERROR_ARGUMENT;
 	if (!trf_scope_describe(&calls->trace->functions, function, &scope) ||
-	    (scope.symbol && !trf_describe_vaddr(scope.module, scope.symbol->vaddr, &start)) ||
-	    (scope.symbol && !trf_describe_outermost(&start)))
+	    (calls->sources && scope.symbol &&
+	     (!trf_describe_vaddr(scope.module, scope.symbol->vaddr, &start) ||
+	      !trf_describe_outermost(&start))))
 		return TRF_ERROR_MEMORY;
 	*info = (struct trf_function_info){scope.name,		scope.image,
 					   start.source.path,	start.source.line,
@@ -222,6 +223,7 @@ enum trf_status trf_pt_open_calls(struct trf_thread *thread,
 	};
 	calls->trace = trace;
 	calls->inlines = options->inlines;
+	calls->sources = options->sources;
 	calls->to_id = TRF_MIN(options->to_id ? options->to_id : UINT64_MAX, thread->index.items);
 	calls->from_id = options->from_id;
 	calls->has_ended = calls->from_id >= calls->to_id;

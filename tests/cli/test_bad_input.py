@@ -107,7 +107,8 @@ class BadInput(Shapes):
 
     def test_a_fifo_named_as_a_binary_does_not_block(self):
         os.mkfifo(self.folder / "fifo")
-        self.assertIn("not a regular file", run("info", self.good(edit=lambda d: module(d).update(file="../fifo"))).stderr)
+        trace = self.good(edit=lambda d: module(d).update(file="../fifo"))
+        self.assertIn("not a regular file", run("info", trace).stderr)
 
     def test_names_stay_text(self):
         odd = self.folder / "odd"

@@ -112,7 +112,7 @@ class Flow(Shapes):
         start, after = self.at["system"], self.at["after_ptwrite"]
         for packets in (ptw(7), ptw(7, True) + fup(start)):
             self.check(psb(1, start) + packets + stop(after), [start, "ptwrite", SOFT])
-        self.assertIn("(event) ptwrite [0x7]", run("dump", "-E", *self.raw(psb(1, start) + ptw(7) + stop(after))).stdout)
+        self.assertIn("(event) ptwrite [0x7]", run("dump", "-E", *self.raw(psb(1) + ptw(7))).stdout)
 
     def test_events_appear_without_code_or_branches(self):
         self.check(psb(1, 0x1000) + ptw(1, True) + fup(0x1004) + pgd(),

@@ -79,7 +79,8 @@ class PerCpu(Shapes):
 
     def test_code_that_no_record_claims_is_reported(self):
         packets = psb(900) + pge(self.at["c"]) + tnt("111") + stop(self.at["c"]) + self.block(1010, 0)
-        self.assertIn("3 branches are left out", run("info", self.bundle(cpus={0: (packets, turn(100, 1000, 1100))})).stderr)
+        trace = self.bundle(cpus={0: (packets, turn(100, 1000, 1100))})
+        self.assertIn("3 branches are left out", run("info", trace).stderr)
 
     def test_a_cut_switch_file_keeps_what_it_has(self):
         trace = self.bundle(cpus={0: (self.block(1010, 0), turn(100, 1000, 1100)[:-5])})

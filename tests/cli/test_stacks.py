@@ -128,6 +128,7 @@ class Stacks(Case):
             return run("stack", trace, "--tid", tid, "--id", found["id"]).stdout
 
         self.assertEqual(stack_in("marker").count("`descend"), 1000000)
-        self.assertEqual(re.findall(r"`(\w+)", stack_in("after"))[:3], ["after", *re.findall(r"`(\w+)", stack_in("dive"))][:3])
+        self.assertEqual(re.findall(r"`(\w+)", stack_in("after")),
+                         ["after", *re.findall(r"`(\w+)", stack_in("dive"))])
         self.assertAlmostEqual(run("top", trace, "--threshold", 50).stdout.count(" descend"), 500000, delta=20000)
         self.assertEqual(run("calls", trace, "--tid", tid, "--function", "dive", "--depth", 2).stdout.count("\n"), 6)

@@ -60,7 +60,7 @@ class Recorded(Case):
         self.assertEqual({item["symbol"] for item in run_json("dump", self.trace, "-a", "--function", "leaf")},
                          {"leaf", "twice"})
         self.assertIn("push   rbp", run("dump", self.trace, "-f", "--intel").stdout)
-        self.assertEqual(run_json("dump", self.trace, "-f")[1]["operands"], "%rbp")
+        self.assertEqual(run_json("dump", self.trace, "-f")[0]["operands"], "%rbp")
         self.assertTrue(run("dump", self.trace, "-s", 9999).stdout.endswith("\n    no more data\n"))
 
     def test_calls_cover_each_instruction_once(self):
@@ -93,15 +93,15 @@ class Recorded(Case):
         self.assertEqual(run_json("find", self.trace, "--function", "leaf", "-b", "-i", calls[2])[0]["id"], calls[1])
         address = run_json("dump", self.trace, "-i", calls[0])[0]["loadAddress"]
         self.assertEqual([item["id"] for item in run_json("find", self.trace, "--address", address)], calls)
-        self.assertEqual([item["line"] for item in run_json("find", self.trace, "--line", "sample.c:17")], [17] * 3)
+        self.assertEqual([item["line"] for item in run_json("find", self.trace, "--line", "sample.c:18")], [18] * 3)
         self.assertEqual(len(run_json("find", self.trace, "--event", "Hardware")), 1)
         self.assertEqual(run_json("find", self.trace, "--error"), [])
 
     def test_stack_by_id_and_by_time(self):
-        item = run_json("find", self.trace, "--line", "sample.c:18", "-t")[0]
+        item = run_json("find", self.trace, "--line", "sample.c:19", "-t")[0]
         frames = run_json("stack", self.trace, "--id", item["id"])["frames"]
         self.assertEqual([(frame["function"], frame.get("line")) for frame in frames][:4],
-                         [("factorial", 18), ("factorial", 19), ("factorial", 19), ("begin", 27)])
+                         [("factorial", 19), ("factorial", 20), ("factorial", 20), ("begin", 28)])
         self.assertEqual(run_json("stack", self.trace, "--time", f"{float(item['timestamp_ns']) - 0.001}ns")["id"],
                          item["id"])
 

@@ -29,4 +29,8 @@ __attribute__((noinline, used)) static void begin(void)
 	__asm__ volatile("syscall" ::"a"(60), "D"(0));
 }
 
-__asm__(".globl _start\n.type _start, @function\n_start: call begin\n.size _start, . - _start");
+void _start(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+	begin();
+	sink = 0;
+}
