@@ -54,6 +54,6 @@ int fail(const struct trf_error *error);
 extern const struct command record_command;
 extern const struct command info_command, dump_command, top_command, export_command;
 
-extern const struct command calls_command, stack_command, find_command;
+extern const struct command calls_command, stack_command, find_command, records_command;
 
 #endif

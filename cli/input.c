@@ -196,7 +196,7 @@ static enum trf_status write_view(struct trf_trace *trace, view_function *view,
 				  struct trf_error *error)
 {
 	FILE *stream;
-	enum trf_status status = check_choice(trace, error);
+	enum trf_status status = trf_trace_format(trace) ? check_choice(trace, error) : TRF_OK;
 
 	if (status == TRF_OK)
 		status = open_output(trace, &stream, error);
@@ -204,7 +204,8 @@ static enum trf_status write_view(struct trf_trace *trace, view_function *view,
 				: status;
 }
 
-int show(const char *path, view_function *view)
+static int open_and_show(__typeof__(trf_trace_open) *open_trace, const char *path,
+			 view_function *view)
 {
 	struct trf_trace *trace;
 	struct trf_error error;
@@ -214,7 +215,7 @@ int show(const char *path, view_function *view)
 		say("error: --pt-mtc-period and --pt-clock-ratio go together");
 		return EXIT_USAGE;
 	}
-	if (trf_trace_open(path ? path : "perf.data", &open_options, &trace, &error) != TRF_OK)
+	if (open_trace(path ? path : "perf.data", &open_options, &trace, &error) != TRF_OK)
 		return fail(&error);
 
 	enum trf_status status = write_view(trace, view, &error);
@@ -222,4 +223,14 @@ int show(const char *path, view_function *view)
 		say("warning: %s", warning);
 	trf_trace_close(trace);
 	return status == TRF_OK ? EXIT_SUCCESS : fail(&error);
+}
+
+int show(const char *path, view_function *view)
+{
+	return open_and_show(trf_trace_open, path, view);
+}
+
+int show_raw(const char *path, view_function *view)
+{
+	return open_and_show(trf_records_open, path, view);
 }

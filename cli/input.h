@@ -19,6 +19,9 @@ typedef enum trf_status view_function(struct trf_trace *trace, FILE *stream,
 /* Opens @p path, or perf.data if that is NULL, and the output. Returns the exit status. */
 int show(const char *path, view_function *view);
 
+/* The same with a trace from trf_records_open(), which has no format or threads yet. */
+int show_raw(const char *path, view_function *view);
+
 /* The profile that the options ask for. It is a failure if nothing ran. */
 enum trf_status make_profile(struct trf_trace *trace, struct trf_profile **profile,
 			     struct trf_error *error);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-	&record_command, &info_command, &dump_command, &calls_command,  &stack_command,
-	&find_command, &top_command,  &export_command, NULL,
+	&record_command, &info_command, &dump_command,	 &calls_command,   &stack_command,
+	&find_command,	 &top_command,	&export_command, &records_command, NULL,
 };
 
 static void print_usage(FILE *stream)

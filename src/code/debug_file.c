@@ -4,6 +4,7 @@
 #include "base/reader.h"
 #include "code/debug_link.h"
 #include "code/section.h"
+#include "code/stores.h"
 
 #include <elfutils/libdwelf.h>
 #include <limits.h>
@@ -101,14 +102,26 @@ static bool try_link(struct search *search, const char *sysroot)
 	       try_path(search, DEBUG_ROOT "%s/%s", installed, link);
 }
 
+static bool try_stores(const struct search *search)
+{
+	struct trf_section own;
+	char path[PATH_MAX];
+
+	if (trf_cache_entry(path, &search->build_id, "/debug") && try_path(search, "%s", path))
+		return true;
+	return !trf_section_by_name(search->origin->elf, ".debug_info", &own) &&
+	       trf_debuginfod_fetch(path, &search->build_id, true) && try_path(search, "%s", path);
+}
+
 bool trf_debug_file_open(const struct trf_binary *binary, const char *sysroot,
 			 struct trf_binary *debug)
 {
 	struct search search = {.origin = binary, .build_id = binary->build_id, .found = debug};
 
 	*debug = (struct trf_binary){0};
-	return binary->elf && ((sysroot && try_build_id(&search, sysroot)) ||
-			       try_build_id(&search, "") || try_link(&search, sysroot));
+	return binary->elf &&
+	       ((sysroot && try_build_id(&search, sysroot)) || try_build_id(&search, "") ||
+		try_link(&search, sysroot) || try_stores(&search));
 }
 
 /* The section holds a path and then a build id. */

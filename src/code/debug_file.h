@@ -6,6 +6,7 @@
 
 /*
  * Looks by build id, then by .gnu_debuglink, under @p sysroot (NULL for none) and then the root.
+ * Then in perf's cache, and last from debuginfod.
  * A file whose build id or checksum differs is passed over. On false, @p debug is zeroed.
  */
 bool trf_debug_file_open(const struct trf_binary *binary, const char *sysroot,

@@ -1,16 +1,32 @@
 #include "code/locate.h"
 
 #include "base/error.h"
+#include "base/reader.h"
+#include "code/kernel_image.h"
 
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
+
+enum { SHORTEST_ID = 8 };
 
 struct search {
 	struct trf_module *module;
 	enum trf_module_state state;
 	struct trf_error problem;
 };
+
+static bool is_kernel(const struct trf_module *module)
+{
+	return !strcmp(module->path, TRF_KERNEL_NAME);
+}
+
+static bool is_vdso(const struct trf_module *module)
+{
+	return !strncmp(module->path, "[vdso", 5);
+}
 
 enum trf_status trf_locate_check_machine(const struct trf_binary *binary, struct trf_error *error)
 {
@@ -28,6 +44,8 @@ static enum trf_status check(const struct trf_module *module, struct trf_error *
 	TRF_TRY(trf_locate_check_machine(binary, error));
 	if (!binary->elf)
 		return trf_fail(error, TRF_ERROR_INPUT, "%s: not an ELF file", binary->file.path);
+	if (is_kernel(module) && trf_kernel_is_kcore(binary))
+		return TRF_OK; /* It has no build id. */
 	if (module->build_id.size && !trf_build_id_equal(&module->build_id, &binary->build_id))
 		return trf_fail(
 			error, TRF_ERROR_INPUT,
@@ -73,37 +91,129 @@ static bool try_supplied(struct search *search, const struct trf_module *supplie
 	return try_file(search, file->path, file->inode ? NULL : file->data, file->size);
 }
 
+/* The length of the path without what the kernel adds to that of a deleted file. */
+static int undeleted_length(const char *path)
+{
+	static const char mark[] = " (deleted)";
+	size_t length = strlen(path), mark_length = strlen(mark);
+	bool is_marked = length > mark_length && !strcmp(path + length - mark_length, mark);
+
+	return (int)(length - (is_marked ? mark_length : 0));
+}
+
+static bool has_name(const char *path, const char *name)
+{
+	const char *own = trf_path_name(path);
+
+	return !strcmp(own, name) ||
+	       ((int)strlen(name) == undeleted_length(own) && !strncmp(own, name, strlen(name)));
+}
+
 bool trf_locate_stands_in(const struct trf_module *supplied, const struct trf_module *module)
 {
 	const char *name = trf_path_name(supplied->path);
 
 	return (module->build_id.size &&
 		trf_build_id_equal(&module->build_id, &supplied->binary.build_id)) ||
-	       !strcmp(name, trf_path_name(module->path)) ||
-	       (module->copy && !strcmp(name, trf_path_name(module->copy)));
+	       has_name(module->path, name) || (module->copy && has_name(module->copy, name)) ||
+	       (is_kernel(module) && (strstr(name, "vmlinux") || !strcmp(name, "kcore"))) ||
+	       (is_vdso(module) && strstr(name, "vdso"));
 }
 
-static bool try_all(struct search *search)
+/* Where the recording says. A deleted file's path may hold another by now, so it needs an id. */
+static bool try_named(struct search *search)
 {
 	const struct trf_module *module = search->module;
 	const char *sysroot = module->all->sysroot;
+	int length = module->build_id.size ? undeleted_length(module->path) : PATH_MAX;
+	bool is_file = *module->path != '[';
 	char path[2 * PATH_MAX];
 
-	TRF_EACH(supplied, &module->all->supplied)
-		if (trf_locate_stands_in(*supplied, module) && try_supplied(search, *supplied))
-			return true;
-	if (sysroot) {
-		snprintf(path, sizeof(path), "%s/%s", sysroot,
-			 module->path + (*module->path == '/'));
+	if (sysroot && is_file) {
+		snprintf(path, sizeof(path), "%s%s%.*s", sysroot, *module->path == '/' ? "" : "/",
+			 length, module->path);
 		if (try_path(search, path))
 			return true;
 	}
 	if (module->copy && try_path(search, module->copy))
 		return true;
 	/* The file was said to be elsewhere: only a build id can vouch for this one. */
-	if ((sysroot || module->copy) && !module->build_id.size)
+	if (!is_file || ((sysroot || module->copy) && !module->build_id.size))
 		return false;
-	return try_path(search, module->path);
+	snprintf(path, sizeof(path), "%.*s", length, module->path);
+	return try_path(search, path);
+}
+
+/* That a guess fails is not worth reporting. */
+static bool try_guess(const struct search *search, const char *path, const void *bytes, size_t size)
+{
+	struct search guess = {.module = search->module};
+
+	return try_file(&guess, path, bytes, size);
+}
+
+static bool try_own_vdso(const struct search *search)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number. */
+	const ElfW(Ehdr) *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	return vdso && try_guess(search, search->module->path, vdso,
+				 vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize);
+}
+
+static bool try_vmlinux(const struct search *search, const char *root)
+{
+	/* What comes before and after the release. */
+	static const char *const places[][2] = {
+		{"/boot/vmlinux-", ""},
+		{"/usr/lib/debug/boot/vmlinux-", ""},
+		{"/lib/modules/", "/build/vmlinux"},
+		{"/usr/lib/debug/lib/modules/", "/vmlinux"},
+	};
+	char path[2 * PATH_MAX];
+
+	for (size_t i = 0; root && i < TRF_COUNT(places); i++) {
+		snprintf(path, sizeof(path), "%s%s%s%s", root, places[i][0],
+			 search->module->all->kernel_release, places[i][1]);
+		if (try_guess(search, path, NULL, 0))
+			return true;
+	}
+	return false;
+}
+
+static bool try_by_id(const struct search *search, const struct trf_build_id *id)
+{
+	const char *const leaves[] = {is_vdso(search->module) ? "/vdso" : "/elf", ""};
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < TRF_COUNT(leaves); i++)
+		if (trf_cache_entry(path, id, leaves[i]) && try_guess(search, path, NULL, 0))
+			return true;
+	return trf_debuginfod_fetch(path, id, false) && try_guess(search, path, NULL, 0);
+}
+
+static bool try_all(struct search *search)
+{
+	const struct trf_module *module = search->module;
+	struct trf_build_id id = module->build_id;
+
+	TRF_EACH(supplied, &module->all->supplied)
+		if (trf_locate_stands_in(*supplied, module) && try_supplied(search, *supplied))
+			return true;
+	if (try_named(search))
+		return true;
+	if (!id.size)
+		return false;
+	if ((is_vdso(module) && try_own_vdso(search)) ||
+	    (is_kernel(module) &&
+	     (try_vmlinux(search, module->all->sysroot) || try_vmlinux(search, ""))) ||
+	    try_by_id(search, &id))
+		return true;
+
+	/* Before 5.11, perf padded a 16-byte or 8-byte id with zeros. */
+	while (id.size > SHORTEST_ID && !trf_load_le(id.bytes + id.size - 4, 4))
+		id.size -= 4;
+	return id.size < module->build_id.size && try_by_id(search, &id);
 }
 
 enum trf_module_state trf_locate(struct trf_module *module)
@@ -112,6 +222,15 @@ enum trf_module_state trf_locate(struct trf_module *module)
 
 	if (try_all(&search))
 		return TRF_MODULE_READY;
-	module->problem = strdup(search.problem.message);
-	return search.state;
+	if (is_vdso(module))
+		module->remedy =
+			"perf's build-id cache from the traced machine (`perf archive`), or --binary vdso.so";
+	if (search.state != TRF_MODULE_UNTRIED) {
+		module->problem = strdup(search.problem.message);
+		return search.state;
+	}
+	module->problem =
+		strdup(module->build_id.size ? "no copy with this build id was found"
+					     : "the recording has no build id to find a copy by");
+	return TRF_MODULE_MISSING;
 }

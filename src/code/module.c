@@ -15,6 +15,7 @@ static void free_module(struct trf_module *module)
 	trf_binary_close(&module->debug);
 	trf_binary_close(&module->binary);
 	pthread_mutex_destroy(&module->lock);
+	trf_names_free(&module->names);
 	free(module->call_sites.items);
 	free(module->problem);
 	free(module->copy);
@@ -84,6 +85,23 @@ struct trf_module *trf_modules_get_absent(struct trf_modules *all, const char *p
 	return module->problem ? module : NULL;
 }
 
+enum trf_status trf_modules_open(struct trf_modules *all, const char *path,
+				 struct trf_module **module, struct trf_error *error)
+{
+	struct trf_binary binary;
+
+	*module = NULL;
+	TRF_TRY(trf_binary_open(path, &binary, error));
+	*module = add_module(all, path, NULL);
+	if (!*module) {
+		trf_binary_close(&binary);
+		return trf_no_memory(error);
+	}
+	(*module)->binary = binary;
+	(*module)->state = TRF_MODULE_READY;
+	return TRF_OK;
+}
+
 enum trf_status trf_modules_supply(struct trf_modules *all, const char *path, const void *bytes,
 				   size_t size, struct trf_module **module, struct trf_error *error)
 {
@@ -141,7 +159,8 @@ struct trf_symbols *trf_module_symbols(struct trf_module *module)
 		return module->symbols;
 	pthread_mutex_lock(&module->lock);
 	if (!module->symbols) {
-		struct trf_symbols *symbols = trf_symbols_load(&module->binary, debug_file(module));
+		struct trf_symbols *symbols =
+			trf_symbols_load_with(&module->binary, debug_file(module), &module->names);
 
 		if (symbols)
 			module->first_function = atomic_fetch_add(&module->all->function_count,

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "code/binary.h"
 #include "code/eh_frame.h"
+#include "code/names.h"
 #include "code/source.h"
 #include "code/symbols.h"
 
@@ -34,6 +35,7 @@ struct trf_module {
 	const char *remedy; /* How to supply it, if not in the usual way. */
 	struct trf_binary binary, debug;
 	bool debug_tried;
+	struct trf_names names; /* Besides those in its file. Added to only while opening. */
 	struct trf_symbols *_Atomic symbols;
 	struct trf_source *source;
 	uint32_t first_function;
@@ -57,6 +59,7 @@ struct trf_modules {
 	struct trf_map module_index, image_index;
 
 	char *sysroot;
+	char kernel_release[64];		  /* As uname gave it, or empty. */
 	TRF_VECTOR(struct trf_module *) supplied; /* The user's files, which come first. */
 	atomic_uint function_count;
 };
@@ -71,6 +74,10 @@ struct trf_module *trf_modules_get(struct trf_modules *all, const char *path, co
 struct trf_module *trf_modules_get_absent(struct trf_modules *all, const char *path,
 					  const struct trf_build_id *build_id, const char *problem,
 					  const char *remedy);
+
+/* A module of a file that is known to be the right one. @p module is NULL on failure. */
+enum trf_status trf_modules_open(struct trf_modules *all, const char *path,
+				 struct trf_module **module, struct trf_error *error);
 
 /* Opens the user's file, or copies the bytes. It stands in for modules of its build id or name. */
 enum trf_status trf_modules_supply(struct trf_modules *all, const char *path, const void *bytes,
@@ -89,7 +96,10 @@ static inline bool trf_module_is_missed(const struct trf_module *module)
 /* The module's file, or NULL if it is missing or wrong. Thread-safe. */
 const struct trf_binary *trf_module_binary(struct trf_module *module);
 
-/* For a module that has its file. NULL if memory ran out. Thread-safe. */
+/*
+ * After trf_module_binary(). Without a file, the symbols are the module's names alone. NULL if
+ * memory ran out. Thread-safe.
+ */
 struct trf_symbols *trf_module_symbols(struct trf_module *module);
 struct trf_source *trf_module_source(struct trf_module *module);
 

@@ -4,6 +4,7 @@
 #include "code/candidates.h"
 #include "code/demangle.h"
 #include "code/eh_frame.h"
+#include "code/names.h"
 #include "code/section.h"
 
 #include <string.h>
@@ -152,7 +153,7 @@ static bool lay_out(struct trf_symbols *symbols, const struct trf_candidates *ca
 		    const struct trf_binary *binary)
 {
 	struct layout layout = {.symbols = symbols};
-	bool ok = trf_eh_frame_read(binary, &layout.frames) &&
+	bool ok = (!trf_elf_is_linked(binary->elf) || trf_eh_frame_read(binary, &layout.frames)) &&
 		  TRF_SORT_BY_ADDRESS(&layout.frames) &&
 		  TRF_RESERVE(&symbols->entries, candidates->symbols.count + layout.frames.count);
 
@@ -211,14 +212,21 @@ static bool gather(struct trf_candidates *candidates, const struct trf_binary *b
 		return false;
 	return trf_candidates_link_cold(candidates) &&
 	       trf_candidates_add_table(candidates, binary->elf, SHT_DYNSYM) &&
-	       trf_candidates_add_plt(candidates, binary) &&
-	       TRF_SORT_BY_ADDRESS(&candidates->symbols);
+	       trf_candidates_add_plt(candidates, binary);
 }
 
 static bool load(struct trf_symbols *symbols, struct trf_candidates *candidates,
-		 const struct trf_binary *binary, const struct trf_binary *debug)
+		 const struct trf_binary *binary, const struct trf_binary *debug,
+		 struct trf_names *names)
 {
-	if (!gather(candidates, binary, debug))
+	bool has_tables = trf_elf_is_linked(binary->elf);
+
+	if (has_tables && !gather(candidates, binary, debug))
+		return false;
+	if (names && !(trf_names_read_list(names) && trf_candidates_add_names(candidates, names)))
+		return false;
+	if ((!has_tables && !trf_candidates_link_cold(candidates)) ||
+	    !TRF_SORT_BY_ADDRESS(&candidates->symbols))
 		return false;
 	merge_aliases(candidates);
 	if (!lay_out(symbols, candidates, binary))
@@ -230,11 +238,16 @@ static bool load(struct trf_symbols *symbols, struct trf_candidates *candidates,
 struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
 				     const struct trf_binary *debug)
 {
+	return trf_symbols_load_with(binary, debug, NULL);
+}
+
+struct trf_symbols *trf_symbols_load_with(const struct trf_binary *binary,
+					  const struct trf_binary *debug, struct trf_names *names)
+{
 	struct trf_symbols *symbols = calloc(1, sizeof(*symbols));
 	struct trf_candidates candidates = {0};
 
-	if (symbols && trf_elf_is_linked(binary->elf) &&
-	    !load(symbols, &candidates, binary, debug)) {
+	if (symbols && !load(symbols, &candidates, binary, debug, names)) {
 		trf_symbols_free(symbols);
 		symbols = NULL;
 	}

@@ -24,6 +24,7 @@ struct trf_symbol {
 	enum trf_symbol_kind kind;
 };
 
+struct trf_names;
 struct trf_symbols;
 
 /*
@@ -32,6 +33,10 @@ struct trf_symbols;
  */
 struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
 				     const struct trf_binary *debug);
+
+/* The same with further names, which may be NULL and must outlive the result too. */
+struct trf_symbols *trf_symbols_load_with(const struct trf_binary *binary,
+					  const struct trf_binary *debug, struct trf_names *names);
 void trf_symbols_free(struct trf_symbols *symbols);
 
 /* Symbols are numbered by address and never overlap. These three calls are thread-safe. */

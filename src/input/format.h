@@ -2,16 +2,19 @@
 #ifndef TRF_INPUT_FORMAT_H
 #define TRF_INPUT_FORMAT_H
 
-#include "trace/trace.h"
+#include "input/lister.h"
 
 struct trf_format {
 	const char *name;
 	const char *name_in_folder; /* What its file is called when a folder is given, or NULL. */
 	bool (*recognises)(const struct trf_file *file);
 
-	/* Fills in the trace, which holds @p file already. */
+	/*
+	 * Fills in the trace, which holds @p file already. With a @p lister, it also sends it the
+	 * format's own records, and needs no code. PT packets are listed from the trace's streams.
+	 */
 	enum trf_status (*read)(struct trf_trace *trace, const struct trf_file *file,
-				struct trf_error *error);
+				struct trf_lister *lister, struct trf_error *error);
 	bool lacks_clock_settings;
 };
 

@@ -40,5 +40,6 @@ void trf_lister_text(struct trf_lister *lister, const char *name, const char *te
 
 void trf_lister_end(struct trf_lister *lister)
 {
+	lister->count++;
 	lister->is_done = lister->is_done || !lister->visitor(lister->context, &lister->record);
 }

@@ -12,6 +12,7 @@ struct trf_lister {
 	struct trf_filter filter;
 	trf_record_visitor *visitor;
 	void *context;
+	uint64_t count;
 	bool is_done; /* The visitor wants no more. */
 
 	struct trf_record record;

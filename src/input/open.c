@@ -42,7 +42,10 @@ static enum trf_status open_file(const char *path, struct trf_file *file, struct
 			"%s is a folder with no trace in it; give the path of %s", path, EXPECTED);
 }
 
-static enum trf_status refuse_foreign(const struct trf_file *file, struct trf_error *error)
+static const char NO_MARK[] =
+	"is in no known format, and has no PSB packet, without which Intel PT cannot be decoded; record for longer, or give";
+
+static const char *foreign_cause(const struct trf_file *file)
 {
 	static const struct {
 		const char *magic, *cause;
@@ -52,19 +55,23 @@ static enum trf_status refuse_foreign(const struct trf_file *file, struct trf_er
 		{"\xfe\xff", "is UTF-16 text; save it as UTF-8 if it is"},
 		{"\x1f\x8b", "is compressed; unpack it if it is"},
 		{"\x28\xb5\x2f\xfd", "is compressed; unpack it if it is"},
-		{"",
-		 "is in no known format, and has no PSB packet, without which Intel PT cannot be decoded; record for longer, or give"},
 	};
-	size_t i = 0;
 
+	for (size_t i = 0; i < TRF_COUNT(known); i++)
+		if (strlen(known[i].magic) <= file->size &&
+		    !memcmp(file->data, known[i].magic, strlen(known[i].magic)))
+			return known[i].cause;
+	return NO_MARK;
+}
+
+static enum trf_status refuse_foreign(const struct trf_file *file, struct trf_error *error)
+{
 	if (!file->size)
 		return trf_fail(error, TRF_ERROR_INPUT,
 				"%s is empty; record again, and check that the recorder finishes",
 				file->path);
-	while (strlen(known[i].magic) > file->size ||
-	       memcmp(file->data, known[i].magic, strlen(known[i].magic)) != 0)
-		i++;
-	return trf_fail(error, TRF_ERROR_INPUT, "%s %s %s", file->path, known[i].cause, EXPECTED);
+	return trf_fail(error, TRF_ERROR_INPUT, "%s %s %s", file->path, foreign_cause(file),
+			EXPECTED);
 }
 
 static bool has_psb(const struct trf_pt_stream *stream)
@@ -98,31 +105,56 @@ static enum trf_status check_buffers(struct trf_trace *trace, struct trf_error *
 	return TRF_OK;
 }
 
+static const struct trf_format *recognise(const struct trf_file *file)
+{
+	for (size_t i = 0; file->size && i < TRF_COUNT(formats); i++)
+		if (formats[i]->recognises(file))
+			return formats[i];
+	return NULL;
+}
+
+static void calibrate(struct trf_trace *trace, const struct trf_format *format)
+{
+	if (format->lacks_clock_settings)
+		trf_pt_calibrate(
+			&trace->config, trace->streams.items, trace->streams.count,
+			trace->timebase.multiplier ? 1e9 / trf_ns_per_tick(&trace->timebase) : 0);
+}
+
 static enum trf_status read_input(struct trf_trace *trace, const struct trf_file *file,
 				  const struct trf_open_options *options, struct trf_error *error)
 {
-	const struct trf_format *format = NULL;
+	const struct trf_format *format = recognise(file);
 
-	for (size_t i = 0; !format && file->size && i < TRF_COUNT(formats); i++)
-		if (formats[i]->recognises(file))
-			format = formats[i];
 	if (!format)
 		return refuse_foreign(file, error);
 	trace->format = format->name;
 	trace->jobs = options->jobs;
 	TRF_TRY(trf_supply_code(trace, options, error));
-	TRF_TRY(format->read(trace, file, error));
+	TRF_TRY(format->read(trace, file, NULL, error));
 	TRF_TRY(trf_supply_settings(trace, options, error));
 	TRF_TRY(check_buffers(trace, error));
-	if (format->lacks_clock_settings)
-		trf_pt_calibrate(
-			&trace->config, trace->streams.items, trace->streams.count,
-			trace->timebase.multiplier ? 1e9 / trf_ns_per_tick(&trace->timebase) : 0);
+	calibrate(trace, format);
 	return trf_trace_seal(trace) ? TRF_OK : trf_no_memory(error);
 }
 
-enum trf_status trf_trace_open(const char *path, const struct trf_open_options *options,
-			       struct trf_trace **out, struct trf_error *error)
+static enum trf_status prepare_listing(struct trf_trace *trace, const struct trf_file *file,
+				       const struct trf_open_options *options,
+				       struct trf_error *error)
+{
+	const struct trf_open_options without_code = {.pt = options->pt};
+
+	(void)file;
+	return trf_supply_settings(trace, &without_code, error);
+}
+
+typedef enum trf_status opening_step(struct trf_trace *trace, const struct trf_file *file,
+				     const struct trf_open_options *options,
+				     struct trf_error *error);
+
+static enum trf_status open_with(opening_step *step, const char *path,
+				 const struct trf_open_options *options, struct trf_trace **out,
+				 struct trf_error *error)
 {
 	struct trf_open_options own;
 	struct trf_file file;
@@ -140,10 +172,71 @@ enum trf_status trf_trace_open(const char *path, const struct trf_open_options *
 		return trf_no_memory(error);
 	}
 
-	enum trf_status status = read_input(trace, &file, &own, error);
+	enum trf_status status = step(trace, &file, &own, error);
 	if (status == TRF_OK)
 		*out = trace;
 	else
 		trf_trace_close(trace);
 	return status;
+}
+
+enum trf_status trf_trace_open(const char *path, const struct trf_open_options *options,
+			       struct trf_trace **out, struct trf_error *error)
+{
+	return open_with(read_input, path, options, out, error);
+}
+
+enum trf_status trf_records_open(const char *path, const struct trf_open_options *options,
+				 struct trf_trace **out, struct trf_error *error)
+{
+	return open_with(prepare_listing, path, options, out, error);
+}
+
+/* What has no mark of any kind may be PT whose PSB is missing. */
+static enum trf_status list(struct trf_trace *trace, struct trf_lister *lister,
+			    struct trf_error *error)
+{
+	const struct trf_file file = *trace->files.items;
+	const struct trf_format *format = recognise(&file);
+
+	if (!format && (!file.size || foreign_cause(&file) != NO_MARK))
+		return refuse_foreign(&file, error);
+	if (!format &&
+	    !trf_trace_warn(
+		    trace,
+		    "%s is in no known format and has no PSB packet; it is shown as Intel PT from its first byte, which may be wrong",
+		    file.path))
+		return trf_no_memory(error);
+	format = format ? format : &trf_raw_format;
+	trace->format = format->name;
+
+	/* Whatever was read before a failure is still shown. */
+	enum trf_status status = format->read(trace, &file, lister, error);
+	if (status == TRF_ERROR_MEMORY)
+		return status;
+	calibrate(trace, format);
+	trf_lister_put_packets(lister, trace);
+	return status;
+}
+
+enum trf_status trf_records_visit(struct trf_trace *trace, const struct trf_filter *filter,
+				  trf_record_visitor *visitor, void *context,
+				  struct trf_error *error)
+{
+	struct trf_lister lister = {.visitor = visitor, .context = context};
+
+	TRF_REQUIRE(trace && visitor, error);
+	if (trace->format)
+		return trf_fail(
+			error, TRF_ERROR_ARGUMENT,
+			"%s has been read already; open it with trf_records_open() for each listing",
+			trace->path);
+	if (filter)
+		lister.filter = *filter;
+	TRF_TRY(list(trace, &lister, error));
+	if (!lister.count &&
+	    (lister.filter.has_pid || lister.filter.has_tid || lister.filter.has_cpu))
+		return trf_fail(error, TRF_ERROR_NO_ITEM,
+				"%s has no record of that process, thread or CPU", trace->path);
+	return TRF_OK;
 }

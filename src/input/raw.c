@@ -13,12 +13,13 @@ static bool recognises(const struct trf_file *file)
 }
 
 static enum trf_status read_raw(struct trf_trace *trace, const struct trf_file *file,
-				struct trf_error *error)
+				struct trf_lister *lister, struct trf_error *error)
 {
 	struct trf_thread *thread = trf_trace_add_thread(trace, 0, 0, trf_trace_add_space(trace));
 	struct trf_schedule *schedule = trf_trace_add_thread_schedule(trace, thread);
 	struct trf_pt_piece piece = {.bytes = file->data, .size = file->size};
 
+	(void)lister; /* There are only packets. */
 	return schedule && trf_trace_add_piece(trace, schedule, piece, false)
 		       ? TRF_OK
 		       : trf_no_memory(error);

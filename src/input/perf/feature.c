@@ -34,22 +34,27 @@ struct trf_build_id trf_perf_listed_build_id(const struct trf_perf_header *heade
 	return binary ? binary->id : (struct trf_build_id){0};
 }
 
-bool trf_perf_feature_take_build_id(struct trf_perf_header *header, uint16_t misc,
-				    struct trf_reader *body)
+const char *trf_perf_build_id_read(uint16_t misc, struct trf_reader *body, struct trf_build_id *id)
 {
 	trf_read_bytes(body, 4); /* The machine's pid. */
 
 	const uint8_t *bytes = trf_read_bytes(body, BUILD_ID_ROOM);
 	unsigned size = trf_read_le(body, 4) & 0xff;
-	const char *path = trf_read_string(body);
+	*id = trf_perf_build_id(bytes, misc & TRF_PERF_MISC_BUILD_ID_SIZE ? size : BUILD_ID_ROOM);
+	return trf_read_string(body);
+}
+
+bool trf_perf_feature_take_build_id(struct trf_perf_header *header, uint16_t misc,
+				    struct trf_reader *body)
+{
+	struct trf_perf_binary binary;
+	const char *path = trf_perf_build_id_read(misc, body, &binary.id);
+	uint64_t key;
+
 	if (body->overrun || (misc & TRF_PERF_MISC_MODE) >= TRF_PERF_MODE_GUEST_KERNEL)
 		return true;
 
-	uint64_t key;
 	struct trf_perf_binary *known = find_binary(header, path, &key);
-	struct trf_perf_binary binary = {
-		.id = trf_perf_build_id(bytes,
-					misc & TRF_PERF_MISC_BUILD_ID_SIZE ? size : BUILD_ID_ROOM)};
 	if (known) {
 		if (!trf_build_id_equal(&known->id, &binary.id))
 			known->id = (struct trf_build_id){0};
@@ -125,6 +130,9 @@ bool trf_perf_feature_take(struct trf_perf_header *header, uint64_t feature,
 	case TRF_PERF_FEATURE_CPUID:
 		if (trf_reader_left(section))
 			snprintf(header->cpuid, sizeof(header->cpuid), "%s", read_text(section));
+		break;
+	case TRF_PERF_FEATURE_RELEASE:
+		snprintf(header->release, sizeof(header->release), "%s", read_text(section));
 		break;
 	case TRF_PERF_FEATURE_EVENT_NAMES:
 		take_event_names(header, section);

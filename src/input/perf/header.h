@@ -46,7 +46,7 @@ struct trf_perf_header {
 	TRF_VECTOR(struct trf_perf_event) events;
 	struct trf_map event_of_id; /* 1 + an index. */
 
-	char cpuid[64];
+	char cpuid[64], release[64];
 	struct trf_perf_tracepoint sched_switch;
 	TRF_VECTOR(struct trf_perf_binary) binaries;
 	struct trf_map binary_of_path;

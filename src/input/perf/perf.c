@@ -6,6 +6,9 @@
 #include "input/format.h"
 #include "input/perf/buffers.h"
 #include "input/perf/cpus.h"
+#include "input/perf/generated.h"
+#include "input/perf/kernel.h"
+#include "input/perf/list.h"
 #include "input/perf/walk.h"
 
 /* A record that waits for its turn. */
@@ -24,11 +27,13 @@ struct sighting {
 
 struct reading {
 	struct trf_trace *trace;
+	struct trf_lister *lister; /* NULL unless the records are to be listed. */
 	struct trf_perf_walk walk;
 	struct trf_perf_pt_info info;
 	struct trf_perf_buffers buffers;
 	struct trf_perf_machine machine;
 	struct trf_perf_cpus cpus;
+	struct trf_perf_kernel kernel;
 
 	TRF_VECTOR(struct queued) queue;
 	trf_bytes copies;
@@ -88,6 +93,11 @@ static bool collect(void *context, struct trf_perf_record *record)
 	struct trf_perf_record bare = *record;
 	struct trf_perf_origin origin;
 
+	if (reading->lister) {
+		trf_perf_list_record(reading->lister, &reading->walk.header, reading->walk.path,
+				     *record, -1);
+		reading->walk.should_stop = reading->lister->is_done;
+	}
 	if (record->type == TRF_PERF_SAMPLE)
 		return collect_sample(reading, record);
 	if (!trf_perf_origin_read(&reading->walk.header, &bare, &origin))
@@ -117,10 +127,14 @@ static bool replay_record(struct reading *reading, const struct queued *entry)
 		trf_perf_sample_read(header, &record, &sample);
 	else
 		trf_perf_origin_read(header, &record, &sample.origin);
+
+	/* Both read an MMAP record, each from its start. */
+	struct trf_perf_record again = record;
 	if (!trf_perf_machine_take(&reading->machine, &record, &sample.origin) ||
+	    !trf_perf_kernel_take(&reading->kernel, &again, &sample.origin) ||
 	    !trf_perf_cpus_take(&reading->cpus, &record, &sample.origin))
 		return false;
-	if (record.body.overrun)
+	if (record.body.overrun || again.body.overrun)
 		note_damage(reading, entry->path, entry->file_offset);
 	return true;
 }
@@ -182,6 +196,13 @@ static bool replay(struct reading *reading)
 	       count_samples(reading) && add_thread_buffers(reading);
 }
 
+static bool add_code(struct reading *reading)
+{
+	return reading->lister ||
+	       (trf_perf_kernel_finish(&reading->kernel, reading->info.traces_kernel) &&
+		trf_perf_add_generated_code(&reading->machine));
+}
+
 /* Whether code was replaced with no time to say what ran before and what after. */
 static bool has_untimed_change(const struct reading *reading)
 {
@@ -239,14 +260,16 @@ static bool warn(struct reading *reading)
 }
 
 static enum trf_status read_perf(struct trf_trace *trace, const struct trf_file *file,
-				 struct trf_error *error)
+				 struct trf_lister *lister, struct trf_error *error)
 {
 	struct reading reading = {
 		.trace = trace,
+		.lister = lister,
 		.walk = {.trace = trace, .context = &reading, .visit = collect},
 		.buffers = {.trace = trace, .info = &reading.info},
 		.machine = {.trace = trace, .header = &reading.walk.header},
 		.cpus = {.machine = &reading.machine},
+		.kernel = {.machine = &reading.machine},
 	};
 	enum trf_status status = trf_perf_walk(&reading.walk, file, error);
 
@@ -254,8 +277,9 @@ static enum trf_status read_perf(struct trf_trace *trace, const struct trf_file 
 		status = trf_fail(error, TRF_ERROR_INPUT,
 				  "%s describes no event; check that the recorder started",
 				  file->path);
-	if (status == TRF_OK && !(replay(&reading) && warn(&reading)))
+	if (status == TRF_OK && !(replay(&reading) && add_code(&reading) && warn(&reading)))
 		status = trf_no_memory(error);
+	trf_perf_kernel_free(&reading.kernel);
 	trf_perf_cpus_free(&reading.cpus);
 	trf_perf_machine_free(&reading.machine);
 	trf_perf_buffers_free(&reading.buffers);

@@ -1,0 +1,175 @@
+#include "code/names.h"
+
+#include "base/reader.h"
+#include "code/range.h"
+
+#include <ctype.h>
+
+struct line {
+	uint64_t address, size;
+	const char *name;
+	size_t length;
+};
+
+bool trf_names_add(struct trf_names *names, uint64_t vaddr, uint64_t size, const char *text,
+		   size_t length)
+{
+	struct trf_name name = {vaddr, TRF_MIN(size, UINT64_MAX - vaddr), names->text.count};
+
+	if (!TRF_RESERVE(&names->text, names->text.count + length + 1))
+		return false;
+	*(char *)mempcpy(names->text.items + names->text.count, text, length) = '\0';
+	names->text.count += length + 1;
+	return TRF_PUSH(&names->all, name);
+}
+
+bool trf_names_set_list(struct trf_names *names, const char *path, enum trf_list_kind kind,
+			uint64_t bias)
+{
+	free(names->list_path);
+	names->list_kind = kind;
+	names->list_bias = bias;
+	return (names->list_path = strdup(path));
+}
+
+static int peek(const struct trf_reader *text)
+{
+	return trf_reader_left(text) ? text->data[text->offset] : 0;
+}
+
+static bool skip_text(struct trf_reader *text, const char *expected)
+{
+	size_t length = strlen(expected);
+
+	return trf_reader_left(text) >= length &&
+	       !memcmp(text->data + text->offset, expected, length) && trf_read_bytes(text, length);
+}
+
+static bool skip_blanks(struct trf_reader *text)
+{
+	size_t start = text->offset;
+
+	while (peek(text) == ' ' || peek(text) == '\t')
+		text->offset++;
+	return text->offset > start;
+}
+
+/* With the blanks after it, which must be there. */
+static bool read_hex(struct trf_reader *text, uint64_t *number)
+{
+	size_t digits = 0;
+
+	if (!skip_text(text, "0x"))
+		skip_text(text, "0X");
+	for (*number = 0; isxdigit(peek(text)) && *number >> 60 == 0; text->offset++, digits++)
+		*number = *number << 4 |
+			  (peek(text) <= '9' ? peek(text) - '0' : (peek(text) | ' ') - 'a' + 10);
+	return digits && skip_blanks(text);
+}
+
+/* "START SIZE NAME" in a map file; "ADDRESS TYPE NAME<tab>[MODULE]" in kallsyms. */
+static bool parse_line(struct trf_reader text, enum trf_list_kind kind, struct line *line)
+{
+	*line = (struct line){0};
+	skip_text(&text, "\xef\xbb\xbf");
+	skip_blanks(&text);
+	if (!read_hex(&text, &line->address))
+		return false;
+	if (kind == TRF_LIST_PERF_MAP) {
+		if (!read_hex(&text, &line->size) || !line->size)
+			return false;
+	} else {
+		int type = (int)trf_read_le(&text, 1) | ' ';
+
+		/* Without the right to see addresses, they are all 0. */
+		if ((type != 't' && type != 'w') || !skip_blanks(&text) || !line->address)
+			return false;
+	}
+	line->name = (const char *)text.data + text.offset;
+	while (peek(&text) && (kind == TRF_LIST_PERF_MAP || !isspace(peek(&text))))
+		text.offset++, line->length++;
+	while (line->length && isspace((unsigned char)line->name[line->length - 1]))
+		line->length--;
+	return line->length;
+}
+
+static bool next_line(struct trf_reader *file, enum trf_list_kind kind, struct line *line)
+{
+	while (trf_reader_left(file)) {
+		const uint8_t *start = file->data + file->offset;
+		const uint8_t *end = memchr(start, '\n', trf_reader_left(file));
+		size_t size = end ? (size_t)(end + 1 - start) : trf_reader_left(file);
+
+		if (parse_line(trf_reader_take(file, size), kind, line))
+			return true;
+	}
+	return false;
+}
+
+bool trf_names_read_list(struct trf_names *names)
+{
+	struct trf_file file;
+	struct line line;
+
+	if (!names->list_path)
+		return true;
+
+	bool ok = trf_file_open(names->list_path, &file, NULL) != TRF_ERROR_MEMORY;
+	struct trf_reader text = {.data = file.data, .size = file.size};
+	while (ok && next_line(&text, names->list_kind, &line))
+		ok = line.address < names->list_bias ||
+		     trf_names_add(names, line.address - names->list_bias, line.size, line.name,
+				   line.length);
+	trf_file_close(&file);
+	if (ok) {
+		free(names->list_path);
+		names->list_path = NULL;
+	}
+	return ok;
+}
+
+uint64_t trf_kallsyms_address(const char *path, const char *symbol)
+{
+	struct trf_file file;
+	struct line line;
+	uint64_t address = 0;
+
+	trf_file_open(path, &file, NULL);
+
+	struct trf_reader text = {.data = file.data, .size = file.size};
+	while (!address && next_line(&text, TRF_LIST_KALLSYMS, &line))
+		if (line.length == strlen(symbol) && !memcmp(line.name, symbol, line.length))
+			address = line.address;
+	trf_file_close(&file);
+	return address;
+}
+
+bool trf_candidates_add_names(struct trf_candidates *candidates, struct trf_names *names)
+{
+	if (!TRF_SORT_BY_ADDRESS(&names->all))
+		return false;
+	TRF_EACH(name, &names->all) {
+		struct trf_candidate candidate = {
+			.vaddr = name->vaddr,
+			.end = name->size ? name->vaddr + name->size : UINT64_MAX,
+			.name = names->text.items + name->text_offset,
+			.kind = TRF_SYMBOL_FUNCTION,
+			.binding = STB_GLOBAL,
+			.is_sized = name->size > 0,
+		};
+		/* Generated code is named again when its address is reused. */
+		bool is_replaced =
+			name->size && name != TRF_LAST(&names->all) && name[1].vaddr == name->vaddr;
+
+		if (!is_replaced && !TRF_PUSH(&candidates->symbols, candidate))
+			return false;
+	}
+	return true;
+}
+
+void trf_names_free(struct trf_names *names)
+{
+	free(names->all.items);
+	free(names->text.items);
+	free(names->list_path);
+}

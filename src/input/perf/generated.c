@@ -1,0 +1,189 @@
+#include "input/perf/generated.h"
+
+#include "input/perf/jitdump.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { PATH_ROOM = 2 * PATH_MAX };
+
+struct source {
+	struct trf_module *module; /* The jitdump as flat code. NULL if the process has none. */
+	struct trf_jitdump dump;
+};
+
+/* A file of the traced machine: beside the recording, under the sysroot, or where it was. */
+static bool find(const struct trf_trace *trace, const char *original, char path[PATH_ROOM])
+{
+	const char *sysroot = trace->modules.sysroot;
+
+	snprintf(path, PATH_ROOM, "%.*s%s", (int)(trf_path_name(trace->path) - trace->path),
+		 trace->path, trf_path_name(original));
+	if (access(path, R_OK) == 0)
+		return true;
+	snprintf(path, PATH_ROOM, "%s%s", sysroot ? sysroot : "", original);
+	return *original == '/' && access(path, R_OK) == 0;
+}
+
+static bool name_loads(struct source *source)
+{
+	TRF_EACH(load, &source->dump.loads)
+		if (load->name && load->size &&
+		    !trf_names_add(&source->module->names, load->file_offset, load->size,
+				   load->name, strlen(load->name)))
+			return false;
+	return true;
+}
+
+static bool open_source(struct trf_trace *trace, const struct trf_perf_process *process,
+			struct source *source)
+{
+	char name[32], path[PATH_ROOM];
+	struct trf_error problem;
+
+	snprintf(name, sizeof(name), "jit-%d.dump", process->pid);
+	if (!process->jitdump && !process->anonymous)
+		return true;
+	if (!find(trace, process->jitdump ? process->jitdump : name, path))
+		return !process->jitdump ||
+		       trf_trace_warn(trace, "the jitdump %s is missing; put it beside %s",
+				      process->jitdump, trace->path);
+
+	enum trf_status status = trf_modules_open(&trace->modules, path, &source->module, &problem);
+	if (status == TRF_OK)
+		status = trf_jitdump_read(&source->module->binary.file, &source->dump, &problem);
+	if (status == TRF_ERROR_MEMORY || !name_loads(source))
+		return false;
+	return status == TRF_OK ||
+	       trf_trace_warn(trace, "%s; the generated code from there on is missing",
+			      problem.message);
+}
+
+static uint64_t ticks_of(const struct trf_perf_machine *machine, const struct trf_jitdump *dump,
+			 uint64_t time)
+{
+	if (!dump->counts_tsc)
+		return trf_perf_machine_ticks(machine, time);
+	if (machine->clock == TRF_PERF_CLOCK_TSC)
+		return time;
+	return trf_perf_machine_ticks(machine, trf_tsc_to_ns(&machine->trace->timebase, time));
+}
+
+static bool shares_clock(const struct trf_perf_machine *machine, const struct trf_jitdump *dump)
+{
+	if (machine->clock == TRF_PERF_CLOCK_NONE)
+		return false;
+	return dump->counts_tsc ==
+	       !trf_perf_header_has_flags(machine->header, TRF_PERF_USE_CLOCKID);
+}
+
+/* When the process first execs after @p ticks, or UINT64_MAX. */
+static uint64_t next_exec(const struct trf_space *space, uint64_t ticks)
+{
+	uint32_t execs = 0;
+
+	TRF_EACH(change, &space->changes) {
+		if (change->tsc > ticks && change->execs > execs)
+			return change->tsc;
+		execs = change->execs;
+	}
+	return UINT64_MAX;
+}
+
+static bool map_loads(const struct trf_perf_machine *machine, struct trf_space *layer,
+		      const struct source *source, uint64_t until)
+{
+	TRF_EACH(load, &source->dump.loads) {
+		uint64_t ticks = ticks_of(machine, &source->dump, load->time);
+
+		if (ticks > until)
+			break;
+		if (!trf_space_map(layer, ticks, load->address, load->size, source->module,
+				   load->file_offset))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * The code goes in a space of its own behind the process's, where it shows through the anonymous
+ * mappings however often they are made again, as runtimes that flip protections do.
+ */
+static bool add_layer(struct trf_perf_machine *machine, const struct trf_perf_process *process,
+		      const struct source *own, const struct source *inherited)
+{
+	struct trf_space *layer = trf_trace_add_space(machine->trace);
+	uint64_t born = trf_perf_machine_ticks(machine, process->born_ns);
+	uint64_t announced = trf_perf_machine_ticks(machine, process->jitdump_ns);
+	uint64_t end = process->jitdump ? next_exec(process->space, announced) : UINT64_MAX;
+
+	if (!layer || (inherited && !map_loads(machine, layer, inherited, born)))
+		return false;
+	process->space->shared = layer;
+
+	size_t changes = layer->changes.count;
+	if (!map_loads(machine, layer, own, UINT64_MAX))
+		return false;
+	if (layer->changes.count > changes && !shares_clock(machine, &own->dump) &&
+	    !trf_trace_warn(
+		    machine->trace,
+		    "%s reuses addresses, and its clock is not the recording's, so code may be taken for what ran there before or after; with Intel PT, set JITDUMP_USE_ARCH_TIMESTAMP=1 for the runtime, and otherwise record with -k 1",
+		    own->module->path))
+		return false;
+	return end == UINT64_MAX || trf_space_exec(layer, end);
+}
+
+static bool overlaps_anonymous(const struct trf_perf_process *process,
+			       const struct trf_mapping *supplied)
+{
+	TRF_EACH(mapping, &process->space->mappings)
+		if (process->space->modules->images.items[mapping->image].module ==
+			    process->anonymous &&
+		    mapping->start < supplied->end && supplied->start < mapping->end)
+			return true;
+	return false;
+}
+
+/* The names also go to flat code that the user has put in the process's anonymous memory. */
+static bool add_map_file(struct trf_trace *trace, const struct trf_perf_process *process)
+{
+	char name[32], path[PATH_ROOM];
+
+	snprintf(name, sizeof(name), "/tmp/perf-%d.map", process->pid);
+	if (!process->anonymous || !find(trace, name, path))
+		return true;
+	TRF_EACH(mapping, &trace->shared_space.mappings) {
+		const struct trf_image *image = &trace->modules.images.items[mapping->image];
+
+		if (!image->module->binary.elf && overlaps_anonymous(process, mapping) &&
+		    !trf_names_set_list(&image->module->names, path, TRF_LIST_PERF_MAP,
+					mapping->start - image->file_offset))
+			return false;
+	}
+	return trf_names_set_list(&process->anonymous->names, path, TRF_LIST_PERF_MAP, 0);
+}
+
+bool trf_perf_add_generated_code(struct trf_perf_machine *machine)
+{
+	size_t count = machine->processes.count;
+	struct source *sources = calloc(count + 1, sizeof(*sources));
+	bool ok = sources;
+
+	for (size_t i = 0; ok && i < count; i++) {
+		const struct trf_perf_process *process = &machine->processes.items[i];
+		const struct source *parent =
+			process->parent ? &sources[process->parent - 1] : NULL;
+		bool inherits = parent && parent->dump.loads.count &&
+				next_exec(process->space, 0) == UINT64_MAX;
+
+		ok = add_map_file(machine->trace, process) &&
+		     open_source(machine->trace, process, &sources[i]);
+		if (ok && (inherits || sources[i].dump.loads.count))
+			ok = add_layer(machine, process, &sources[i], inherits ? parent : NULL);
+	}
+	for (size_t i = 0; sources && i < count; i++)
+		free(sources[i].dump.loads.items);
+	free(sources);
+	return ok;
+}
