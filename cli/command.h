@@ -25,7 +25,7 @@ const char *take_u64(void *number, const char *value);
 const char *take_i64(void *number, const char *value);
 const char *take_u32(void *number, const char *value);
 const char *take_positive(void *number, const char *value); /* A uint32_t. */
-const char *take_point(void *point, const char *value);
+const char *take_point(void *target, const char *value);
 const char *take_json(void *style, const char *value);
 const char *take_pretty_json(void *style, const char *value);
 const char *take_percent(void *number, const char *value);

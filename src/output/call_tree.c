@@ -74,13 +74,13 @@ static void take_exit(struct trf_call_tree *tree, const struct trf_call_event *e
 	}
 
 	size_t depth = tree->open.count - 1;
-	if (tree->announced <= depth &&
-	    event->ticks - TRF_LAST(&tree->open)->entry.ticks >= tree->min_ticks)
+	bool is_due = tree->announced <= depth &&
+		      event->ticks - TRF_LAST(&tree->open)->entry.ticks >= tree->min_ticks;
+	if (is_due)
 		announce(tree, depth + !tree->writer->whole, event->ticks);
 	if (tree->announced > depth)
 		tree->writer->exit(tree, tree->announced = depth, event);
-	else if (tree->announced == depth &&
-		 event->ticks - TRF_LAST(&tree->open)->entry.ticks >= tree->min_ticks)
+	else if (is_due && tree->writer->whole)
 		tree->writer->whole(tree, depth, event);
 	tree->open.count--;
 }

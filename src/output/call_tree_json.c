@@ -38,20 +38,20 @@ static void begin_segment(struct trf_call_tree *tree, struct trf_tree_call *call
 
 static void write_entry(struct trf_call_tree *tree, size_t depth)
 {
-	struct trf_tree_call *call = &tree->open.items[depth], *caller = depth ? call - 1 : NULL;
+	struct trf_tree_call *call = &tree->open.items[depth], *caller = call - (depth > 0);
 	struct trf_json_out *json = &tree->json;
 
-	if (caller && !caller->has_segments && !caller->has_prefix && caller->entry.is_unseen &&
+	if (depth && !caller->has_segments && !caller->has_prefix && caller->entry.is_unseen &&
 	    call->code_before <= caller->segment_id) {
 		caller->has_prefix = true;
 		trf_json_begin(json, "untracedPrefixSegment", '{');
-	} else if (caller) {
+	} else if (depth) {
 		begin_segment(tree, caller, call->code_before);
 	}
-	trf_json_begin(json, caller ? "nestedCall" : NULL, '{');
+	trf_json_begin(json, depth ? "nestedCall" : NULL, '{');
 	trf_json_key(json, "name");
 	trf_call_tree_name(tree, call->entry.function);
-	if (!caller)
+	if (!depth)
 		trf_json_put_signed(json, "tid", tree->thread->tid);
 	put_time(tree, "start_ns", call->entry.ticks - tree->clock.origin_ticks);
 	if (call->entry.is_unseen)

@@ -45,9 +45,11 @@ static bool is_psb(const struct trf_pt_stream *stream, uint64_t offset)
 	return has_psb_pattern(stream, offset) && !has_psb_pattern(stream, offset + 2);
 }
 
-static bool is_in_psb(const uint8_t *word)
+static unsigned is_in_psb(const uint8_t *word)
 {
-	return (trf_load_le(word, 8) == PSB_HALF) | (trf_load_le(word, 8) == PSB_HALF_SHIFTED);
+	uint64_t bytes = trf_load_le(word, 8);
+
+	return (bytes == PSB_HALF) + (bytes == PSB_HALF_SHIFTED);
 }
 
 /* Steps 8 bytes at a time to where a PSB may start within the next 8. Any PSB covers a step. */
@@ -118,7 +120,8 @@ void trf_pt_header_read(const struct trf_pt_stream *stream, uint64_t offset,
 	*header = (struct trf_pt_header){
 		.size = TRF_PT_PSB_SIZE,
 		.packets.errata = stream->config->errata,
-		.clock = {stream->config, piece_at(stream, offset)->reference_tsc},
+		.clock = {.config = stream->config,
+			  .reference_tsc = piece_at(stream, offset)->reference_tsc},
 	};
 	for (; header->size < size; header->size += packet.size) {
 		packet = trf_pt_packet_read(&header->packets, bytes + header->size,

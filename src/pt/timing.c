@@ -41,7 +41,7 @@ void trf_walk_time_transfers(struct trf_walk *walk)
 			transfers[done].cost = from->tsc;
 		for (; done < end; done++) {
 			int64_t ran = transfers[done].cost - from->instructions;
-			uint64_t ticks = (int64_t)((double)ran * pace + 0.5);
+			uint64_t ticks = (int64_t)TRF_MIN((double)ran * pace + 0.5, 0x1p62);
 
 			transfers[done].cost = from->tsc + TRF_MIN(ticks, span);
 		}

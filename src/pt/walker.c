@@ -209,7 +209,7 @@ void trf_walker_log(struct trf_walker *walker, enum trf_move move, uint32_t targ
 {
 	struct trf_lane *lane = &walker->lane;
 
-	if (walker->table->graph.owners)
+	if (walker->table->graph.owners && lane->log)
 		*lane->log++ = (struct trf_transfer){lane->instructions, target,
 						     trf_step_make(move, 0, 0, 0, link)};
 }

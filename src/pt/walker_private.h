@@ -8,7 +8,7 @@
 void trf_walker_set_view(struct trf_walker *walker, struct trf_view view);
 uint32_t trf_walker_run_at(struct trf_walker *walker, uint64_t address, enum trf_x86_mode mode);
 void trf_walker_resolve_targets(struct trf_walker *walker, enum trf_x86_mode mode);
-uint64_t trf_walker_address(struct trf_walker *walker, uint32_t run);
+uint64_t trf_walker_address(struct trf_walker *walker, uint32_t id);
 void trf_walker_mark(struct trf_walker *walker, struct trf_mark mark);
 void trf_walker_log(struct trf_walker *walker, enum trf_move move, uint32_t target, uint32_t link);
 void trf_walker_note_time(struct trf_walker *walker, uint64_t tsc);

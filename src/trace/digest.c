@@ -168,7 +168,7 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 	uint64_t spent = transfer.cost - TRF_MIN(digester->cost, transfer.cost);
 
 	digester->cost = transfer.cost;
-	if (digester->is_stopped && move == TRF_MOVE_START &&
+	if (top && digester->is_stopped && move == TRF_MOVE_START &&
 	    transfer.target == digester->stop.target && has_room(digester)) {
 		digester->is_stopped = false;
 		if (digester->costs == TRF_COSTS_TIME && spent)

@@ -230,17 +230,22 @@ static void switch_stacks(struct trf_stacks *stacks, uint32_t run, bool by_retur
 	park(stacks, left);
 }
 
+/* In a function that is not on the stack: by a tail jump, or on a stack that was never seen. */
+static void land_elsewhere(struct trf_stacks *stacks, uint32_t run, bool leaves_stack)
+{
+	if (leaves_stack)
+		doubt(stacks, run, TRF_FUNCTION_UNKNOWN, NULL);
+	else
+		go_on_in(stacks, stacks->top, run);
+}
+
 /* A jump into the middle of another function. */
 static void jump(struct trf_stacks *stacks, uint32_t run)
 {
 	if (trf_map_get(&stacks->parked_at, run))
 		switch_stacks(stacks, run, false);
-	else if (unwind(stacks, run))
-		return;
-	else if (frame_with_role(stacks, TRF_ROLE_UNWINDS))
-		doubt(stacks, run, TRF_FUNCTION_UNKNOWN, NULL);
-	else
-		go_on_in(stacks, stacks->top, run);
+	else if (!unwind(stacks, run))
+		land_elsewhere(stacks, run, frame_with_role(stacks, TRF_ROLE_UNWINDS));
 }
 
 /* The kernel, or code that is not traced, has handed control to @p run. */
@@ -261,12 +266,9 @@ static void arrive(struct trf_stacks *stacks, uint32_t expected, uint32_t run)
 	else if (owner.is_entry)
 		push(stacks, stacks->top, run, expected,
 		     expected ? TRF_FRAME_HANDLER : TRF_FRAME_CALL);
-	else if (return_deeper(stacks, run) || unwind(stacks, run))
-		return;
-	else if (top->owner.function == TRF_FUNCTION_UNKNOWN)
-		go_on_in(stacks, stacks->top, run);
-	else
-		doubt(stacks, run, TRF_FUNCTION_UNKNOWN, NULL);
+	else if (!return_deeper(stacks, run) && !unwind(stacks, run))
+		land_elsewhere(stacks, run,
+			       top_frame(stacks)->owner.function != TRF_FUNCTION_UNKNOWN);
 }
 
 static void take_return(struct trf_stacks *stacks, uint32_t run, bool is_far)

@@ -29,7 +29,7 @@ __attribute__((noinline, used)) static void begin(void)
 	__asm__ volatile("syscall" ::"a"(60), "D"(0));
 }
 
-void _start(void) /* NOLINT(bugprone-reserved-identifier) */
+void _start(void) /* NOLINT: the linker's own name, with no prototype */
 {
 	begin();
 	sink = 0;
