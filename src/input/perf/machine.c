@@ -207,7 +207,8 @@ static bool take_mmap(struct trf_perf_machine *machine, struct trf_perf_record *
 	if (record->body.overrun || !map.is_code || map.is_kernel || trf_perf_is_guest(record))
 		return true;
 
-	struct trf_perf_process *process = process_of(machine, map.task.pid);
+	struct trf_perf_process *process =
+		life_of(machine, map.task, time_ns) ? process_of(machine, map.task.pid) : NULL;
 	struct trf_module *module;
 	if (!process)
 		return false;
@@ -245,6 +246,10 @@ bool trf_perf_machine_take(struct trf_perf_machine *machine, struct trf_perf_rec
 	case TRF_PERF_MMAP:
 	case TRF_PERF_MMAP2:
 		return take_mmap(machine, record, origin->time_ns);
+	case TRF_PERF_ITRACE_START: /* A thread's own buffer does not name its process. */
+		return origin->tid == -1 ||
+		       life_of(machine, (struct trf_perf_task){origin->pid, origin->tid},
+			       origin->time_ns);
 	default:
 		return true;
 	}
