@@ -34,15 +34,20 @@ bool trf_names_set_list(struct trf_names *names, const char *path, enum trf_list
 
 static int peek(const struct trf_reader *text)
 {
-	return trf_reader_left(text) ? text->data[text->offset] : 0;
+	struct trf_reader ahead = *text;
+
+	return (int)trf_read_le(&ahead, 1);
 }
 
 static bool skip_text(struct trf_reader *text, const char *expected)
 {
-	size_t length = strlen(expected);
+	struct trf_reader ahead = *text;
+	const uint8_t *bytes = trf_read_bytes(&ahead, strlen(expected));
 
-	return trf_reader_left(text) >= length &&
-	       !memcmp(text->data + text->offset, expected, length) && trf_read_bytes(text, length);
+	if (!bytes || memcmp(bytes, expected, strlen(expected)) != 0)
+		return false;
+	*text = ahead;
+	return true;
 }
 
 static bool skip_blanks(struct trf_reader *text)

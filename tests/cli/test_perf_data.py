@@ -243,8 +243,8 @@ class Threads(PerfCase):
 @unittest.skipUnless(shutil.which("perf"), "needs perf")
 class AgainstPerf(PerfCase):
     def test_instructions(self):
-        recording = self.recording()
-        recording.auxtrace(psb(1000) + visit(self.ONE) + visit(self.THREE))
+        recording = self.recording(config=PT | BRANCH)
+        recording.auxtrace(psb() + visit(self.ONE) + visit(self.THREE))
         path = self.save(recording)
         expected = tool("perf", "script", "-i", path, "--itrace=i1i", "-F", "ip,sym").split()[1::2]
         self.assertEqual(self.ran(path), expected)

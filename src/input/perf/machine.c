@@ -33,7 +33,7 @@ static struct trf_perf_process *process_of(struct trf_perf_machine *machine, int
 
 static struct trf_perf_life *life_at(const struct trf_perf_machine *machine, uint32_t number)
 {
-	return number ? &machine->lives.items[number - 1] : NULL;
+	return number && machine->lives.items ? &machine->lives.items[number - 1] : NULL;
 }
 
 static struct trf_perf_life *latest_life(const struct trf_perf_machine *machine, int32_t tid)
