@@ -34,7 +34,7 @@ struct perf_file {
 	uint64_t size, data_offset;
 	uint64_t packet_bytes; /* Of that size. */
 	byte_vector record;
-	byte_vector build_ids, index, signals; /* For the end of the file. */
+	byte_vector build_ids, index, description; /* For the end of the file. */
 };
 
 /* Keeps a file that is in the way as NAME.old. */
@@ -61,7 +61,7 @@ void perf_file_add_mapping(struct perf_file *file, struct task task, const struc
 
 /* Pads the packets to a multiple of 8 bytes, and moves the stream past them. */
 void perf_file_add_packets(struct perf_file *file, struct stream *stream, const uint8_t *packets,
-			   size_t size);
+			   size_t size, uint64_t time);
 
 void perf_file_add_fatal_signal(struct perf_file *file, struct task task, int signal,
 				uint64_t address, bool is_fault);

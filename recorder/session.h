@@ -21,21 +21,22 @@
 enum {
 	SESSION_SLOTS = 2048,
 	SLOT_BYTES = 256 << 10,
-	SLOT_MARGIN = 192, /* More than one block's packets and the end of a trace take. */
-	REQUEST_BYTES = 8192,
+	SLOT_MARGIN = 192,    /* More than one block's packets and the end of a trace take. */
+	REQUEST_BYTES = 8192, /* Two pages of code. */
 	THREAD_NAME_BYTES = 16,
 };
 
 enum request_kind {
 	REQUEST_NONE,
-	REQUEST_EXEC,	   /* The first thread of a program; data is its name. */
-	REQUEST_CLONE,	   /* A new thread or process. */
-	REQUEST_RENAME,	   /* data is the thread's name. */
-	REQUEST_DRAIN,	   /* The slot is full. */
-	REQUEST_MAP,	   /* Code at address comes from offset in the file that data names. */
-	REQUEST_GENERATED, /* data is the code at address. */
-	REQUEST_UNTRACED,  /* data names a program that is about to run outside the emulator. */
-	REQUEST_FATAL,	   /* A signal ends the process before the instruction at address. */
+	REQUEST_EXEC,	       /* The first thread of a program; data is its name. */
+	REQUEST_CLONE,	       /* A new thread or process. */
+	REQUEST_RENAME,	       /* data is the thread's name. */
+	REQUEST_DRAIN,	       /* The slot is full. */
+	REQUEST_MAP,	       /* Code at address comes from offset in the file that data names. */
+	REQUEST_MAP_ANONYMOUS, /* Code at address comes from no file. */
+	REQUEST_GENERATED,     /* data is the code at address. */
+	REQUEST_UNTRACED,      /* data names a program that is about to run outside the emulator. */
+	REQUEST_FATAL,	       /* A signal ends the process before the instruction at address. */
 };
 
 struct request {
@@ -60,6 +61,8 @@ struct slot {
 	atomic_uint pending;	/* An enum request_kind, until the collector has served it. */
 	atomic_uint last_child; /* Set by a forked child once the collector knows of it. */
 	volatile slot_progress progress;
+	uint64_t active_at;	     /* The time of its latest packets, roughly. */
+	int64_t unspent;	     /* Taken from the budget, and not yet drained. */
 	uint64_t instructions, hash; /* If the session counts. */
 	struct request request;
 	uint8_t packets[SLOT_BYTES];

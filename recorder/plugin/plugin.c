@@ -1,6 +1,8 @@
 /* The entry points: QEMU loads this library as a plug-in, after the loader has preloaded it. */
 #include "plugin.h"
 
+#include "base/map.h"
+#include "base/vector.h"
 #include "launch.h"
 
 #include <errno.h>
@@ -85,12 +87,47 @@ static void describe_block(struct block *block, const struct qemu_block *transla
 	}
 }
 
+/* A decoder looks up the code that a call returns to as early as the call. */
+static size_t return_point_size(const struct block *block)
+{
+	struct trf_x86_instruction next;
+	size_t rest_of_page = -block->next % PAGE;
+
+	if (block->flow != TRF_X86_CALL && block->flow != TRF_X86_INDIRECT_CALL)
+		return 0;
+	return rest_of_page && trf_x86_decode(guest_memory(block->next), rest_of_page, TRF_X86_64,
+					      &next)
+		       ? next.size
+		       : 0;
+}
+
+/*
+ * A thread refers to its last block after QEMU has dropped it, so none is freed; but code that is
+ * translated again gets the same one. QEMU translates in one thread at a time.
+ */
+static struct block *intern(struct block *block)
+{
+	static TRF_VECTOR(struct block *) blocks;
+	static struct trf_map numbers;
+	size_t size = sizeof(*block) + block->count;
+	uint64_t key = trf_hash_bytes(block, size, 0);
+	uint32_t number = trf_map_get(&numbers, key);
+	struct block *known = number ? blocks.items[number - 1] : NULL;
+
+	if (known && known->count == block->count && !memcmp(known, block, size)) {
+		free(block);
+		return known;
+	}
+	if (!TRF_PUSH(&blocks, block) || !trf_map_set(&numbers, key, blocks.count))
+		abort();
+	return block;
+}
+
 static void on_translate(qemu_id id, struct qemu_block *translated)
 {
 	size_t count = qemu_plugin_tb_n_insns(translated);
 	const struct qemu_instruction *first = qemu_plugin_tb_get_insn(translated, 0);
 	uintptr_t host_address = (uintptr_t)qemu_plugin_insn_haddr(first);
-	/* Never freed: a thread refers to its last block after QEMU has dropped it. */
 	struct block *block = calloc(1, sizeof(*block) + count);
 
 	(void)id;
@@ -102,11 +139,14 @@ static void on_translate(qemu_id id, struct qemu_block *translated)
 		if (host_address)
 			process.guest_base = host_address - block->first;
 		describe_block(block, translated, count);
-		code_report(block->first, block->next - block->first);
+
+		/* A decoder may lose track of generated code, so returns to it are spelled out. */
+		size_t size = block->next - block->first + return_point_size(block);
+		block->link = code_report(block->first, size) ? UINT64_MAX : block->next;
 	}
 	qemu_plugin_register_vcpu_tb_exec_cb(
 		translated, process.session->counts ? flow_on_counted_block : flow_on_block, 0,
-		block);
+		intern(block));
 }
 
 int qemu_plugin_install(qemu_id id, const void *info, int argc, char **argv)

@@ -6,6 +6,7 @@
 #include "input/format.h"
 #include "input/perf/buffers.h"
 #include "input/perf/cpus.h"
+#include "input/perf/emulation.h"
 #include "input/perf/generated.h"
 #include "input/perf/kernel.h"
 #include "input/perf/list.h"
@@ -158,11 +159,14 @@ static bool add_thread_buffers(struct reading *reading)
 		if (buffer->cpu != -1 || !buffer->chunks.count)
 			continue;
 
-		/* Such a buffer is opened on a thread that exists, and ends with it. */
+		/* perf opens such a buffer on a thread that exists; the emulator follows new ones.
+		 */
+		uint64_t time_ns =
+			reading->trace->is_emulated ? buffer->chunks.items->piece.reference_tsc : 0;
 		struct trf_schedule *schedule = trf_trace_add_thread_schedule(
 			reading->trace,
 			trf_perf_machine_thread(&reading->machine,
-						(struct trf_perf_task){-1, buffer->tid}, 0));
+						(struct trf_perf_task){-1, buffer->tid}, time_ns));
 		if (!schedule || !trf_perf_buffer_join(buffer, reading->trace, schedule))
 			return false;
 	}
@@ -184,6 +188,8 @@ static bool count_samples(struct reading *reading)
 
 static bool replay(struct reading *reading)
 {
+	if (!trf_perf_emulation_take(reading->trace, reading->walk.header.cpu_description))
+		return false;
 	if (reading->info.is_pt)
 		reading->machine.clock =
 			reading->info.has_tsc ? TRF_PERF_CLOCK_TSC : TRF_PERF_CLOCK_NONE;

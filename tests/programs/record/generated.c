@@ -18,14 +18,17 @@ static int run(void *place, const char *code, size_t size)
 
 #define RUN(place, code) run(place, code, sizeof(code) - 1)
 
-int main(void)
+int main(int argc, char **argv)
 {
-	char *page = mmap(NULL, PAGE, ALL_ACCESS, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *page = mmap(NULL, 2 * PAGE, ALL_ACCESS, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char *text = (char *)patched;
 	int sum = patched();
 
 	/* xor %eax, %eax; 1: inc %eax; cmp $9, %eax; jne 1b; ret */
 	sum += RUN(page, "\x31\xc0\xff\xc0\x83\xf8\x09\x75\xf9\xc3");
+	/* call 1f; ret; 1: xor %eax, %eax; ret */
+	sum += RUN(page + 128, "\xe8\x01\0\0\0\xc3\x31\xc0\xc3");
+	sum += RUN(page + PAGE - 3, "\xb8\0\0\0\0\xc3"); /* mov $0, %eax, across two pages; ret */
 	/* nop; mov $2, %eax; ret */
 	sum += RUN(page, "\x90\xb8\x02\0\0\0\xc3");
 	/* nop; movb $4, 1(%rip), which changes the next instruction; mov $0, %eax; ret */
@@ -37,5 +40,7 @@ int main(void)
 	mprotect(text - (uintptr_t)text % PAGE, 2 * PAGE, ALL_ACCESS);
 	sum += RUN(text, "\x31\xc0\x90\xff\xc0\xc3"); /* xor %eax, %eax; nop; inc %eax; ret */
 	sum += RUN(text, "\xb8\x01\0\0\0\xc3");	      /* As it was. */
+	if (argc > 1 && sum == 18)
+		execv(argv[1], argv + 1);
 	return sum != 18;
 }
