@@ -19,6 +19,13 @@ enum trf_call_kind {
 	TRF_CALL_CUSTOM,    /* The program's own event; see trf_calls_custom(). */
 };
 
+/** An exit's code, where the input tells these apart. */
+enum trf_exit {
+	TRF_EXIT_RETURN,
+	TRF_EXIT_TAIL,	  /* By a jump to the next call. */
+	TRF_EXIT_UNWOUND, /* It has no exit of its own, and ended no later than this. */
+};
+
 struct trf_call_event {
 	uint64_t id; /* The first item inside the call for an entry; the first after it for an exit.
 		      */

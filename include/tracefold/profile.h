@@ -43,6 +43,32 @@ TRF_API enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 					       const struct trf_profile_options *options,
 					       struct trf_profile **out, struct trf_error *error);
 
+/**
+ * The same, for saving: without a metric in @p options, it has all that are quick to get. Its
+ * comments name the input and hold the input's warnings.
+ */
+TRF_API enum trf_status trf_profile_all_from_trace(struct trf_trace *trace,
+						   const struct trf_profile_options *options,
+						   struct trf_profile **out,
+						   struct trf_error *error);
+
+/**
+ * trf_profile_all_from_trace() of any input that trf_trace_open() takes. The descriptor is read to
+ * its end and left open; the bytes are not needed afterwards. @p options may be NULL.
+ */
+TRF_API enum trf_status trf_profile_load(const char *path, const struct trf_open_options *options,
+					 struct trf_profile **out, struct trf_error *error);
+TRF_API enum trf_status trf_profile_load_descriptor(int descriptor,
+						    const struct trf_open_options *options,
+						    struct trf_profile **out,
+						    struct trf_error *error);
+TRF_API enum trf_status trf_profile_load_memory(const void *bytes, size_t size,
+						const struct trf_open_options *options,
+						struct trf_profile **out, struct trf_error *error);
+
+/** A profile with no path and no metric. Release @p *out with trf_profile_free(). */
+TRF_API enum trf_status trf_profile_new(struct trf_profile **out, struct trf_error *error);
+
 /** Accepts NULL. */
 TRF_API void trf_profile_free(struct trf_profile *profile);
 
@@ -66,5 +92,79 @@ TRF_API enum trf_status trf_profile_path_end(const struct trf_profile *profile, 
 TRF_API enum trf_status trf_profile_self_costs(const struct trf_profile *profile,
 					       const char *metric, const struct trf_filter *filter,
 					       uint64_t *costs, struct trf_error *error);
+
+/** The same with the costs of all callees added, so that the root's is the total. */
+TRF_API enum trf_status trf_profile_inclusive_costs(const struct trf_profile *profile,
+						    const char *metric,
+						    const struct trf_filter *filter,
+						    uint64_t *costs, struct trf_error *error);
+
+/** Functions are equal if both names are. A NULL image is "". */
+struct trf_frame_name {
+	const char *function, *image;
+};
+
+/** The number of the path with these frames, leaf first; it and its callers are added if new. */
+TRF_API enum trf_status trf_profile_intern_path(struct trf_profile *profile,
+						const struct trf_frame_name *frames, size_t count,
+						uint32_t *path, struct trf_error *error);
+
+/**
+ * A path's frames, leaf first. Up to @p capacity are stored, and @p *count is how many there are.
+ * The strings live as long as the profile. TRF_ERROR_ARGUMENT for a number past the last path.
+ */
+TRF_API enum trf_status trf_profile_expand_path(const struct trf_profile *profile, uint32_t path,
+						struct trf_frame_name *frames, size_t capacity,
+						size_t *count);
+
+/**
+ * Metrics are equal if both strings are. Where a call takes a metric's name, "name/unit" tells
+ * apart two that share it.
+ */
+struct trf_metric_name {
+	const char *name, *unit; /* "count", "nanoseconds" or "ticks", or a foreign file's own. */
+};
+
+/** NULL names past the last. The strings of both live as long as the profile. */
+TRF_API struct trf_metric_name trf_profile_metric(const struct trf_profile *profile, size_t index);
+TRF_API const char *trf_profile_comment(const struct trf_profile *profile, size_t index);
+
+/** Both are -1 where the input does not say, and after merging by stack. */
+struct trf_thread_id {
+	int64_t pid, tid;
+};
+
+/**
+ * Add to a path's self cost; the metric is added if new. TRF_ERROR_INPUT, and no change, if the
+ * metric's total would pass 2^63 - 1: so no sum of a profile's costs can wrap.
+ */
+TRF_API enum trf_status trf_profile_add(struct trf_profile *profile, struct trf_thread_id thread,
+					struct trf_metric_name metric, uint32_t path, uint64_t cost,
+					struct trf_error *error);
+
+/** A thread's costs in the metrics `calls` and `time`. One that the profile lacks reads as 0. */
+struct trf_block_entry {
+	uint32_t path;
+	uint64_t count, self_time;
+	uint64_t inclusive_time; /* Only read, never given. */
+};
+
+/** trf_profile_add() of each entry's count and self time. A failure keeps the earlier entries. */
+TRF_API enum trf_status trf_profile_add_entries(struct trf_profile *profile,
+						struct trf_thread_id thread, const char *time_unit,
+						const struct trf_block_entry *entries, size_t count,
+						struct trf_error *error);
+
+/**
+ * The threads that have costs, and one thread's entries, both in rising order. Up to @p capacity
+ * are stored, and @p *count is how many there are.
+ */
+TRF_API enum trf_status trf_profile_threads(const struct trf_profile *profile,
+					    struct trf_thread_id *threads, size_t capacity,
+					    size_t *count, struct trf_error *error);
+TRF_API enum trf_status trf_profile_entries(const struct trf_profile *profile,
+					    struct trf_thread_id thread,
+					    struct trf_block_entry *entries, size_t capacity,
+					    size_t *count, struct trf_error *error);
 
 #endif

@@ -30,7 +30,21 @@ void trf_profile_free(struct trf_profile *profile)
 	TRF_EACH(block, &profile->blocks)
 		free(block->costs.items);
 	free(profile->blocks.items);
+	TRF_EACH(comment, &profile->comments)
+		free(*comment);
+	free(profile->comments.items);
+	trf_map_free(&profile->comment_index);
 	free(profile);
+}
+
+enum trf_status trf_profile_hand_over(struct trf_profile *profile, enum trf_status status,
+				      struct trf_profile **out)
+{
+	if (status == TRF_OK)
+		*out = profile;
+	else
+		trf_profile_free(profile);
+	return status;
 }
 
 static char *copy_pair(const char *first, const char *second, const char **second_copy)
@@ -47,7 +61,7 @@ bool trf_profile_function(struct trf_profile *profile, const char *name, const c
 			  uint32_t *function)
 {
 	uint64_t key = trf_hash_bytes(name, strlen(name), trf_hash_bytes(image, strlen(image), 0));
-	struct trf_function added;
+	struct trf_function added = {0};
 
 	for (uint32_t found; (found = trf_map_get(&profile->function_index, key)); key++) {
 		*function = found - 1;
@@ -74,6 +88,32 @@ bool trf_profile_add_metric(struct trf_profile *profile, const char *name, const
 	return false;
 }
 
+bool trf_profile_get_metric(struct trf_profile *profile, const char *name, const char *unit,
+			    uint32_t *metric)
+{
+	for (*metric = 0; *metric < profile->metrics.count; ++*metric)
+		if (!strcmp(profile->metrics.items[*metric].name, name) &&
+		    !strcmp(profile->metrics.items[*metric].unit, unit))
+			return true;
+	return trf_profile_add_metric(profile, name, unit);
+}
+
+bool trf_profile_add_comment(struct trf_profile *profile, const char *mark, const char *text)
+{
+	char *comment;
+
+	if (asprintf(&comment, "%s%s", mark, text) < 0)
+		return false;
+
+	uint64_t key = trf_hash_bytes(comment, strlen(comment), 0);
+	uint32_t known = trf_map_get(&profile->comment_index, key);
+	bool is_known = known && !strcmp(profile->comments.items[known - 1], comment);
+	if (!is_known && TRF_PUSH(&profile->comments, comment))
+		return trf_map_set(&profile->comment_index, key, profile->comments.count);
+	free(comment);
+	return is_known;
+}
+
 struct trf_block *trf_profile_add_block(struct trf_profile *profile, int64_t pid, int64_t tid,
 					uint32_t metric)
 {
@@ -96,6 +136,33 @@ enum trf_status trf_profile_add_cost(struct trf_profile *profile, struct trf_blo
 	return TRF_OK;
 }
 
+enum trf_status trf_profile_append(struct trf_profile *profile, int64_t pid, int64_t tid,
+				   uint32_t metric, uint32_t path, uint64_t value,
+				   struct trf_error *error)
+{
+	size_t count = profile->blocks.count;
+	struct trf_block *block = NULL;
+
+	if (!value)
+		return TRF_OK;
+	for (size_t back = 1; !block && back <= TRF_MIN(count, profile->metrics.count); back++) {
+		block = &profile->blocks.items[count - back];
+		if (block->pid != pid || block->tid != tid || block->metric != metric)
+			block = NULL;
+	}
+	if (!block && !(block = trf_profile_add_block(profile, pid, tid, metric)))
+		return trf_no_memory(error);
+	return trf_profile_add_cost(profile, block, path, value, error);
+}
+
+static bool is_called(const struct trf_metric *metric, const char *name)
+{
+	size_t length = strlen(metric->name);
+
+	return !strncmp(name, metric->name, length) &&
+	       (!name[length] || (name[length] == '/' && !strcmp(name + length + 1, metric->unit)));
+}
+
 enum trf_status trf_profile_find_metric(const struct trf_profile *profile, const char *name,
 					uint32_t *metric, struct trf_error *error)
 {
@@ -105,7 +172,7 @@ enum trf_status trf_profile_find_metric(const struct trf_profile *profile, const
 		const char *other = profile->metrics.items[*metric].name;
 		size_t length = strlen(names);
 
-		if (!name || !strcmp(name, other))
+		if (!name || is_called(&profile->metrics.items[*metric], name))
 			return TRF_OK;
 		snprintf(names + length, sizeof(names) - length, "%s%s", length ? ", " : "", other);
 	}

@@ -10,6 +10,7 @@
 struct trf_function {
 	char *name;
 	const char *image; /* In the same allocation. */
+	uint32_t xray_id;  /* 0 unless it comes straight from an XRay file. */
 };
 
 struct trf_metric {
@@ -36,7 +37,12 @@ struct trf_profile {
 	struct trf_tree paths;
 	TRF_VECTOR(struct trf_metric) metrics;
 	TRF_VECTOR(struct trf_block) blocks;
+	TRF_VECTOR(char *) comments;
+	struct trf_map comment_index;
 };
+
+/* A comment that starts with this is a warning for whoever reads the saved profile. */
+#define TRF_WARNING_MARK "warning: "
 
 /* NULL and false mean that memory ran out. */
 struct trf_profile *trf_profile_create(void);
@@ -51,6 +57,27 @@ struct trf_block *trf_profile_add_block(struct trf_profile *profile, int64_t pid
 /* Fails if the metric's total would pass 2^63, so no sum over a profile can wrap. */
 enum trf_status trf_profile_add_cost(struct trf_profile *profile, struct trf_block *block,
 				     uint32_t path, uint64_t value, struct trf_error *error);
+
+/* The same for any thread and metric. It is quickest when one thread's costs come together. */
+enum trf_status trf_profile_append(struct trf_profile *profile, int64_t pid, int64_t tid,
+				   uint32_t metric, uint32_t path, uint64_t value,
+				   struct trf_error *error);
+
+/* The metric with this name and unit, added if new. False if memory ran out. */
+bool trf_profile_get_metric(struct trf_profile *profile, const char *name, const char *unit,
+			    uint32_t *metric);
+
+/* Adds the two texts as one comment, unless the profile has it. False if memory ran out. */
+bool trf_profile_add_comment(struct trf_profile *profile, const char *mark, const char *text);
+
+/* Passes on @p profile if @p status is TRF_OK, and frees it if not. */
+enum trf_status trf_profile_hand_over(struct trf_profile *profile, enum trf_status status,
+				      struct trf_profile **out);
+
+/* Time and calls, or the one asked for, from the threads' calls. Not with the trace's lock held. */
+enum trf_status trf_profile_from_calls(struct trf_trace *trace,
+				       const struct trf_profile_options *options,
+				       struct trf_profile **out, struct trf_error *error);
 
 /* A NULL @p name is the first. The error lists the metrics that there are. */
 enum trf_status trf_profile_find_metric(const struct trf_profile *profile, const char *name,

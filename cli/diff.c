@@ -1,0 +1,149 @@
+#include "choice.h"
+#include "input.h"
+#include "output.h"
+#include "profiles.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { DEFAULT_TOP = 20 };
+
+static struct trf_diff_options wanted = {.size = sizeof(wanted)};
+static struct trf_diff_view settings = {.size = sizeof(settings)};
+static struct choice by = {"both|function|path", 0}, sort = {"absolute|relative", 0};
+static const char *gated_function;
+static double limit_percent;
+static bool has_limit, has_top;
+
+static const char *take_limit(void *limit, const char *value)
+{
+	char *end;
+	double percent = *(double *)limit = strtod(value, &end);
+
+	return end > value && !end[*end == '%'] && isfinite(percent) ? NULL : "a percentage";
+}
+
+static const struct option_spec options[] = {
+	{"by", 0, "KEY", "function, path or both (default)", take_choice, &by, NULL},
+	{"inclusive", 0, NULL, "Compare costs with callees, not self costs", take_flag,
+	 &settings.inclusive, NULL},
+	{"sort", 0, "KEY", "By absolute (default) or relative change", take_choice, &sort, NULL},
+	{"top", 0, "N", "Show N rows of each kind, or 0 for all (default: 20; all in JSON)",
+	 take_u32, &settings.top, &has_top},
+	{"normalise", 0, NULL, "Scale AFTER to the total of BEFORE", take_flag, &wanted.normalise,
+	 NULL},
+	{"normalize", 0, NULL, "The same", take_flag, &wanted.normalise, NULL},
+	{"fail-above", 0, "PERCENT", "Exit with 1 if the total grew by more than this", take_limit,
+	 &limit_percent, &has_limit},
+	{"function", 0, "NAME", "Apply that limit to this function, with its callees", take_text,
+	 &gated_function, NULL},
+	{"json", 'j', NULL, "Write JSON", take_flag, &settings.json, NULL},
+	{0},
+};
+
+static enum trf_status compare(char **operands, struct trf_diff **diff, struct trf_error *error)
+{
+	struct trf_profile *sides[2] = {NULL, NULL};
+	enum trf_status status = TRF_OK;
+
+	for (int side = TRF_BEFORE; status == TRF_OK && side <= TRF_AFTER; side++)
+		status =
+			load_profile(operands[side], open_options.jobs, false, &sides[side], error);
+	wanted.ignore_images = ignores_modules;
+	if (status == TRF_OK)
+		status = trf_diff_profiles(sides[TRF_BEFORE], sides[TRF_AFTER], &wanted, diff,
+					   error);
+	trf_profile_free(sides[TRF_BEFORE]);
+	trf_profile_free(sides[TRF_AFTER]);
+	return status;
+}
+
+/* A renamed binary makes its outermost functions, and so every path, look new. */
+static void warn_of_strangers(const struct trf_diff *diff)
+{
+	for (uint32_t path = 1; path < trf_profile_path_count(diff->profile); path++)
+		if (diff->paths[path].inclusive[TRF_BEFORE] &&
+		    diff->paths[path].inclusive[TRF_AFTER])
+			return;
+	if (!ignores_modules)
+		say("warning: the profiles have no path in common; if their binaries differ in name, use --ignore-modules");
+}
+
+/* A side with nothing in it would pass or fail for the wrong reason. */
+static enum trf_status check_limit(const struct trf_diff *diff, struct trf_error *error)
+{
+	const uint64_t *totals = diff->paths[TRF_ROOT_PATH].inclusive;
+	uint64_t costs[2];
+
+	if (!totals[TRF_BEFORE] || !totals[TRF_AFTER])
+		return refuse(error, TRF_ERROR_NO_ITEM,
+			      "the %s profile is empty, so the limit cannot be checked",
+			      totals[TRF_BEFORE] ? "second" : "first");
+	if (trf_diff_costs(diff, gated_function, costs, error) != TRF_OK)
+		return error->status;
+
+	double percent = trf_diff_percent(diff, costs);
+	if (percent <= limit_percent)
+		return TRF_OK;
+	return refuse(error, TRF_ERROR_INPUT, "%s of %s grew by %.6g%%, which is above %g%%",
+		      diff->metric.name, gated_function ? gated_function : "the whole", percent,
+		      limit_percent);
+}
+
+static enum trf_status report(const struct trf_diff *diff, struct trf_error *error)
+{
+	FILE *stream;
+
+	warn_of_bare_ids(diff->profile);
+	warn_of_strangers(diff);
+	settings.no_paths = by.index == 1;
+	settings.no_functions = by.index == 2;
+	settings.relative = sort.index;
+	if (!has_top && !settings.json)
+		settings.top = DEFAULT_TOP;
+	if (open_output(NULL, &stream, error) != TRF_OK ||
+	    close_output(NULL, stream, trf_write_diff(diff, &settings, stream, error), error) !=
+		    TRF_OK)
+		return error->status;
+	return has_limit ? check_limit(diff, error) : TRF_OK;
+}
+
+static const char *misuse(char **operands)
+{
+	if (!operands[0] || !operands[1])
+		return "diff needs two files; see `tracefold diff --help`";
+	if (gated_function && !has_limit)
+		return "--function goes with --fail-above";
+	if (has_limit && wanted.normalise && !gated_function)
+		return "--normalise makes the totals equal, so --fail-above needs a --function";
+	return NULL;
+}
+
+static int run(char **operands)
+{
+	struct trf_diff *diff = NULL;
+	struct trf_error error;
+
+	if (misuse(operands)) {
+		say("error: %s", misuse(operands));
+		return EXIT_USAGE;
+	}
+
+	enum trf_status status = compare(operands, &diff, &error);
+	if (status == TRF_OK)
+		status = report(diff, &error);
+	trf_diff_free(diff);
+	return status == TRF_OK ? EXIT_SUCCESS : fail(&error);
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.operands = "BEFORE[=BINARY] AFTER[=BINARY]",
+	.summary = "What changed between two profiles, by function and by path",
+	.examples = "  tracefold diff --fail-above 2 baseline.pb.gz perf.data\n"
+		    "  tracefold diff --normalise old.xray=old/prog new.xray=new/prog\n",
+	.groups = {options, matching_options, profile_options, thread_options, output_options,
+		   input_options},
+	.max_operands = 2,
+	.run = run,
+};

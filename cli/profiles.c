@@ -1,0 +1,68 @@
+#include "profiles.h"
+
+#include "input.h"
+#include "output.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+bool ignores_modules;
+
+const struct option_spec matching_options[] = {
+	{"ignore-modules", 0, NULL,
+	 "Match functions by name alone, whatever their binary is called", take_flag,
+	 &ignores_modules, NULL},
+	{0},
+};
+
+static enum trf_status open_operand(const char *operand, unsigned jobs, struct trf_trace **trace,
+				    struct trf_error *error)
+{
+	struct trf_open_options options = open_options;
+	const char *sign = strrchr(operand, '=');
+	char path[PATH_MAX];
+
+	options.jobs = jobs;
+	/* A file's own name may hold an =. */
+	if (!sign || access(operand, F_OK) == 0)
+		return trf_trace_open(operand, &options, trace, error);
+	snprintf(path, sizeof(path), "%.*s", (int)(sign - operand), operand);
+	options.code = &(struct trf_code){.path = sign + 1};
+	options.code_count = 1;
+	return trf_trace_open(path, &options, trace, error);
+}
+
+enum trf_status load_profile(const char *operand, unsigned jobs, bool all_metrics,
+			     struct trf_profile **profile, struct trf_error *error)
+{
+	struct trf_profile_options options = chosen_profile_options();
+	struct trf_trace *trace;
+	const char *warning;
+	enum trf_status status = open_operand(operand, jobs, &trace, error);
+
+	if (status == TRF_OK)
+		status = (all_metrics ? trf_profile_all_from_trace
+				      : trf_profile_from_trace)(trace, &options, profile, error);
+	if (status == TRF_OK)
+		status = protect_inputs(trace, error);
+	flockfile(stderr);
+	for (size_t i = 0; (warning = trf_trace_warning(trace, i)); i++)
+		say("warning: %s", warning);
+	funlockfile(stderr);
+	trf_trace_close(trace);
+	return status;
+}
+
+void warn_of_bare_ids(const struct trf_profile *profile)
+{
+	struct trf_path_end end;
+
+	for (uint32_t path = 1; trf_profile_path_end(profile, path, &end) == TRF_OK; path++) {
+		if (*end.function == '#') {
+			say("warning: functions such as %s are matched by XRay id, which changes between builds; name them with --binary or LOG=BINARY",
+			    end.function);
+			return;
+		}
+	}
+}

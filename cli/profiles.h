@@ -1,0 +1,20 @@
+/* What the commands that read several profiles share. */
+#ifndef TRF_CLI_PROFILES_H
+#define TRF_CLI_PROFILES_H
+
+#include "command.h"
+
+extern const struct option_spec matching_options[];
+extern bool ignores_modules;
+
+/*
+ * Reads FILE, or FILE=BINARY, with @p jobs cores, and prints its warnings. With @p all_metrics it
+ * is made for saving. Thread-safe.
+ */
+enum trf_status load_profile(const char *operand, unsigned jobs, bool all_metrics,
+			     struct trf_profile **profile, struct trf_error *error);
+
+/* Warns if @p profile, which was made from several inputs, has XRay ids in place of names. */
+void warn_of_bare_ids(const struct trf_profile *profile);
+
+#endif

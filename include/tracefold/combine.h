@@ -1,0 +1,109 @@
+/*
+ * Adding and comparing profiles. Functions are matched by name and binary, so different builds and
+ * runs combine. Inputs are only read, and results do not refer to them. Options may be NULL.
+ * On failure, *out is NULL.
+ */
+#ifndef TRACEFOLD_COMBINE_H
+#define TRACEFOLD_COMBINE_H
+
+#include <tracefold/profile.h>
+
+#include <stdio.h>
+
+struct trf_merge_options {
+	size_t size;	    /* sizeof this struct, so that fields can be added */
+	bool by_stack;	    /* Threads are dropped. */
+	bool ignore_images; /* Functions are matched by name alone. */
+};
+
+/**
+ * The sum of any number of profiles. Metrics that differ in name or unit stay apart. It fails if a
+ * total would pass 2^63 - 1. Release @p *out with trf_profile_free().
+ */
+TRF_API enum trf_status trf_profile_merge(const struct trf_profile *const *profiles, size_t count,
+					  const struct trf_merge_options *options,
+					  struct trf_profile **out, struct trf_error *error);
+
+struct trf_merge_source {
+	size_t size;
+	size_t count;
+	unsigned jobs; /* 0 uses all cores. No result depends on it. */
+	void *context;
+
+	/* Gives a profile, which the merge frees. Called from several threads at once. */
+	enum trf_status (*load)(void *context, size_t index, struct trf_profile **profile,
+				struct trf_error *error);
+};
+
+/** The same for profiles that are loaded on all cores, only a few being held at a time. */
+TRF_API enum trf_status trf_profile_merge_source(const struct trf_merge_source *source,
+						 const struct trf_merge_options *options,
+						 struct trf_profile **out, struct trf_error *error);
+
+enum { TRF_BEFORE, TRF_AFTER };
+
+/** Each is by TRF_BEFORE and TRF_AFTER, as measured. */
+struct trf_change {
+	uint64_t self[2];
+	uint64_t inclusive[2]; /* For a function, a recursion counts once. */
+};
+
+struct trf_function_change {
+	struct trf_frame_name name;
+	struct trf_change costs;
+};
+
+/** It is never changed once made, so any number of threads may read it. */
+struct trf_diff {
+	struct trf_metric_name metric;
+	double scale; /* What the costs after are multiplied by, to be compared: 1, or normalised.
+		       */
+
+	/* The paths of both sides, with the metrics "before" and "after". */
+	struct trf_profile *profile;
+	struct trf_change *paths; /* By path; the root's inclusive costs are the totals. */
+	struct trf_function_change *functions;
+	size_t function_count;
+};
+
+struct trf_diff_options {
+	size_t size;
+	const char *metric; /* NULL is the first that both have. */
+	bool normalise;	    /* Scale the costs after so that the totals are equal. */
+	bool ignore_images;
+};
+
+/** TRF_ERROR_UNAVAILABLE unless both have the metric, in one unit. Release with trf_diff_free(). */
+TRF_API enum trf_status trf_diff_profiles(const struct trf_profile *before,
+					  const struct trf_profile *after,
+					  const struct trf_diff_options *options,
+					  struct trf_diff **out, struct trf_error *error);
+
+/** Accepts NULL. */
+TRF_API void trf_diff_free(struct trf_diff *diff);
+
+/**
+ * The inclusive costs of a function, named with or without its parameters, or the totals for NULL.
+ * TRF_ERROR_NO_ITEM if neither side has it.
+ */
+TRF_API enum trf_status trf_diff_costs(const struct trf_diff *diff, const char *function,
+				       uint64_t costs[2], struct trf_error *error);
+
+/** The growth of a pair of costs, scaled. It is infinite for one that is new. */
+TRF_API double trf_diff_percent(const struct trf_diff *diff, const uint64_t costs[2]);
+
+struct trf_diff_view {
+	size_t size;
+	bool json;
+	bool no_functions, no_paths;
+	bool inclusive; /* Text compares these costs, not self costs. JSON has both. */
+	bool relative;	/* Sort by the percentage, not by the size, of the change. */
+	uint32_t top;	/* 0 is all. */
+};
+
+/** What changed, most first. Writes to a stream that the caller owns, and flushes it. */
+TRF_API enum trf_status trf_write_diff(const struct trf_diff *diff,
+				       const struct trf_diff_view *view, FILE *stream,
+				       struct trf_error *error);
+
+#endif

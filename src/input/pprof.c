@@ -1,0 +1,399 @@
+/* pprof profiles, tracefold's own and other programs', packed with gzip or not. */
+#include "input/format.h"
+#include "input/gzip.h"
+#include "input/protobuf.h"
+#include "input/stored.h"
+
+#include <stdio.h>
+
+enum { MAX_METRICS = 256, PEEK_SIZE = 256, SMALL_FIELDS = 8 };
+
+/* A location is a run of frames, leaf first: more than one if some are inlined. */
+struct span {
+	uint32_t first, count;
+};
+
+/* A location of the last sample, and the path down to it. */
+struct step {
+	uint64_t location;
+	uint32_t path;
+};
+
+struct pprof {
+	struct trf_profile *profile;
+	struct trf_reader whole;
+	const char *problem;
+
+	TRF_VECTOR(char *) strings;
+	struct trf_map function_names, mapping_files; /* By id: 1 + the string's index. */
+	struct trf_map location_index;
+	TRF_VECTOR(struct span) locations;
+	TRF_VECTOR(uint32_t) frames, metrics;
+	uint64_t default_type;
+
+	TRF_VECTOR(uint64_t) stack, values;
+	TRF_VECTOR(struct step) steps;
+	struct trf_thread_id thread;
+};
+
+/* Every reader of a field returns false on failure, which with no problem is a lack of memory. */
+typedef bool field_reader(struct pprof *pprof, const struct trf_wire_field *field);
+
+static bool refuse(struct pprof *pprof, const char *problem)
+{
+	pprof->problem = problem;
+	return false;
+}
+
+static const char *string_at(struct pprof *pprof, uint64_t index)
+{
+	if (index < pprof->strings.count)
+		return pprof->strings.items[index];
+	pprof->problem = "a string's index is past the table";
+	return "";
+}
+
+static bool read_numbers(struct pprof *pprof, struct trf_reader message, uint64_t *numbers)
+{
+	return trf_read_numbers(message, numbers, SMALL_FIELDS) ||
+	       refuse(pprof, "a message is damaged");
+}
+
+static bool add_name(struct pprof *pprof, struct trf_map *map, const struct trf_wire_field *field,
+		     unsigned name_field)
+{
+	uint64_t numbers[SMALL_FIELDS];
+
+	return read_numbers(pprof, field->bytes, numbers) &&
+	       trf_map_set(map, numbers[TRF_PPROF_ID], TRF_MIN(numbers[name_field], INT32_MAX) + 1);
+}
+
+static bool read_tables(struct pprof *pprof, const struct trf_wire_field *field)
+{
+	char *text;
+
+	if (field->number == TRF_PPROF_DEFAULT_TYPE)
+		pprof->default_type = field->value;
+	if (field->number == TRF_PPROF_FUNCTION)
+		return add_name(pprof, &pprof->function_names, field, TRF_PPROF_FUNCTION_NAME);
+	if (field->number == TRF_PPROF_MAPPING)
+		return add_name(pprof, &pprof->mapping_files, field, TRF_PPROF_MAPPING_FILE);
+	if (field->number != TRF_PPROF_STRING)
+		return true;
+	if (field->wire_type != TRF_WIRE_BYTES)
+		return refuse(pprof, "a string is not text");
+	text = strndup((const char *)field->bytes.data, field->bytes.size);
+	if (text && TRF_PUSH(&pprof->strings, text))
+		return true;
+	free(text);
+	return false;
+}
+
+static bool add_frame(struct pprof *pprof, const char *name, const char *image)
+{
+	uint32_t function;
+
+	return trf_profile_function(pprof->profile, name, image, &function) &&
+	       TRF_PUSH(&pprof->frames, function);
+}
+
+static bool read_location(struct pprof *pprof, struct trf_reader message)
+{
+	uint64_t numbers[SMALL_FIELDS], line[SMALL_FIELDS];
+	size_t first = pprof->frames.count;
+	char address[24];
+
+	if (!read_numbers(pprof, message, numbers))
+		return false;
+
+	uint32_t file = trf_map_get(&pprof->mapping_files, numbers[TRF_PPROF_LOCATION_MAPPING]);
+	const char *image = file ? trf_path_name(string_at(pprof, file - 1)) : "";
+	for (struct trf_wire_field field; trf_read_field(&message, &field);) {
+		if (field.number != TRF_PPROF_LOCATION_LINE)
+			continue;
+		if (!read_numbers(pprof, field.bytes, line))
+			return false;
+
+		uint32_t name = trf_map_get(&pprof->function_names, line[TRF_PPROF_LINE_FUNCTION]);
+		if (!add_frame(pprof, name ? string_at(pprof, name - 1) : "[unknown]", image))
+			return false;
+	}
+	snprintf(address, sizeof(address), "0x%" PRIx64, numbers[TRF_PPROF_LOCATION_ADDRESS]);
+	return (pprof->frames.count > first || add_frame(pprof, address, image)) &&
+	       TRF_PUSH(&pprof->locations, (struct span){first, pprof->frames.count - first}) &&
+	       trf_map_set(&pprof->location_index, numbers[TRF_PPROF_ID], pprof->locations.count);
+}
+
+static bool read_type(struct pprof *pprof, struct trf_reader message, uint32_t *metric)
+{
+	uint64_t numbers[SMALL_FIELDS];
+
+	return read_numbers(pprof, message, numbers) &&
+	       trf_profile_get_metric(pprof->profile,
+				      string_at(pprof, numbers[TRF_PPROF_TYPE_NAME]),
+				      string_at(pprof, numbers[TRF_PPROF_TYPE_UNIT]), metric);
+}
+
+/* A profile's default metric is its first. */
+static bool read_default_type(struct pprof *pprof, const struct trf_wire_field *field)
+{
+	uint64_t numbers[SMALL_FIELDS];
+	uint32_t metric;
+
+	if (field->number != TRF_PPROF_SAMPLE_TYPE || pprof->profile->metrics.count)
+		return true;
+	return read_numbers(pprof, field->bytes, numbers) &&
+	       (numbers[TRF_PPROF_TYPE_NAME] != pprof->default_type ||
+		read_type(pprof, field->bytes, &metric));
+}
+
+static bool read_descriptions(struct pprof *pprof, const struct trf_wire_field *field)
+{
+	struct trf_reader bytes = field->bytes;
+	uint32_t metric;
+
+	if (field->number == TRF_PPROF_LOCATION)
+		return read_location(pprof, bytes);
+	while (field->number == TRF_PPROF_COMMENT && trf_reader_has_more(&bytes))
+		if (!trf_profile_add_comment(pprof->profile, "",
+					     string_at(pprof, trf_read_varint(&bytes))))
+			return false;
+	if (field->number != TRF_PPROF_SAMPLE_TYPE)
+		return true;
+	if (pprof->metrics.count == MAX_METRICS)
+		return refuse(pprof, "there are more than 256 sample types");
+	if (!read_type(pprof, bytes, &metric))
+		return false;
+	TRF_EACH(earlier, &pprof->metrics)
+		if (*earlier == metric)
+			return refuse(pprof, "a sample type is listed twice");
+	return TRF_PUSH(&pprof->metrics, metric);
+}
+
+static bool read_label(struct pprof *pprof, struct trf_reader message)
+{
+	uint64_t numbers[SMALL_FIELDS];
+
+	if (!read_numbers(pprof, message, numbers))
+		return false;
+
+	const char *key = string_at(pprof, numbers[TRF_PPROF_LABEL_KEY]);
+	const char *text = string_at(pprof, numbers[TRF_PPROF_LABEL_TEXT]);
+	int64_t number = *text ? strtoll(text, NULL, 10) : (int64_t)numbers[TRF_PPROF_LABEL_NUMBER];
+	if (!strcmp(key, "pid"))
+		pprof->thread.pid = number;
+	else if (!strcmp(key, "tid"))
+		pprof->thread.tid = number;
+	return true;
+}
+
+static bool read_sample_fields(struct pprof *pprof, struct trf_reader message)
+{
+	pprof->stack.count = pprof->values.count = 0;
+	pprof->thread = (struct trf_thread_id){-1, -1};
+	for (struct trf_wire_field field; trf_read_field(&message, &field);) {
+		__typeof__(pprof->stack) *list =
+			field.number == TRF_PPROF_SAMPLE_VALUES ? &pprof->values : &pprof->stack;
+
+		if (field.number == TRF_PPROF_SAMPLE_LABEL && !read_label(pprof, field.bytes))
+			return false;
+		while (field.number < TRF_PPROF_SAMPLE_LABEL && trf_reader_has_more(&field.bytes))
+			if (!TRF_PUSH(list, trf_read_varint(&field.bytes)))
+				return false;
+		message.overrun |= field.bytes.overrun;
+	}
+	return (!message.overrun && pprof->values.count == pprof->metrics.count) ||
+	       refuse(pprof, "a sample is damaged, or lacks a value for each sample type");
+}
+
+/* Neighbouring samples mostly share their callers, which then need no look-up. 0 on failure. */
+static uint32_t find_path(struct pprof *pprof)
+{
+	struct trf_tree *tree = &pprof->profile->paths;
+	size_t depth = 0, count = pprof->stack.count;
+	uint32_t path = TRF_ROOT_PATH, unknown;
+
+	if (!count)
+		return trf_profile_function(pprof->profile, "[unknown]", "", &unknown)
+			       ? trf_tree_child(tree, path, unknown)
+			       : 0;
+	while (depth < TRF_MIN(count, pprof->steps.count) &&
+	       pprof->steps.items[depth].location == pprof->stack.items[count - 1 - depth])
+		path = pprof->steps.items[depth++].path;
+	for (pprof->steps.count = depth; depth < count; depth++) {
+		uint64_t location = pprof->stack.items[count - 1 - depth];
+		uint32_t index = trf_map_get(&pprof->location_index, location);
+
+		if (!index)
+			return refuse(pprof, "a sample names a location that the file lacks");
+
+		struct span span = pprof->locations.items[index - 1];
+		while (span.count--)
+			if (!(path = trf_tree_child(tree, path,
+						    pprof->frames.items[span.first + span.count])))
+				return 0;
+		if (!TRF_PUSH(&pprof->steps, (struct step){location, path}))
+			return 0;
+	}
+	return path;
+}
+
+static bool read_samples(struct pprof *pprof, const struct trf_wire_field *field)
+{
+	uint32_t path;
+
+	if (field->number != TRF_PPROF_SAMPLE)
+		return true;
+	if (!read_sample_fields(pprof, field->bytes) || !(path = find_path(pprof)))
+		return false;
+	for (size_t i = 0; i < pprof->values.count; i++) {
+		enum trf_status status = trf_profile_append(
+			pprof->profile, pprof->thread.pid, pprof->thread.tid,
+			pprof->metrics.items[i], path, pprof->values.items[i], NULL);
+
+		if (status == TRF_ERROR_INPUT)
+			return refuse(pprof, "a value is negative, or a sum passes 2^63");
+		if (status != TRF_OK)
+			return false;
+	}
+	return true;
+}
+
+/* Fields come in any order and refer to each other, so it takes several passes. */
+static enum trf_status read_passes(struct pprof *pprof, const struct trf_file *file,
+				   struct trf_error *error)
+{
+	static field_reader *const passes[] = {read_tables, read_default_type, read_descriptions,
+					       read_samples};
+
+	for (size_t pass = 0; pass < TRF_COUNT(passes); pass++) {
+		for (struct trf_reader reader = pprof->whole; trf_reader_left(&reader);) {
+			size_t offset = reader.offset;
+			struct trf_wire_field field;
+			bool is_read = trf_read_field(&reader, &field)
+					       ? passes[pass](pprof, &field)
+					       : refuse(pprof, "a field is damaged or cut short");
+
+			if (pprof->problem)
+				return trf_bad_input(error, file->path, offset, "%s%s",
+						     trf_is_gzip(file) ? "once unpacked, " : "",
+						     pprof->problem);
+			if (!is_read)
+				return trf_no_memory(error);
+		}
+	}
+	return TRF_OK;
+}
+
+/* The caller frees @p unpacked, whatever happens. */
+static enum trf_status unpack(const struct trf_file *file, trf_unpacked *unpacked,
+			      struct trf_reader *whole, struct trf_error *error)
+{
+	*whole = (struct trf_reader){.data = file->data, .size = file->size};
+	if (!trf_is_gzip(file))
+		return TRF_OK;
+	TRF_TRY(trf_gunzip(file, SIZE_MAX, unpacked, error));
+	*whole = (struct trf_reader){.data = unpacked->items, .size = unpacked->count};
+	return TRF_OK;
+}
+
+/* Only the outermost fields, with their offsets once unpacked. */
+static enum trf_status list(struct trf_trace *trace, const struct trf_file *file,
+			    struct trf_lister *lister, struct trf_error *error)
+{
+	static const char *const types[] = {"FIELD",	"SAMPLE_TYPE", "SAMPLE", "MAPPING",
+					    "LOCATION", "FUNCTION",    "STRING"};
+	trf_unpacked unpacked = {0};
+	struct trf_reader reader;
+	struct trf_wire_field field;
+	enum trf_status status = unpack(file, &unpacked, &reader, error);
+	size_t offset = 0;
+
+	(void)trace;
+	for (; status == TRF_OK && trf_lister_wants(lister, -1, -1, -1) &&
+	       trf_read_field(&reader, &field);
+	     offset = reader.offset) {
+		trf_lister_begin(
+			lister,
+			(struct trf_record){
+				.file = file->path,
+				.offset = offset,
+				.size = reader.offset - offset,
+				.type = types[field.number < TRF_COUNT(types) ? field.number : 0]});
+		trf_lister_number(lister, "field", field.number);
+		if (field.wire_type == TRF_WIRE_VARINT)
+			trf_lister_number(lister, "value", field.value);
+		trf_lister_end(lister);
+	}
+	free(unpacked.items);
+	return reader.overrun
+		       ? trf_bad_input(error, file->path, offset, "a field is damaged or cut short")
+		       : status;
+}
+
+static enum trf_status read_pprof(struct trf_trace *trace, const struct trf_file *file,
+				  const struct trf_open_options *options, struct trf_error *error)
+{
+	struct pprof pprof = {.profile = trf_stored_begin(trace)};
+	trf_unpacked unpacked = {0};
+	enum trf_status status =
+		pprof.profile ? unpack(file, &unpacked, &pprof.whole, error) : trf_no_memory(error);
+
+	(void)options;
+	if (status == TRF_OK)
+		status = read_passes(&pprof, file, error);
+	if (status == TRF_OK && !trf_stored_end(trace))
+		status = trf_no_memory(error);
+	TRF_EACH(text, &pprof.strings)
+		free(*text);
+	free(pprof.strings.items);
+	trf_map_free(&pprof.function_names);
+	trf_map_free(&pprof.mapping_files);
+	trf_map_free(&pprof.location_index);
+	free(pprof.locations.items);
+	free(pprof.frames.items);
+	free(pprof.metrics.items);
+	free(pprof.stack.items);
+	free(pprof.values.items);
+	free(pprof.steps.items);
+	free(unpacked.items);
+	return status;
+}
+
+/* pprof has no mark. Its first few fields must be its own, and include a sample type. */
+static bool looks_like_pprof(struct trf_reader reader)
+{
+	uint64_t numbers[SMALL_FIELDS];
+
+	for (struct trf_wire_field field; trf_read_field(&reader, &field);) {
+		if (field.number > TRF_PPROF_DEFAULT_TYPE + 1)
+			return false;
+		if (field.number == TRF_PPROF_SAMPLE_TYPE)
+			return field.wire_type == TRF_WIRE_BYTES &&
+			       trf_read_numbers(field.bytes, numbers, SMALL_FIELDS) &&
+			       numbers[TRF_PPROF_TYPE_NAME];
+		/* A profile with no metric starts with its strings, of which the first is empty. */
+		if (field.number == TRF_PPROF_STRING)
+			return field.wire_type == TRF_WIRE_BYTES && !field.bytes.size;
+	}
+	return false;
+}
+
+static bool recognises(const struct trf_file *file)
+{
+	trf_unpacked start = {0};
+
+	if (!trf_is_gzip(file))
+		return looks_like_pprof(
+			(struct trf_reader){.data = file->data, .size = file->size});
+
+	/* Reading reports what stopped this. */
+	bool is_pprof =
+		trf_gunzip(file, PEEK_SIZE, &start, NULL) != TRF_OK ||
+		looks_like_pprof((struct trf_reader){.data = start.items, .size = start.count});
+	free(start.items);
+	return is_pprof;
+}
+
+const struct trf_format trf_pprof_format = {
+	.name = "pprof", .recognises = recognises, .read = list, .read_alone = read_pprof};

@@ -1,0 +1,189 @@
+/* Two profiles on one tree. */
+#include "base/options.h"
+#include "code/name.h"
+#include "profile/merge.h"
+#include "profile/weights.h"
+
+#include <math.h>
+
+static const char *const SIDES[] = {"before", "after"};
+
+/* The result, and the name of the metric, which the joint profile does not hold. */
+struct owned_diff {
+	struct trf_diff diff;
+	char *metric;
+};
+
+static const struct trf_metric *counterpart(const struct trf_profile *profile,
+					    const struct trf_metric *metric)
+{
+	TRF_EACH(other, &profile->metrics)
+		if (!strcmp(other->name, metric->name) && !strcmp(other->unit, metric->unit))
+			return other;
+	return NULL;
+}
+
+static enum trf_status choose_metric(const struct trf_profile *before,
+				     const struct trf_profile *after, const char *name,
+				     const struct trf_metric *chosen[2], struct trf_error *error)
+{
+	uint32_t first, other;
+
+	TRF_TRY(trf_profile_find_metric(before, name, &first, error));
+	TRF_TRY(trf_profile_find_metric(after, name, &other, error));
+	for (size_t i = first; i < (name ? first + 1 : before->metrics.count); i++) {
+		chosen[TRF_BEFORE] = &before->metrics.items[i];
+		if ((chosen[TRF_AFTER] = counterpart(after, chosen[TRF_BEFORE])))
+			return TRF_OK;
+	}
+	return trf_fail(
+		error, TRF_ERROR_UNAVAILABLE,
+		"one profile has %s (%s) and the other %s (%s), which cannot be compared; choose a metric that both have",
+		before->metrics.items[first].name, before->metrics.items[first].unit,
+		after->metrics.items[other].name, after->metrics.items[other].unit);
+}
+
+/* Walks the tree depth first, counting how often each function is on the stack. */
+static void sum_functions(struct trf_diff *diff, int side, const struct trf_weights *weights,
+			  uint32_t *on_stack)
+{
+	const struct trf_node *nodes = diff->profile->paths.nodes.items;
+
+	for (uint32_t path = weights->first_child[TRF_ROOT_PATH]; path;) {
+		struct trf_change *costs = &diff->functions[nodes[path].function].costs;
+		uint32_t next = weights->first_child[path];
+
+		costs->self[side] += weights->self[path];
+		if (!on_stack[nodes[path].function]++)
+			costs->inclusive[side] += weights->inclusive[path];
+		for (; !next && path; path = nodes[path].parent) {
+			on_stack[nodes[path].function]--;
+			next = weights->next_sibling[path];
+		}
+		path = next;
+	}
+}
+
+static enum trf_status add_side(struct trf_diff *diff, int side, struct trf_error *error)
+{
+	struct trf_weights weights;
+	uint32_t *on_stack = calloc(diff->function_count + 1, sizeof(*on_stack));
+	enum trf_status status =
+		trf_weights_init(&weights, diff->profile, SIDES[side], NULL, error);
+
+	if (status == TRF_OK && !on_stack)
+		status = trf_no_memory(error);
+	if (status == TRF_OK)
+		sum_functions(diff, side, &weights, on_stack);
+	for (size_t path = 0; status == TRF_OK && path < diff->profile->paths.nodes.count; path++) {
+		diff->paths[path].self[side] = weights.self[path];
+		diff->paths[path].inclusive[side] = weights.inclusive[path];
+	}
+	trf_weights_free(&weights);
+	free(on_stack);
+	return status;
+}
+
+static enum trf_status build(struct owned_diff *owned, const struct trf_profile *const profiles[2],
+			     const struct trf_diff_options *options, struct trf_error *error)
+{
+	struct trf_diff *diff = &owned->diff;
+	const struct trf_metric *metrics[2];
+
+	TRF_TRY(choose_metric(profiles[0], profiles[1], options->metric, metrics, error));
+	TRF_TRY(trf_profile_new(&diff->profile, error));
+	for (int side = TRF_BEFORE; side <= TRF_AFTER; side++) {
+		struct trf_portion_rule rule = {.by_stack = true,
+						.ignore_images = options->ignore_images,
+						.only = metrics[side],
+						.metric_name = SIDES[side]};
+
+		TRF_TRY(trf_profile_absorb(diff->profile, profiles[side], &rule, error));
+	}
+	diff->function_count = diff->profile->functions.count;
+	diff->functions = calloc(diff->function_count + 1, sizeof(*diff->functions));
+	diff->paths = calloc(diff->profile->paths.nodes.count, sizeof(*diff->paths));
+	owned->metric = strdup(metrics[0]->name);
+	if (!diff->functions || !diff->paths || !owned->metric)
+		return trf_no_memory(error);
+	diff->metric = (struct trf_metric_name){owned->metric, diff->profile->metrics.items->unit};
+	diff->scale =
+		options->normalise && metrics[TRF_BEFORE]->total && metrics[TRF_AFTER]->total
+			? (double)metrics[TRF_BEFORE]->total / (double)metrics[TRF_AFTER]->total
+			: 1;
+	for (size_t i = 0; i < diff->function_count; i++)
+		diff->functions[i].name =
+			(struct trf_frame_name){diff->profile->functions.items[i].name,
+						diff->profile->functions.items[i].image};
+	TRF_TRY(add_side(diff, TRF_BEFORE, error));
+	return add_side(diff, TRF_AFTER, error);
+}
+
+enum trf_status trf_diff_profiles(const struct trf_profile *before, const struct trf_profile *after,
+				  const struct trf_diff_options *options, struct trf_diff **out,
+				  struct trf_error *error)
+{
+	struct trf_diff_options own;
+
+	TRF_REQUIRE(out, error);
+	*out = NULL;
+	TRF_REQUIRE(before && after, error);
+	TRF_TAKE_OPTIONS(&own, options, error);
+
+	struct owned_diff *owned = calloc(1, sizeof(*owned));
+	if (!owned)
+		return trf_no_memory(error);
+
+	enum trf_status status =
+		build(owned, (const struct trf_profile *[]){before, after}, &own, error);
+	if (status == TRF_OK)
+		*out = &owned->diff;
+	else
+		trf_diff_free(&owned->diff);
+	return status;
+}
+
+void trf_diff_free(struct trf_diff *diff)
+{
+	if (!diff)
+		return;
+	trf_profile_free(diff->profile);
+	free(diff->paths);
+	free(diff->functions);
+	free(((struct owned_diff *)diff)->metric);
+	free(diff);
+}
+
+enum trf_status trf_diff_costs(const struct trf_diff *diff, const char *function, uint64_t costs[2],
+			       struct trf_error *error)
+{
+	TRF_REQUIRE(diff && costs, error);
+
+	const struct trf_tree *tree = &diff->profile->paths;
+	bool *is_inside = calloc(tree->nodes.count, sizeof(*is_inside));
+	if (!is_inside)
+		return trf_no_memory(error);
+	is_inside[TRF_ROOT_PATH] = !function;
+	costs[TRF_BEFORE] = costs[TRF_AFTER] = 0;
+	for (uint32_t path = 1; path < tree->nodes.count; path++) {
+		is_inside[path] = is_inside[tree->nodes.items[path].parent] ||
+				  trf_function_matches(trf_path_function(diff->profile, path)->name,
+						       function);
+		for (int side = TRF_BEFORE; is_inside[path] && side <= TRF_AFTER; side++)
+			costs[side] += diff->paths[path].self[side];
+	}
+	free(is_inside);
+	if (function && !costs[TRF_BEFORE] && !costs[TRF_AFTER])
+		return trf_fail(error, TRF_ERROR_NO_ITEM, "neither profile has a function '%s'",
+				function);
+	return TRF_OK;
+}
+
+double trf_diff_percent(const struct trf_diff *diff, const uint64_t costs[2])
+{
+	long double before = costs[TRF_BEFORE];
+
+	if (!costs[TRF_BEFORE])
+		return costs[TRF_AFTER] ? INFINITY : 0;
+	return (double)(100 * (diff->scale * (long double)costs[TRF_AFTER] - before) / before);
+}

@@ -1,0 +1,179 @@
+/* The profile of any input that has calls: how often each path was entered, and its self time. */
+#include "profile/profile.h"
+#include "profile/walk.h"
+
+#include <math.h>
+#include <string.h>
+
+struct sums {
+	uint64_t ticks, calls;
+	uint32_t next;	      /* The node that was entered after this one, last time. */
+	uint32_t first_child; /* The callee that came first, last time. */
+};
+
+struct thread_state {
+	struct trf_tree tree;
+	TRF_VECTOR(struct sums) sums;
+	uint32_t node;
+	uint32_t last_left; /* The callee that has just ended, or 0. */
+	uint64_t ticks;
+	bool is_on_cpu;
+};
+
+struct builder {
+	struct trf_filter filter;
+	struct trf_calls_clock clock;
+	bool has_time, has_calls;
+	struct trf_profile *profile;
+	TRF_VECTOR(uint32_t) functions; /* By the stream's number: 1 + the profile's, or 0. */
+};
+
+/* Programs mostly repeat themselves, so the callee that came next last time saves a look-up. */
+static uint32_t enter(struct thread_state *state, uint32_t function)
+{
+	struct sums *sums = state->sums.items;
+	uint32_t *guess =
+		state->last_left ? &sums[state->last_left].next : &sums[state->node].first_child;
+
+	if (*guess && state->tree.nodes.items[*guess].function == function)
+		return *guess;
+
+	uint32_t node = *guess = trf_tree_child(&state->tree, state->node, function);
+	return node < state->sums.count || TRF_PUSH(&state->sums, (struct sums){0}) ? node : 0;
+}
+
+static bool take(void *context, void *own, struct trf_calls *calls,
+		 const struct trf_call_event *events, size_t count)
+{
+	const struct trf_filter *filter = &((const struct builder *)context)->filter;
+	struct thread_state *state = own;
+
+	(void)calls;
+	if (!state->sums.count) {
+		state->is_on_cpu = !filter->has_cpu;
+		if (!trf_tree_init(&state->tree) || !TRF_PUSH(&state->sums, (struct sums){0}))
+			return false;
+	}
+	for (const struct trf_call_event *event = events; event < events + count; event++) {
+		if (state->is_on_cpu)
+			state->sums.items[state->node].ticks += event->ticks - state->ticks;
+		state->ticks = event->ticks;
+		if (event->kind == TRF_CALL_ENTER) {
+			if (!(state->node = enter(state, event->function)))
+				return false;
+			state->last_left = 0;
+			state->sums.items[state->node].calls +=
+				state->is_on_cpu && !event->is_unseen;
+		} else if (event->kind == TRF_CALL_EXIT) {
+			state->last_left = state->node;
+			state->node = state->tree.nodes.items[state->node].parent;
+		} else if (event->kind == TRF_CALL_EVENT && event->code == TRF_EVENT_CPU_CHANGED) {
+			state->is_on_cpu = !filter->has_cpu || event->value == filter->cpu;
+		}
+	}
+	return true;
+}
+
+/* Returns 0 if memory ran out. */
+static uint32_t add_path(struct builder *builder, struct trf_calls *calls, uint32_t parent,
+			 uint32_t number)
+{
+	struct trf_profile *profile = builder->profile;
+	struct trf_function_info info;
+
+	while (builder->functions.count <= number)
+		if (!TRF_PUSH(&builder->functions, 0))
+			return 0;
+
+	uint32_t *known = &builder->functions.items[number];
+	if (!*known) {
+		if (trf_calls_function(calls, number, &info) != TRF_OK ||
+		    !trf_profile_function(profile, info.name, info.image ? info.image : "", known))
+			return 0;
+		profile->functions.items[(*known)++].xray_id = info.xray_id;
+	}
+	return trf_tree_child(&profile->paths, parent, *known - 1);
+}
+
+static uint64_t in_unit(const struct builder *builder, uint64_t ticks)
+{
+	long double ns = (long double)ticks * builder->clock.ns_per_tick;
+
+	return builder->clock.ns_per_tick > 0 ? (uint64_t)fminl(ns + 0.5L, 0x1p63L) : ticks;
+}
+
+static enum trf_status join(void *context, void *own, struct trf_calls *calls,
+			    const struct trf_thread *thread, struct trf_error *error)
+{
+	struct builder *builder = context;
+	struct thread_state *state = own;
+	struct trf_node *nodes = state->tree.nodes.items;
+
+	/* Each node's function is overwritten with its path, once it has served. */
+	for (size_t node = 1; node < state->sums.count; node++) {
+		const struct sums *sums = &state->sums.items[node];
+		uint32_t path = nodes[node].function = add_path(
+			builder, calls, nodes[nodes[node].parent].function, nodes[node].function);
+
+		if (!path)
+			return trf_no_memory(error);
+		if (builder->has_time)
+			TRF_TRY(trf_profile_append(builder->profile, thread->pid, thread->tid, 0,
+						   path, in_unit(builder, sums->ticks), error));
+		if (builder->has_calls)
+			TRF_TRY(trf_profile_append(builder->profile, thread->pid, thread->tid,
+						   builder->has_time, path, sums->calls, error));
+	}
+	return TRF_OK;
+}
+
+static void release(void *own)
+{
+	struct thread_state *state = own;
+
+	trf_tree_free(&state->tree);
+	free(state->sums.items);
+}
+
+static enum trf_status build(struct builder *builder, const struct trf_walk *walk,
+			     struct trf_error *error)
+{
+	TRF_TRY(trf_walk_clock(walk, &builder->clock, error));
+	TRF_TRY(trf_profile_new(&builder->profile, error));
+	if ((builder->has_time &&
+	     !trf_profile_add_metric(builder->profile, "time",
+				     builder->clock.ns_per_tick > 0 ? "nanoseconds" : "ticks")) ||
+	    (builder->has_calls && !trf_profile_add_metric(builder->profile, "calls", "count")))
+		return trf_no_memory(error);
+	return trf_walk_calls(walk, error);
+}
+
+enum trf_status trf_profile_from_calls(struct trf_trace *trace,
+				       const struct trf_profile_options *options,
+				       struct trf_profile **out, struct trf_error *error)
+{
+	const char *metric = options->event ? options->event : options->metric;
+	struct builder builder = {
+		.filter = options->filter,
+		.has_time = !metric || !strcmp(metric, "time"),
+		.has_calls = !metric || !strcmp(metric, "calls"),
+	};
+	struct trf_walk walk = {
+		.trace = trace,
+		.filter = &builder.filter,
+		.options = {.inlines = options->inlines, .untimed = !builder.has_time},
+		.context = &builder,
+		.state_size = sizeof(struct thread_state),
+		.take = take,
+		.join = join,
+		.release = release,
+	};
+
+	if (!builder.has_time && !builder.has_calls)
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"%s has no metric '%s'; it has: time, calls", trace->path, metric);
+
+	enum trf_status status = build(&builder, &walk, error);
+	free(builder.functions.items);
+	return trf_profile_hand_over(builder.profile, status, out);
+}

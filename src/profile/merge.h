@@ -1,0 +1,20 @@
+/* Adding one profile, or a part of it, to another. */
+#ifndef TRF_PROFILE_MERGE_H
+#define TRF_PROFILE_MERGE_H
+
+#include "profile/profile.h"
+
+#include <tracefold/combine.h>
+
+/* Zeroed, it takes everything. */
+struct trf_portion_rule {
+	bool by_stack, ignore_images, keeps_xray_ids;
+	const struct trf_filter *filter;
+	const struct trf_metric *only; /* One of the source's, or NULL. */
+	const char *metric_name;       /* What that one is to be called, or NULL. */
+};
+
+enum trf_status trf_profile_absorb(struct trf_profile *profile, const struct trf_profile *source,
+				   const struct trf_portion_rule *rule, struct trf_error *error);
+
+#endif
