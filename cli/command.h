@@ -55,5 +55,6 @@ extern const struct command record_command;
 extern const struct command info_command, dump_command, top_command, export_command;
 
 extern const struct command calls_command, stack_command, find_command, records_command;
+extern const struct command account_command, merge_command, diff_command;
 
 #endif

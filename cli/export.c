@@ -10,7 +10,7 @@ static bool compact;
 static const char *format_names(void)
 {
 	static char names[256];
-	size_t length = snprintf(names, sizeof(names), "one of: bundle");
+	size_t length = snprintf(names, sizeof(names), "one of: bundle xray-yaml");
 
 	for (size_t i = 0; trf_export_format(i) && length < sizeof(names); i++)
 		length += snprintf(names + length, sizeof(names) - length, " %s",
@@ -22,6 +22,8 @@ static const char *take_format(void *format, const char *value)
 {
 	if (!strcasecmp(value, "bundle"))
 		return take_text(format, "bundle");
+	if (!strcasecmp(value, "xray-yaml"))
+		return take_text(format, "xray-yaml");
 	for (size_t i = 0; trf_export_format(i); i++)
 		if (!strcasecmp(value, trf_export_format(i)))
 			return take_text(format, trf_export_format(i));
@@ -29,8 +31,9 @@ static const char *take_format(void *format, const char *value)
 }
 
 static const struct option_spec options[] = {
-	{"format", 0, "FORMAT", "What to write: folded or bundle", take_format, &settings.format,
-	 NULL},
+	{"format", 0, "FORMAT",
+	 "What to write: folded, pprof, bundle, xray-yaml, xray-profile or xray-map", take_format,
+	 &settings.format, NULL},
 	{"compact", 'c', NULL, "In a bundle, leave out other processes' CPUs and switches",
 	 take_flag, &compact, NULL},
 	{0},
@@ -39,7 +42,15 @@ static const struct option_spec options[] = {
 static enum trf_status view(struct trf_trace *trace, FILE *stream, struct trf_error *error)
 {
 	struct trf_profile *profile;
-	enum trf_status status = make_profile(trace, &profile, error);
+	struct trf_profile_options wanted = chosen_profile_options();
+
+	if (!strcmp(settings.format, "xray-yaml"))
+		return trf_write_xray_yaml(trace, &chosen_filter, stream, error);
+
+	enum trf_status status =
+		!strcmp(settings.format, "pprof")
+			? trf_profile_all_from_trace(trace, &wanted, &profile, error)
+			: make_profile(trace, &profile, error);
 
 	if (status == TRF_OK)
 		status = trf_write_export(profile, &settings, stream, error);
@@ -55,6 +66,11 @@ static enum trf_status save_bundle(struct trf_trace *trace, FILE *stream, struct
 	return trf_save_bundle(trace, bundle_folder, compact, error);
 }
 
+static bool is_binary_format(const char *format)
+{
+	return !strcmp(format, "pprof") || !strcmp(format, "xray-profile");
+}
+
 static int run(char **operands)
 {
 	if (settings.format && !strcmp(settings.format, "bundle")) {
@@ -62,6 +78,8 @@ static int run(char **operands)
 		output_path = NULL;
 		return show(*operands, save_bundle);
 	}
+	if (settings.format && is_binary_format(settings.format) && refuses_terminal())
+		return EXIT_USAGE;
 	if (settings.format)
 		return show(*operands, view);
 	say("error: export needs --format, which takes %s", format_names());

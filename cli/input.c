@@ -16,7 +16,7 @@ bool chosen_inlines;
 
 static uint64_t ranges[MAX_RANGES][2];
 static struct trf_pt_settings settings = {.ranges = ranges};
-static struct trf_open_options open_options = {.size = sizeof(open_options), .pt = &settings};
+struct trf_open_options open_options = {.size = sizeof(open_options), .pt = &settings};
 
 static const char *take_binary(void *target, const char *value)
 {
@@ -91,6 +91,8 @@ static bool has_mtc_period;
 const struct option_spec input_options[] = {
 	{"binary", 0, "FILE[@ADDRESS]", "Read code from FILE, loaded at ADDRESS; repeatable",
 	 take_binary, NULL, NULL},
+	{"instr_map", 'm', "FILE[@OBJECT]", "XRay: name functions by this binary or YAML map",
+	 take_binary, NULL, NULL},
 	{"sysroot", 0, "DIR", "Look for the traced machine's files under DIR", take_text,
 	 &open_options.sysroot, NULL},
 	{"jobs", 0, "N", "Use N cores (default: all)", take_positive, &open_options.jobs, NULL},
@@ -133,7 +135,7 @@ const struct option_spec range_options[] = {
 
 const struct option_spec profile_options[] = {
 	{"inline", 0, NULL, "Show inlined functions as frames", take_flag, &chosen_inlines, NULL},
-	{"metric", 0, "NAME", "What to count: instructions (default) or time", take_text,
+	{"metric", 0, "NAME", "What to count: instructions, time, calls or samples", take_text,
 	 &chosen_metric, NULL},
 	{"cpu", 0, "CPU", "Only what ran on this CPU", take_u32, &chosen_filter.cpu,
 	 &chosen_filter.has_cpu},
@@ -171,13 +173,18 @@ static enum trf_status check_choice(struct trf_trace *trace, struct trf_error *e
 		      chosen_filter.has_tid && chosen_filter.has_pid ? " in that process" : "");
 }
 
+struct trf_profile_options chosen_profile_options(void)
+{
+	return (struct trf_profile_options){.size = sizeof(struct trf_profile_options),
+					    .metric = chosen_metric,
+					    .inlines = chosen_inlines,
+					    .filter = chosen_filter};
+}
+
 enum trf_status make_profile(struct trf_trace *trace, struct trf_profile **profile,
 			     struct trf_error *error)
 {
-	struct trf_profile_options options = {.size = sizeof(options),
-					      .metric = chosen_metric,
-					      .inlines = chosen_inlines,
-					      .filter = chosen_filter};
+	struct trf_profile_options options = chosen_profile_options();
 	enum trf_status status = trf_profile_from_trace(trace, &options, profile, error);
 
 	if (status != TRF_OK || trf_profile_path_count(*profile) > 1)

@@ -11,6 +11,7 @@ extern const struct option_spec cpu_options[], range_options[];
 extern struct trf_filter chosen_filter;
 extern const char *chosen_metric;
 extern bool chosen_inlines;
+extern struct trf_open_options open_options;
 
 /* Writes a view of the trace to @p stream. */
 typedef enum trf_status view_function(struct trf_trace *trace, FILE *stream,
@@ -21,6 +22,8 @@ int show(const char *path, view_function *view);
 
 /* The same with a trace from trf_records_open(), which has no format or threads yet. */
 int show_raw(const char *path, view_function *view);
+
+struct trf_profile_options chosen_profile_options(void);
 
 /* The profile that the options ask for. It is a failure if nothing ran. */
 enum trf_status make_profile(struct trf_trace *trace, struct trf_profile **profile,

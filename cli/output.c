@@ -29,7 +29,15 @@ static enum trf_status cannot_write(struct trf_error *error)
 	return refuse(error, TRF_ERROR_IO, "cannot write %s: %s", output_path, strerror(errno));
 }
 
-static enum trf_status protect_inputs(const struct trf_trace *trace, struct trf_error *error)
+bool refuses_terminal(void)
+{
+	if (output_path || !isatty(STDOUT_FILENO))
+		return false;
+	say("error: the result is not text; name a file for it with -o");
+	return true;
+}
+
+enum trf_status protect_inputs(const struct trf_trace *trace, struct trf_error *error)
 {
 	if (!trf_trace_reads_file(trace, output_path))
 		return TRF_OK;

@@ -7,6 +7,13 @@
 extern const struct option_spec output_options[];
 extern const char *output_path; /* NULL for standard output. */
 
+/* For binary results. Says so if they would go to a terminal. */
+bool refuses_terminal(void);
+
+/* Fails if the output is one of the trace's files. */
+enum trf_status protect_inputs(const struct trf_trace *trace, struct trf_error *error);
+
+/* @p trace may be NULL. */
 enum trf_status open_output(const struct trf_trace *trace, FILE **stream, struct trf_error *error);
 
 /* Keeps the output if @p status is TRF_OK. Returns the first failure. */

@@ -2,7 +2,9 @@
 #ifndef TRACEFOLD_TRACEFOLD_H
 #define TRACEFOLD_TRACEFOLD_H
 
+#include <tracefold/account.h>
 #include <tracefold/calls.h>
+#include <tracefold/combine.h>
 #include <tracefold/cursor.h>
 #include <tracefold/explore.h>
 #include <tracefold/profile.h>

@@ -105,6 +105,11 @@ TRF_API enum trf_status trf_write_export(const struct trf_profile *profile,
 					 const struct trf_export_options *options, FILE *stream,
 					 struct trf_error *error);
 
+/** The calls of the threads and the range in @p filter (or NULL), as llvm-xray's YAML trace. */
+TRF_API enum trf_status trf_write_xray_yaml(struct trf_trace *trace,
+					    const struct trf_filter *filter, FILE *stream,
+					    struct trf_error *error);
+
 /** Writes @p text with control characters and bad UTF-8 as \xNN, so a terminal only shows it. */
 TRF_API enum trf_status trf_write_text(const char *text, FILE *stream);
 

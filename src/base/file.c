@@ -78,17 +78,23 @@ static int spool(int stream)
 	return size < 0 ? -1 : copy;
 }
 
+enum trf_status trf_file_open_descriptor(int descriptor, const char *name, struct trf_file *file,
+					 struct trf_error *error)
+{
+	struct stat facts;
+	int input = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+	bool is_file = input >= 0 && fstat(input, &facts) == 0 && S_ISREG(facts.st_mode) &&
+		       lseek(input, 0, SEEK_CUR) == 0;
+
+	return adopt(is_file ? input : spool(input), name, file, error);
+}
+
 enum trf_status trf_file_open_any(const char *path, struct trf_file *file, struct trf_error *error)
 {
 	struct stat facts;
 
-	if (!strcmp(path, "-")) {
-		int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-		bool is_file = fstat(input, &facts) == 0 && S_ISREG(facts.st_mode) &&
-			       lseek(input, 0, SEEK_CUR) == 0;
-
-		return adopt(is_file ? input : spool(input), "standard input", file, error);
-	}
+	if (!strcmp(path, "-"))
+		return trf_file_open_descriptor(STDIN_FILENO, "standard input", file, error);
 	if (stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode))
 		return adopt(spool(open(path, O_RDONLY | O_CLOEXEC)), path, file, error);
 	return trf_file_open(path, file, error);

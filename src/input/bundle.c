@@ -279,4 +279,4 @@ static enum trf_status read_bundle(struct trf_trace *trace, const struct trf_fil
 }
 
 const struct trf_format trf_bundle_format = {"lldb-bundle", "trace.json", trf_json_recognise,
-					     read_bundle, true};
+					     read_bundle,   true,	  NULL};

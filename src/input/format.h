@@ -16,8 +16,20 @@ struct trf_format {
 	enum trf_status (*read)(struct trf_trace *trace, const struct trf_file *file,
 				struct trf_lister *lister, struct trf_error *error);
 	bool lacks_clock_settings;
+
+	/* For a format that runs no code and has its own use for binaries. Then read only lists. */
+	enum trf_status (*read_alone)(struct trf_trace *trace, const struct trf_file *file,
+				      const struct trf_open_options *options,
+				      struct trf_error *error);
 };
 
 extern const struct trf_format trf_bundle_format, trf_perf_format, trf_raw_format;
+extern const struct trf_format trf_xray_basic_format, trf_xray_fdr_format, trf_xray_yaml_format,
+	trf_xray_profile_format, trf_xray_map_format, trf_xray_blocks_format, trf_pprof_format,
+	trf_folded_format;
+
+/* As trf_trace_open(). The trace takes @p file, which is closed on failure. */
+enum trf_status trf_trace_adopt(struct trf_file file, const struct trf_open_options *options,
+				struct trf_trace **out, struct trf_error *error);
 
 #endif

@@ -9,14 +9,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Raw PT has no mark at its start, so it comes last. */
+/* Those from raw PT on have no mark at their start, so they come last. */
 static const struct trf_format *const formats[] = {
-	&trf_perf_format,
-	&trf_bundle_format,
-	&trf_raw_format,
+	&trf_perf_format,     &trf_bundle_format,      &trf_xray_basic_format,
+	&trf_xray_fdr_format, &trf_xray_yaml_format,   &trf_xray_profile_format,
+	&trf_xray_map_format, &trf_raw_format,	       &trf_folded_format,
+	&trf_pprof_format,    &trf_xray_blocks_format,
 };
 
-static const char *const EXPECTED = "perf.data, an LLDB bundle's trace.json, or raw Intel PT";
+static const char *const EXPECTED =
+	"perf.data, an LLDB bundle's trace.json, raw Intel PT, an XRay log or profile, pprof, or folded stacks";
 
 static enum trf_status open_file(const char *path, struct trf_file *file, struct trf_error *error)
 {
@@ -130,6 +132,8 @@ static enum trf_status read_input(struct trf_trace *trace, const struct trf_file
 		return refuse_foreign(file, error);
 	trace->format = format->name;
 	trace->jobs = options->jobs;
+	if (format->read_alone)
+		return format->read_alone(trace, file, options, error);
 	TRF_TRY(trf_supply_code(trace, options, error));
 	TRF_TRY(format->read(trace, file, NULL, error));
 	TRF_TRY(trf_supply_settings(trace, options, error));
@@ -152,32 +156,46 @@ typedef enum trf_status opening_step(struct trf_trace *trace, const struct trf_f
 				     const struct trf_open_options *options,
 				     struct trf_error *error);
 
-static enum trf_status open_with(opening_step *step, const char *path,
-				 const struct trf_open_options *options, struct trf_trace **out,
-				 struct trf_error *error)
+static enum trf_status adopt(opening_step *step, struct trf_file file,
+			     const struct trf_open_options *options, struct trf_trace **out,
+			     struct trf_error *error)
 {
-	struct trf_open_options own;
-	struct trf_file file;
-
-	TRF_REQUIRE(out, error);
-	*out = NULL;
-	TRF_REQUIRE(path, error);
-	TRF_TAKE_OPTIONS(&own, options, error);
-	TRF_TRY(open_file(path, &file, error));
-
 	struct trf_trace *trace = trf_trace_create(file.path);
+	struct trf_open_options own;
+
 	if (!trace || !TRF_PUSH(&trace->files, file)) {
 		trf_file_close(&file);
 		trf_trace_close(trace);
 		return trf_no_memory(error);
 	}
 
-	enum trf_status status = step(trace, &file, &own, error);
+	enum trf_status status = trf_options_copy(&own, sizeof(own), options, error);
+	if (status == TRF_OK)
+		status = step(trace, &file, &own, error);
 	if (status == TRF_OK)
 		*out = trace;
 	else
 		trf_trace_close(trace);
 	return status;
+}
+
+enum trf_status trf_trace_adopt(struct trf_file file, const struct trf_open_options *options,
+				struct trf_trace **out, struct trf_error *error)
+{
+	return adopt(read_input, file, options, out, error);
+}
+
+static enum trf_status open_with(opening_step *step, const char *path,
+				 const struct trf_open_options *options, struct trf_trace **out,
+				 struct trf_error *error)
+{
+	struct trf_file file;
+
+	TRF_REQUIRE(out, error);
+	*out = NULL;
+	TRF_REQUIRE(path, error);
+	TRF_TRY(open_file(path, &file, error));
+	return adopt(step, file, options, out, error);
 }
 
 enum trf_status trf_trace_open(const char *path, const struct trf_open_options *options,

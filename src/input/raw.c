@@ -25,4 +25,4 @@ static enum trf_status read_raw(struct trf_trace *trace, const struct trf_file *
 		       : trf_no_memory(error);
 }
 
-const struct trf_format trf_raw_format = {"raw-pt", NULL, recognises, read_raw, true};
+const struct trf_format trf_raw_format = {"raw-pt", NULL, recognises, read_raw, true, NULL};

@@ -7,6 +7,9 @@ static const struct {
 	enum trf_status (*write)(struct trf_export *export, struct trf_error *error);
 } writers[] = {
 	{"folded", trf_export_folded},
+	{"pprof", trf_export_pprof},
+	{"xray-profile", trf_export_xray_profile},
+	{"xray-map", trf_export_xray_map},
 };
 
 const char *trf_export_format(size_t index)

@@ -14,5 +14,8 @@ struct trf_export {
 };
 
 enum trf_status trf_export_folded(struct trf_export *export, struct trf_error *error);
+enum trf_status trf_export_pprof(struct trf_export *export, struct trf_error *error);
+enum trf_status trf_export_xray_profile(struct trf_export *export, struct trf_error *error);
+enum trf_status trf_export_xray_map(struct trf_export *export, struct trf_error *error);
 
 #endif

@@ -227,7 +227,7 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 
 	if (!builder.timed && strcmp(metric, "instructions") != 0)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				"a PT trace has no metric '%s'; it has: instructions, time",
+				"a PT trace has no metric '%s'; it has: instructions, time, calls",
 				metric);
 
 	enum trf_status status = build(&builder, metric, error);
@@ -236,11 +236,7 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 	free(builder.threads);
 	free(builder.names);
 	free(builder.chain.items);
-	if (status == TRF_OK)
-		*out = builder.profile;
-	else
-		trf_profile_free(builder.profile);
-	return status;
+	return trf_profile_hand_over(builder.profile, status, out);
 }
 
 enum trf_status trf_profile_from_trace(struct trf_trace *trace,
@@ -253,6 +249,10 @@ enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 	*out = NULL;
 	TRF_REQUIRE(trace, error);
 	TRF_TAKE_OPTIONS(&own, options, error);
+
+	if (trace->streams.count ? own.metric && !strcmp(own.metric, "calls")
+				 : trace->other && trace->other->open_calls)
+		return trf_profile_from_calls(trace, &own, out, error);
 
 	bool wants_other = !trace->streams.count || own.event ||
 			   (own.metric && !strcmp(own.metric, "samples"));
