@@ -13,7 +13,7 @@ struct source {
 	struct trf_calls *calls;
 	TRF_VECTOR(struct trf_call_event) events;
 	size_t next;
-	bool has_begun;
+	bool writes_unseen_entries;
 	uint64_t cpu;
 };
 
@@ -44,15 +44,16 @@ static enum trf_status peek(struct writer *writer, struct source *source, size_t
 	return TRF_OK;
 }
 
-/* A reader works out the unseen entries at a thread's start and the exits at its end again. */
+/* A reader works out again the exits at a thread's end, and entries from the exits that follow. */
 static enum trf_status is_implied(struct writer *writer, struct source *source,
 				  const struct trf_call_event *event, bool *implied)
 {
 	const struct trf_call_event *later = event;
 
 	if (event->kind == TRF_CALL_ENTER || !event->is_unseen) {
-		*implied = event->kind == TRF_CALL_ENTER ? event->is_unseen && !source->has_begun
-							 : event->code == TRF_EXIT_UNWOUND;
+		*implied = event->kind == TRF_CALL_ENTER
+				   ? event->is_unseen && !source->writes_unseen_entries
+				   : event->code == TRF_EXIT_UNWOUND;
 		return TRF_OK;
 	}
 	for (size_t ahead = 0; later && later->kind == TRF_CALL_EXIT && later->is_unseen; ahead++)
@@ -113,7 +114,7 @@ static enum trf_status write_call(struct writer *writer, struct source *source,
 	TRF_TRY(is_implied(writer, source, event, &implied));
 	if (implied)
 		return TRF_OK;
-	source->has_begun = true;
+	source->writes_unseen_entries = true;
 	TRF_TRY(write_function(writer, source, event->function));
 	for (; event->kind == TRF_CALL_ENTER; source->next++) {
 		TRF_TRY(peek(writer, source, 0, &argument));
@@ -197,7 +198,12 @@ static enum trf_status write_trace(struct writer *writer, struct trf_trace *trac
 	TRF_EACH(thread, &trace->threads) {
 		if (!trf_filter_has_thread(filter, (*thread)->pid, (*thread)->tid))
 			continue;
-		if (!TRF_PUSH(&writer->sources, (struct source){.thread = *thread}))
+		/* Only in a whole XRay log does each of the first callers have an exit. */
+		if (!TRF_PUSH(
+			    &writer->sources,
+			    (struct source){.thread = *thread,
+					    .writes_unseen_entries = trace->streams.count ||
+								     trf_filter_has_range(filter)}))
 			return trf_no_memory(writer->error);
 		TRF_TRY(trf_calls_open_range(*thread, filter, (struct trf_calls_options){0},
 					     &TRF_LAST(&writer->sources)->calls, writer->error));

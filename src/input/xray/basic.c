@@ -9,12 +9,9 @@ static inline size_t decode_as(struct trf_reader *reader, struct trf_xray_record
 {
 	size_t count = TRF_MIN(trf_reader_left(reader) / RECORD, TRF_XRAY_BATCH);
 	const uint8_t *bytes = trf_read_bytes(reader, count * RECORD);
-	struct trf_basic_record parsed;
 
-	for (size_t i = 0; i < count; i++) {
-		trf_basic_parse(bytes + i * RECORD, is_big_endian, &parsed);
-		records[i] = parsed.record;
-	}
+	for (size_t i = 0; i < count; i++)
+		trf_basic_parse(bytes + i * RECORD, is_big_endian, &records[i]);
 	return count;
 }
 
@@ -28,22 +25,25 @@ static size_t decode(const struct trf_xray_log *log, struct trf_xray_cursor *cur
 
 /* Steps over sound records of @p first's thread, for as long as time does not go back. */
 static void skip_run(const struct trf_xray_log *log, struct trf_reader *reader,
-		     const struct trf_basic_record *first)
+		     const uint8_t *first, uint64_t ticks)
 {
 	size_t size = TRF_MIN(trf_reader_left(reader), LONGEST_RUN), used = 0;
-	const uint8_t *bytes = reader->data + reader->offset;
-	uint32_t pid_mask = trf_basic_has_pid(log) ? UINT32_MAX : 0;
-	uint64_t ticks = first->record.ticks;
+	uint64_t owner = trf_load_le(trf_basic_owner(first), 8);
+	uint64_t owner_mask = trf_basic_pid(log, first) < 0 ? UINT32_MAX : UINT64_MAX;
+	bool is_big_endian = log->is_big_endian;
 
-	for (struct trf_basic_record next; used + RECORD <= size; used += RECORD) {
-		if (!trf_basic_parse(bytes + used, log->is_big_endian, &next) ||
-		    next.tid != first->tid || (next.pid ^ first->pid) & pid_mask)
+	for (const uint8_t *bytes = first + RECORD; used + RECORD <= size;
+	     used += RECORD, bytes += RECORD) {
+		if (!trf_basic_is_sound(bytes, is_big_endian) ||
+		    (trf_load_le(trf_basic_owner(bytes), 8) ^ owner) & owner_mask)
 			break;
-		if (next.record.kind == TRF_XRAY_ARGUMENT)
+		if (trf_basic_is_argument(bytes))
 			continue;
-		if (next.record.ticks < ticks)
+
+		uint64_t next = trf_xray_load(bytes + 8, 8, is_big_endian);
+		if (next < ticks)
 			break;
-		ticks = next.record.ticks;
+		ticks = next;
 	}
 	trf_read_bytes(reader, used);
 }
@@ -112,23 +112,24 @@ enum trf_status trf_xray_read_basic(struct trf_xray_log *log, struct trf_error *
 	log->decode = decode;
 	while (trf_reader_left(&reader) >= RECORD) {
 		size_t begin = reader.offset;
-		struct trf_basic_record first;
+		const uint8_t *bytes = trf_read_bytes(&reader, RECORD);
+		struct trf_xray_record first;
 
-		if (!trf_basic_parse(trf_read_bytes(&reader, RECORD), log->is_big_endian, &first)) {
+		if (!trf_basic_is_sound(bytes, log->is_big_endian)) {
 			trf_xray_note_damage(log, begin, RECORD,
 					     "not a function or argument record");
 			if (thread && !trf_xray_end_stretch(log, thread))
 				return trf_no_memory(error);
 			continue;
 		}
-		skip_run(log, &reader, &first);
-		thread = trf_xray_thread(log, trf_basic_has_pid(log) ? (int64_t)first.pid : -1,
-					 first.tid);
+		trf_basic_parse(bytes, log->is_big_endian, &first);
+		skip_run(log, &reader, bytes, first.ticks);
+		thread = trf_xray_thread(log, trf_basic_pid(log, bytes), trf_basic_tid(log, bytes));
 		if (!thread)
 			return trf_no_memory(error);
 		has_forked |= thread->thread->pid != log->threads.items->thread->pid;
 		if (!add_run(log, thread,
-			     (struct trf_xray_chunk){begin, reader.offset, first.record.ticks},
+			     (struct trf_xray_chunk){begin, reader.offset, first.ticks},
 			     has_forked))
 			return trf_no_memory(error);
 	}

@@ -6,34 +6,48 @@
 
 enum { TRF_BASIC_RECORD_SIZE = 32 };
 
-struct trf_basic_record {
-	struct trf_xray_record record;
-	uint32_t pid, tid;
-};
-
-/* False if the TRF_BASIC_RECORD_SIZE bytes are no record. */
-static inline bool trf_basic_parse(const uint8_t *bytes, bool is_big_endian,
-				   struct trf_basic_record *out)
+/* These take the bytes of one record. Those of an argument record lie elsewhere in it. */
+static inline bool trf_basic_is_argument(const uint8_t *bytes)
 {
-	unsigned type = trf_xray_load(bytes, 2, is_big_endian);
-	const uint8_t *owner = bytes + (type ? 8 : 16);
-
-	out->record = (struct trf_xray_record){
-		.ticks = type ? 0 : trf_xray_load(bytes + 8, 8, is_big_endian),
-		.value = type ? trf_xray_load(bytes + 16, 8, is_big_endian) : 0,
-		.id = trf_xray_load(bytes + 4, 4, is_big_endian),
-		.cpu = bytes[2],
-		.kind = type ? TRF_XRAY_ARGUMENT : bytes[3],
-	};
-	out->tid = trf_xray_load(owner, 4, is_big_endian);
-	out->pid = trf_xray_load(owner + 4, 4, is_big_endian);
-	return out->record.id && (type ? type == 1 : bytes[3] <= TRF_XRAY_ENTER_WITH_ARGUMENTS);
+	return trf_load_le(bytes, 2);
 }
 
-/* Older logs have junk in its place. */
-static inline bool trf_basic_has_pid(const struct trf_xray_log *log)
+static inline bool trf_basic_is_sound(const uint8_t *bytes, bool is_big_endian)
 {
-	return log->version >= 3;
+	return trf_load_le(bytes + 4, 4) &&
+	       (trf_basic_is_argument(bytes) ? trf_xray_load(bytes, 2, is_big_endian) == 1
+					     : bytes[3] <= TRF_XRAY_ENTER_WITH_ARGUMENTS);
+}
+
+static inline void trf_basic_parse(const uint8_t *bytes, bool is_big_endian,
+				   struct trf_xray_record *record)
+{
+	bool is_argument = trf_basic_is_argument(bytes);
+
+	record->ticks = is_argument ? 0 : trf_xray_load(bytes + 8, 8, is_big_endian);
+	record->value = trf_xray_load(bytes + 16, 8, is_big_endian);
+	record->id = trf_xray_load(bytes + 4, 4, is_big_endian);
+	record->cpu = bytes[2];
+	record->kind = is_argument ? TRF_XRAY_ARGUMENT : bytes[3];
+}
+
+/* The thread id, then the process id. */
+static inline const uint8_t *trf_basic_owner(const uint8_t *bytes)
+{
+	return bytes + (trf_basic_is_argument(bytes) ? 8 : 16);
+}
+
+static inline uint32_t trf_basic_tid(const struct trf_xray_log *log, const uint8_t *bytes)
+{
+	return trf_xray_load(trf_basic_owner(bytes), 4, log->is_big_endian);
+}
+
+/* -1 for older logs, which have junk in its place. */
+static inline int64_t trf_basic_pid(const struct trf_xray_log *log, const uint8_t *bytes)
+{
+	return log->version < 3
+		       ? -1
+		       : (int64_t)trf_xray_load(trf_basic_owner(bytes) + 4, 4, log->is_big_endian);
 }
 
 #endif

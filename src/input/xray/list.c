@@ -73,7 +73,7 @@ void trf_xray_list_record(const struct trf_xray_log *log, const struct trf_xray_
 void trf_xray_list_basic(struct trf_xray_log *log)
 {
 	struct trf_reader reader = trf_xray_reader(log, TRF_XRAY_HEADER_SIZE);
-	struct trf_basic_record parsed;
+	struct trf_xray_record record;
 
 	list_header(log, false);
 	while (trf_reader_left(&reader) && !log->lister->is_done) {
@@ -81,13 +81,14 @@ void trf_xray_list_basic(struct trf_xray_log *log)
 		size_t size = TRF_MIN(trf_reader_left(&reader), TRF_BASIC_RECORD_SIZE);
 		const uint8_t *bytes = trf_read_bytes(&reader, size);
 
-		if (size == TRF_BASIC_RECORD_SIZE &&
-		    trf_basic_parse(bytes, log->is_big_endian, &parsed))
-			trf_xray_list_record(log, &parsed.record, offset, size,
-					     trf_basic_has_pid(log) ? (int64_t)parsed.pid : -1,
-					     parsed.tid);
-		else
+		if (size < TRF_BASIC_RECORD_SIZE ||
+		    !trf_basic_is_sound(bytes, log->is_big_endian)) {
 			trf_xray_note_damage(log, offset, size, "not a whole record");
+			continue;
+		}
+		trf_basic_parse(bytes, log->is_big_endian, &record);
+		trf_xray_list_record(log, &record, offset, size, trf_basic_pid(log, bytes),
+				     trf_basic_tid(log, bytes));
 	}
 }
 

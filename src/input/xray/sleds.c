@@ -31,6 +31,18 @@ struct table {
 	struct trf_sled *sleds;
 };
 
+static bool get_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
+{
+	GElf_Rel plain;
+
+	if (data->d_type == ELF_T_RELA)
+		return gelf_getrela(data, index, relocation);
+	if (!gelf_getrel(data, index, &plain))
+		return false;
+	*relocation = (GElf_Rela){plain.r_offset, plain.r_info, 0};
+	return true;
+}
+
 /* Old position-independent programs, and object files, leave the addresses to relocations. */
 static void relocate(const struct table *table, const struct trf_section *relocations)
 {
@@ -43,7 +55,7 @@ static void relocate(const struct table *table, const struct trf_section *reloca
 		return;
 	if (!is_linked)
 		symbols = trf_section_data(elf_getscn(table->elf, relocations->header.sh_link));
-	for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+	for (int i = 0; data && get_relocation(data, i, &relocation); i++) {
 		uint64_t offset = relocation.r_offset - header->sh_addr;
 		uint64_t field = offset % (4 * table->word);
 		GElf_Sym symbol = {0};
@@ -55,6 +67,11 @@ static void relocate(const struct table *table, const struct trf_section *reloca
 		uint64_t *address = field ? &sled->function : &sled->address;
 		if (symbols)
 			gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol);
+		/* Without an addend of its own, the relocation's is what the field held. */
+		if (data->d_type == ELF_T_REL)
+			relocation.r_addend =
+				*address -
+				(sled->version >= FIRST_RELATIVE_VERSION ? relocation.r_offset : 0);
 		if (!is_linked || !*address)
 			*address = symbol.st_value + relocation.r_addend;
 	}
@@ -103,7 +120,7 @@ static enum trf_status read_table(const struct trf_file *file, struct table *tab
 		return trf_no_memory(error);
 	table->sleds = sleds->items + first;
 	for (struct trf_section other = {0}; trf_section_next(table->elf, &other);)
-		if (other.header.sh_type == SHT_RELA)
+		if (other.header.sh_type == SHT_RELA || other.header.sh_type == SHT_REL)
 			relocate(table, &other);
 	for (size_t i = first; i < sleds->count; i++) {
 		struct trf_sled *sled = &sleds->items[i];
