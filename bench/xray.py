@@ -29,14 +29,16 @@ def column_sum(text: str) -> int:
 
 
 def time_views(bench: Bench, program: Path, log: Path, sixes: int) -> dict[str, Timing]:
-    rows = [line.split(",") for line in output([bench.tracefold, "account", log, "-m", program, "-f", "csv"]).split()[1:]]
+    csv = output([bench.tracefold, "account", log, "-m", program, "-f", "csv"])
+    rows = [line.split(",") for line in csv.splitlines()[1:]]
     require(sum(int(row[1]) for row in rows) == 1 + sixes * CALLS_IN_SIX_ROUNDS, f"{log} has the wrong calls")
     total_ns = 1e9 * next(float(row[7]) for row in rows if row[-1] == '"work"')
     views: dict[str, tuple[Command, Callable[[str], bool]]] = {
-        "account": (["account", "-f", "csv"], lambda text: [line.split(",") for line in text.split()[1:]] == rows),
+        "account": (["account", "-f", "csv"], lambda text: text == csv),
         "folded": (["export", "--format", "folded"], lambda text: abs(column_sum(text) / total_ns - 1) < 1e-5),
     }
-    return {name: bench.time([bench.tracefold, *view, log, "-m", program], check) for name, (view, check) in views.items()}
+    return {name: bench.time([bench.tracefold, *view, log, "-m", program], check)
+            for name, (view, check) in views.items()}
 
 
 def compare(bench: Bench, program: Path, mode: str) -> None:

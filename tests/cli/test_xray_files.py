@@ -138,7 +138,8 @@ class Files(Case):
 
     def test_a_fork_repeats_records_in_either_order(self):
         records = timed("+1 +2 -2 +3 -3 -1")
-        parent, child = basic_records(records, 5, 5), basic_records(records[:4], 5, 5) + basic_records(records[4:], 5, 6)
+        parent = basic_records(records, 5, 5)
+        child = basic_records(records[:4], 5, 5) + basic_records(records[4:], 5, 6)
         for body in (parent + child, child + parent):
             log = self.write(header(3, 0, "<") + body)
             self.assertEqual(folded(log, "--metric", "calls"), {"#1": 1, "#1;#2": 1, "#1;#3": 1})

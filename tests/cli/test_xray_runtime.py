@@ -58,7 +58,8 @@ class Runtime(Case):
     def test_llvm_reads_our_yaml(self):
         log = self.record("fdr", 100, 3)
         run("export", log, "--format", "xray-yaml", "-o", f"{log}.yaml")
-        self.assertEqual(tool(LLVM_XRAY, "account", f"{log}.yaml", "-f", "csv"), run("account", log, "-f", "csv").stdout)
+        self.assertEqual(tool(LLVM_XRAY, "account", f"{log}.yaml", "-f", "csv"),
+                         run("account", log, "-f", "csv").stdout)
 
     def test_sleds_equal_llvms(self):
         text = tool(LLVM_XRAY, "extract", "-s", self.program)
