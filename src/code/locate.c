@@ -28,11 +28,14 @@ static bool is_vdso(const struct trf_module *module)
 	return !strncmp(module->path, "[vdso", 5);
 }
 
-enum trf_status trf_locate_check_machine(const struct trf_binary *binary, struct trf_error *error)
+enum trf_status trf_locate_check_machine(const struct trf_module *module, struct trf_error *error)
 {
+	const struct trf_binary *binary = &module->binary;
+
 	if (!binary->file.size)
 		return trf_fail(error, TRF_ERROR_INPUT, "%s: the file is empty", binary->file.path);
-	if (binary->elf && binary->machine != EM_X86_64 && binary->machine != EM_386)
+	if (binary->elf && !module->all->takes_any_machine && binary->machine != EM_X86_64 &&
+	    binary->machine != EM_386)
 		return trf_fail(error, TRF_ERROR_INPUT, "%s: not an x86 binary", binary->file.path);
 	return TRF_OK;
 }
@@ -41,7 +44,7 @@ static enum trf_status check(const struct trf_module *module, struct trf_error *
 {
 	const struct trf_binary *binary = &module->binary;
 
-	TRF_TRY(trf_locate_check_machine(binary, error));
+	TRF_TRY(trf_locate_check_machine(module, error));
 	if (!binary->elf)
 		return trf_fail(error, TRF_ERROR_INPUT, "%s: not an ELF file", binary->file.path);
 	if (is_kernel(module) && trf_kernel_is_kcore(binary))

@@ -11,6 +11,6 @@ enum trf_module_state trf_locate(struct trf_module *module);
 bool trf_locate_stands_in(const struct trf_module *supplied, const struct trf_module *module);
 
 /* Refuses an empty file, and an ELF file for another processor. */
-enum trf_status trf_locate_check_machine(const struct trf_binary *binary, struct trf_error *error);
+enum trf_status trf_locate_check_machine(const struct trf_module *module, struct trf_error *error);
 
 #endif

@@ -42,6 +42,7 @@ struct trf_module {
 	bool call_sites_tried;
 	trf_call_sites call_sites;
 
+	bool is_sampled;  /* Samples needed its file, which it does not have. */
 	bool is_unplaced; /* Without its file, not even its addresses are known. */
 	uint64_t missing_gaps, mismatch_gaps; /* Gaps that it is to blame for. */
 };
@@ -60,6 +61,7 @@ struct trf_modules {
 
 	char *sysroot;
 	char kernel_release[64];		  /* As uname gave it, or empty. */
+	bool takes_any_machine; /* No instructions are decoded, so files need not be x86. */
 	TRF_VECTOR(struct trf_module *) supplied; /* The user's files, which come first. */
 	atomic_uint function_count;
 };
@@ -90,7 +92,7 @@ bool trf_modules_image(struct trf_modules *all, struct trf_image image, uint32_t
 /* Whether the trace needed its file and had to do without. */
 static inline bool trf_module_is_missed(const struct trf_module *module)
 {
-	return module->is_unplaced || module->missing_gaps;
+	return module->is_unplaced || module->is_sampled || module->missing_gaps;
 }
 
 /* The module's file, or NULL if it is missing or wrong. Thread-safe. */

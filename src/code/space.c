@@ -77,7 +77,7 @@ static struct trf_space_entry *overlap(const struct trf_space *space, uint64_t s
 }
 
 /* What is left of a mapping becomes a new image, so that no decoded code reaches into the hole. */
-static bool unmap(struct trf_space *space, uint64_t tsc, uint64_t start, uint64_t end)
+bool trf_space_unmap(struct trf_space *space, uint64_t tsc, uint64_t start, uint64_t end)
 {
 	for (struct trf_space_entry *entry; (entry = overlap(space, start, end));) {
 		struct trf_mapping *mapping = &space->mappings.items[entry->mapping];
@@ -112,7 +112,7 @@ bool trf_space_map(struct trf_space *space, uint64_t tsc, uint64_t start, uint64
 		if (old->module == module && old->file_offset - entry->start == file_offset - start)
 			return true;
 	}
-	return unmap(space, tsc, start, start + size) &&
+	return trf_space_unmap(space, tsc, start, start + size) &&
 	       insert(space, start, (struct trf_image){module, file_offset, size, 0});
 }
 

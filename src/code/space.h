@@ -50,6 +50,7 @@ bool trf_space_map(struct trf_space *space, uint64_t tsc, uint64_t start, uint64
 /* Maps the code of a module that has its file, with its lowest segment at @p load_address. */
 bool trf_space_load(struct trf_space *space, uint64_t tsc, struct trf_module *module,
 		    uint64_t load_address);
+bool trf_space_unmap(struct trf_space *space, uint64_t tsc, uint64_t start, uint64_t end);
 bool trf_space_exec(struct trf_space *space, uint64_t tsc);
 
 /* Gives an empty space the mappings that @p parent has now. */

@@ -42,7 +42,7 @@ static bool report_module(struct trf_trace *trace, const struct trf_module *modu
 			      trf_report_remedy(module));
 }
 
-static bool report_modules(struct trf_trace *trace)
+bool trf_report_modules(struct trf_trace *trace)
 {
 	size_t count = 0;
 
@@ -84,5 +84,5 @@ bool trf_report_gaps(struct trf_trace *trace)
 		    " branches are left out: no context switch record and clock packet say which thread ran them",
 		    trace->unowned_branches))
 		return false;
-	return report_modules(trace);
+	return trf_report_modules(trace);
 }

@@ -7,6 +7,9 @@
 /* Adds the warnings. False if memory ran out. */
 bool trf_report_gaps(struct trf_trace *trace);
 
+/* Only those of missing and wrong binaries. */
+bool trf_report_modules(struct trf_trace *trace);
+
 /* The options that would supply a module that is missing. */
 const char *trf_report_remedy(const struct trf_module *module);
 

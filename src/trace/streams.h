@@ -3,6 +3,8 @@
 #ifndef TRF_TRACE_STREAMS_H
 #define TRF_TRACE_STREAMS_H
 
+#include "base/vector.h"
+
 #include <tracefold/calls.h>
 #include <tracefold/profile.h>
 
@@ -18,7 +20,14 @@ struct trf_calls {
 	void (*close)(struct trf_calls *calls);
 };
 
-/* Any may be NULL. The first three are called with the trace's lock held. */
+struct trf_address_cost {
+	struct trf_module *module; /* It has its file. */
+	uint64_t vaddr, cost;
+};
+
+typedef TRF_VECTOR(struct trf_address_cost) trf_address_costs;
+
+/* Any may be NULL. All but free() are called with the trace's lock held. */
 struct trf_streams {
 	/* Fills in the threads' counts and the warnings. Called until it succeeds once. */
 	enum trf_status (*decode)(struct trf_trace *trace, struct trf_error *error);
@@ -29,6 +38,9 @@ struct trf_streams {
 				      const struct trf_calls_options *options,
 				      struct trf_calls **out, struct trf_error *error);
 	void (*free)(void *state);
+	enum trf_status (*addresses)(struct trf_trace *trace,
+				     const struct trf_profile_options *options,
+				     trf_address_costs *costs, struct trf_error *error);
 };
 
 /* The same for Intel PT. */

@@ -177,6 +177,12 @@ bool trf_trace_warn(struct trf_trace *trace, const char *format, ...)
 	va_end(arguments);
 	if (length < 0)
 		return false;
+	TRF_EACH(warning, &trace->warnings) {
+		if (!strcmp(*warning, text)) {
+			free(text);
+			return true;
+		}
+	}
 	if (TRF_PUSH(&trace->warnings, text))
 		return true;
 	free(text);
