@@ -12,7 +12,8 @@ enum { MAX_RANGES = 16 };
 
 struct trf_filter chosen_filter;
 const char *chosen_metric;
-bool chosen_inlines;
+const char *chosen_event;
+bool chosen_inlines, chosen_counters_apart;
 
 static uint64_t ranges[MAX_RANGES][2];
 static struct trf_pt_settings settings = {.ranges = ranges};
@@ -86,6 +87,12 @@ static const char *take_range(void *target, const char *value)
 		       : "START-END, such as 0x1000-0x2000";
 }
 
+static const char *take_event_names(void *names, const char *value)
+{
+	return strchr(value, '=') ? take_text(names, value)
+				  : "pairs such as 0x6a=cycles,0x6b=misses";
+}
+
 static bool has_mtc_period;
 
 const struct option_spec input_options[] = {
@@ -93,6 +100,10 @@ const struct option_spec input_options[] = {
 	 take_binary, NULL, NULL},
 	{"sysroot", 0, "DIR", "Look for the traced machine's files under DIR", take_text,
 	 &open_options.sysroot, NULL},
+	{"kernel-dir", 0, "DIR", "hwpmc: where the kernel and its modules are", take_text,
+	 &open_options.kernel_dir, NULL},
+	{"event-names", 0, "OLD=NEW,...", "hwpmc: names for its numbered events", take_event_names,
+	 &open_options.event_names, NULL},
 	{"jobs", 0, "N", "Use N cores (default: all)", take_positive, &open_options.jobs, NULL},
 	{"pt-cpu", 0, "FAMILY/MODEL", "Raw PT: the CPU, for its errata", take_cpu_model, NULL,
 	 NULL},
@@ -133,8 +144,12 @@ const struct option_spec range_options[] = {
 
 const struct option_spec profile_options[] = {
 	{"inline", 0, NULL, "Show inlined functions as frames", take_flag, &chosen_inlines, NULL},
-	{"metric", 0, "NAME", "What to count: instructions (default) or time", take_text,
+	{"metric", 0, "NAME", "What to count: instructions, time, samples or period", take_text,
 	 &chosen_metric, NULL},
+	{"event", 0, "NAME", "Samples: only those of this event (default: the first)", take_text,
+	 &chosen_event, NULL},
+	{"no-merge", 0, NULL, "hwpmc: keep the counters of one event apart", take_flag,
+	 &chosen_counters_apart, NULL},
 	{"cpu", 0, "CPU", "Only what ran on this CPU", take_u32, &chosen_filter.cpu,
 	 &chosen_filter.has_cpu},
 	{0},
@@ -171,13 +186,33 @@ static enum trf_status check_choice(struct trf_trace *trace, struct trf_error *e
 		      chosen_filter.has_tid && chosen_filter.has_pid ? " in that process" : "");
 }
 
+const struct trf_open_options *chosen_open_options(void)
+{
+	return &open_options;
+}
+
+struct trf_profile_options chosen_profile_options(void)
+{
+	return (struct trf_profile_options){.size = sizeof(struct trf_profile_options),
+					    .metric = chosen_metric,
+					    .event = chosen_event,
+					    .inlines = chosen_inlines,
+					    .filter = chosen_filter,
+					    .counters_apart = chosen_counters_apart};
+}
+
+void say_warnings(struct trf_trace *trace)
+{
+	const char *warning;
+
+	for (size_t i = 0; (warning = trf_trace_warning(trace, i)); i++)
+		say("warning: %s", warning);
+}
+
 enum trf_status make_profile(struct trf_trace *trace, struct trf_profile **profile,
 			     struct trf_error *error)
 {
-	struct trf_profile_options options = {.size = sizeof(options),
-					      .metric = chosen_metric,
-					      .inlines = chosen_inlines,
-					      .filter = chosen_filter};
+	struct trf_profile_options options = chosen_profile_options();
 	enum trf_status status = trf_profile_from_trace(trace, &options, profile, error);
 
 	if (status != TRF_OK || trf_profile_path_count(*profile) > 1)
@@ -209,7 +244,6 @@ static int open_and_show(__typeof__(trf_trace_open) *open_trace, const char *pat
 {
 	struct trf_trace *trace;
 	struct trf_error error;
-	const char *warning;
 
 	if (has_mtc_period != (settings.tsc_ticks != 0)) {
 		say("error: --pt-mtc-period and --pt-clock-ratio go together");
@@ -219,8 +253,7 @@ static int open_and_show(__typeof__(trf_trace_open) *open_trace, const char *pat
 		return fail(&error);
 
 	enum trf_status status = write_view(trace, view, &error);
-	for (size_t i = 0; (warning = trf_trace_warning(trace, i)); i++)
-		say("warning: %s", warning);
+	say_warnings(trace);
 	trf_trace_close(trace);
 	return status == TRF_OK ? EXIT_SUCCESS : fail(&error);
 }

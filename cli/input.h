@@ -10,7 +10,12 @@ extern const struct option_spec cpu_options[], range_options[];
 /* What those options set. */
 extern struct trf_filter chosen_filter;
 extern const char *chosen_metric;
-extern bool chosen_inlines;
+extern const char *chosen_event;
+extern bool chosen_inlines, chosen_counters_apart;
+
+const struct trf_open_options *chosen_open_options(void);
+struct trf_profile_options chosen_profile_options(void);
+void say_warnings(struct trf_trace *trace);
 
 /* Writes a view of the trace to @p stream. */
 typedef enum trf_status view_function(struct trf_trace *trace, FILE *stream,

@@ -33,6 +33,7 @@ struct trf_profile_options {
 	const char *event;  /* Of samples; with a PT trace, it chooses them instead. */
 	bool inlines;	    /* Inlined functions are frames too. */
 	struct trf_filter filter;
+	bool counters_apart; /* hwpmc: a metric for each counter, not for each event. */
 };
 
 /**

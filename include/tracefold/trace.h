@@ -48,6 +48,8 @@ struct trf_open_options {
 	size_t code_count;
 	const char *sysroot; /* Where the traced machine's files are, or NULL. */
 	const struct trf_pt_settings *pt;
+	const char *kernel_dir;	 /* hwpmc: where the kernel and its modules are, or NULL. */
+	const char *event_names; /* hwpmc: "OLD=NEW,...", as its logs have only numbers. */
 };
 
 /**

@@ -44,6 +44,9 @@ enum trf_status trf_supply_code(struct trf_trace *trace, const struct trf_open_o
 				options->sysroot);
 	if (options->sysroot && !(trace->modules.sysroot = strdup(options->sysroot)))
 		return trf_no_memory(error);
+	if ((options->kernel_dir && !(trace->kernel_dir = strdup(options->kernel_dir))) ||
+	    (options->event_names && !(trace->event_names = strdup(options->event_names))))
+		return trf_no_memory(error);
 	for (size_t i = 0; i < options->code_count; i++) {
 		const struct trf_code *code = options->code ? &options->code[i] : NULL;
 		struct trf_module *module;

@@ -78,6 +78,8 @@ void trf_trace_close(struct trf_trace *trace)
 	TRF_EACH(warning, &trace->warnings)
 		free(*warning);
 	free(trace->warnings.items);
+	free(trace->kernel_dir);
+	free(trace->event_names);
 	free(trace->path);
 	free(trace);
 }

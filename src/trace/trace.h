@@ -60,6 +60,7 @@ struct trf_trace {
 	const char *format;
 	char *path;
 	unsigned jobs;
+	char *kernel_dir, *event_names;	   /* As in struct trf_open_options. */
 	TRF_VECTOR(struct trf_file) files; /* The first is the one that was opened. */
 	TRF_VECTOR(void *) blocks;	   /* Memory that streams point into. */
 
