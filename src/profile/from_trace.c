@@ -243,6 +243,17 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 	return status;
 }
 
+static bool add_files(const struct trf_trace *trace, struct trf_profile *profile)
+{
+	TRF_EACH(module, &trace->modules.modules) {
+		const char *path = (*module)->symbols ? (*module)->binary.file.path : (*module)->path;
+
+		if (((*module)->symbols || (*module)->is_sampled) && !trf_profile_add_file(profile, path))
+			return false;
+	}
+	return true;
+}
+
 enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 				       const struct trf_profile_options *options,
 				       struct trf_profile **out, struct trf_error *error)
@@ -260,6 +271,11 @@ enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 	enum trf_status status = wants_other && trace->other && trace->other->profile
 					 ? trace->other->profile(trace, &own, out, error)
 					 : profile_pt(trace, &own, out, error);
+	if (status == TRF_OK && !add_files(trace, *out)) {
+		trf_profile_free(*out);
+		*out = NULL;
+		status = trf_no_memory(error);
+	}
 	pthread_mutex_unlock(&trace->lock);
 	return status;
 }

@@ -30,6 +30,9 @@ void trf_profile_free(struct trf_profile *profile)
 	TRF_EACH(block, &profile->blocks)
 		free(block->costs.items);
 	free(profile->blocks.items);
+	TRF_EACH(file, &profile->files)
+		free(*file);
+	free(profile->files.items);
 	free(profile);
 }
 
@@ -71,6 +74,26 @@ bool trf_profile_add_metric(struct trf_profile *profile, const char *name, const
 	if (added.name && TRF_PUSH(&profile->metrics, added))
 		return true;
 	free(added.name);
+	return false;
+}
+
+const char *trf_profile_file(const struct trf_profile *profile, const char *image)
+{
+	TRF_EACH(file, &profile->files)
+		if (!strcmp(trf_path_name(*file), image))
+			return *file;
+	return image;
+}
+
+bool trf_profile_add_file(struct trf_profile *profile, const char *path)
+{
+	if (trf_profile_file(profile, trf_path_name(path)) != trf_path_name(path))
+		return true;
+
+	char *copy = strdup(path);
+	if (copy && TRF_PUSH(&profile->files, copy))
+		return true;
+	free(copy);
 	return false;
 }
 

@@ -36,6 +36,7 @@ struct trf_profile {
 	struct trf_tree paths;
 	TRF_VECTOR(struct trf_metric) metrics;
 	TRF_VECTOR(struct trf_block) blocks;
+	TRF_VECTOR(char *) files; /* The images' paths, where they are known. */
 };
 
 /* NULL and false mean that memory ran out. */
@@ -43,6 +44,10 @@ struct trf_profile *trf_profile_create(void);
 bool trf_profile_function(struct trf_profile *profile, const char *name, const char *image,
 			  uint32_t *function);
 bool trf_profile_add_metric(struct trf_profile *profile, const char *name, const char *unit);
+
+/* Of several paths with one file name, the first counts. An image without one is its own path. */
+bool trf_profile_add_file(struct trf_profile *profile, const char *path);
+const char *trf_profile_file(const struct trf_profile *profile, const char *image);
 
 /* Valid until the next block is added. */
 struct trf_block *trf_profile_add_block(struct trf_profile *profile, int64_t pid, int64_t tid,
