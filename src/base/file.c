@@ -78,6 +78,11 @@ static int spool(int stream)
 	return size < 0 ? -1 : copy;
 }
 
+enum trf_status trf_file_read(const char *path, struct trf_file *file, struct trf_error *error)
+{
+	return adopt(spool(open(path, O_RDONLY | O_CLOEXEC)), path, file, error);
+}
+
 enum trf_status trf_file_open_any(const char *path, struct trf_file *file, struct trf_error *error)
 {
 	struct stat facts;
@@ -90,7 +95,7 @@ enum trf_status trf_file_open_any(const char *path, struct trf_file *file, struc
 		return adopt(is_file ? input : spool(input), "standard input", file, error);
 	}
 	if (stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode))
-		return adopt(spool(open(path, O_RDONLY | O_CLOEXEC)), path, file, error);
+		return trf_file_read(path, file, error);
 	return trf_file_open(path, file, error);
 }
 

@@ -20,6 +20,9 @@ enum trf_status trf_file_open(const char *path, struct trf_file *file, struct tr
 /* Also takes a pipe, or "-" for standard input, and reads that to its end. */
 enum trf_status trf_file_open_any(const char *path, struct trf_file *file, struct trf_error *error);
 
+/* Reads a file that has no size, as those of /proc, to its end. */
+enum trf_status trf_file_read(const char *path, struct trf_file *file, struct trf_error *error);
+
 /* A file made of a copy of @p size bytes, at least one. Its inode is 0. */
 enum trf_status trf_file_copy(const char *name, const void *bytes, size_t size,
 			      struct trf_file *file, struct trf_error *error);

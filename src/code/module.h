@@ -35,7 +35,8 @@ struct trf_module {
 	const char *remedy; /* How to supply it, if not in the usual way. */
 	struct trf_binary binary, debug;
 	bool debug_tried;
-	struct trf_names names; /* Besides those in its file. Added to only while opening. */
+	struct trf_names names;	     /* Besides those in its file. Added to only while opening. */
+	struct trf_module *named_by; /* For a kernel module: kallsyms lists its code too. */
 	struct trf_symbols *_Atomic symbols;
 	struct trf_source *source;
 	uint32_t first_function;
@@ -60,8 +61,8 @@ struct trf_modules {
 	struct trf_map module_index, image_index;
 
 	char *sysroot;
-	char kernel_release[64];		  /* As uname gave it, or empty. */
-	bool takes_any_machine; /* No instructions are decoded, so files need not be x86. */
+	char kernel_release[64]; /* As uname gave it, or empty. */
+	bool takes_any_machine;	 /* No instructions are decoded, so files need not be x86. */
 	TRF_VECTOR(struct trf_module *) supplied; /* The user's files, which come first. */
 	atomic_uint function_count;
 };

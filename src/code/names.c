@@ -2,6 +2,7 @@
 
 #include "base/reader.h"
 #include "code/range.h"
+#include "code/running_kernel.h"
 
 #include <ctype.h>
 
@@ -119,7 +120,9 @@ bool trf_names_read_list(struct trf_names *names)
 	if (!names->list_path)
 		return true;
 
-	bool ok = trf_file_open(names->list_path, &file, NULL) != TRF_ERROR_MEMORY;
+	bool is_running = !strcmp(names->list_path, TRF_RUNNING_KALLSYMS);
+	bool ok = (is_running ? trf_file_read : trf_file_open)(names->list_path, &file, NULL) !=
+		  TRF_ERROR_MEMORY;
 	struct trf_reader text = {.data = file.data, .size = file.size};
 	while (ok && next_line(&text, names->list_kind, &line))
 		ok = line.address < names->list_bias ||

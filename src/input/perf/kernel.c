@@ -1,6 +1,7 @@
 #include "input/perf/kernel.h"
 
 #include "code/patch.h"
+#include "code/running_kernel.h"
 #include "input/perf/feature.h"
 
 #include <stdio.h>
@@ -120,7 +121,10 @@ static void find_files(const struct trf_perf_kernel *kernel, struct kernel_files
 		snprintf(files->kallsyms, sizeof(files->kallsyms), "%s/kallsyms", folder);
 	} else if (!trf_cache_entry(files->kallsyms, &kernel->build_id, "/kallsyms") ||
 		   !trf_kernel_fits_kallsyms(files->kallsyms, &kernel->anchor)) {
-		*files->kallsyms = '\0';
+		bool is_running = trf_kernel_is_running(kernel->machine->header->release,
+							&kernel->build_id, &kernel->anchor);
+
+		strcpy(files->kallsyms, is_running ? TRF_RUNNING_KALLSYMS : "");
 	}
 }
 
@@ -166,6 +170,9 @@ static bool map_changes(const struct trf_perf_kernel *kernel, struct trf_patches
 	struct trf_module *module = patches->module;
 	bool has_image = module->binary.elf, ok = true;
 
+	TRF_EACH(change, &kernel->changes)
+		if (change->module && !has_image)
+			change->module->named_by = module;
 	if (!has_image)
 		ok = trf_space_map(patches->space, 0, kernel->start, kernel->size, module,
 				   kernel->start);

@@ -1,0 +1,13 @@
+/* The kernel that runs this machine, whose symbols serve a recording made since it started. */
+#ifndef TRF_CODE_RUNNING_KERNEL_H
+#define TRF_CODE_RUNNING_KERNEL_H
+
+#include "code/kernel_image.h"
+
+#define TRF_RUNNING_KALLSYMS "/proc/kallsyms"
+
+/* It must have this release, the build id if there is one, and the anchor at the same address. */
+bool trf_kernel_is_running(const char *release, const struct trf_build_id *id,
+			   const struct trf_kernel_anchor *anchor);
+
+#endif
