@@ -111,7 +111,6 @@ enum trf_status trf_modules_supply(struct trf_modules *all, const char *path, co
 	(*module)->is_supplied = true;
 	TRF_TRY(bytes ? trf_binary_copy(path, bytes, size, &(*module)->binary, error)
 		      : trf_binary_open(path, &(*module)->binary, error));
-	TRF_TRY(trf_locate_check_machine(*module, error));
 	(*module)->state = TRF_MODULE_READY;
 	return TRF_PUSH(&all->supplied, *module) ? TRF_OK : trf_no_memory(error);
 }

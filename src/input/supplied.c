@@ -125,6 +125,7 @@ enum trf_status trf_supply_settings(struct trf_trace *trace, const struct trf_op
 	for (size_t i = 0; i < options->code_count; i++) {
 		struct trf_module *module = trace->modules.supplied.items[i];
 
+		TRF_TRY(trf_locate_check_machine(module, error));
 		if (!options->code[i].has_address)
 			TRF_TRY(place_if_unused(trace, module, error));
 		if (!module->binary.elf && !options->code[i].bytes &&
