@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "profile/profile.h"
 #include "trace/pass.h"
+#include "trace/range.h"
 #include "trace/stacks.h"
 
 struct name {
@@ -230,6 +231,10 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 				"a PT trace has no metric '%s'; it has: instructions, time",
 				metric);
 
+	if (trf_filter_has_range(&options->filter))
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"a PT profile cannot be cut to a range");
+
 	enum trf_status status = build(&builder, metric, error);
 	for (size_t i = 0; builder.threads && i < trace->threads.count; i++)
 		trf_stacks_free(&builder.threads[i]);
@@ -246,9 +251,12 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 static bool add_files(const struct trf_trace *trace, struct trf_profile *profile)
 {
 	TRF_EACH(module, &trace->modules.modules) {
-		const char *path = (*module)->symbols ? (*module)->binary.file.path : (*module)->path;
+		const char *path = (*module)->state == TRF_MODULE_READY
+					   ? (*module)->binary.file.path
+					   : (*module)->path;
 
-		if (((*module)->symbols || (*module)->is_sampled) && !trf_profile_add_file(profile, path))
+		if (((*module)->symbols || (*module)->is_sampled) &&
+		    !trf_profile_add_file(profile, path))
 			return false;
 	}
 	return true;
