@@ -1,45 +1,259 @@
 #include "input.h"
 #include "output.h"
+#include "screen.h"
 
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A pipe that ends this soon is shown as a file is. */
+static const double PATIENCE_SECONDS = 0.3;
+
+enum { PERF_HEADER_SIZE = 16 };
 
 static struct trf_top_options settings = {.size = sizeof(settings)};
+static const char *function, *call_graph = "fp";
+static double interval_seconds = 2;
+static bool is_once, follows, accumulates, has_interval;
+
+static const char *take_view(void *view, const char *value)
+{
+	for (enum trf_top_view i = 0; i <= TRF_TOP_ASSEMBLY; i++) {
+		if (!strcmp(value, screen_view_names[i])) {
+			*(enum trf_top_view *)view = i;
+			return NULL;
+		}
+	}
+	return "calltree, callgraph, flat, threads, callers, source or assembly";
+}
+
+static const char *take_seconds(void *seconds, const char *value)
+{
+	char *end;
+	double number = strtod(value, &end);
+
+	*(double *)seconds = number;
+	return end > value && !end[*end == 's'] && number >= 0.01 && number <= 1e6
+		       ? NULL
+		       : "seconds, from 0.01 up";
+}
 
 static const struct option_spec options[] = {
+	{"view", 0, "VIEW",
+	 "calltree (default), callgraph, flat, threads, callers, source or assembly", take_view,
+	 &settings.view, NULL},
+	{"function", 0, "NAME", "Zoom into it, or show its callers, source or assembly", take_text,
+	 &function, NULL},
 	{"threshold", 0, "PERCENT", "Leave out calls that cost this or less (default: 0.5)",
 	 take_percent, &settings.threshold_percent, &settings.has_threshold},
 	{"skiplink", 0, NULL, "Show a dot for frames whose own cost is below it", take_flag,
 	 &settings.skiplink, NULL},
+	{"once", 0, NULL, "Print text, even on a terminal", take_flag, &is_once, NULL},
+	{"follow", 0, NULL, "Live: go on reading FILE as it grows", take_flag, &follows, NULL},
+	{"interval", 'w', "SECONDS", "Live: the time between frames (default: 2)", take_seconds,
+	 &interval_seconds, &has_interval},
+	{"accumulate", 0, NULL, "Live: frames show all samples, not their own interval's",
+	 take_flag, &accumulates, NULL},
+	{"call-graph", 0, "MODE", "Live: how perf records chains: fp (default), dwarf or lbr",
+	 take_text, &call_graph, NULL},
 	{0},
 };
+
+static bool is_interactive(void)
+{
+	return !is_once && !output_path && screen_is_possible();
+}
+
+static enum trf_status print_frame(const struct trf_profile *profile, FILE *stream,
+				   struct trf_error *error)
+{
+	struct trf_profile_options made_with = chosen_profile_options();
+	struct trf_top_options own = settings;
+	struct winsize window;
+
+	own.made_with = &made_with;
+	if (ioctl(fileno(stream), TIOCGWINSZ, &window) == 0)
+		own.width = window.ws_col;
+	return trf_write_top(profile, &own, stream, error);
+}
+
+static enum trf_status run_screen(struct trf_profile *profile, struct feed *feed,
+				  struct trf_error *error)
+{
+	struct screen screen = {.options = settings,
+				.made_with = chosen_profile_options(),
+				.profile = profile,
+				.feed = feed,
+				.interval_seconds = interval_seconds,
+				.accumulates = accumulates};
+	enum trf_status status = screen_run(&screen, error);
+
+	trf_profile_free(screen.profile);
+	return status;
+}
 
 static enum trf_status view(struct trf_trace *trace, FILE *stream, struct trf_error *error)
 {
 	struct trf_profile *profile;
-	struct winsize window;
 	enum trf_status status = make_profile(trace, &profile, error);
 
-	if (ioctl(fileno(stream), TIOCGWINSZ, &window) == 0)
-		settings.width = window.ws_col;
+	settings.trace = trace;
+	if (status == TRF_OK && is_interactive())
+		return run_screen(profile, NULL, error);
 	if (status == TRF_OK)
-		status = trf_write_top(profile, &settings, stream, error);
+		status = print_frame(profile, stream, error);
 	trf_profile_free(profile);
 	return status;
 }
 
+/* Without --interval or --follow, there is one frame, at the end. */
+static enum trf_status print_live(struct feed *feed, FILE *stream, struct trf_error *error)
+{
+	struct trf_profile_options made_with = chosen_profile_options();
+	bool repeats = has_interval || follows;
+	enum trf_status status = TRF_OK;
+
+	for (bool is_last = false; status == TRF_OK && !is_last;) {
+		struct trf_profile *profile = NULL;
+
+		status = feed_wait(feed, -1, repeats ? interval_seconds : INFINITY, error);
+		is_last = is_interrupted || trf_live_has_ended(feed->live);
+		if (status == TRF_OK && (repeats || is_last))
+			status = trf_live_profile(feed->live, &made_with,
+						  accumulates ? TRF_LIVE_ALL : TRF_LIVE_DELTA,
+						  &profile, error);
+		if (profile && !repeats && trf_profile_path_count(profile) <= 1)
+			status = refuse(error, TRF_ERROR_NO_ITEM, "%s has no samples", feed->name);
+		if (profile && status == TRF_OK)
+			status = print_frame(profile, stream, error);
+		/* The function or the event that was asked for may still come. */
+		if (!is_last && (status == TRF_ERROR_NO_ITEM || status == TRF_ERROR_UNAVAILABLE))
+			status = TRF_OK;
+		if (profile && status == TRF_OK && repeats) {
+			fputs("---\n", stream);
+			fflush(stream);
+			status = trf_live_mark(feed->live, error);
+		}
+		trf_profile_free(profile);
+	}
+	return status;
+}
+
+static enum trf_status show_live(struct feed *feed, struct trf_error *error)
+{
+	struct trf_trace *trace = settings.trace = trf_live_trace(feed->live);
+	FILE *stream;
+
+	if (is_interactive())
+		return run_screen(NULL, feed, error);
+
+	enum trf_status status = open_output(trace, &stream, error);
+	catch_interrupts();
+	return status == TRF_OK
+		       ? close_output(trace, stream, print_live(feed, stream, error), error)
+		       : status;
+}
+
+/* With perf started here, --pid and --event tell it what to record. */
+static enum trf_status start_perf(struct feed *feed, char **command, struct trf_error *error)
+{
+	char pid[32], *arguments[8] = {"--call-graph", (char *)call_graph}, **next = arguments + 2;
+
+	if (chosen_event) {
+		*next++ = "--event";
+		*next++ = (char *)chosen_event;
+		chosen_event = NULL;
+	}
+	if (chosen_filter.has_pid) {
+		snprintf(pid, sizeof(pid), "--pid=%" PRId64, chosen_filter.pid);
+		*next++ = pid;
+		chosen_filter.has_pid = false;
+	}
+	*next = "--";
+	/* Ctrl-C reaches perf too, and ends the recording; what it has is still shown. */
+	catch_interrupts();
+	return feed_record(feed, arguments, command, is_interactive(), error);
+}
+
+static int run_live(char **operands, bool starts_perf)
+{
+	struct feed feed = {.descriptor = -1, .follows = follows && !starts_perf};
+	struct trf_error error;
+	enum trf_status status =
+		starts_perf ? start_perf(&feed, operands, &error)
+			    : feed_open(&feed, *operands ? *operands : "perf.data", &error);
+
+	if (status == TRF_OK)
+		status = feed_start(&feed,
+				    is_interactive() || has_interval ? PATIENCE_SECONDS : INFINITY,
+				    &error);
+
+	bool is_live = feed.live;
+	if (status == TRF_OK && is_live) {
+		status = show_live(&feed, &error);
+		say_warnings(trf_live_trace(feed.live));
+	}
+
+	bool has_recorded = feed_close(&feed);
+	if (status != TRF_OK)
+		return fail(&error);
+	if (is_live)
+		return EXIT_SUCCESS;
+
+	struct stat facts;
+	if (!has_recorded && fstat(STDIN_FILENO, &facts) == 0 &&
+	    facts.st_size <= PERF_HEADER_SIZE) {
+		say("error: perf recorded nothing; its message above says why");
+		return EXIT_FAILURE;
+	}
+	is_interrupted = 0;
+	return show("-", view);
+}
+
+static bool is_pipe(const char *path)
+{
+	struct stat facts;
+
+	return path &&
+	       (strcmp(path, "-") ? stat(path, &facts) : fstat(STDIN_FILENO, &facts)) == 0 &&
+	       (S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode));
+}
+
 static int run(char **operands)
 {
+	bool starts_perf = *operands ? !strcmp(operands[-1], "--") : chosen_filter.has_pid;
+
+	if (!starts_perf && *operands && operands[1]) {
+		say("error: '%s' is one argument too many; to record a command, put -- before it",
+		    operands[1]);
+		return EXIT_USAGE;
+	}
+	if (settings.view >= TRF_TOP_CALLERS && !function) {
+		say("error: --view %s needs --function", screen_view_names[settings.view]);
+		return EXIT_USAGE;
+	}
+	(settings.view >= TRF_TOP_CALLERS ? &settings.subject : &settings.zoom)->name = function;
+	if (starts_perf || follows || is_pipe(*operands))
+		return run_live(operands, starts_perf);
 	return show(*operands, view);
 }
 
 const struct command top_command = {
 	.name = "top",
-	.operands = "[FILE]",
-	.summary = "The critical call chains, heaviest first",
+	.operands = "[FILE | -- COMMAND...]",
+	.summary = "The critical call chains, heaviest first; interactive on a terminal",
 	.examples = "  tracefold top perf.data\n"
-		    "  tracefold top --metric time --threshold 2 --skiplink\n",
-	.groups = {options, profile_options, thread_options, output_options, input_options},
-	.max_operands = 1,
+		    "  tracefold top --metric time --threshold 2 --skiplink\n"
+		    "  tracefold top --view source --function parse --sysroot /mnt/bsd log.pmc\n"
+		    "  perf record -g -o - make | tracefold top -\n"
+		    "  tracefold top -- make\n"
+		    "  tracefold top --pid 1234\n",
+	.groups = {options, profile_options, thread_options, range_options, output_options,
+		   input_options},
+	.max_operands = INT32_MAX,
 	.run = run,
 };

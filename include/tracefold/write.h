@@ -78,6 +78,21 @@ TRF_API enum trf_status trf_write_stack(struct trf_cursor *cursor,
 TRF_API enum trf_status trf_save_bundle(struct trf_trace *trace, const char *folder, bool compact,
 					struct trf_error *error);
 
+enum trf_top_view {
+	TRF_TOP_CALLTREE,  /* The critical call chains. */
+	TRF_TOP_CALLGRAPH, /* Functions by their own cost, with their direct callers. */
+	TRF_TOP_FLAT,	   /* Functions with their own and their total cost. */
+	TRF_TOP_THREADS,
+	TRF_TOP_CALLERS,  /* The subject's callers and callees. */
+	TRF_TOP_SOURCE,	  /* The subject's source lines, with their costs. */
+	TRF_TOP_ASSEMBLY, /* The subject's instructions, with their costs. */
+};
+
+/** A NULL name is no function. Without an image, it is the costliest function of that name. */
+struct trf_top_function {
+	const char *name, *image;
+};
+
 struct trf_top_options {
 	size_t size;
 	const char *metric; /* NULL is the profile's first. */
@@ -85,9 +100,18 @@ struct trf_top_options {
 	double threshold_percent;
 	bool skiplink;
 	unsigned width; /* 0 never wraps. */
+	enum trf_top_view view;
+	bool folds_recursion;	      /* In a chain, a run of one function is one word. */
+	struct trf_filter filter;     /* Only these threads; the CPU is not looked at. */
+	struct trf_top_function zoom; /* Only stacks that hold it. Chains start there. */
+	struct trf_top_function subject;
+
+	/* What the profile was made from, or NULL. Code and threads' names come from here. */
+	struct trf_trace *trace;
+	const struct trf_profile_options *made_with;
 };
 
-/** The critical call chains, heaviest first, in pmcstat's layout. */
+/** One frame of a view, heaviest first, in pmcstat's layout. */
 TRF_API enum trf_status trf_write_top(const struct trf_profile *profile,
 				      const struct trf_top_options *options, FILE *stream,
 				      struct trf_error *error);
@@ -96,6 +120,7 @@ struct trf_export_options {
 	size_t size;
 	const char *format; /* One of trf_export_format(). */
 	const char *metric; /* NULL is the profile's first. */
+	const char *image;  /* For gprof: the binary's file name. NULL is the costliest. */
 };
 
 /** The names of the export formats. NULL past the last. */

@@ -17,7 +17,32 @@ enum trf_status trf_weights_init(struct trf_weights *weights, const struct trf_p
 				 struct trf_error *error);
 void trf_weights_free(struct trf_weights *weights);
 
+/* Loads another metric or other threads into weights of the same profile. */
+enum trf_status trf_weights_load(struct trf_weights *weights, const struct trf_profile *profile,
+				 const char *metric, const struct trf_filter *filter,
+				 struct trf_error *error);
+
+/* Drops the costs of the stacks that do not hold @p function. */
+void trf_weights_focus(struct trf_weights *weights, const struct trf_profile *profile,
+		       uint32_t function);
+
+/*
+ * By path, whether no caller is the same function, so that recursion is counted once. The caller
+ * frees it. NULL if memory ran out.
+ */
+bool *trf_paths_outermost(const struct trf_profile *profile);
+
+/* The units of a sampled event's metric: its periods, its samples, or one counter's samples. */
+#define TRF_UNIT_EVENTS "events"
+#define TRF_UNIT_SAMPLES "samples"
+#define TRF_UNIT_COUNTER "counter_samples" /* The name ends with a dot and its number. */
+
+/* The event that @p metric is about, or NULL. `samples` counts those of the first event. */
+const struct trf_metric *trf_metric_event(const struct trf_profile *profile,
+					  const struct trf_metric *metric);
+
 /* By name, then by image. Function numbers depend on the order of decoding, so they will not do. */
+int trf_function_order(const struct trf_profile *profile, uint32_t a, uint32_t b);
 int trf_path_order(const struct trf_profile *profile, uint32_t a, uint32_t b);
 
 #endif

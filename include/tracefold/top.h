@@ -1,0 +1,57 @@
+/*
+ * The views of trf_write_top() as rows of words, for a screen. Only the rows that are asked for
+ * are formatted. Use a view from one thread at a time.
+ */
+#ifndef TRACEFOLD_TOP_H
+#define TRACEFOLD_TOP_H
+
+#include <tracefold/write.h>
+
+struct trf_top;
+
+/** Texts are safe to show: control characters and bad UTF-8 are \xNN. */
+struct trf_top_word {
+	const char *text;
+	double percent;			  /* The share that it shows, or 0. */
+	struct trf_top_function function; /* What it names, if anything, unescaped. */
+};
+
+/** A space goes between words. They last until the next call on the view. */
+struct trf_top_row {
+	const struct trf_top_word *words;
+	size_t count;
+	size_t columns;		  /* This many words lead the row, and are never wrapped. */
+	struct trf_filter thread; /* In the view of threads. */
+};
+
+/**
+ * @p profile must outlive the view, which has no rows until trf_top_arrange(). On success, release
+ * @p *out with trf_top_close(). On failure, @p *out is NULL.
+ */
+TRF_API enum trf_status trf_top_open(const struct trf_profile *profile, struct trf_top **out,
+				     struct trf_error *error);
+
+/** Accepts NULL. */
+TRF_API void trf_top_close(struct trf_top *top);
+
+/**
+ * Choose what to show, which reuses what it can. @p options may be NULL, and is not kept; its trace
+ * must be the same on each call. A failure leaves no rows: TRF_ERROR_NO_ITEM for a function that
+ * the profile lacks, TRF_ERROR_UNAVAILABLE for a metric or code that is not to be had.
+ */
+TRF_API enum trf_status trf_top_arrange(struct trf_top *top, const struct trf_top_options *options,
+					struct trf_error *error);
+
+/** The line with the metric and its total, and the columns' titles. They last until the above. */
+TRF_API const char *trf_top_heading(const struct trf_top *top);
+TRF_API const char *trf_top_titles(const struct trf_top *top);
+
+TRF_API size_t trf_top_row_count(const struct trf_top *top);
+
+/** TRF_ERROR_NO_ITEM past the last row. */
+TRF_API enum trf_status trf_top_row(struct trf_top *top, size_t index, struct trf_top_row *row);
+
+/** The names of the profile's metrics, less those that repeat another. NULL past the last. */
+TRF_API const char *trf_top_metric(const struct trf_top *top, size_t index);
+
+#endif

@@ -1,0 +1,11 @@
+/* The samples of a stored perf recording, as the trace's other stream. */
+#ifndef TRF_INPUT_SAMPLES_PERF_FILE_H
+#define TRF_INPUT_SAMPLES_PERF_FILE_H
+
+#include "input/perf/machine.h"
+
+/* Takes over the machine, which has seen all records, and leaves it empty. False if memory ran out.
+ */
+bool trf_perf_samples_attach(struct trf_perf_machine *machine);
+
+#endif

@@ -1,0 +1,383 @@
+/* A function's source lines, or its instructions, each with its share of the function's own cost.
+ */
+#include "base/options.h"
+#include "code/describe.h"
+#include "code/x86.h"
+#include "output/top_view.h"
+#include "trace/addresses.h"
+
+#include <limits.h>
+
+enum { CONTEXT_LINES = 3, TAB_WIDTH = 8, LONGEST_LINE = 400 };
+
+struct source_file {
+	const char *path;
+	struct trf_file file; /* Zeroed if it is not there. */
+	TRF_VECTOR(size_t) starts;
+};
+
+/* An instruction; on other processors than x86, only one that has a cost. */
+struct spot {
+	uint64_t vaddr, cost;
+	uint32_t file, line; /* The line is 0 if it is unknown. */
+};
+
+struct code {
+	struct trf_top *top;
+	struct trf_module *module;
+	uint32_t owner; /* The symbol that f.cold belongs to. */
+	uint64_t cost;
+	TRF_VECTOR(struct spot) spots;
+	TRF_VECTOR(struct source_file) files;
+};
+
+static bool is_x86(const struct trf_binary *binary)
+{
+	return !binary->elf || binary->machine == EM_X86_64 || binary->machine == EM_386;
+}
+
+static enum trf_x86_mode mode_of(const struct trf_binary *binary)
+{
+	return binary->is_32_bit ? TRF_X86_32 : TRF_X86_64;
+}
+
+static bool index_lines(struct source_file *source)
+{
+	const uint8_t *data = source->file.data, *end;
+
+	for (size_t at = 0; at < source->file.size;
+	     at = end ? (size_t)(end + 1 - data) : SIZE_MAX) {
+		end = memchr(data + at, '\n', source->file.size - at);
+		if (!TRF_PUSH(&source->starts, at))
+			return false;
+	}
+	return true;
+}
+
+static bool find_file(struct code *code, const char *path, uint32_t *index)
+{
+	const char *sysroot = code->module->all->sysroot;
+	char rooted[2 * PATH_MAX];
+
+	for (*index = 0; *index < code->files.count; ++*index)
+		if (!strcmp(code->files.items[*index].path, path))
+			return true;
+	if (!TRF_PUSH(&code->files, (struct source_file){.path = path}))
+		return false;
+
+	struct source_file *source = TRF_LAST(&code->files);
+	snprintf(rooted, sizeof(rooted), "%s/%s", sysroot ? sysroot : "", path);
+	if (!sysroot || trf_file_open(rooted, &source->file, NULL) != TRF_OK)
+		trf_file_open(path, &source->file, NULL);
+	return index_lines(source);
+}
+
+/* The symbol that owns @p vaddr, or TRF_NO_SYMBOL. */
+static uint32_t owner_at(const struct trf_symbols *symbols, uint64_t vaddr)
+{
+	uint64_t end;
+	uint32_t index = trf_symbols_find(symbols, vaddr, &end);
+
+	return index == TRF_NO_SYMBOL ? index : trf_symbols_at(symbols, index)->owner;
+}
+
+/* Takes the costs of the subject; where several functions have its name, those of the first. */
+static bool take_costs(struct code *code)
+{
+	const struct trf_function *subject =
+		&code->top->profile->functions.items[code->top->subject];
+
+	TRF_EACH(address, &code->top->addresses) {
+		struct trf_module *module = address->module;
+		struct trf_scope scope;
+
+		if (code->module ? module != code->module
+				 : strcmp(trf_path_name(module->path), subject->image) != 0)
+			continue;
+		if (!trf_module_symbols(module))
+			return false;
+
+		uint32_t owner = owner_at(module->symbols, address->vaddr);
+		if (owner == TRF_NO_SYMBOL || (code->module && owner != code->owner))
+			continue;
+		if (!trf_scope_describe(&code->top->options.trace->functions,
+					TRF_FIRST_FUNCTION + module->first_function + owner,
+					&scope))
+			return false;
+		if (strcmp(scope.name, subject->name) != 0)
+			continue;
+		code->module = module;
+		code->owner = owner;
+		code->cost += address->cost;
+		if (!TRF_PUSH(&code->spots, (struct spot){address->vaddr, .cost = address->cost}))
+			return false;
+	}
+	return true;
+}
+
+static bool add_instructions(struct code *code, const struct trf_symbol *symbol)
+{
+	const struct trf_binary *binary = &code->module->binary;
+	struct trf_x86_instruction instruction;
+	size_t size = 0;
+	const uint8_t *bytes = trf_binary_bytes(binary, symbol->vaddr, &size);
+
+	for (size_t at = 0; at < TRF_MIN(size, symbol->size); at += instruction.size) {
+		if (!trf_x86_decode(bytes + at, size - at, mode_of(binary), &instruction))
+			instruction.size = 1;
+		if (!TRF_PUSH(&code->spots, (struct spot){.vaddr = symbol->vaddr + at}))
+			return false;
+	}
+	return true;
+}
+
+static int by_address(const void *left, const void *right)
+{
+	return TRF_ORDER(((const struct spot *)left)->vaddr, ((const struct spot *)right)->vaddr);
+}
+
+static int by_line(const void *left, const void *right)
+{
+	const struct spot *a = left, *b = right;
+
+	return TRF_ORDER(trf_pair(a->file, a->line), trf_pair(b->file, b->line));
+}
+
+static void merge_spots(struct code *code, int (*compare)(const void *, const void *))
+{
+	size_t kept = 0;
+
+	TRF_SORT(&code->spots, compare);
+	TRF_EACH(spot, &code->spots) {
+		if (kept && !compare(spot, &code->spots.items[kept - 1]))
+			code->spots.items[kept - 1].cost += spot->cost;
+		else
+			code->spots.items[kept++] = *spot;
+	}
+	code->spots.count = kept;
+}
+
+static bool find_spots(struct code *code)
+{
+	const struct trf_symbols *symbols = code->module->symbols;
+	struct trf_description description;
+
+	for (uint32_t i = 0; is_x86(&code->module->binary) && i < trf_symbols_count(symbols); i++)
+		if (trf_symbols_at(symbols, i)->owner == code->owner &&
+		    !add_instructions(code, trf_symbols_at(symbols, i)))
+			return false;
+	merge_spots(code, by_address);
+	TRF_EACH(spot, &code->spots) {
+		if (!trf_describe_vaddr(code->module, spot->vaddr, &description))
+			return false;
+		spot->line = description.source.path ? description.source.line : 0;
+		if (spot->line && !find_file(code, description.source.path, &spot->file))
+			return false;
+	}
+	return true;
+}
+
+/* Starts a row, whose text follows in top->texts. */
+static bool add_row(struct code *code, uint64_t cost)
+{
+	struct trf_top *top = code->top;
+
+	trf_out_char(&top->texts, 0);
+	return TRF_PUSH(&top->entries, (struct trf_top_entry){.cost = cost,
+							      .total = code->cost,
+							      .first = trf_out_size(&top->texts)});
+}
+
+static void write_line(struct trf_out *out, const struct source_file *source, uint32_t line)
+{
+	char text[LONGEST_LINE + TAB_WIDTH + 1];
+	size_t length = 0;
+
+	for (size_t at = line <= source->starts.count ? source->starts.items[line - 1] : SIZE_MAX;
+	     at < source->file.size && length < LONGEST_LINE; at++) {
+		char character = (char)source->file.data[at];
+
+		if (character == '\n' || character == '\r')
+			break;
+		do
+			text[length++] = character == '\t' ? ' ' : character;
+		while (character == '\t' && length % TAB_WIDTH);
+	}
+	text[length] = 0;
+	trf_out_name(out, text, "");
+}
+
+static bool add_source_row(struct code *code, uint32_t file, uint32_t line, uint64_t cost)
+{
+	if (!add_row(code, cost))
+		return false;
+	trf_out_format(&code->top->texts, "%6" PRIu32 "  ", line);
+	write_line(&code->top->texts, &code->files.items[file], line);
+	return true;
+}
+
+static bool add_title_row(struct code *code, const char *title, const char *note, uint64_t cost)
+{
+	if (!add_row(code, cost))
+		return false;
+	trf_out_name(&code->top->texts, title, "");
+	trf_out_string(&code->top->texts, note);
+	return true;
+}
+
+/* Lines without code are shown where they lie near lines that have some. */
+static bool list_source(struct code *code)
+{
+	bool has_memory = true;
+	struct spot last = {0};
+
+	merge_spots(code, by_line);
+	for (size_t i = 0; has_memory && i < code->spots.count; i++) {
+		struct spot spot = code->spots.items[i];
+
+		if (!spot.line) {
+			has_memory = !spot.cost || add_title_row(code, "(no line)", "", spot.cost);
+			continue;
+		}
+
+		const struct source_file *source = &code->files.items[spot.file];
+		uint32_t first = spot.line - TRF_MIN(spot.line - 1, CONTEXT_LINES);
+		if (!last.line || last.file != spot.file)
+			has_memory = add_title_row(code, source->path,
+						   source->file.path ? "" : " (not found)", 0);
+		else if (first <= last.line + CONTEXT_LINES + 1)
+			first = last.line + 1;
+		else
+			has_memory = add_title_row(code, "   ...", "", 0);
+		for (; has_memory && first < spot.line && first <= source->starts.count; first++)
+			has_memory = add_source_row(code, spot.file, first, 0);
+		has_memory = has_memory && add_source_row(code, spot.file, spot.line, spot.cost);
+		last = spot;
+	}
+	return has_memory;
+}
+
+static bool write_instruction(struct code *code, uint64_t vaddr)
+{
+	const struct trf_binary *binary = &code->module->binary;
+	struct trf_out *out = &code->top->texts;
+	struct trf_description target;
+	struct trf_x86_text text;
+	size_t size;
+	const uint8_t *bytes = trf_binary_bytes(binary, vaddr, &size);
+
+	trf_out_format(out, "  %8" PRIx64 ":", vaddr);
+	if (!bytes || !is_x86(binary) ||
+	    !trf_x86_format(bytes, size, mode_of(binary), vaddr, &text))
+		return true;
+	trf_out_format(out, *text.operands ? "  %-7s %s" : "  %s", text.mnemonic, text.operands);
+	if (!text.has_reference || owner_at(code->module->symbols, text.reference) == code->owner)
+		return true;
+	if (!trf_describe_vaddr(code->module, text.reference, &target))
+		return false;
+	if (target.name) {
+		trf_out_string(out, "  ; ");
+		trf_out_name(out, target.name, "");
+	}
+	return true;
+}
+
+static bool list_instructions(struct code *code)
+{
+	struct spot last = {0};
+
+	TRF_EACH(spot, &code->spots) {
+		if (spot->line && by_line(spot, &last)) {
+			const struct source_file *source = &code->files.items[spot->file];
+
+			if (!add_title_row(code, trf_path_name(source->path), "", 0))
+				return false;
+			trf_out_format(&code->top->texts, ":%" PRIu32 "  ", spot->line);
+			write_line(&code->top->texts, source, spot->line);
+		}
+		if (!add_row(code, spot->cost) || !write_instruction(code, spot->vaddr))
+			return false;
+		last = *spot;
+	}
+	return true;
+}
+
+static enum trf_status load_addresses(struct trf_top *top, struct trf_error *error)
+{
+	struct trf_profile_options options;
+
+	if (top->has_addresses)
+		return TRF_OK;
+	TRF_TAKE_OPTIONS(&options, top->options.made_with, error);
+	options.metric = top->weights.metric->name;
+	if (top->filter.has_pid || top->filter.has_tid) {
+		options.filter.has_pid = top->filter.has_pid;
+		options.filter.has_tid = top->filter.has_tid;
+		options.filter.pid = top->filter.pid;
+		options.filter.tid = top->filter.tid;
+	}
+	top->addresses.count = 0;
+	TRF_TRY(trf_trace_address_costs(top->options.trace, &options, &top->addresses, error));
+	top->has_addresses = true;
+	return TRF_OK;
+}
+
+static enum trf_status annotate(struct code *code, struct trf_error *error)
+{
+	struct trf_top *top = code->top;
+	const char *name = top->profile->functions.items[top->subject].name;
+	bool as_source = top->options.view == TRF_TOP_SOURCE;
+
+	if (!top->options.trace)
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "code is shown only with its trace");
+	TRF_TRY(load_addresses(top, error));
+	if (!take_costs(code) || (code->module && !find_spots(code)))
+		return trf_no_memory(error);
+	if (!code->module)
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"%s has no cost of its own, or no symbol in a binary that is here",
+				name);
+	if (as_source && !code->files.count)
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"%s has no line table for %s; the assembly view needs none",
+				code->module->path, name);
+	trf_out_name(&top->titles, name, "");
+	if (!(as_source ? list_source(code) : list_instructions(code)))
+		return trf_no_memory(error);
+	trf_out_char(&top->texts, 0);
+	return TRF_OK;
+}
+
+static enum trf_status arrange(struct trf_top *top, struct trf_error *error)
+{
+	struct code code = {.top = top};
+	enum trf_status status = annotate(&code, error);
+
+	TRF_EACH(source, &code.files) {
+		trf_file_close(&source->file);
+		free(source->starts.items);
+	}
+	free(code.files.items);
+	free(code.spots.items);
+	return status;
+}
+
+static bool spell(struct trf_top *top, size_t row)
+{
+	const struct trf_top_entry *entry = &top->entries.items[row];
+	double percent = entry->cost ? 100 * (double)entry->cost / (double)entry->total : 0;
+
+	if (entry->cost)
+		trf_out_format(&top->spelling, "%5.1f %12" PRIu64, percent, entry->cost);
+	else
+		trf_out_format(&top->spelling, "%18s", "");
+	if (!trf_top_end_word(top, percent, TRF_NO_FUNCTION))
+		return false;
+	trf_out_string(&top->spelling, top->texts.begin + entry->first);
+	return trf_top_end_word(top, percent, TRF_NO_FUNCTION);
+}
+
+const struct trf_top_view_kind trf_top_source = {"%FUNC         COST SOURCE OF ", 2, arrange,
+						 spell};
+const struct trf_top_view_kind trf_top_assembly = {"%FUNC         COST INSTRUCTIONS OF ", 2,
+						   arrange, spell};
