@@ -23,6 +23,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET libelf libdw json-c zlib libzstd)
+pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
@@ -37,7 +38,7 @@ target_link_libraries(libtracefold
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(tracefold ${command_sources})
 add_subdirectory(recorder)
-target_link_libraries(tracefold PRIVATE libtracefold recorder)
+target_link_libraries(tracefold PRIVATE libtracefold recorder PkgConfig::CURSES m)
 
 if(TRACEFOLD_BENCH)
   add_subdirectory(bench)

@@ -29,8 +29,10 @@ static const char *take_format(void *format, const char *value)
 }
 
 static const struct option_spec options[] = {
-	{"format", 0, "FORMAT", "What to write: folded or bundle", take_format, &settings.format,
-	 NULL},
+	{"format", 0, "FORMAT", "What to write: folded, pmcstat-graph, gprof or bundle",
+	 take_format, &settings.format, NULL},
+	{"image", 0, "NAME", "gprof: the binary to write for (default: the costliest)", take_text,
+	 &settings.image, NULL},
 	{"compact", 'c', NULL, "In a bundle, leave out other processes' CPUs and switches",
 	 take_flag, &compact, NULL},
 	{0},
@@ -62,6 +64,9 @@ static int run(char **operands)
 		output_path = NULL;
 		return show(*operands, save_bundle);
 	}
+	/* pmcstat -G has a section for each counter. */
+	if (settings.format && !strcmp(settings.format, "pmcstat-graph") && !chosen_metric)
+		chosen_counters_apart = true;
 	if (settings.format)
 		return show(*operands, view);
 	say("error: export needs --format, which takes %s", format_names());

@@ -5,8 +5,10 @@
 #include <tracefold/calls.h>
 #include <tracefold/cursor.h>
 #include <tracefold/explore.h>
+#include <tracefold/live.h>
 #include <tracefold/profile.h>
 #include <tracefold/records.h>
+#include <tracefold/top.h>
 #include <tracefold/trace.h>
 #include <tracefold/write.h>
 

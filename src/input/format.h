@@ -19,5 +19,6 @@ struct trf_format {
 };
 
 extern const struct trf_format trf_bundle_format, trf_perf_format, trf_raw_format;
+extern const struct trf_format trf_hwpmc_format, trf_pmcstat_graph_format;
 
 #endif

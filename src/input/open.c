@@ -11,9 +11,8 @@
 
 /* Raw PT has no mark at its start, so it comes last. */
 static const struct trf_format *const formats[] = {
-	&trf_perf_format,
-	&trf_bundle_format,
-	&trf_raw_format,
+	&trf_perf_format,	   &trf_bundle_format, &trf_hwpmc_format,
+	&trf_pmcstat_graph_format, &trf_raw_format,
 };
 
 static const char *const EXPECTED = "perf.data, an LLDB bundle's trace.json, or raw Intel PT";

@@ -7,6 +7,8 @@ static const struct {
 	enum trf_status (*write)(struct trf_export *export, struct trf_error *error);
 } writers[] = {
 	{"folded", trf_export_folded},
+	{"pmcstat-graph", trf_export_pmcstat_graph},
+	{"gprof", trf_export_gprof},
 };
 
 const char *trf_export_format(size_t index)
@@ -24,6 +26,7 @@ enum trf_status trf_write_export(const struct trf_profile *profile,
 
 	TRF_TAKE_OPTIONS(&own, options, error);
 	TRF_REQUIRE(profile && stream && own.format, error);
+	export.image = own.image;
 	while (row < TRF_COUNT(writers) && strcmp(writers[row].name, own.format) != 0)
 		row++;
 	if (row == TRF_COUNT(writers))

@@ -11,8 +11,11 @@ struct trf_export {
 	const struct trf_profile *profile;
 	struct trf_weights weights; /* In the metric that was asked for. */
 	struct trf_out out;
+	const char *image; /* As in the options. */
 };
 
 enum trf_status trf_export_folded(struct trf_export *export, struct trf_error *error);
+enum trf_status trf_export_pmcstat_graph(struct trf_export *export, struct trf_error *error);
+enum trf_status trf_export_gprof(struct trf_export *export, struct trf_error *error);
 
 #endif

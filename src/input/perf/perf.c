@@ -10,6 +10,7 @@
 #include "input/perf/kernel.h"
 #include "input/perf/list.h"
 #include "input/perf/walk.h"
+#include "input/samples/perf_file.h"
 
 /* A record that waits for its turn. */
 struct queued {
@@ -38,6 +39,7 @@ struct reading {
 	TRF_VECTOR(struct queued) queue;
 	trf_bytes copies;
 	TRF_VECTOR(struct sighting) samples;
+	bool has_kernel_samples;
 
 	uint64_t lost_records, lost_samples, damaged_records;
 	struct queued first_damaged;
@@ -69,6 +71,8 @@ static bool collect_sample(struct reading *reading, const struct trf_perf_record
 
 	if (!trf_perf_sample_read(header, record, &sample))
 		note_damage(reading, reading->walk.path, record->offset);
+
+	reading->has_kernel_samples |= (record->misc & TRF_PERF_MISC_MODE) == TRF_PERF_MODE_KERNEL;
 
 	struct sighting sighting = {sample.origin.time_ns, {sample.origin.pid, sample.origin.tid}};
 	return TRF_PUSH(&reading->samples, sighting) &&
@@ -198,9 +202,12 @@ static bool replay(struct reading *reading)
 
 static bool add_code(struct reading *reading)
 {
-	return reading->lister ||
-	       (trf_perf_kernel_finish(&reading->kernel, reading->info.traces_kernel) &&
-		trf_perf_add_generated_code(&reading->machine));
+	bool needs_kernel =
+		reading->info.is_pt ? reading->info.traces_kernel : reading->has_kernel_samples;
+
+	reading->trace->modules.takes_any_machine = !reading->info.is_pt;
+	return reading->lister || (trf_perf_kernel_finish(&reading->kernel, needs_kernel) &&
+				   trf_perf_add_generated_code(&reading->machine));
 }
 
 /* Whether code was replaced with no time to say what ran before and what after. */
@@ -280,6 +287,9 @@ static enum trf_status read_perf(struct trf_trace *trace, const struct trf_file 
 	if (status == TRF_OK && !(replay(&reading) && add_code(&reading) && warn(&reading)))
 		status = trf_no_memory(error);
 	trf_perf_kernel_free(&reading.kernel);
+	if (status == TRF_OK && (reading.samples.count || !reading.info.is_pt) &&
+	    !trf_perf_samples_attach(&reading.machine))
+		status = trf_no_memory(error);
 	trf_perf_cpus_free(&reading.cpus);
 	trf_perf_machine_free(&reading.machine);
 	trf_perf_buffers_free(&reading.buffers);
