@@ -6,7 +6,13 @@
 #include <string.h>
 #include <wchar.h>
 
-enum { FIRST_LINE = 3, MARGIN = 6, MOST_LINES_UNSELECTED = 4, HELP_MARGIN = 13 };
+enum {
+	FIRST_LINE = 3,
+	MARGIN = 6,
+	MOST_LINES_UNSELECTED = 3,
+	LAST_WORDS_KEPT = 2,
+	HELP_MARGIN = 13
+};
 enum { RED = 1, YELLOW, GREEN, CYAN };
 
 /* A row being laid out. Only its lines from `skipped` on are drawn, from `top` down to `bottom`. */
@@ -14,6 +20,7 @@ struct layout {
 	const struct trf_top_row *row;
 	size_t word; /* The selected one, or row->count. */
 	bool is_selected, draws;
+	bool is_brief; /* Words in the middle that show no cost are left out. */
 	int top, bottom;
 	int elided, skipped; /* Lines left out after the first, and before it. */
 	int word_line;	     /* Where the selected word came to be. */
@@ -116,10 +123,9 @@ static int screen_line(const struct layout *layout, int line)
 }
 
 /* In the selected row, a word that is too long goes on in the next lines. Returns its end. */
-static int place_word(const struct screen *screen, const struct layout *layout, size_t index,
-		      int *line, int column)
+static int place_word(const struct screen *screen, const struct layout *layout,
+		      const struct trf_top_word *word, size_t index, int *line, int column)
 {
-	const struct trf_top_word *word = &layout->row->words[index];
 	const char *text = word->text;
 	attr_t look = look_of(screen, word->percent);
 
@@ -137,19 +143,31 @@ static int place_word(const struct screen *screen, const struct layout *layout, 
 	return column + width_of(text);
 }
 
+static bool is_left_out(const struct layout *layout, size_t index)
+{
+	const struct trf_top_row *row = layout->row;
+
+	return layout->is_brief && index >= row->columns && index + LAST_WORDS_KEPT < row->count &&
+	       row->words[index].percent == 0;
+}
+
 /* Returns the number of lines that the whole row takes. */
 static int lay_out(const struct screen *screen, struct layout *layout)
 {
+	static const struct trf_top_word dots = {.text = "..."};
 	const struct trf_top_row *row = layout->row;
 	int line = 0, column = 0;
 
 	for (size_t i = 0; i < row->count; i++) {
-		if (i >= row->columns && column > MARGIN &&
-		    column + width_of(row->words[i].text) > COLS) {
+		const struct trf_top_word *word = is_left_out(layout, i) ? &dots : &row->words[i];
+
+		if (word == &dots && is_left_out(layout, i - 1))
+			continue;
+		if (i >= row->columns && column > MARGIN && column + width_of(word->text) > COLS) {
 			line++;
 			column = MARGIN;
 		}
-		column = place_word(screen, layout, i, &line, column) + 1;
+		column = place_word(screen, layout, word, i, &line, column) + 1;
 		if (i == layout->word)
 			layout->word_line = line;
 	}
@@ -159,8 +177,8 @@ static int lay_out(const struct screen *screen, struct layout *layout)
 }
 
 /*
- * Draws a row from line @p top, or with 0 only measures it. A long chain shows its start and its
- * end, and all of it once it is selected. Returns its height.
+ * Draws a row from line @p top, or with 0 only measures it. A long chain shows its ends and its
+ * costly frames, and all of it once it is selected. Returns its height.
  */
 static int draw_row(struct screen *screen, size_t index, int top)
 {
@@ -176,7 +194,8 @@ static int draw_row(struct screen *screen, size_t index, int top)
 		return 1;
 
 	int height = lay_out(screen, &layout);
-	if (!layout.is_selected && height > MOST_LINES_UNSELECTED)
+	layout.is_brief = !layout.is_selected && height > MOST_LINES_UNSELECTED;
+	if (layout.is_brief && (height = lay_out(screen, &layout)) > MOST_LINES_UNSELECTED)
 		layout.elided = height - MOST_LINES_UNSELECTED;
 	if (layout.is_selected && layout.word_line >= room)
 		layout.skipped = layout.word_line - room + 1;

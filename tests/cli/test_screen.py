@@ -109,7 +109,9 @@ class Screen(Case):
     def test_narrow_terminals_long_chains_and_wide_characters(self):
         deep = ";".join(["main"] + ["walk"] * 500 + ["parse", "render"] * 100 + ["größe_計算"])
         self.show(Log(self.machine).samples({f"main;{LONG_NAME}": 6, deep: 4}))
-        self.expect(r"^ 40.0 main@demo walk\{x500\} parse.*\n  \.\.\. (.*\n){1,3}.*größe_計算\(40.0%\)")
+        self.expect(r"^ 40.0 main@demo \.\.\. render größe_計算\(40.0%\)$")
+        self.expect(r"^ 40.0 main@demo walk\{x500\} parse render", "Down", "/walk", "Enter")
+        self.expect("^1/2", "Up")
         self.tmux("resize-window", "-x", 30, "-y", 10)
         self.expect(r"^ {6}a_function_whose_name_is\n {6}_longer_than_a_narrow_te\n {6}rminal")
         self.expect(r"größe_計算\(40.0%\)\n2/2", "Down")
