@@ -7,8 +7,10 @@
 #include <tracefold/combine.h>
 #include <tracefold/cursor.h>
 #include <tracefold/explore.h>
+#include <tracefold/live.h>
 #include <tracefold/profile.h>
 #include <tracefold/records.h>
+#include <tracefold/top.h>
 #include <tracefold/trace.h>
 #include <tracefold/write.h>
 

@@ -35,13 +35,15 @@ struct trf_module {
 	const char *remedy; /* How to supply it, if not in the usual way. */
 	struct trf_binary binary, debug;
 	bool debug_tried;
-	struct trf_names names; /* Besides those in its file. Added to only while opening. */
+	struct trf_names names;	     /* Besides those in its file. Added to only while opening. */
+	struct trf_module *named_by; /* For a kernel module: kallsyms lists its code too. */
 	struct trf_symbols *_Atomic symbols;
 	struct trf_source *source;
 	uint32_t first_function;
 	bool call_sites_tried;
 	trf_call_sites call_sites;
 
+	bool is_sampled;  /* Samples needed its file, which it does not have. */
 	bool is_unplaced; /* Without its file, not even its addresses are known. */
 	uint64_t missing_gaps, mismatch_gaps; /* Gaps that it is to blame for. */
 };
@@ -59,7 +61,8 @@ struct trf_modules {
 	struct trf_map module_index, image_index;
 
 	char *sysroot;
-	char kernel_release[64];		  /* As uname gave it, or empty. */
+	char kernel_release[64]; /* As uname gave it, or empty. */
+	bool takes_any_machine;	 /* No instructions are decoded, so files need not be x86. */
 	TRF_VECTOR(struct trf_module *) supplied; /* The user's files, which come first. */
 	atomic_uint function_count;
 };
@@ -90,7 +93,7 @@ bool trf_modules_image(struct trf_modules *all, struct trf_image image, uint32_t
 /* Whether the trace needed its file and had to do without. */
 static inline bool trf_module_is_missed(const struct trf_module *module)
 {
-	return module->is_unplaced || module->missing_gaps;
+	return module->is_unplaced || module->is_sampled || module->missing_gaps;
 }
 
 /* The module's file, or NULL if it is missing or wrong. Thread-safe. */

@@ -24,6 +24,7 @@ struct trf_format {
 };
 
 extern const struct trf_format trf_bundle_format, trf_perf_format, trf_raw_format;
+extern const struct trf_format trf_hwpmc_format, trf_pmcstat_graph_format;
 extern const struct trf_format trf_xray_basic_format, trf_xray_fdr_format, trf_xray_yaml_format,
 	trf_xray_profile_format, trf_xray_map_format, trf_xray_blocks_format, trf_pprof_format,
 	trf_folded_format;

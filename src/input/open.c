@@ -11,14 +11,15 @@
 
 /* Those from raw PT on have no mark at their start, so they come last. */
 static const struct trf_format *const formats[] = {
-	&trf_perf_format,     &trf_bundle_format,      &trf_xray_basic_format,
-	&trf_xray_fdr_format, &trf_xray_yaml_format,   &trf_xray_profile_format,
-	&trf_xray_map_format, &trf_raw_format,	       &trf_folded_format,
-	&trf_pprof_format,    &trf_xray_blocks_format,
+	&trf_perf_format,	 &trf_bundle_format,	&trf_xray_basic_format,
+	&trf_xray_fdr_format,	 &trf_xray_yaml_format, &trf_xray_profile_format,
+	&trf_xray_map_format,	 &trf_hwpmc_format,	&trf_pmcstat_graph_format,
+	&trf_raw_format,	 &trf_folded_format,	&trf_pprof_format,
+	&trf_xray_blocks_format,
 };
 
 static const char *const EXPECTED =
-	"perf.data, an LLDB bundle's trace.json, raw Intel PT, an XRay log or profile, pprof, or folded stacks";
+	"perf.data, an LLDB bundle's trace.json, raw Intel PT, an XRay log or profile, an hwpmc log, pprof, or folded stacks";
 
 static enum trf_status open_file(const char *path, struct trf_file *file, struct trf_error *error)
 {

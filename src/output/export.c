@@ -10,6 +10,8 @@ static const struct {
 	{"pprof", trf_export_pprof},
 	{"xray-profile", trf_export_xray_profile},
 	{"xray-map", trf_export_xray_map},
+	{"pmcstat-graph", trf_export_pmcstat_graph},
+	{"gprof", trf_export_gprof},
 };
 
 const char *trf_export_format(size_t index)
@@ -27,6 +29,7 @@ enum trf_status trf_write_export(const struct trf_profile *profile,
 
 	TRF_TAKE_OPTIONS(&own, options, error);
 	TRF_REQUIRE(profile && stream && own.format, error);
+	export.image = own.image;
 	while (row < TRF_COUNT(writers) && strcmp(writers[row].name, own.format) != 0)
 		row++;
 	if (row == TRF_COUNT(writers))

@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "profile/profile.h"
 #include "trace/pass.h"
+#include "trace/range.h"
 #include "trace/stacks.h"
 
 struct name {
@@ -230,6 +231,10 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 				"a PT trace has no metric '%s'; it has: instructions, time, calls",
 				metric);
 
+	if (trf_filter_has_range(&options->filter))
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"a PT profile cannot be cut to a range");
+
 	enum trf_status status = build(&builder, metric, error);
 	for (size_t i = 0; builder.threads && i < trace->threads.count; i++)
 		trf_stacks_free(&builder.threads[i]);
@@ -237,6 +242,20 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 	free(builder.names);
 	free(builder.chain.items);
 	return trf_profile_hand_over(builder.profile, status, out);
+}
+
+static bool add_files(const struct trf_trace *trace, struct trf_profile *profile)
+{
+	TRF_EACH(module, &trace->modules.modules) {
+		const char *path = (*module)->state == TRF_MODULE_READY
+					   ? (*module)->binary.file.path
+					   : (*module)->path;
+
+		if (((*module)->symbols || (*module)->is_sampled) &&
+		    !trf_profile_add_file(profile, path))
+			return false;
+	}
+	return true;
 }
 
 enum trf_status trf_profile_from_trace(struct trf_trace *trace,
@@ -260,6 +279,11 @@ enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 	enum trf_status status = wants_other && trace->other && trace->other->profile
 					 ? trace->other->profile(trace, &own, out, error)
 					 : profile_pt(trace, &own, out, error);
+	if (status == TRF_OK && !add_files(trace, *out)) {
+		trf_profile_free(*out);
+		*out = NULL;
+		status = trf_no_memory(error);
+	}
 	pthread_mutex_unlock(&trace->lock);
 	return status;
 }

@@ -34,6 +34,9 @@ void trf_profile_free(struct trf_profile *profile)
 		free(*comment);
 	free(profile->comments.items);
 	trf_map_free(&profile->comment_index);
+	TRF_EACH(file, &profile->files)
+		free(*file);
+	free(profile->files.items);
 	free(profile);
 }
 
@@ -112,6 +115,26 @@ bool trf_profile_add_comment(struct trf_profile *profile, const char *mark, cons
 		return trf_map_set(&profile->comment_index, key, profile->comments.count);
 	free(comment);
 	return is_known;
+}
+
+const char *trf_profile_file(const struct trf_profile *profile, const char *image)
+{
+	TRF_EACH(file, &profile->files)
+		if (!strcmp(trf_path_name(*file), image))
+			return *file;
+	return image;
+}
+
+bool trf_profile_add_file(struct trf_profile *profile, const char *path)
+{
+	if (trf_profile_file(profile, trf_path_name(path)) != trf_path_name(path))
+		return true;
+
+	char *copy = strdup(path);
+	if (copy && TRF_PUSH(&profile->files, copy))
+		return true;
+	free(copy);
+	return false;
 }
 
 struct trf_block *trf_profile_add_block(struct trf_profile *profile, int64_t pid, int64_t tid,

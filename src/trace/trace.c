@@ -78,6 +78,8 @@ void trf_trace_close(struct trf_trace *trace)
 	TRF_EACH(warning, &trace->warnings)
 		free(*warning);
 	free(trace->warnings.items);
+	free(trace->kernel_dir);
+	free(trace->event_names);
 	free(trace->path);
 	free(trace);
 }
@@ -177,6 +179,12 @@ bool trf_trace_warn(struct trf_trace *trace, const char *format, ...)
 	va_end(arguments);
 	if (length < 0)
 		return false;
+	TRF_EACH(warning, &trace->warnings) {
+		if (!strcmp(*warning, text)) {
+			free(text);
+			return true;
+		}
+	}
 	if (TRF_PUSH(&trace->warnings, text))
 		return true;
 	free(text);
