@@ -77,8 +77,8 @@ static const struct option_spec options[] = {
 	 &recording.limit, NULL},
 	{"last", 0, "SIZE", "Keep only this much of the end of the trace", take_size,
 	 &recording.last, NULL},
-	{"psb-period", 0, "BYTES", "Bytes between sync points (default: 16K, or perf's)", take_period,
-	 &recording.psb_period, NULL},
+	{"psb-period", 0, "BYTES", "Bytes between sync points (default: 16K, or perf's)",
+	 take_period, &recording.psb_period, NULL},
 	{"no-return-compression", 0, NULL, "Write the target of every return", take_flag,
 	 &recording.no_return_compression, NULL},
 	{"timing", 0, "DETAIL", "Hardware: coarse, normal (default) or cycles", take_timing,
@@ -109,13 +109,23 @@ static int pass_on(int wait_status)
 	return 128 + WTERMSIG(wait_status);
 }
 
+/* What --last keeps starts at a sync point, so a small size needs them closer together. */
+static uint64_t default_psb_period(void)
+{
+	uint64_t period = EMULATED_PSB_PERIOD;
+
+	while (recording.last && period > MIN_PSB_PERIOD && period > recording.last / 4)
+		period /= 2;
+	return period;
+}
+
 static int emulate(void)
 {
 	struct trf_error error;
 	int wait_status = 0;
 
 	if (!recording.psb_period)
-		recording.psb_period = EMULATED_PSB_PERIOD;
+		recording.psb_period = default_psb_period();
 	if (record_emulated(&recording, &wait_status, &error) == TRF_OK)
 		return pass_on(wait_status);
 
@@ -138,6 +148,8 @@ static const char *find_misuse(void)
 		return "name a command to record";
 	if (recording.limit && recording.last)
 		return "--limit keeps the start and --last the end, so choose one";
+	if (recording.last && recording.last < 2 * recording.psb_period)
+		return "--last must be at least twice --psb-period";
 	if (!strcmp(recording.output, "-"))
 		return "a recording goes to a file, as standard output is the command's";
 	return NULL;

@@ -48,7 +48,8 @@ static bool describe_event(const struct recording *recording,
 	if (recording->psb_period) {
 		int code = __builtin_ctzll(recording->psb_period / MIN_PSB_PERIOD);
 
-		if (!is_configurable || !(read_setting(PT_DEVICE "caps/psb_periods", 16) >> code & 1)) {
+		if (!is_configurable ||
+		    !(read_setting(PT_DEVICE "caps/psb_periods", 16) >> code & 1)) {
 			say("error: this CPU's Intel PT has no --psb-period of %" PRIu64,
 			    recording->psb_period);
 			return false;
@@ -111,7 +112,8 @@ static void become_perf(char *perf, char *event, const struct recording *recordi
 	char **words = calloc(MAX_PERF_WORDS + length, sizeof(*words)), **word = words;
 	if (!words)
 		return;
-	word = mempcpy(word, (char *[]){perf, "record", "-e", event, "-o", (char *)recording->output},
+	word = mempcpy(word,
+		       (char *[]){perf, "record", "-e", event, "-o", (char *)recording->output},
 		       6 * sizeof(*word));
 	if (options->traces_kernel)
 		*word++ = "--kcore"; /* The running kernel's code differs from its file's. */

@@ -26,6 +26,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     list(FILTER options EXCLUDE REGEX sanitize)
     set_target_properties(tracefold-qemu PROPERTIES ${property} "${options}")
   endforeach()
+  # The host mispredicts one indirect jump more often than a few conditional ones.
+  target_compile_options(tracefold-qemu PRIVATE -fno-jump-tables)
   add_dependencies(recorder tracefold-qemu)
   install(TARGETS tracefold-qemu LIBRARY DESTINATION ${plugin_folder})
 endif()

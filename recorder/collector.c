@@ -5,14 +5,18 @@
 
 #include <errno.h>
 
-static void add_packets(struct collector *collector, struct member *member, const uint8_t *packets,
-			size_t size)
+static void add_packets(struct collector *collector, struct member *member, struct slot *slot,
+			const uint8_t *packets, size_t size)
 {
+	/* A thread that crashed counts as the newest, so that `--last` keeps it. */
+	uint64_t time = member->took_fatal_signal ? session_clock() : slot->active_at;
+
 	if (!size)
 		return;
+	slot->unspent -= (int64_t)size;
 	if (!collector->tail.capacity)
 		perf_file_add_packets(&collector->file, &member->stream, packets, size);
-	else if (!tail_add(&collector->tail, &member->stream, packets, size))
+	else if (!tail_add(&collector->tail, &member->stream, packets, size, time))
 		collector->file.failure = ENOMEM;
 }
 
@@ -26,7 +30,7 @@ static void drain(struct collector *collector, struct member *member, struct slo
 {
 	slot_progress progress = slot->progress;
 
-	add_packets(collector, member, slot->packets, used_bytes(progress));
+	add_packets(collector, member, slot, slot->packets, used_bytes(progress));
 	slot->progress = (slot_progress){progress[0], progress[1] & 0xff};
 }
 
@@ -40,7 +44,7 @@ static void end_packets(struct collector *collector, struct member *member, stru
 	drain(collector, member, slot);
 	if (progress[0]) {
 		encode_interrupt(&encoder, progress[0]);
-		add_packets(collector, member, ending, encoder.used);
+		add_packets(collector, member, slot, ending, encoder.used);
 	}
 	slot->progress = (slot_progress){0, 0};
 }
@@ -50,7 +54,8 @@ static void release(struct collector *collector, unsigned index)
 	struct slot *slot = &collector->session->slots[index];
 
 	collector->members[index] = (struct member){0};
-	slot->instructions = slot->hash = 0;
+	collector->session->budget += slot->unspent;
+	slot->instructions = slot->hash = slot->unspent = 0;
 	slot->is_in_exec = false;
 	slot->pending = REQUEST_NONE;
 	slot->last_child = 0;
@@ -99,14 +104,13 @@ static bool is_in_exec(const struct collector *collector, int32_t pid)
 	return false;
 }
 
-static void end_dead_threads(struct collector *collector, bool with_fatal_signal)
+static void reap(struct collector *collector)
 {
 	for (unsigned i = 0; i < slots_used(collector); i++) {
 		struct member *member = &collector->members[i];
 		struct slot *slot = &collector->session->slots[i];
 
-		if (member->state != MEMBER_RUNNING ||
-		    member->took_fatal_signal != with_fatal_signal || !has_died(slot))
+		if (member->state != MEMBER_RUNNING || !has_died(slot))
 			continue;
 		if (is_in_exec(collector, member->stream.task.pid)) {
 			end_packets(collector, member, slot);
@@ -115,13 +119,6 @@ static void end_dead_threads(struct collector *collector, bool with_fatal_signal
 			end_thread(collector, i);
 		}
 	}
-}
-
-/* A thread that crashed comes last, so that `--last` keeps it. */
-static void reap(struct collector *collector)
-{
-	end_dead_threads(collector, false);
-	end_dead_threads(collector, true);
 }
 
 /* The new program goes on with the main thread's stream, and the other threads are gone. */
@@ -197,9 +194,7 @@ static void serve_request(struct collector *collector, struct member *member, st
 			       TRF_MIN(request->size, REQUEST_BYTES));
 		break;
 	case REQUEST_UNTRACED:
-		collector->recording->say("warning: %s runs unrecorded, with its children: it is "
-					  "set-id, unreadable or not a 64-bit x86 program",
-					  request->data);
+		collector->recording->say("warning: %s runs unrecorded, with its children: it is set-id, unreadable, not a 64-bit x86 program, or under another user or root folder", request->data);
 		break;
 	case REQUEST_FATAL:
 		member->took_fatal_signal = true;
@@ -217,6 +212,8 @@ static void charge_overhead(struct collector *collector)
 
 	collector->session->budget -= (long long)(overhead - collector->overhead);
 	collector->overhead = overhead;
+	if (collector->session->budget < 0)
+		collector->session->hit_limit = true;
 	if (collector->file.failure)
 		collector->session->is_closed = true;
 }

@@ -1,14 +1,18 @@
 /* One recording from start to end: finding the programs, running the command, and summing up. */
 #include "base/error.h"
+#include "base/file.h"
 #include "collector.h"
 #include "launch.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+
+#define NO_LIMIT (UINT64_C(1) << 62)
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
@@ -97,7 +101,7 @@ static enum trf_status create_session(struct collector *collector, struct trf_er
 	session->instruction_limit = recording->instructions ? recording->instructions : UINT64_MAX;
 	session->compresses_returns = !recording->no_return_compression;
 	session->counts = recording->truth || recording->instructions;
-	session->budget = recording->limit ? TRF_MIN(recording->limit, LLONG_MAX) : LLONG_MAX;
+	session->budget = recording->limit ? TRF_MIN(recording->limit, NO_LIMIT) : NO_LIMIT;
 	TRF_TRY(find_qemu(recording->qemu, session->qemu, error));
 	return find_plugin(session->plugin, error);
 }
@@ -162,6 +166,40 @@ static pid_t start_command(struct collector *collector, const struct program *pr
 	return command_pid;
 }
 
+/* Returns false if QEMU ends first. No instruction runs until the first request is served. */
+static bool await_plugin(struct session *session, pid_t pid)
+{
+	for (;;) {
+		unsigned rings = session->doorbell;
+
+		if (session->slots_used)
+			return true;
+		if (waitpid(pid, NULL, WNOHANG))
+			return false;
+		session_wait(&session->doorbell, rings);
+	}
+}
+
+static enum trf_status blame_qemu(const char *qemu, const char *program, struct trf_error *error)
+{
+	static const char call[] = "qemu_plugin_register_vcpu_tb_trans_cb";
+	struct trf_file file;
+	bool lacks_plugins = trf_file_open(qemu, &file, NULL) == TRF_OK && file.size > SELFMAG &&
+			     !memcmp(file.data, ELFMAG, SELFMAG) &&
+			     !memmem(file.data, file.size, call, sizeof(call));
+
+	trf_file_close(&file);
+	if (lacks_plugins)
+		return trf_fail(error, TRF_ERROR_UNSUPPORTED,
+				"%s cannot load plug-ins, as no static build can; use --qemu to "
+				"name one that was configured with --enable-plugins",
+				qemu);
+	return trf_fail(error, TRF_ERROR_UNSUPPORTED,
+			"%s stopped before the first instruction of %s, for the reason above; the "
+			"plug-in needs a QEMU from 7.2 to 10 that takes interface version 1 or 2",
+			qemu, program);
+}
+
 static void serve_command(struct collector *collector, pid_t pid, int *wait_status)
 {
 	for (;;) {
@@ -169,13 +207,48 @@ static void serve_command(struct collector *collector, pid_t pid, int *wait_stat
 
 		collector_serve(collector);
 		if (waitpid(pid, wait_status, WNOHANG))
-			break;
+			return;
 		session_wait(&collector->session->doorbell, rings);
 	}
-	/* The id is free for another process now, and the file is about to be finished. */
+}
+
+/* The command's id is free for another process, and the file is about to be finished. */
+static void stop_forwarding(void)
+{
 	for (size_t i = 0; i < TRF_COUNT(forwarded_signals); i++)
 		signal(forwarded_signals[i], SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
+}
+
+static enum trf_status create_outputs(struct collector *collector, struct trf_error *error)
+{
+	const char *truth = collector->recording->truth;
+
+	collector->truth = truth ? fopen(truth, "we") : NULL;
+	if (truth && !collector->truth)
+		return trf_fail(error, TRF_ERROR_IO, "cannot write %s: %m", truth);
+	return perf_file_create(&collector->file, collector->recording, error);
+}
+
+/* An earlier recording stays in its place until it is sure that there will be a new one. */
+static enum trf_status supervise(struct collector *collector, const struct program *program,
+				 int *wait_status, struct trf_error *error)
+{
+	pid_t pid = start_command(collector, program);
+
+	if (pid < 0)
+		return trf_fail(error, TRF_ERROR_IO, "cannot start a process: %m");
+	if (!await_plugin(collector->session, pid))
+		return blame_qemu(collector->session->qemu, program->path, error);
+
+	enum trf_status status = create_outputs(collector, error);
+	if (status == TRF_OK) {
+		serve_command(collector, pid, wait_status);
+	} else {
+		kill(pid, SIGKILL);
+		waitpid(pid, NULL, 0);
+	}
+	return status;
 }
 
 static void sum_up(const struct collector *collector, unsigned still_running)
@@ -192,37 +265,30 @@ static void sum_up(const struct collector *collector, unsigned still_running)
 		recording->say("warning: this QEMU's registers cannot be read, so the trace is not "
 			       "exact around signals");
 	if (still_running)
-		recording->say("warning: %u threads outlive the command, and go on unrecorded",
+		recording->say("warning: threads that outlive the command go on unrecorded: %u",
 			       still_running);
-	recording->say("wrote %s (%.1f MB, %u thread%s)", recording->output,
-		       (double)collector->file.size / 1e6, collector->stream_count,
+	recording->say("wrote %s (%.2f MiB, %u thread%s)", recording->output,
+		       (double)collector->file.size / (1 << 20), collector->stream_count,
 		       collector->stream_count == 1 ? "" : "s");
+	if (*collector->keeper.jit_folder)
+		recording->say("its generated code is in %s", collector->keeper.jit_folder);
 }
 
 static enum trf_status record(struct collector *collector, int *wait_status,
 			      struct trf_error *error)
 {
-	const struct recording *recording = collector->recording;
 	char path[PATH_MAX];
 	struct program program;
 
-	TRF_TRY(find_command(*recording->command, path, &program, wait_status, error));
+	TRF_TRY(find_command(*collector->recording->command, path, &program, wait_status, error));
 	TRF_TRY(create_session(collector, error));
-	if (recording->truth && !(collector->truth = fopen(recording->truth, "we")))
-		return trf_fail(error, TRF_ERROR_IO, "cannot write %s: %m", recording->truth);
-	TRF_TRY(perf_file_create(&collector->file, recording, error));
 
-	pid_t pid = start_command(collector, &program);
-	if (pid < 0)
-		collector->file.failure = errno;
-	else
-		serve_command(collector, pid, wait_status);
+	enum trf_status status = supervise(collector, &program, wait_status, error);
+	stop_forwarding();
+	TRF_TRY(status);
 
 	unsigned still_running = collector_finish(collector);
 	TRF_TRY(perf_file_close(&collector->file, error));
-	if (!collector->stream_count)
-		return trf_fail(error, TRF_ERROR_UNSUPPORTED, "%s ran nothing under the plug-in",
-				collector->session->qemu);
 	sum_up(collector, still_running);
 	return TRF_OK;
 }

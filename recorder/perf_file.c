@@ -27,8 +27,13 @@ enum {
 	PT_PSB_PERIOD_SHIFT = 24,
 };
 
-/* perf skips the features that it does not know, such as the last. */
-enum { BUILD_IDS = 2, ARCH = 6, CPU_DESCRIPTION = 8, AUXTRACE_INDEX = 18, FATAL_SIGNALS = 250 };
+enum { BUILD_IDS = 2, ARCH = 6, CPU_DESCRIPTION = 8, AUXTRACE_INDEX = 18 };
+
+/*
+ * What perf.data has no field for goes in the CPU's description, which perf shows and keeps. perf
+ * rejects an unknown record, and `perf inject` crashes on an unknown feature.
+ */
+static const char emulation_mark[] = "Emulated by tracefold";
 
 static void append(struct perf_file *file, byte_vector *bytes, const void *data, size_t size)
 {
@@ -119,7 +124,8 @@ static void write_preamble(struct perf_file *file)
 	const struct recording *recording = file->recording;
 	uint64_t config = PT_PASS_THROUGH | PT_BRANCH | PT_TSC |
 			  (recording->no_return_compression ? PT_NORETCOMP : 0) |
-			  __builtin_ctzll(recording->psb_period / MIN_PSB_PERIOD) << PT_PSB_PERIOD_SHIFT;
+			  __builtin_ctzll(recording->psb_period / MIN_PSB_PERIOD)
+				  << PT_PSB_PERIOD_SHIFT;
 
 	file->data_offset = HEADER_BYTES + EVENT_COUNT * (8 + ATTR_BYTES + SECTION_BYTES);
 	write_header(file, 0, (uint64_t[4]){0});
@@ -172,6 +178,7 @@ enum trf_status perf_file_create(struct perf_file *file, const struct recording 
 	file->file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
 	if (!file->file)
 		return trf_fail(error, TRF_ERROR_IO, "cannot write %s: %m", recording->output);
+	append(file, &file->description, emulation_mark, strlen(emulation_mark));
 	write_preamble(file);
 	return TRF_OK;
 }
@@ -251,37 +258,43 @@ void perf_file_add_packets(struct perf_file *file, struct stream *stream, const 
 void perf_file_add_fatal_signal(struct perf_file *file, struct task task, int signal,
 				uint64_t address, bool is_fault)
 {
-	APPEND(file, &file->signals, uint32_t, task.pid, task.tid, signal, is_fault);
-	APPEND(file, &file->signals, uint64_t, address);
+	char text[96];
+	int length = snprintf(text, sizeof(text), "; thread %d: signal %d %s 0x%" PRIx64, task.tid,
+			      signal, is_fault ? "at" : "before", address);
+
+	append(file, &file->description, text, length);
 }
 
 uint64_t perf_file_overhead(const struct perf_file *file)
 {
 	return file->size - file->packet_bytes + file->build_ids.count + file->index.count +
-	       file->signals.count + FIXED_FEATURE_BYTES;
+	       file->description.count + FIXED_FEATURE_BYTES;
+}
+
+static void put_string(struct perf_file *file, const char *text)
+{
+	PUT32(file, padded_size(text));
+	append_text(file, &file->record, text);
 }
 
 static void put_feature(struct perf_file *file, unsigned feature)
 {
-	const char *text = feature == ARCH ? "x86_64" : "Emulated by tracefold";
-
 	if (feature == BUILD_IDS) {
 		append(file, &file->record, file->build_ids.items, file->build_ids.count);
-	} else if (feature == AUXTRACE_INDEX) {
+	} else if (feature == ARCH) {
+		put_string(file, "x86_64");
+	} else if (feature == CPU_DESCRIPTION) {
+		append(file, &file->description, "", 1);
+		put_string(file, file->failure ? "" : (const char *)file->description.items);
+	} else {
 		PUT64(file, file->index.count / SECTION_BYTES);
 		append(file, &file->record, file->index.items, file->index.count);
-	} else if (feature == FATAL_SIGNALS) {
-		append(file, &file->record, file->signals.items, file->signals.count);
-	} else {
-		PUT32(file, padded_size(text));
-		append_text(file, &file->record, text);
 	}
 }
 
 static void write_features(struct perf_file *file, uint64_t bits[4])
 {
-	static const unsigned features[] = {BUILD_IDS, ARCH, CPU_DESCRIPTION, AUXTRACE_INDEX,
-					    FATAL_SIGNALS};
+	static const unsigned features[] = {BUILD_IDS, ARCH, CPU_DESCRIPTION, AUXTRACE_INDEX};
 	uint64_t sections[TRF_COUNT(features)][2];
 
 	for (size_t i = 0; i < TRF_COUNT(features); i++) {
@@ -313,7 +326,7 @@ enum trf_status perf_file_close(struct perf_file *file, struct trf_error *error)
 	free(file->record.items);
 	free(file->build_ids.items);
 	free(file->index.items);
-	free(file->signals.items);
+	free(file->description.items);
 	if (file->failure)
 		return trf_fail(error, TRF_ERROR_IO, "cannot write %s: %s", file->recording->output,
 				strerror(file->failure));

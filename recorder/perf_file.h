@@ -34,7 +34,7 @@ struct perf_file {
 	uint64_t size, data_offset;
 	uint64_t packet_bytes; /* Of that size. */
 	byte_vector record;
-	byte_vector build_ids, index, signals; /* For the end of the file. */
+	byte_vector build_ids, index, description; /* For the end of the file. */
 };
 
 /* Keeps a file that is in the way as NAME.old. */

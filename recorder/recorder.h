@@ -15,7 +15,7 @@ struct recording {
 	const char *output, *qemu;
 	const char *truth;		    /* Gets each thread's count and hash; may be NULL. */
 	uint64_t limit, last, instructions; /* 0 is no bound. */
-	uint64_t psb_period; /* A power of two. */
+	uint64_t psb_period;		    /* A power of two. */
 	bool no_return_compression;
 	__attribute__((format(printf, 1, 2))) void (*say)(const char *format, ...);
 };

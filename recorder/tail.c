@@ -8,6 +8,7 @@
 struct tail_chunk {
 	struct tail_chunk *newer;
 	struct stream stream;
+	uint64_t time;
 	size_t size;
 	uint8_t packets[];
 };
@@ -21,21 +22,31 @@ static void drop_oldest(struct tail *tail)
 	free(chunk);
 }
 
-bool tail_add(struct tail *tail, struct stream *stream, const uint8_t *packets, size_t size)
+/* A thread that has long been idle hands in its packets late. */
+static void insert(struct tail *tail, struct tail_chunk *chunk)
 {
-	size_t padded = size + -size % 8;
-	struct tail_chunk *chunk = calloc(1, sizeof(*chunk) + padded);
+	bool is_newest = tail->oldest && tail->newest->time <= chunk->time;
+	struct tail_chunk **link = is_newest ? &tail->newest->newer : &tail->oldest;
+
+	while (*link && (*link)->time <= chunk->time)
+		link = &(*link)->newer;
+	chunk->newer = *link;
+	*link = chunk;
+	if (!chunk->newer)
+		tail->newest = chunk;
+	tail->size += chunk->size;
+}
+
+bool tail_add(struct tail *tail, const struct stream *stream, const uint8_t *packets, size_t size, uint64_t time)
+{
+	struct tail_chunk *chunk = malloc(sizeof(*chunk) + size);
 
 	if (!chunk)
 		return false;
-	chunk->stream = *stream;
-	chunk->size = padded;
+	*chunk = (struct tail_chunk){.stream = *stream, .time = time, .size = size};
 	memcpy(chunk->packets, packets, size);
-	stream->offset += padded;
-	*(tail->oldest ? &tail->newest->newer : &tail->oldest) = chunk;
-	tail->newest = chunk;
-	tail->size += padded;
-	while (tail->oldest != chunk && tail->size - tail->oldest->size >= tail->capacity)
+	insert(tail, chunk);
+	while (tail->oldest->newer && tail->size - tail->oldest->size >= tail->capacity)
 		drop_oldest(tail);
 	return true;
 }
@@ -56,7 +67,6 @@ void tail_write(struct tail *tail, struct perf_file *file)
 					    : NULL;
 			if (!start)
 				continue;
-			chunk->stream.offset = 0;
 			place = streams.count + 1;
 			if (!TRF_PUSH(&streams, chunk->stream) ||
 			    !trf_map_set(&started, chunk->stream.number, place)) {

@@ -54,10 +54,15 @@ static struct slot *take_slot(struct session *session)
 	return NULL;
 }
 
+static bool is_recording(void)
+{
+	return !process.session->is_closed && !process.session->hit_limit;
+}
+
 static void start(enum request_kind kind, pid_t parent_pid, pid_t parent_tid)
 {
 	has_started = true;
-	own_slot = process.session->is_closed ? NULL : take_slot(process.session);
+	own_slot = is_recording() ? take_slot(process.session) : NULL;
 	if (!own_slot)
 		return;
 	own_slot->pid = process.pid;
@@ -73,7 +78,7 @@ struct slot *channel_slot(void)
 	if (!has_started)
 		start(atomic_exchange(&has_first_thread, true) ? REQUEST_CLONE : REQUEST_EXEC,
 		      process.pid, process.pid);
-	return process.session->is_closed ? NULL : own_slot;
+	return is_recording() ? own_slot : NULL;
 }
 
 void channel_after_fork(void)

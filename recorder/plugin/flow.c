@@ -42,6 +42,12 @@ HOT bool is_inside(const struct block *block, uint64_t ip)
 	return ip - block->first < block->next - block->first;
 }
 
+HOT bool is_direct(const struct block *block)
+{
+	return block->flow == TRF_X86_PLAIN || block->flow == TRF_X86_CONDITIONAL ||
+	       block->flow == TRF_X86_JUMP || block->flow == TRF_X86_CALL;
+}
+
 HOT void count_whole(const struct block *block)
 {
 	flow.slot->instructions += block->count;
@@ -89,12 +95,16 @@ HOT bool pop_return(uint64_t ip)
 /* Writes the packets for going from the end of @p from to @p ip. False if it cannot go there. */
 HOT bool follow(const struct block *from, uint64_t ip)
 {
-	switch (from->flow) {
-	case TRF_X86_CONDITIONAL:
-		if (RARELY((ip != from->target) & (ip != from->next)))
+	if (__builtin_expect(from->flow == TRF_X86_CONDITIONAL, true)) {
+		/* One test, not two, or the host would mispredict the program's branch again. */
+		bool is_taken = ip == from->target;
+
+		if (RARELY(is_taken + (ip == from->next) == 0))
 			return false;
-		encode_branch(&flow.encoder, ip == from->target);
+		encode_branch(&flow.encoder, is_taken);
 		return true;
+	}
+	switch (from->flow) {
 	case TRF_X86_JUMP:
 		return ip == from->target;
 	case TRF_X86_CALL:
@@ -132,9 +142,15 @@ static bool is_fault(int signal)
 static void take_signal(int signal, uint64_t ip)
 {
 	const struct block *block = flow.running;
+	const struct encoder before = flow.encoder;
 	bool has_faulted = is_fault(signal) && is_inside(block, ip);
 
 	if (!has_faulted && follow(block, ip)) {
+		if (!ip && !is_direct(block)) {
+			flow.encoder = before; /* perf takes a FUP of 0 for an error. */
+			enter_kernel();
+			return;
+		}
 		count_before(block, block->next);
 		interrupt(ip);
 	} else if (block->flow == TRF_X86_FAR_CALL && !is_inside(block, ip)) {
@@ -209,6 +225,7 @@ static bool extend_grant(void)
 		}
 	} while (!atomic_compare_exchange_weak(&session->budget, &left, left - taken));
 	flow.grant_end += taken;
+	flow.slot->unspent += taken;
 	return true;
 }
 
@@ -218,7 +235,11 @@ static bool drain(uint64_t ip)
 	flow.sync_at -= flow.encoder.used;
 	flow.grant_end -= flow.encoder.used;
 	flow.encoder.used = 0;
-	return channel_request(REQUEST_DRAIN);
+	if (channel_request(REQUEST_DRAIN))
+		return true;
+	flow.slot = NULL; /* The collector may still be reading it. */
+	flow.running = NULL;
+	return false;
 }
 
 static bool start(const struct block *block, const struct qemu_registers *registers)
@@ -241,9 +262,7 @@ static bool start(const struct block *block, const struct qemu_registers *regist
 
 static bool has_room(uint64_t ip)
 {
-	const struct session *session = process.session;
-
-	if (session->is_closed || flow.slot->instructions >= session->instruction_limit)
+	if (!channel_slot() || flow.slot->instructions >= process.session->instruction_limit)
 		return false;
 	if ((int64_t)flow.encoder.used >= flow.grant_end && !extend_grant())
 		return false;
@@ -263,6 +282,7 @@ COLD void attend(const struct block *block, const void *rbp)
 	if (flow.running && (flow.code_version != process.code_version || !block->count))
 		interrupt(block->first);
 	flow.code_version = process.code_version;
+	flow.slot->active_at = session_clock();
 	if ((int64_t)encoder->used >= flow.sync_at) {
 		flow.sync_at = encoder->used + process.session->psb_period;
 		flow.depth = 0;
@@ -279,9 +299,10 @@ COLD void attend(const struct block *block, const void *rbp)
 	publish(block->count ? block->first : 0);
 }
 
+/* A direct branch shows a signal or a repeat by its wrong target; an indirect one does not. */
 HOT bool is_ordinary(const struct block *from, uint64_t ip)
 {
-	return from->flow < TRF_X86_JUMP_ABSOLUTE || from->flow == TRF_X86_CALL ||
+	return is_direct(from) ||
 	       (flow.registers->rdx != flow.registers->rsp + 8 && !is_inside(from, ip));
 }
 

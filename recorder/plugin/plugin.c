@@ -1,6 +1,8 @@
 /* The entry points: QEMU loads this library as a plug-in, after the loader has preloaded it. */
 #include "plugin.h"
 
+#include "base/map.h"
+#include "base/vector.h"
 #include "launch.h"
 
 #include <errno.h>
@@ -85,12 +87,33 @@ static void describe_block(struct block *block, const struct qemu_block *transla
 	}
 }
 
+/*
+ * A thread refers to its last block after QEMU has dropped it, so none is freed; but code that is
+ * translated again gets the same one. QEMU translates in one thread at a time.
+ */
+static struct block *intern(struct block *block)
+{
+	static TRF_VECTOR(struct block *) blocks;
+	static struct trf_map numbers;
+	size_t size = sizeof(*block) + block->count;
+	uint64_t key = trf_hash_bytes(block, size, 0);
+	uint32_t number = trf_map_get(&numbers, key);
+	struct block *known = number ? blocks.items[number - 1] : NULL;
+
+	if (known && known->count == block->count && !memcmp(known, block, size)) {
+		free(block);
+		return known;
+	}
+	if (!TRF_PUSH(&blocks, block) || !trf_map_set(&numbers, key, blocks.count))
+		abort();
+	return block;
+}
+
 static void on_translate(qemu_id id, struct qemu_block *translated)
 {
 	size_t count = qemu_plugin_tb_n_insns(translated);
 	const struct qemu_instruction *first = qemu_plugin_tb_get_insn(translated, 0);
 	uintptr_t host_address = (uintptr_t)qemu_plugin_insn_haddr(first);
-	/* Never freed: a thread refers to its last block after QEMU has dropped it. */
 	struct block *block = calloc(1, sizeof(*block) + count);
 
 	(void)id;
@@ -106,7 +129,7 @@ static void on_translate(qemu_id id, struct qemu_block *translated)
 	}
 	qemu_plugin_register_vcpu_tb_exec_cb(
 		translated, process.session->counts ? flow_on_counted_block : flow_on_block, 0,
-		block);
+		intern(block));
 }
 
 int qemu_plugin_install(qemu_id id, const void *info, int argc, char **argv)

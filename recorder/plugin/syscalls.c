@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/shm.h>
 
 static __thread uint64_t arguments[3];
 
@@ -52,19 +53,28 @@ static bool names_own_program(const char *path)
 	return !strcmp(path, "/proc/self/exe") || !strcmp(path, by_pid);
 }
 
+/* Not so after a change of user, root folder or IPC namespace. */
+static bool can_reach_session(void)
+{
+	struct shmid_ds memory;
+
+	return !shmctl(process.session_id, IPC_STAT, &memory) &&
+	       !access(process.session->plugin, R_OK);
+}
+
 /* QEMU would run the new program natively. If this returns, it does, or reports the error. */
 static void follow_exec(const char *path, uint64_t argv, uint64_t envp)
 {
 	struct slot *slot = channel_slot();
 	struct program program;
 
-	if (!slot || process.session->hit_limit)
+	if (!slot)
 		return;
 
 	enum program_kind kind =
 		program_resolve(names_own_program(path) ? process.program : path, &program);
 	char **words = read_strings(argv), **variables = read_strings(envp);
-	if (kind == PROGRAM_EMULATED && words && variables) {
+	if (kind == PROGRAM_EMULATED && can_reach_session() && words && variables) {
 		slot->is_in_exec = true;
 		program_launch(&program, words, variables, process.session, process.session_id);
 		slot->is_in_exec = false;

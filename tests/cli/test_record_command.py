@@ -1,0 +1,133 @@
+"""`record` as a command: what passes through it, what it refuses, and how it drives perf."""
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from recording import RecordingCase
+from support import TRACEFOLD
+
+
+def write_script(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+
+
+class Emulation(RecordingCase):
+    def test_streams_and_status_pass_through(self):
+        result = self.record("sh", "-c", "cat; echo oops >&2; exit 42", input="text\n", status=42)
+        self.assertEqual(result.stdout, "text\n")
+        self.assertRegex(result.stderr, r"\Atracefold: recording under emulation.*\noops\ntracefold: wrote perf.data")
+
+    def test_the_program_sees_nothing_of_the_recorder(self):
+        environment = {"HOME": str(self.folder), "LD_LIBRARY_PATH": "/a,b", "PATH": "/usr/bin:/bin"}
+        command = ["sh", "-c", "env; ls /proc/self/fd"]
+        native = subprocess.run(command, env=environment, cwd=self.folder, capture_output=True, text=True)
+        self.assertCountEqual(self.record(*command, env=environment).stdout.split(), native.stdout.split())
+
+    def test_options_after_the_command_are_its_own(self):
+        self.assertEqual(self.tracefold("record", "--emulate", "echo", "-o", "x", "--help").stdout, "-o x --help\n")
+
+    def test_a_script_needs_no_first_line(self):
+        write_script(self.folder / "bare", 'echo "$1"\n')
+        self.assertEqual(self.record("./bare", "word").stdout, "word\n")
+
+    def test_a_foreign_program_is_named(self):
+        header = bytearray(Path("/bin/true").read_bytes()[:64])
+        header[18] = 0  # No machine.
+        (self.folder / "foreign").write_bytes(header)
+        (self.folder / "foreign").chmod(0o755)
+        self.assertIn("not a 64-bit x86 program", self.record("./foreign", status=126).stderr)
+        self.assertIn("./foreign runs unrecorded", self.record("sh", "-c", "./foreign; true").stderr)
+
+    def test_it_is_marked_as_emulated(self):
+        self.record("true")
+        self.assertTrue(self.info()["emulated"])
+        self.assertIn("emulat", self.tracefold("info").stdout)
+        for view in ["dump", "-t"], ["top", "--metric", "time"]:
+            self.assertIn("time under emulation", self.tracefold(*view).stderr)
+        for view in "dump", "top":
+            self.assertEqual(self.tracefold(view).stderr, "")
+
+    def test_an_old_recording_is_kept_and_survives_failures(self):
+        output, old = self.folder / "kept.data", self.folder / "kept.data.old"
+        output.write_text("earlier")
+        write_script(self.folder / "newer-qemu", "#!/bin/sh\necho 'plugin requires API version 2' >&2; exit 1\n")
+        failures = [(["no-such-command"], 127, "cannot run no-such-command: No such file"),
+                    (["./kept.data"], 126, "Permission denied"),
+                    (["--qemu", "no-such-qemu", "true"], 1, "apt install qemu-user"),
+                    (["--qemu", "/bin/false", "true"], 1, "cannot load plug-ins"),
+                    (["--qemu", "./newer-qemu", "true"], 1, "interface version")]
+        for arguments, status, cause in failures:
+            self.assertIn(cause, self.tracefold("record", "--emulate", "-o", output, *arguments, status=status).stderr)
+            self.assertEqual((output.read_text(), old.exists()), ("earlier", False))
+        self.record("true", options=["-o", output])
+        self.assertEqual((output.read_bytes()[:8], old.read_text()), (b"PERFILE2", "earlier"))
+
+    def test_an_output_that_cannot_be_written(self):
+        result = self.record("echo", "ran", options=["-o", "no/folder"], status=1)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("cannot write no/folder", result.stderr)
+        self.assertIn("No space left", self.record("true", options=["-o", "/dev/full"], status=1).stderr)
+
+    def test_the_plugin_is_found_beside_the_command(self):
+        folder = self.folder / "a folder, moved"
+        folder.mkdir()
+        command = [shutil.copy(TRACEFOLD, folder), "record", "--emulate", "sh", "-c", "/bin/true; true"]
+        self.assertIn(b"tracefold-qemu.so, is missing", subprocess.run(command, capture_output=True, **self.place).stderr)
+        shutil.copy(Path(TRACEFOLD).with_name("tracefold-qemu.so"), folder)
+        self.assertIn(b"2 threads", subprocess.run(command, capture_output=True, **self.place).stderr)
+
+    def test_wrong_usage(self):
+        for arguments in ([], ["--limit", "10", "true"], ["--limit", "1X", "true"], ["--psb-period", "5000", "true"],
+                          ["--limit", "1M", "--last", "1M", "true"], ["-o", "-", "true"], ["--emulate", "--kernel", "true"]):
+            self.assertIn("error:", self.tracefold("record", *arguments, status=2).stderr)
+
+
+class Hardware(RecordingCase):
+    """A stand-in for perf prints its arguments, on a machine that is described by a few files."""
+
+    def machine(self, has_pt=True, paranoid=2, can_count_cycles=True, perf='printf "%s\\n" "$@"'):
+        root = self.folder / "machine"
+        shutil.rmtree(root, ignore_errors=True)
+        write_script(root / "proc/sys/kernel/perf_event_paranoid", f"{paranoid}\n")
+        settings = {"type": 8, "caps/psb_cyc": int(can_count_cycles), "caps/psb_periods": "3f"}
+        for name, value in settings.items() if has_pt else ():
+            write_script(root / "sys/bus/event_source/devices/intel_pt" / name, f"{value}\n")
+        if perf:
+            write_script(root / "bin/perf", f"#!/bin/sh\n{perf}\n")
+        path = f"{root}/bin:{os.environ['PATH']}" if perf else f"{root}/bin"
+        return {**self.place["env"], "TRACEFOLD_SYSTEM_ROOT": str(root), "PATH": path}
+
+    def test_options_become_perfs(self):
+        cases = {"": "-e intel_pt/tsc=1/u -o perf.data",
+                 "--timing coarse -o x": "-e intel_pt/tsc=1,mtc=0/u -o x",
+                 "--timing cycles --no-return-compression --psb-period 16K":
+                     "-e intel_pt/tsc=1,cyc=1,noretcomp=1,psb_period=3/u -o perf.data",
+                 "--kernel --limit 1M": "-e intel_pt/tsc=1/uk -o perf.data --kcore --max-size=1048576B",
+                 "--last 5M -p 12": "-e intel_pt/tsc=1/u -o perf.data --snapshot=e --mmap-pages=,1024 --pid=12"}
+        command = ["app", "two words", "$HOME;*"]
+        for ours, perfs in cases.items():
+            result = self.tracefold("record", *ours.split(), "--", *command, env=self.machine())
+            self.assertEqual(result.stdout.splitlines(), ["record", *perfs.split(), "--", *command])
+
+    def test_attaching_needs_no_command(self):
+        self.assertEqual(self.tracefold("record", "--pid", "12", env=self.machine()).stdout.split()[-1], "--pid=12")
+
+    def test_perfs_status_passes_through(self):
+        self.tracefold("record", "app", env=self.machine(perf="exit 9"), status=9)
+
+    def test_obstacles_are_explained(self):
+        cases = [({"perf": None}, [], "apt install linux-perf"),
+                 ({"paranoid": 3, "perf": "exit 255"}, [], "sysctl kernel.perf_event_paranoid=2"),
+                 ({"perf": "exit 255"}, ["--kernel"], "sysctl kernel.perf_event_paranoid=1"),
+                 ({"can_count_cycles": False}, ["--timing", "cycles"], "does not count cycles"),
+                 ({}, ["--psb-period", "1M"], "no --psb-period of 1048576"),
+                 ({"has_pt": False}, ["--pid", "12"], "--pid needs Intel PT hardware")]
+        for machine, options, cause in cases:
+            self.assertIn(cause, self.tracefold("record", *options, "app", env=self.machine(**machine), status=1).stderr)
+
+    def test_emulation_is_the_fallback_and_a_choice(self):
+        self.assertIn("no Intel PT here", self.tracefold("record", "true", env=self.machine(has_pt=False)).stderr)
+        self.assertIn("under emulation", self.tracefold("record", "--emulate", "true", env=self.machine()).stderr)
