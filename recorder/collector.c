@@ -15,7 +15,7 @@ static void add_packets(struct collector *collector, struct member *member, stru
 		return;
 	slot->unspent -= (int64_t)size;
 	if (!collector->tail.capacity)
-		perf_file_add_packets(&collector->file, &member->stream, packets, size);
+		perf_file_add_packets(&collector->file, &member->stream, packets, size, time);
 	else if (!tail_add(&collector->tail, &member->stream, packets, size, time))
 		collector->file.failure = ENOMEM;
 }
@@ -194,7 +194,9 @@ static void serve_request(struct collector *collector, struct member *member, st
 			       TRF_MIN(request->size, REQUEST_BYTES));
 		break;
 	case REQUEST_UNTRACED:
-		collector->recording->say("warning: %s runs unrecorded, with its children: it is set-id, unreadable, not a 64-bit x86 program, or under another user or root folder", request->data);
+		collector->recording->say(
+			"warning: %s runs unrecorded, with its children: it is set-id, unreadable, not a 64-bit x86 program, or under another user or root folder",
+			request->data);
 		break;
 	case REQUEST_FATAL:
 		member->took_fatal_signal = true;

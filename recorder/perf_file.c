@@ -241,11 +241,11 @@ void perf_file_add_build_id(struct perf_file *file, const char *path, const stru
 }
 
 void perf_file_add_packets(struct perf_file *file, struct stream *stream, const uint8_t *packets,
-			   size_t size)
+			   size_t size, uint64_t time)
 {
 	uint64_t padding = -size % 8, start = file->size;
 
-	PUT64(file, size + padding, stream->offset, session_clock());
+	PUT64(file, size + padding, stream->offset, time);
 	PUT32(file, stream->number, stream->task.tid, -1, 0);
 	write_record(file, AUXTRACE, 0);
 	APPEND(file, &file->index, uint64_t, start, file->size - start);
@@ -259,8 +259,9 @@ void perf_file_add_fatal_signal(struct perf_file *file, struct task task, int si
 				uint64_t address, bool is_fault)
 {
 	char text[96];
-	int length = snprintf(text, sizeof(text), "; thread %d: signal %d %s 0x%" PRIx64, task.tid,
-			      signal, is_fault ? "at" : "before", address);
+	const char *name = sigabbrev_np(signal);
+	int length = snprintf(text, sizeof(text), "; thread %d: SIG%s %s 0x%" PRIx64, task.tid,
+			      name ? name : "RT", is_fault ? "at" : "before", address);
 
 	append(file, &file->description, text, length);
 }

@@ -61,7 +61,7 @@ void perf_file_add_mapping(struct perf_file *file, struct task task, const struc
 
 /* Pads the packets to a multiple of 8 bytes, and moves the stream past them. */
 void perf_file_add_packets(struct perf_file *file, struct stream *stream, const uint8_t *packets,
-			   size_t size);
+			   size_t size, uint64_t time);
 
 void perf_file_add_fatal_signal(struct perf_file *file, struct task task, int signal,
 				uint64_t address, bool is_fault);

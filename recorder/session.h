@@ -60,8 +60,8 @@ struct slot {
 	atomic_uint pending;	/* An enum request_kind, until the collector has served it. */
 	atomic_uint last_child; /* Set by a forked child once the collector knows of it. */
 	volatile slot_progress progress;
-	uint64_t active_at; /* The time of its latest packets, roughly. */
-	int64_t unspent; /* Taken from the budget, and not yet drained. */
+	uint64_t active_at;	     /* The time of its latest packets, roughly. */
+	int64_t unspent;	     /* Taken from the budget, and not yet drained. */
 	uint64_t instructions, hash; /* If the session counts. */
 	struct request request;
 	uint8_t packets[SLOT_BYTES];

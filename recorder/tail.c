@@ -37,7 +37,8 @@ static void insert(struct tail *tail, struct tail_chunk *chunk)
 	tail->size += chunk->size;
 }
 
-bool tail_add(struct tail *tail, const struct stream *stream, const uint8_t *packets, size_t size, uint64_t time)
+bool tail_add(struct tail *tail, const struct stream *stream, const uint8_t *packets, size_t size,
+	      uint64_t time)
 {
 	struct tail_chunk *chunk = malloc(sizeof(*chunk) + size);
 
@@ -74,7 +75,8 @@ void tail_write(struct tail *tail, struct perf_file *file)
 				continue;
 			}
 		}
-		perf_file_add_packets(file, &streams.items[place - 1], start, end - start);
+		perf_file_add_packets(file, &streams.items[place - 1], start, end - start,
+				      chunk->time);
 	}
 	trf_map_free(&started);
 	free(streams.items);

@@ -10,7 +10,8 @@ struct tail {
 };
 
 /* Adds packets that were written at about @p time. False if memory ran out. */
-bool tail_add(struct tail *tail, const struct stream *stream, const uint8_t *packets, size_t size, uint64_t time);
+bool tail_add(struct tail *tail, const struct stream *stream, const uint8_t *packets, size_t size,
+	      uint64_t time);
 
 /* Writes each thread's packets from the first PSB that is left, and empties the tail. */
 void tail_write(struct tail *tail, struct perf_file *file);

@@ -181,7 +181,8 @@ void code_report(uint64_t address, size_t size)
 	size_t head = TRF_MIN(size, PAGE - address % PAGE); /* A block spans two pages at most. */
 
 	if (!slot)
-		process.code_version++; /* If the recording is over, all must stop before this code. */
+		process.code_version++; /* If the recording is over, all must stop before this code.
+					 */
 	if (!slot || !size)
 		return;
 	lock_code();
