@@ -20,6 +20,7 @@ static const struct option_spec options[] = {
 static enum trf_status view(struct trf_trace *trace, FILE *stream, struct trf_error *error)
 {
 	settings.filter = chosen_filter;
+	shows_time = true;
 	return trf_write_call_tree(trace, &settings, stream, error);
 }
 

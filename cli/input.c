@@ -12,6 +12,7 @@ enum { MAX_RANGES = 16 };
 
 struct trf_filter chosen_filter;
 const char *chosen_metric;
+bool shows_time;
 bool chosen_inlines;
 
 static uint64_t ranges[MAX_RANGES][2];
@@ -219,6 +220,9 @@ static int open_and_show(__typeof__(trf_trace_open) *open_trace, const char *pat
 		return fail(&error);
 
 	enum trf_status status = write_view(trace, view, &error);
+	if (status == TRF_OK && trf_trace_is_emulated(trace) &&
+	    (shows_time || (chosen_metric && !strcmp(chosen_metric, "time"))))
+		say("note: this is time under emulation, not a CPU's; instruction counts are exact");
 	for (size_t i = 0; (warning = trf_trace_warning(trace, i)); i++)
 		say("warning: %s", warning);
 	trf_trace_close(trace);

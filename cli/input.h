@@ -12,6 +12,9 @@ extern struct trf_filter chosen_filter;
 extern const char *chosen_metric;
 extern bool chosen_inlines;
 
+/* A view that shows times sets this, unless --metric already says so. */
+extern bool shows_time;
+
 /* Writes a view of the trace to @p stream. */
 typedef enum trf_status view_function(struct trf_trace *trace, FILE *stream,
 				      struct trf_error *error);

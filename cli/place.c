@@ -20,7 +20,7 @@ const struct option_spec listing_options[] = {
 	{"count", 'c', "N", "Stop after N (default: 20)", take_count, &listing.count, NULL},
 	{"all", 'a', NULL, "Do not stop", take_all, &listing.count, NULL},
 	{"raw", 'r', NULL, "Addresses only", take_flag, &listing.raw, NULL},
-	{"time", 't', NULL, "Show each item's time", take_flag, &listing.time, NULL},
+	{"time", 't', NULL, "Show each item's time", take_flag, &listing.time, &shows_time},
 	{"kind", 'k', NULL, "Show each instruction's control-flow kind", take_flag, &listing.kind,
 	 NULL},
 	{"intel", 0, NULL, "Intel's syntax instead of AT&T's", take_flag, &listing.intel_syntax,

@@ -13,7 +13,7 @@ static const char *take_time(void *target, const char *value)
 
 static const struct option_spec options[] = {
 	{"id", 'i', "ID", "At this item (default: the last instruction)", take_point, &point, NULL},
-	{"time", 't', "TIME", "At this time, such as 2.5ms", take_time, &point, NULL},
+	{"time", 't', "TIME", "At this time, such as 2.5ms", take_time, &point, &shows_time},
 	{"inline", 0, NULL, "Show inlined functions as frames", take_flag, &settings.inlines, NULL},
 	{"json", 'j', NULL, "Write JSON", take_flag, &settings.json, NULL},
 	{0},

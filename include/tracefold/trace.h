@@ -65,6 +65,9 @@ TRF_API void trf_trace_close(struct trf_trace *trace);
 /** "lldb-bundle", "perf.data" or "raw-pt". */
 TRF_API const char *trf_trace_format(const struct trf_trace *trace);
 
+/** Whether it was recorded under emulation, so that its times are the emulator's. */
+TRF_API bool trf_trace_is_emulated(const struct trf_trace *trace);
+
 /** Whether the file at @p path is one that the trace reads, so that writing to it would harm it. */
 TRF_API bool trf_trace_reads_file(const struct trf_trace *trace, const char *path);
 

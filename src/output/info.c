@@ -107,6 +107,8 @@ static void write_text(struct trf_out *out, const struct trf_trace *trace,
 	struct totals totals = total_up(trace);
 
 	trf_out_format(out, "format: %s\n  Threads: %zu\n", trace->format, trace->threads.count);
+	if (trace->is_emulated)
+		trf_out_string(out, "  Recorded under emulation: times are not a CPU's\n");
 	if (totals.samples)
 		trf_out_format(out, "  Samples: %" PRIu64 "\n", totals.samples);
 	TRF_EACH(fact, &trace->facts)
@@ -253,6 +255,10 @@ static void write_json(struct trf_out *out, const struct trf_trace *trace,
 
 	trf_json_begin(&json, NULL, '{');
 	trf_json_put_string(&json, "format", trace->format);
+	if (trace->is_emulated) {
+		trf_json_key(&json, "emulated");
+		trf_out_string(out, "true");
+	}
 	trf_json_begin(&json, "threads", '[');
 	TRF_EACH(thread, &trace->threads)
 		if (trf_filter_has_thread(filter, (*thread)->pid, (*thread)->tid))

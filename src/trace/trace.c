@@ -216,6 +216,11 @@ const char *trf_trace_format(const struct trf_trace *trace)
 	return trace ? trace->format : NULL;
 }
 
+bool trf_trace_is_emulated(const struct trf_trace *trace)
+{
+	return trace && trace->is_emulated;
+}
+
 static bool is_same_file(const struct trf_file *file, const struct stat *facts)
 {
 	return file->path && file->device == facts->st_dev && file->inode == facts->st_ino;

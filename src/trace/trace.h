@@ -74,6 +74,7 @@ struct trf_trace {
 	TRF_VECTOR(struct trf_schedule *) schedules;
 	TRF_VECTOR(struct trf_pt_stream) streams; /* Each buffer's together, in order. */
 	unsigned scan_flags;
+	bool is_emulated;
 
 	/* What the input has other than PT, or beside it: calls, samples or a stored profile. */
 	const struct trf_streams *other;

@@ -127,6 +127,11 @@ bool trf_perf_feature_take(struct trf_perf_header *header, uint64_t feature,
 		break;
 	case TRF_PERF_FEATURE_BUILD_IDS:
 		return take_build_ids(header, section);
+	case TRF_PERF_FEATURE_CPU_DESCRIPTION:
+		free(header->cpu_description);
+		header->cpu_description =
+			strdup(trf_reader_left(section) ? read_text(section) : "");
+		return header->cpu_description;
 	case TRF_PERF_FEATURE_CPUID:
 		if (trf_reader_left(section))
 			snprintf(header->cpuid, sizeof(header->cpuid), "%s", read_text(section));

@@ -216,6 +216,7 @@ void trf_perf_header_free(struct trf_perf_header *header)
 	TRF_EACH(binary, &header->binaries)
 		free(binary->path);
 	free(header->binaries.items);
+	free(header->cpu_description);
 	free(header->events.items);
 	trf_map_free(&header->binary_of_path);
 	trf_map_free(&header->event_of_id);

@@ -47,6 +47,7 @@ struct trf_perf_header {
 	struct trf_map event_of_id; /* 1 + an index. */
 
 	char cpuid[64], release[64];
+	char *cpu_description; /* May be NULL. */
 	struct trf_perf_tracepoint sched_switch;
 	TRF_VECTOR(struct trf_perf_binary) binaries;
 	struct trf_map binary_of_path;

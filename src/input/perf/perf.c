@@ -6,6 +6,7 @@
 #include "input/format.h"
 #include "input/perf/buffers.h"
 #include "input/perf/cpus.h"
+#include "input/perf/emulation.h"
 #include "input/perf/generated.h"
 #include "input/perf/kernel.h"
 #include "input/perf/list.h"
@@ -184,6 +185,8 @@ static bool count_samples(struct reading *reading)
 
 static bool replay(struct reading *reading)
 {
+	if (!trf_perf_emulation_take(reading->trace, reading->walk.header.cpu_description))
+		return false;
 	if (reading->info.is_pt)
 		reading->machine.clock =
 			reading->info.has_tsc ? TRF_PERF_CLOCK_TSC : TRF_PERF_CLOCK_NONE;

@@ -1,0 +1,46 @@
+#include "input/perf/emulation.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_SIGNAL_WARNINGS = 5 };
+
+#define MARK "Emulated by tracefold"
+
+static bool warn_of_signal(struct trf_trace *trace, const char *tid, const char *signal,
+			   bool is_fault, const char *address)
+{
+	if (is_fault)
+		return trf_trace_warn(
+			trace,
+			"thread %s died of %s at %s; that instruction faulted, so the "
+			"thread's trace ends with the one before it",
+			tid, signal, address);
+	return trf_trace_warn(trace,
+			      "thread %s died of %s; its trace ends with the last instruction "
+			      "that ran, and the next would have been at %s",
+			      tid, signal, address);
+}
+
+bool trf_perf_emulation_take(struct trf_trace *trace, const char *cpu_description)
+{
+	unsigned count = 0;
+
+	trace->is_emulated = cpu_description && !strncmp(cpu_description, MARK, strlen(MARK));
+	for (const char *note = cpu_description;
+	     trace->is_emulated && (note = strchr(note + 1, ';'));) {
+		char tid[16], signal[16], place[8], address[24];
+
+		/* SIGPIPE is how a pipeline ends. */
+		if (sscanf(note, "; thread %15[0-9]: %15s %7s %23[0-9a-fx]", tid, signal, place,
+			   address) != 4 ||
+		    !strcmp(signal, "SIGPIPE"))
+			continue;
+		if (count++ == MAX_SIGNAL_WARNINGS)
+			return trf_trace_warn(trace, "more threads died of signals; `perf report "
+						     "--header-only` lists them all");
+		if (!warn_of_signal(trace, tid, signal, !strcmp(place, "at"), address))
+			return false;
+	}
+	return true;
+}

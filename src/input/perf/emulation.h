@@ -1,0 +1,10 @@
+/* What `tracefold record` says of an emulated run, in the text that describes the CPU. */
+#ifndef TRF_INPUT_PERF_EMULATION_H
+#define TRF_INPUT_PERF_EMULATION_H
+
+#include "trace/trace.h"
+
+/* Marks the trace, and warns of fatal signals. NULL is no text. False if memory ran out. */
+bool trf_perf_emulation_take(struct trf_trace *trace, const char *cpu_description);
+
+#endif
