@@ -8,17 +8,26 @@ enum { AUX_TRUNCATED = 1, AUX_OVERWRITE = 2, AUX_PARTIAL = 4 };
 /* Leaves room to add a size to any offset. */
 static const uint64_t OFFSET_MASK = UINT64_MAX >> 2;
 
-static struct trf_perf_buffer *buffer_of(struct trf_perf_buffers *buffers, int32_t cpu, int32_t tid)
+static uint64_t owner_of(int32_t cpu, int32_t tid)
 {
-	uint64_t owner = trf_pair(cpu, cpu == -1 ? tid : 0);
-	uint32_t found = trf_map_get(&buffers->buffer_of_owner, owner);
+	return trf_pair(cpu, cpu == -1 ? tid : 0);
+}
 
-	if (found)
-		return &buffers->all.items[found - 1];
+static struct trf_perf_buffer *add_buffer(struct trf_perf_buffers *buffers, int32_t cpu,
+					  int32_t tid)
+{
 	return TRF_PUSH(&buffers->all, (struct trf_perf_buffer){.cpu = cpu, .tid = tid}) &&
-			       trf_map_set(&buffers->buffer_of_owner, owner, buffers->all.count)
+			       trf_map_set(&buffers->buffer_of_owner, owner_of(cpu, tid),
+					   buffers->all.count)
 		       ? TRF_LAST(&buffers->all)
 		       : NULL;
+}
+
+static struct trf_perf_buffer *buffer_of(struct trf_perf_buffers *buffers, int32_t cpu, int32_t tid)
+{
+	uint32_t found = trf_map_get(&buffers->buffer_of_owner, owner_of(cpu, tid));
+
+	return found ? &buffers->all.items[found - 1] : add_buffer(buffers, cpu, tid);
 }
 
 static struct trf_perf_buffer *buffer_of_origin(struct trf_perf_buffers *buffers,
@@ -56,9 +65,16 @@ static bool take_auxtrace(struct trf_perf_buffers *buffers, struct trf_perf_reco
 		.is_cut = is_cut,
 	};
 
-	return record->body.overrun ||
-	       add_chunk(buffers, buffer_of(buffers, auxtrace.cpu, auxtrace.tid), chunk,
-			 record->is_unpacked);
+	if (record->body.overrun)
+		return true;
+
+	struct trf_perf_buffer *buffer = buffer_of(buffers, auxtrace.cpu, auxtrace.tid);
+	if (buffer && buffer->cpu == -1 && buffer->chunks.count && buffer->index != auxtrace.index)
+		buffer =
+			add_buffer(buffers, -1, auxtrace.tid); /* Another thread has the tid now. */
+	if (buffer)
+		buffer->index = auxtrace.index;
+	return add_chunk(buffers, buffer, chunk, record->is_unpacked);
 }
 
 static bool take_aux(struct trf_perf_buffers *buffers, struct trf_reader *body,

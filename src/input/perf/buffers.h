@@ -14,6 +14,7 @@ struct trf_perf_chunk {
 
 struct trf_perf_buffer {
 	int32_t cpu, tid; /* It is one thread's if the cpu is -1. */
+	uint32_t index;	  /* As its AUXTRACE records give it. */
 	TRF_VECTOR(struct trf_perf_chunk) chunks;
 	TRF_VECTOR(uint64_t) losses; /* Offsets at which it was full. */
 };

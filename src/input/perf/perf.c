@@ -159,11 +159,14 @@ static bool add_thread_buffers(struct reading *reading)
 		if (buffer->cpu != -1 || !buffer->chunks.count)
 			continue;
 
-		/* Such a buffer is opened on a thread that exists, and ends with it. */
+		/* perf opens such a buffer on a thread that exists; the emulator follows new ones.
+		 */
+		uint64_t time_ns =
+			reading->trace->is_emulated ? buffer->chunks.items->piece.reference_tsc : 0;
 		struct trf_schedule *schedule = trf_trace_add_thread_schedule(
 			reading->trace,
 			trf_perf_machine_thread(&reading->machine,
-						(struct trf_perf_task){-1, buffer->tid}, 0));
+						(struct trf_perf_task){-1, buffer->tid}, time_ns));
 		if (!schedule || !trf_perf_buffer_join(buffer, reading->trace, schedule))
 			return false;
 	}
