@@ -1,4 +1,4 @@
-/* The part of QEMU's plug-in interface that is the same in versions 1 to 6. */
+/* The part of QEMU's plug-in interface that is the same in QEMU 7.2 and 10. */
 #ifndef TRF_RECORDER_QEMU_H
 #define TRF_RECORDER_QEMU_H
 

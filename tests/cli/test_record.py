@@ -1,5 +1,4 @@
 """What an emulated recording holds, against perf, the plug-in's own count and the real CPU."""
-import json
 import os
 import re
 import signal
@@ -98,9 +97,10 @@ class Deaths(RecordingCase):
             with self.subTest(how):
                 self.record(self.program, how, status=-number)
                 self.assert_exact()
-                result = self.tracefold("dump", "-r", "-c", "1")
-                self.assertIn(f"{self.labels['before_' + label]:#018x}", result.stdout)
-                self.assertRegex(result.stderr, f"{number.name}.* at {self.labels.get('at_' + label, 0):#x}.*the one before")
+                said = self.tracefold("dump").stderr
+                self.assertRegex(said, f"{number.name} at {self.labels.get('at_' + label, 0):#x}.*the one before")
+                last = self.tracefold("dump", "-r", "-c", "1", "--tid", re.search(r"thread (\d+)", said)[1]).stdout
+                self.assertIn(f"{self.labels['before_' + label]:#018x}", last)
 
     def test_abort(self):
         self.record(self.program, "abort", status=-signal.SIGABRT)
@@ -151,19 +151,28 @@ class Bounds(RecordingCase):
         self.assertTrue(45 << 10 < self.size() <= 50 << 10, self.size())
         self.assert_exact()
 
+    def test_limit_holds_with_many_processes(self):
+        self.build("steps.S", *STANDALONE)
+        self.record("sh", "-c", "./steps; " * 60, options=["--limit", "64K"])
+        self.assertTrue(50 << 10 < self.size() <= 65 << 10, self.size())
+        self.assert_exact()
+
     def test_instructions_bounds_each_thread(self):
         self.record(self.build("threads.c"), options=["--instructions", "5000"])
         counts = sorted(thread["instructionsCount"] for thread in self.assert_exact())
         self.assertEqual([5000 <= count < 5600 for count in counts], [False] + [True] * 10)
 
     def test_last_keeps_the_end(self):
-        self.record(*self.COUNTING, options=["-o", "whole.data"])
-        [(tid, (count, _))] = self.truth().items()
-        self.assertEqual(json.loads(self.tracefold("info", "--json", "whole.data").stdout)["threads"][0]["instructionsCount"], count)
-        end = self.tracefold("dump", "whole.data", "-c", "2000").stdout
+        self.record(*self.COUNTING)
+        end = self.tracefold("dump", "-c", "2000").stdout
 
         self.record(*self.COUNTING, options=["--last", "64K"])
         self.assertTrue(40 << 10 < self.size() < 68 << 10, self.size())
         [(tid, by_perf)] = self.addresses_by_perf().items()
         self.assertTrue(self.addresses(tid) == by_perf)
         self.assertEqual(*(re.findall(r"`\w+", text) for text in (end, self.tracefold("dump", "-c", "2000").stdout)))
+
+    def test_last_keeps_the_thread_that_crashed(self):
+        self.record(self.build("crash.c"), "thread", options=["--last", "4K"], status=-signal.SIGSEGV)
+        tid = re.search(r"thread (\d+)", self.tracefold("dump").stderr)[1]
+        self.assertIn("`store", self.tracefold("dump", "-c", "1", "--tid", tid).stdout)

@@ -7,6 +7,12 @@ enum { MAX_SIGNAL_WARNINGS = 5 };
 
 #define MARK "Emulated by tracefold"
 
+static bool is_ordinary_end(const char *signal)
+{
+	return !strcmp(signal, "SIGPIPE") || !strcmp(signal, "SIGINT") ||
+	       !strcmp(signal, "SIGTERM");
+}
+
 static bool warn_of_signal(struct trf_trace *trace, const char *tid, const char *signal,
 			   bool is_fault, const char *address)
 {
@@ -31,10 +37,9 @@ bool trf_perf_emulation_take(struct trf_trace *trace, const char *cpu_descriptio
 	     trace->is_emulated && (note = strchr(note + 1, ';'));) {
 		char tid[16], signal[16], place[8], address[24];
 
-		/* SIGPIPE is how a pipeline ends. */
 		if (sscanf(note, "; thread %15[0-9]: %15s %7s %23[0-9a-fx]", tid, signal, place,
 			   address) != 4 ||
-		    !strcmp(signal, "SIGPIPE"))
+		    is_ordinary_end(signal))
 			continue;
 		if (count++ == MAX_SIGNAL_WARNINGS)
 			return trf_trace_warn(trace, "more threads died of signals; `perf report "
