@@ -27,7 +27,7 @@ def workloads(folder: Path, scale: float) -> dict[str, Command]:
 
 
 def prints(expected: str) -> Callable[[str], bool]:
-    return lambda printed: printed == expected
+    return lambda printed: printed.split() == expected.split()  # Line ends differ.
 
 
 def run(bench: Bench) -> None:

@@ -323,7 +323,7 @@ HOT void run_block(const struct block *block, bool counts, void *const *frame)
 	if (RARELY(flow.encoder.used >= flow.attention_at || !flow.running || !block->count ||
 		   flow.code_version != process.code_version ||
 		   (counts && flow.slot->instructions >= process.session->instruction_limit))) {
-		attend(block, NULL);
+		attend(block, &no_registers);
 		return;
 	}
 	flow.running = block;

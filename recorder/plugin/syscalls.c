@@ -59,6 +59,7 @@ static bool can_reach_session(void)
 	struct shmid_ds memory;
 
 	return !shmctl(process.session_id, IPC_STAT, &memory) &&
+	       (memory.shm_perm.uid == geteuid() || !geteuid()) &&
 	       !access(process.session->plugin, R_OK);
 }
 
