@@ -33,13 +33,14 @@ def prints(expected: str) -> Callable[[str], bool]:
 def run(bench: Bench) -> None:
     folder = bench.folder / "record"
     folder.mkdir(parents=True, exist_ok=True)
-    trace, home, peer = folder / "perf.data", f"HOME={folder}", os.environ.get("MKTRACE")
+    trace, peer = folder / "perf.data", os.environ.get("MKTRACE")
+    tracefold: Command = ["env", f"HOME={folder}", bench.tracefold]  # With a build-id cache of its own.
     slowdowns, leads = [], []
     for name, command in workloads(folder, bench.scale).items():
         check = prints(output(command))
         bare = bench.time(["qemu-x86_64", "-cpu", "max", *command], check).seconds
-        ours = bench.time(["env", home, bench.tracefold, "record", "--emulate", "-o", trace, "--", *command], check).seconds
-        totals = json.loads(output(["env", home, bench.tracefold, "info", "--json", trace]))["globalStats"]
+        ours = bench.time([*tracefold, "record", "--emulate", "-o", trace, "--", *command], check).seconds
+        totals = json.loads(output([*tracefold, "info", "--json", trace]))["globalStats"]
         require(totals["instructionsCount"] > 0 and not totals["errors"]["totalCount"], f"{name}'s recording has gaps")
         bench.note(f"{name}: {ours:.2f} s, {totals['instructionsCount'] / ours / 1e6:.0f} M instructions/s, "
                    f"{trace.stat().st_size * 8 / totals['instructionsCount']:.2f} bits each; QEMU alone {bare:.2f} s")

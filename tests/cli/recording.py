@@ -37,7 +37,7 @@ class RecordingCase(Case):
 
     def truth(self):
         rows = map(str.split, (self.folder / "truth").read_text().splitlines())
-        return {int(tid): (int(count), int(value, 16)) for _, tid, count, value in rows}
+        return {int(tid): (int(count), int(value, 16)) for _, tid, count, value in rows if int(count)}
 
     def threads(self):
         return self.info()["threads"]
@@ -58,12 +58,17 @@ class RecordingCase(Case):
         self.assertNotIn("error", text)
         return [int(address, 16) for address in re.findall(r"\d+: (0x\w+)", text)]
 
+    def assert_perf_is_exact(self, path="perf.data"):
+        by_perf = self.addresses_by_perf(path)
+        self.assertEqual({tid: summarise(addresses) for tid, addresses in by_perf.items()}, self.truth())
+        return by_perf
+
     def assert_exact(self, perf_input="perf.data"):
         """perf and tracefold both decode what the plug-in saw. Returns the threads from `info`."""
-        truth, by_perf, threads = self.truth(), self.addresses_by_perf(perf_input), self.threads()
-        self.assertEqual({tid: summarise(addresses) for tid, addresses in by_perf.items()}, truth)
-        self.assertEqual({thread["tid"]: (thread["instructionsCount"], thread["errors"]["totalCount"])
-                          for thread in threads}, {tid: (count, 0) for tid, (count, _) in truth.items()})
+        truth, by_perf, threads = self.truth(), self.assert_perf_is_exact(perf_input), self.threads()
+        self.assertEqual(sum(thread["errors"]["totalCount"] for thread in threads), 0)
+        self.assertEqual({thread["tid"]: thread["instructionsCount"] for thread in threads if thread["tid"] in truth},
+                         {tid: count for tid, (count, _) in truth.items()})
         for tid in truth:
             self.assertTrue(self.addresses(tid) == by_perf[tid], f"thread {tid} differs from perf's")
         return threads

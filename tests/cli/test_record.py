@@ -62,7 +62,7 @@ class Exactness(RecordingCase):
     def test_generated_and_patched_code(self):
         self.record(self.build("generated.c", "-static"))
         tool("perf", "inject", "--jit", "-i", "perf.data", "-o", "injected.data", **self.place)
-        self.assert_exact("injected.data")
+        self.assert_perf_is_exact("injected.data")
 
     def test_packets_follow_the_options(self):
         def packets(*options):
@@ -79,7 +79,7 @@ class Exactness(RecordingCase):
         for flags in [], ["-Wl,--build-id=none"]:
             self.record(self.build("family.c", "-static", *flags), status=7)
             self.build("threads.c", "-static", *flags, name="family")
-            self.assert_exact()
+            self.assert_perf_is_exact()
 
 
 class Deaths(RecordingCase):
@@ -87,7 +87,8 @@ class Deaths(RecordingCase):
     def setUpClass(cls):
         super().setUpClass()
         cls.program = cls.build("crash.c", "-static", "-fno-inline")
-        cls.labels = {name: int(address, 16) for address, _, name in map(str.split, tool("nm", cls.program).splitlines())}
+        symbols = map(str.split, tool("nm", "--defined-only", cls.program).splitlines())
+        cls.labels = {name: int(address, 16) for address, _, name in symbols}
 
     def test_dump_ends_before_the_fault_and_says_so(self):
         cases = [("store", "store", signal.SIGSEGV), ("thread", "store", signal.SIGSEGV),

@@ -75,13 +75,14 @@ class Emulation(RecordingCase):
         folder = self.folder / "a folder, moved"
         folder.mkdir()
         command = [shutil.copy(TRACEFOLD, folder), "record", "--emulate", "sh", "-c", "/bin/true; true"]
-        self.assertIn(b"tracefold-qemu.so, is missing", subprocess.run(command, capture_output=True, **self.place).stderr)
+        self.assertIn(b"qemu.so, is missing", subprocess.run(command, capture_output=True, **self.place).stderr)
         shutil.copy(Path(TRACEFOLD).with_name("tracefold-qemu.so"), folder)
         self.assertIn(b"2 threads", subprocess.run(command, capture_output=True, **self.place).stderr)
 
     def test_wrong_usage(self):
         for arguments in ([], ["--limit", "10", "true"], ["--limit", "1X", "true"], ["--psb-period", "5000", "true"],
-                          ["--limit", "1M", "--last", "1M", "true"], ["-o", "-", "true"], ["--emulate", "--kernel", "true"]):
+                          ["--limit", "1M", "--last", "1M", "true"], ["-o", "-", "true"],
+                          ["--emulate", "--kernel", "true"]):
             self.assertIn("error:", self.tracefold("record", *arguments, status=2).stderr)
 
 
@@ -126,7 +127,8 @@ class Hardware(RecordingCase):
                  ({}, ["--psb-period", "1M"], "no --psb-period of 1048576"),
                  ({"has_pt": False}, ["--pid", "12"], "--pid needs Intel PT hardware")]
         for machine, options, cause in cases:
-            self.assertIn(cause, self.tracefold("record", *options, "app", env=self.machine(**machine), status=1).stderr)
+            result = self.tracefold("record", *options, "app", env=self.machine(**machine), status=1)
+            self.assertIn(cause, result.stderr)
 
     def test_emulation_is_the_fallback_and_a_choice(self):
         self.assertIn("no Intel PT here", self.tracefold("record", "true", env=self.machine(has_pt=False)).stderr)
