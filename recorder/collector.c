@@ -39,7 +39,7 @@ static void end_packets(struct collector *collector, struct member *member, stru
 {
 	slot_progress progress = slot->progress;
 	uint8_t ending[32];
-	struct encoder encoder = {ending, 0, ~progress[0], progress[1] & 0xff};
+	struct encoder encoder = {ending, 0, NO_LAST_IP, progress[1] & 0xff};
 
 	drain(collector, member, slot);
 	if (progress[0]) {

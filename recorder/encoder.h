@@ -10,6 +10,9 @@
 enum ip_packet { PACKET_TIP = 0x0d, PACKET_PGE = 0x11, PACKET_PGD = 0x01, PACKET_FUP = 0x1d };
 enum { NO_BRANCH_BITS = 1, PSB_BYTES = 16 };
 
+/* Makes the next address whole, as a CPU's is after a PSB: perf misreads a shorter one there. */
+#define NO_LAST_IP UINT64_MAX
+
 #define PSB_PATTERN "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82"
 
 struct encoder {
@@ -85,7 +88,7 @@ static inline void encode_sync(struct encoder *encoder, uint64_t ip)
 	encode_pending_branches(encoder);
 	memcpy(encoder->packets + encoder->used, PSB_PATTERN, PSB_BYTES);
 	encoder->used += PSB_BYTES;
-	encoder->last_ip = 0;
+	encoder->last_ip = NO_LAST_IP;
 	encode_time(encoder);
 	if (ip) {
 		encode_64_bit_mode(encoder);

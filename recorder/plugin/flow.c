@@ -281,6 +281,9 @@ COLD void attend(const struct block *block, const void *rbp)
 	/* A decoder looks at the mappings again when tracing comes back on. */
 	if (flow.running && (flow.code_version != process.code_version || !block->count))
 		interrupt(block->first);
+	if (flow.code_version != process.code_version)
+		flow.depth =
+			0; /* It may have had no code at these addresses when they were pushed. */
 	flow.code_version = process.code_version;
 	flow.slot->active_at = session_clock();
 	if ((int64_t)encoder->used >= flow.sync_at) {

@@ -87,6 +87,20 @@ static void describe_block(struct block *block, const struct qemu_block *transla
 	}
 }
 
+/* A decoder looks up the code that a call returns to as early as the call. */
+static size_t return_point_size(const struct block *block)
+{
+	struct trf_x86_instruction next;
+	size_t rest_of_page = -block->next % PAGE;
+
+	if (block->flow != TRF_X86_CALL && block->flow != TRF_X86_INDIRECT_CALL)
+		return 0;
+	return rest_of_page && trf_x86_decode(guest_memory(block->next), rest_of_page, TRF_X86_64,
+					      &next)
+		       ? next.size
+		       : 0;
+}
+
 /*
  * A thread refers to its last block after QEMU has dropped it, so none is freed; but code that is
  * translated again gets the same one. QEMU translates in one thread at a time.
@@ -125,7 +139,7 @@ static void on_translate(qemu_id id, struct qemu_block *translated)
 		if (host_address)
 			process.guest_base = host_address - block->first;
 		describe_block(block, translated, count);
-		code_report(block->first, block->next - block->first);
+		code_report(block->first, block->next - block->first + return_point_size(block));
 	}
 	qemu_plugin_register_vcpu_tb_exec_cb(
 		translated, process.session->counts ? flow_on_counted_block : flow_on_block, 0,

@@ -33,6 +33,10 @@ class Exactness(RecordingCase):
         self.assertEqual(sorted(thread["name"] for thread in threads), ["sorter"] * 9 + ["threads"] * 2)
         self.assertEqual(len({thread["pid"] for thread in threads}), 1)
 
+    def test_sync_points_after_a_return_from_far_away(self):
+        self.record(self.build("distant.c", "-no-pie"), options=["--psb-period", "2K"])
+        self.assert_exact()
+
     def test_fork_spawn_and_exec(self):
         self.record(self.build("family.c"), status=7)
         threads = self.assert_exact()

@@ -26,6 +26,8 @@ int main(void)
 
 	/* xor %eax, %eax; 1: inc %eax; cmp $9, %eax; jne 1b; ret */
 	sum += RUN(page, "\x31\xc0\xff\xc0\x83\xf8\x09\x75\xf9\xc3");
+	/* call 1f; ret; 1: xor %eax, %eax; ret */
+	sum += RUN(page + 128, "\xe8\x01\0\0\0\xc3\x31\xc0\xc3");
 	/* nop; mov $2, %eax; ret */
 	sum += RUN(page, "\x90\xb8\x02\0\0\0\xc3");
 	/* nop; movb $4, 1(%rip), which changes the next instruction; mov $0, %eax; ret */
