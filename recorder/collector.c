@@ -163,6 +163,8 @@ static void start_thread(struct collector *collector, struct member *member, str
 		member->stream = (struct stream){task, collector->stream_count++, 0};
 		perf_file_add_trace_start(&collector->file, task);
 	}
+	if (task.pid == task.tid)
+		keep_start_program(&collector->keeper, task.pid);
 	member->state = MEMBER_RUNNING;
 }
 
@@ -188,6 +190,11 @@ static void serve_request(struct collector *collector, struct member *member, st
 		keep_binary(&collector->keeper, task,
 			    (struct mapping){request->address, request->size, request->offset,
 					     .path = request->data});
+		break;
+	case REQUEST_MAP_ANONYMOUS:
+		perf_file_add_mapping(&collector->file, task,
+				      &(struct mapping){request->address, request->size,
+							request->address, .path = "//anon"});
 		break;
 	case REQUEST_GENERATED:
 		keep_generated(&collector->keeper, task, request->address, request->data,
@@ -249,7 +256,6 @@ unsigned collector_finish(struct collector *collector)
 		}
 	}
 	tail_write(&collector->tail, &collector->file);
-	keep_close_jitdump(&collector->keeper);
-	trf_map_free(&collector->keeper.binaries);
+	keep_finish(&collector->keeper);
 	return running;
 }

@@ -12,7 +12,8 @@ struct keeper {
 	bool cache_has_failed;
 
 	char jit_folder[PATH_MAX];
-	FILE *jitdump; /* The one last written to. */
+	struct trf_map announcements; /* By pid: whether its program has mapped its jitdump. */
+	FILE *jitdump;		      /* The one last written to. */
 	int32_t jitdump_pid;
 	uint64_t jit_loads, jit_bytes;
 };
@@ -22,6 +23,10 @@ void keep_binary(struct keeper *keeper, struct task task, struct mapping mapping
 
 void keep_generated(struct keeper *keeper, struct task task, uint64_t address, const void *code,
 		    size_t size);
-void keep_close_jitdump(struct keeper *keeper);
+
+/* A process has begun, or has replaced its program. */
+void keep_start_program(struct keeper *keeper, int32_t pid);
+
+void keep_finish(struct keeper *keeper);
 
 #endif

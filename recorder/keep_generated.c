@@ -18,6 +18,8 @@ struct jitdump_load {
 	uint64_t address, code_address, code_size, index;
 };
 
+enum { NOT_ANNOUNCED = 1, ANNOUNCED };
+
 static const char function_name[] = "[generated]";
 
 static void note_failure(struct keeper *keeper)
@@ -26,7 +28,7 @@ static void note_failure(struct keeper *keeper)
 		keeper->file->failure = errno;
 }
 
-void keep_close_jitdump(struct keeper *keeper)
+static void close_jitdump(struct keeper *keeper)
 {
 	if (keeper->jitdump && fclose(keeper->jitdump))
 		note_failure(keeper);
@@ -46,21 +48,44 @@ static bool open_jitdump(struct keeper *keeper, struct task task)
 {
 	char path[PATH_MAX + 32];
 
-	keep_close_jitdump(keeper);
+	close_jitdump(keeper);
 	if (!*keeper->jit_folder && !make_folder(keeper))
 		return false;
 	snprintf(path, sizeof(path), "%s/jit-%d.dump", keeper->jit_folder, task.pid);
 	keeper->jitdump = fopen(path, "ae");
 	keeper->jitdump_pid = task.pid;
-	if (!keeper->jitdump || ftell(keeper->jitdump))
-		return keeper->jitdump;
+	if (!keeper->jitdump)
+		return false;
 
 	/* A runtime announces its jitdump by mapping it. No program has code at this address. */
 	struct mapping marker = {.address = 0x1000, .size = 0x1000, .path = path};
-	struct jitdump_header header = {0x4a695444, 1,	      sizeof(header),  EM_X86_64,
-					0,	    task.pid, session_clock(), 0};
-	perf_file_add_mapping(keeper->file, task, &marker);
-	return fwrite(&header, sizeof(header), 1, keeper->jitdump) == 1;
+	if (trf_map_get(&keeper->announcements, task.pid) != ANNOUNCED)
+		perf_file_add_mapping(keeper->file, task, &marker);
+
+	struct jitdump_header header = {.magic = 0x4a695444,
+					.version = 1,
+					.size = sizeof(header),
+					.machine = EM_X86_64,
+					.pid = task.pid,
+					.time = session_clock()};
+	return trf_map_set(&keeper->announcements, task.pid, ANNOUNCED) &&
+	       (ftell(keeper->jitdump) || fwrite(&header, sizeof(header), 1, keeper->jitdump) == 1);
+}
+
+void keep_start_program(struct keeper *keeper, int32_t pid)
+{
+	if (!trf_map_get(&keeper->announcements, pid))
+		return;
+	close_jitdump(keeper);
+	if (!trf_map_set(&keeper->announcements, pid, NOT_ANNOUNCED))
+		note_failure(keeper);
+}
+
+void keep_finish(struct keeper *keeper)
+{
+	close_jitdump(keeper);
+	trf_map_free(&keeper->announcements);
+	trf_map_free(&keeper->binaries);
 }
 
 void keep_generated(struct keeper *keeper, struct task task, uint64_t address, const void *code,

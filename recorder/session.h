@@ -28,14 +28,15 @@ enum {
 
 enum request_kind {
 	REQUEST_NONE,
-	REQUEST_EXEC,	   /* The first thread of a program; data is its name. */
-	REQUEST_CLONE,	   /* A new thread or process. */
-	REQUEST_RENAME,	   /* data is the thread's name. */
-	REQUEST_DRAIN,	   /* The slot is full. */
-	REQUEST_MAP,	   /* Code at address comes from offset in the file that data names. */
-	REQUEST_GENERATED, /* data is the code at address. */
-	REQUEST_UNTRACED,  /* data names a program that is about to run outside the emulator. */
-	REQUEST_FATAL,	   /* A signal ends the process before the instruction at address. */
+	REQUEST_EXEC,	       /* The first thread of a program; data is its name. */
+	REQUEST_CLONE,	       /* A new thread or process. */
+	REQUEST_RENAME,	       /* data is the thread's name. */
+	REQUEST_DRAIN,	       /* The slot is full. */
+	REQUEST_MAP,	       /* Code at address comes from offset in the file that data names. */
+	REQUEST_MAP_ANONYMOUS, /* Code at address comes from no file. */
+	REQUEST_GENERATED,     /* data is the code at address. */
+	REQUEST_UNTRACED,      /* data names a program that is about to run outside the emulator. */
+	REQUEST_FATAL,	       /* A signal ends the process before the instruction at address. */
 };
 
 struct request {

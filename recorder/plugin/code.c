@@ -108,12 +108,24 @@ static bool read_region(uint64_t address, struct region *region, char *path)
 	return is_found;
 }
 
+static void report_anonymous(uint64_t address, uint64_t size, struct request *request)
+{
+	request->address = address;
+	request->size = size;
+	channel_request(REQUEST_MAP_ANONYMOUS);
+}
+
+/* The request already has the file's path. */
 static void report_region(const struct region *region, struct request *request)
 {
-	request->address = region->start;
-	request->size = region->end - region->start;
-	request->offset = region->offset;
-	channel_request(REQUEST_MAP);
+	if (region->file) {
+		request->address = region->start;
+		request->size = region->end - region->start;
+		request->offset = region->offset;
+		channel_request(REQUEST_MAP);
+	} else {
+		report_anonymous(region->start, region->end - region->start, request);
+	}
 	process.code_version++;
 	TRF_EACH(page, &pages)
 		if (page->address >= region->start && page->address < region->end)
@@ -140,8 +152,7 @@ static struct region find_region(uint64_t address, struct request *request)
 	}
 	if (!TRF_PUSH(&regions, region))
 		abort();
-	if (region.file)
-		report_region(&region, request);
+	report_region(&region, request);
 	return region;
 }
 
@@ -166,6 +177,9 @@ static bool is_known(uint64_t address, size_t size, struct request *request)
 
 static void report_generated(uint64_t address, size_t size, struct request *request)
 {
+	/* Decoders look for generated code only where no file is mapped. */
+	if (find_region(address, request).file || find_region(address + size - 1, request).file)
+		report_anonymous(address, size, request);
 	request->address = address;
 	request->size = size;
 	memcpy(request->data, guest_memory(address), size);

@@ -58,14 +58,10 @@ class RecordingCase(Case):
         self.assertNotIn("error", text)
         return [int(address, 16) for address in re.findall(r"\d+: (0x\w+)", text)]
 
-    def assert_perf_is_exact(self, path="perf.data"):
-        by_perf = self.addresses_by_perf(path)
-        self.assertEqual({tid: summarise(addresses) for tid, addresses in by_perf.items()}, self.truth())
-        return by_perf
-
     def assert_exact(self, perf_input="perf.data"):
         """perf and tracefold both decode what the plug-in saw. Returns the threads from `info`."""
-        truth, by_perf, threads = self.truth(), self.assert_perf_is_exact(perf_input), self.threads()
+        truth, by_perf, threads = self.truth(), self.addresses_by_perf(perf_input), self.threads()
+        self.assertEqual({tid: summarise(addresses) for tid, addresses in by_perf.items()}, truth)
         self.assertEqual(sum(thread["errors"]["totalCount"] for thread in threads), 0)
         self.assertEqual({thread["tid"]: thread["instructionsCount"] for thread in threads if thread["tid"] in truth},
                          {tid: count for tid, (count, _) in truth.items()})

@@ -64,9 +64,9 @@ class Exactness(RecordingCase):
         self.assert_exact()
 
     def test_generated_and_patched_code(self):
-        self.record(self.build("generated.c", "-static"))
+        self.record(self.build("generated.c", "-static"), "./generated")  # Which does it again, after an exec.
         tool("perf", "inject", "--jit", "-i", "perf.data", "-o", "injected.data", **self.place)
-        self.assert_perf_is_exact("injected.data")
+        self.assert_exact("injected.data")
 
     def test_packets_follow_the_options(self):
         def packets(*options):
@@ -83,7 +83,7 @@ class Exactness(RecordingCase):
         for flags in [], ["-Wl,--build-id=none"]:
             self.record(self.build("family.c", "-static", *flags), status=7)
             self.build("threads.c", "-static", *flags, name="family")
-            self.assert_perf_is_exact()
+            self.assert_exact()
 
 
 class Deaths(RecordingCase):

@@ -18,7 +18,7 @@ static int run(void *place, const char *code, size_t size)
 
 #define RUN(place, code) run(place, code, sizeof(code) - 1)
 
-int main(void)
+int main(int argc, char **argv)
 {
 	char *page = mmap(NULL, PAGE, ALL_ACCESS, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char *text = (char *)patched;
@@ -39,5 +39,7 @@ int main(void)
 	mprotect(text - (uintptr_t)text % PAGE, 2 * PAGE, ALL_ACCESS);
 	sum += RUN(text, "\x31\xc0\x90\xff\xc0\xc3"); /* xor %eax, %eax; nop; inc %eax; ret */
 	sum += RUN(text, "\xb8\x01\0\0\0\xc3");	      /* As it was. */
+	if (argc > 1 && sum == 18)
+		execv(argv[1], argv + 1);
 	return sum != 18;
 }
