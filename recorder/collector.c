@@ -174,7 +174,8 @@ static void serve_request(struct collector *collector, struct member *member, st
 	struct request *request = &slot->request;
 	struct task task = member->stream.task;
 
-	request->data[kind == REQUEST_GENERATED ? REQUEST_BYTES - 1 : PATH_MAX - 1] = 0;
+	if (kind != REQUEST_GENERATED)
+		request->data[PATH_MAX - 1] = 0;
 	switch (kind) {
 	case REQUEST_EXEC:
 	case REQUEST_CLONE:

@@ -21,8 +21,8 @@
 enum {
 	SESSION_SLOTS = 2048,
 	SLOT_BYTES = 256 << 10,
-	SLOT_MARGIN = 192, /* More than one block's packets and the end of a trace take. */
-	REQUEST_BYTES = 8192,
+	SLOT_MARGIN = 192,    /* More than one block's packets and the end of a trace take. */
+	REQUEST_BYTES = 8192, /* Two pages of code. */
 	THREAD_NAME_BYTES = 16,
 };
 

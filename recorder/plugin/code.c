@@ -18,6 +18,7 @@ struct region {
 	uint64_t start, end, offset;
 	uint8_t *file; /* NULL unless it is mapped from an ELF file that still has its name. */
 	size_t file_size;
+	bool is_private; /* QEMU then sees each write, and translates the whole page again. */
 };
 
 struct generated_page {
@@ -97,8 +98,9 @@ static bool read_region(uint64_t address, struct region *region, char *path)
 
 		is_found = address - start < end - start;
 		if (is_found) {
-			*region =
-				(struct region){start, end, strtoull(rest + 6, &rest, 16), NULL, 0};
+			*region = (struct region){
+				.start = start, .end = end, .is_private = rest[4] == 'p'};
+			region->offset = strtoull(rest + 6, &rest, 16);
 			rest += strcspn(rest, "/");
 			snprintf(path, REQUEST_BYTES, "%.*s", (int)strcspn(rest, "\n"), rest);
 		}
@@ -157,14 +159,13 @@ static struct region find_region(uint64_t address, struct request *request)
 }
 
 /* The bytes lie in one page. */
-static bool is_known(uint64_t address, size_t size, struct request *request)
+static bool is_known(const struct region *region, uint64_t address, size_t size)
 {
-	struct region region = find_region(address, request);
 	const uint16_t *generated = find_page(address);
 	const uint8_t *actual = guest_memory(address);
-	uint64_t offset = region.offset + (address - region.start);
+	uint64_t offset = region->offset + (address - region->start);
 	const uint8_t *stored =
-		region.file && offset + size <= region.file_size ? region.file + offset : NULL;
+		region->file && offset + size <= region->file_size ? region->file + offset : NULL;
 
 	for (size_t i = 0; i < size; i++) {
 		unsigned reported = generated ? generated[address % PAGE + i] : 0;
@@ -177,9 +178,6 @@ static bool is_known(uint64_t address, size_t size, struct request *request)
 
 static void report_generated(uint64_t address, size_t size, struct request *request)
 {
-	/* Decoders look for generated code only where no file is mapped. */
-	if (find_region(address, request).file || find_region(address + size - 1, request).file)
-		report_anonymous(address, size, request);
 	request->address = address;
 	request->size = size;
 	memcpy(request->data, guest_memory(address), size);
@@ -189,22 +187,45 @@ static void report_generated(uint64_t address, size_t size, struct request *requ
 	process.code_version++;
 }
 
-void code_report(uint64_t address, size_t size)
+/*
+ * New code in anonymous memory is reported with all its page, so that a function mostly stays in
+ * one piece. An instruction must not lie in two, so a block that spans pages is a piece too.
+ */
+static bool report_block(uint64_t start, uint64_t end, struct request *request)
+{
+	uint64_t split = TRF_MIN(end, (start / PAGE + 1) * PAGE);
+	struct region first = find_region(start, request), last = find_region(end - 1, request);
+	bool is_head_new = !is_known(&first, start, split - start);
+	bool is_rest_new = split < end && !is_known(&last, split, end - split);
+
+	if (!is_head_new && !is_rest_new && first.file && last.file)
+		return false;
+	if (is_head_new && !first.file && first.is_private) {
+		start = start / PAGE * PAGE;
+		end = TRF_MAX(end, start + PAGE);
+	}
+	if (is_rest_new && !last.file && last.is_private)
+		end = split + PAGE;
+	/* Decoders look for generated code only where no file is mapped. */
+	if (first.file || last.file)
+		report_anonymous(start, end - start, request);
+	if (is_head_new || is_rest_new || split < end)
+		report_generated(start, end - start, request);
+	return true;
+}
+
+bool code_report(uint64_t address, size_t size)
 {
 	struct slot *slot = channel_slot();
-	size_t head = TRF_MIN(size, PAGE - address % PAGE); /* A block spans two pages at most. */
 
-	if (!slot)
-		process.code_version++; /* If the recording is over, all must stop before this code.
-					 */
+	if (!slot) /* If the recording is over, all threads must stop before this code. */
+		process.code_version++;
 	if (!slot || !size)
-		return;
+		return false;
 	lock_code();
-	bool is_head_known = is_known(address, head, &slot->request);
-	bool is_rest_known = head == size || is_known(address + head, size - head, &slot->request);
-	if (!is_head_known || !is_rest_known)
-		report_generated(address, size, &slot->request);
+	bool is_generated = report_block(address, address + size, &slot->request);
 	unlock_code();
+	return is_generated;
 }
 
 /* What stays of a region is kept: to report it again would hide the patches in it. */

@@ -109,7 +109,7 @@ HOT bool follow(const struct block *from, uint64_t ip)
 		return ip == from->target;
 	case TRF_X86_CALL:
 		if (ip == from->target && ip != from->next) /* A call of length 0 pushes nothing. */
-			push_return(from->next);
+			push_return(from->link);
 		return ip == from->target;
 	case TRF_X86_RETURN:
 		if (pop_return(ip))
@@ -118,7 +118,7 @@ HOT bool follow(const struct block *from, uint64_t ip)
 			encode_ip(&flow.encoder, PACKET_TIP, ip);
 		return true;
 	case TRF_X86_INDIRECT_CALL:
-		push_return(from->next);
+		push_return(from->link);
 		/* fall through */
 	case TRF_X86_INDIRECT_JUMP:
 	case TRF_X86_JUMP_ABSOLUTE:
@@ -281,9 +281,6 @@ COLD void attend(const struct block *block, const void *rbp)
 	/* A decoder looks at the mappings again when tracing comes back on. */
 	if (flow.running && (flow.code_version != process.code_version || !block->count))
 		interrupt(block->first);
-	if (flow.code_version != process.code_version)
-		flow.depth =
-			0; /* It may have had no code at these addresses when they were pushed. */
 	flow.code_version = process.code_version;
 	flow.slot->active_at = session_clock();
 	if ((int64_t)encoder->used >= flow.sync_at) {

@@ -139,7 +139,10 @@ static void on_translate(qemu_id id, struct qemu_block *translated)
 		if (host_address)
 			process.guest_base = host_address - block->first;
 		describe_block(block, translated, count);
-		code_report(block->first, block->next - block->first + return_point_size(block));
+
+		/* A decoder may lose track of generated code, so returns to it are spelled out. */
+		size_t size = block->next - block->first + return_point_size(block);
+		block->link = code_report(block->first, size) ? UINT64_MAX : block->next;
 	}
 	qemu_plugin_register_vcpu_tb_exec_cb(
 		translated, process.session->counts ? flow_on_counted_block : flow_on_block, 0,

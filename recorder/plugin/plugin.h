@@ -13,6 +13,7 @@
 /* Instructions that QEMU translated together. Only the last can branch. */
 struct block {
 	uint64_t first, next, target;
+	uint64_t link; /* What a call pushes on the CPU's stack of returns. */
 	enum trf_x86_flow flow;
 	uint32_t count;
 	uint64_t hash, hash_scale; /* Its whole effect on a thread's hash. */
@@ -52,7 +53,7 @@ bool channel_request(enum request_kind kind);
 
 /* code.c: tells the collector where the bytes at @p address come from, unless it knows. */
 void code_install(void);
-void code_report(uint64_t address, size_t size);
+bool code_report(uint64_t address, size_t size); /* True for generated code. */
 void code_forget(uint64_t address, uint64_t size);
 
 /* flow.c: the calling thread's packets. */

@@ -67,6 +67,7 @@ class Exactness(RecordingCase):
         self.record(self.build("generated.c", "-static"), "./generated")  # Which does it again, after an exec.
         tool("perf", "inject", "--jit", "-i", "perf.data", "-o", "injected.data", **self.place)
         self.assert_exact("injected.data")
+        self.assertIn(";main;run;[generated] ", self.tracefold("export", "--format", "folded").stdout)
 
     def test_packets_follow_the_options(self):
         def packets(*options):

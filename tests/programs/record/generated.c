@@ -20,7 +20,7 @@ static int run(void *place, const char *code, size_t size)
 
 int main(int argc, char **argv)
 {
-	char *page = mmap(NULL, PAGE, ALL_ACCESS, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *page = mmap(NULL, 2 * PAGE, ALL_ACCESS, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char *text = (char *)patched;
 	int sum = patched();
 
@@ -28,6 +28,7 @@ int main(int argc, char **argv)
 	sum += RUN(page, "\x31\xc0\xff\xc0\x83\xf8\x09\x75\xf9\xc3");
 	/* call 1f; ret; 1: xor %eax, %eax; ret */
 	sum += RUN(page + 128, "\xe8\x01\0\0\0\xc3\x31\xc0\xc3");
+	sum += RUN(page + PAGE - 3, "\xb8\0\0\0\0\xc3"); /* mov $0, %eax, across two pages; ret */
 	/* nop; mov $2, %eax; ret */
 	sum += RUN(page, "\x90\xb8\x02\0\0\0\xc3");
 	/* nop; movb $4, 1(%rip), which changes the next instruction; mov $0, %eax; ret */
