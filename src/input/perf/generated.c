@@ -174,8 +174,10 @@ bool trf_perf_add_generated_code(struct trf_perf_machine *machine)
 		const struct trf_perf_process *process = &machine->processes.items[i];
 		const struct source *parent =
 			process->parent ? &sources[process->parent - 1] : NULL;
-		bool inherits = parent && parent->dump.loads.count &&
-				next_exec(process->space, 0) == UINT64_MAX;
+		bool inherits =
+			parent && parent->dump.loads.count &&
+			(machine->trace->is_emulated || /* It holds all code that came later. */
+			 next_exec(process->space, 0) == UINT64_MAX);
 
 		ok = add_map_file(machine->trace, process) &&
 		     open_source(machine->trace, process, &sources[i]);

@@ -33,8 +33,11 @@ int main(int argc, char **argv)
 	sum += RUN(page, "\x90\xb8\x02\0\0\0\xc3");
 	/* nop; movb $4, 1(%rip), which changes the next instruction; mov $0, %eax; ret */
 	sum += RUN(page + 64, "\x90\xc6\x05\x01\0\0\0\x04\xb8\0\0\0\0\xc3");
-	if (!fork())
-		_exit(((int (*)(void))page)());
+	if (!fork()) {
+		int result = ((int (*)(void))page)();
+
+		_exit(argc > 1 ? execv(argv[1], argv + 1) : result);
+	}
 	wait(NULL);
 
 	mprotect(text - (uintptr_t)text % PAGE, 2 * PAGE, ALL_ACCESS);
