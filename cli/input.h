@@ -20,6 +20,9 @@ extern bool chosen_inlines, chosen_counters_apart;
 const struct trf_open_options *chosen_open_options(void);
 void say_warnings(struct trf_trace *trace);
 
+/* A view that shows times sets this, unless --metric already says so. */
+extern bool shows_time;
+
 /* Writes a view of the trace to @p stream. */
 typedef enum trf_status view_function(struct trf_trace *trace, FILE *stream,
 				      struct trf_error *error);
