@@ -161,6 +161,8 @@ static void print_help(const struct command *command, const struct parser *parse
 		width += printf("--%s %s", spec->name, spec->value_name ? spec->value_name : "");
 		printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", spec->help);
 	}
+	if (command->more_help)
+		command->more_help();
 	printf("\nExamples:\n%s", command->examples);
 }
 

@@ -36,6 +36,7 @@ const char *parse_number(const char *text, uint64_t *number);
 struct command {
 	const char *name, *operands, *summary;
 	const char *examples;
+	void (*more_help)(void); /* May be NULL. */
 	const struct option_spec *groups[10];
 	int max_operands;
 	bool options_come_first; /* The operands are another program's, options and all. */

@@ -3,37 +3,59 @@
 
 #include <string.h>
 
+/* The one format that is a folder, and so has a call of its own. */
+static const struct trf_export_format bundle = {"bundle", "An LLDB trace bundle, in a new folder",
+						.endings = ""};
+
 static struct trf_export_options settings = {.size = sizeof(settings)};
+static const struct trf_export_format *format;
 static const char *bundle_folder;
 static bool compact;
 
-static const char *format_names(void)
+static const struct trf_export_format *format_at(size_t index)
 {
-	static char names[256];
-	size_t length = snprintf(names, sizeof(names), "one of: bundle xray-yaml");
-
-	for (size_t i = 0; trf_export_format(i) && length < sizeof(names); i++)
-		length += snprintf(names + length, sizeof(names) - length, " %s",
-				   trf_export_format(i));
-	return names;
+	return index ? trf_export_format(index - 1) : &bundle;
 }
 
-static const char *take_format(void *format, const char *value)
+static const char *take_format(void *target, const char *value)
 {
-	if (!strcasecmp(value, "bundle"))
-		return take_text(format, "bundle");
-	if (!strcasecmp(value, "xray-yaml"))
-		return take_text(format, "xray-yaml");
-	for (size_t i = 0; trf_export_format(i); i++)
-		if (!strcasecmp(value, trf_export_format(i)))
-			return take_text(format, trf_export_format(i));
-	return format_names();
+	(void)target;
+	for (size_t i = 0; (format = format_at(i)); i++)
+		if (!strcasecmp(value, format->name))
+			return NULL;
+	return "one of the formats in `tracefold export --help`";
+}
+
+static void list_formats(void)
+{
+	printf("\nFormats, and the endings of -o that choose them:\n");
+	for (size_t i = 0; format_at(i); i++)
+		printf("  %-15s%-52s%s\n", format_at(i)->name, format_at(i)->summary,
+		       format_at(i)->endings);
+}
+
+/* The longest ending that fits wins, so .speedscope.json is not just .json. */
+static void guess_format(const char *path)
+{
+	size_t best = 0, length = strlen(path);
+
+	for (size_t i = 0; format_at(i); i++) {
+		for (const char *ending = format_at(i)->endings; *ending;
+		     ending += strcspn(ending, " ") + 1) {
+			size_t size = strcspn(ending, " ");
+
+			if (size > best && size <= length &&
+			    !strncasecmp(path + length - size, ending, size)) {
+				best = size;
+				format = format_at(i);
+			}
+		}
+	}
 }
 
 static const struct option_spec options[] = {
-	{"format", 0, "FORMAT",
-	 "What to write: folded, pprof, pmcstat-graph, gprof, bundle, xray-yaml, xray-profile or xray-map",
-	 take_format, &settings.format, NULL},
+	{"format", 0, "FORMAT", "What to write (default: by the ending of -o)", take_format, NULL,
+	 NULL},
 	{"image", 0, "NAME", "gprof: the binary to write for (default: the costliest)", take_text,
 	 &settings.image, NULL},
 	{"compact", 'c', NULL, "In a bundle, leave out other processes' CPUs and switches",
@@ -43,60 +65,42 @@ static const struct option_spec options[] = {
 
 static enum trf_status view(struct trf_trace *trace, FILE *stream, struct trf_error *error)
 {
-	struct trf_profile *profile;
-	struct trf_profile_options wanted = chosen_profile_options();
+	struct trf_profile_options part = chosen_profile_options();
 
-	if (!strcmp(settings.format, "xray-yaml"))
-		return trf_write_xray_yaml(trace, &chosen_filter, stream, error);
-
-	enum trf_status status =
-		!strcmp(settings.format, "pprof")
-			? trf_profile_all_from_trace(trace, &wanted, &profile, error)
-			: make_profile(trace, &profile, error);
-
-	if (status == TRF_OK)
-		status = trf_write_export(profile, &settings, stream, error);
-	trf_profile_free(profile);
-	return status;
-}
-
-static enum trf_status save_bundle(struct trf_trace *trace, FILE *stream, struct trf_error *error)
-{
-	(void)stream;
-	if (!bundle_folder)
-		return refuse(error, TRF_ERROR_ARGUMENT, "a bundle is a folder; name it with -o");
-	return trf_save_bundle(trace, bundle_folder, compact, error);
-}
-
-static bool is_binary_format(const char *format)
-{
-	return !strcmp(format, "pprof") || !strcmp(format, "xray-profile");
+	if (format == &bundle)
+		return trf_save_bundle(trace, bundle_folder, compact, error);
+	settings.format = format->name;
+	return trf_export_trace(trace, &part, &settings, stream, error);
 }
 
 static int run(char **operands)
 {
-	if (settings.format && !strcmp(settings.format, "bundle")) {
+	if (!format && output_path)
+		guess_format(output_path);
+	if (!format || (format == &bundle && !output_path)) {
+		say(format ? "error: a bundle is a folder; name it with -o"
+			   : "error: export needs --format; `tracefold export --help` lists them");
+		return EXIT_USAGE;
+	}
+	if (format->is_binary && refuses_terminal())
+		return EXIT_USAGE;
+	if (format == &bundle) {
 		bundle_folder = output_path;
 		output_path = NULL;
-		return show(*operands, save_bundle);
 	}
-	if (settings.format && is_binary_format(settings.format) && refuses_terminal())
-		return EXIT_USAGE;
-	/* pmcstat -G has a section for each counter. */
-	if (settings.format && !strcmp(settings.format, "pmcstat-graph") && !chosen_metric)
-		chosen_counters_apart = true;
-	if (settings.format)
-		return show(*operands, view);
-	say("error: export needs --format, which takes %s", format_names());
-	return EXIT_USAGE;
+	shows_time = format->shows_time;
+	return show(*operands, view);
 }
 
 const struct command export_command = {
 	.name = "export",
 	.operands = "[FILE]",
-	.summary = "The profile, in a format that other tools read",
-	.examples = "  tracefold export --format folded perf.data | flamegraph.pl >flame.svg\n",
-	.groups = {options, profile_options, thread_options, output_options, input_options},
+	.summary = "A profile, a timeline or a report, in a format that other tools read",
+	.examples = "  tracefold export --format folded perf.data | flamegraph.pl >flame.svg\n"
+		    "  tracefold export -o profile.pprof\n",
+	.more_help = list_formats,
+	.groups = {options, profile_options, range_options, thread_options, output_options,
+		   input_options},
 	.max_operands = 1,
 	.run = run,
 };

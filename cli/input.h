@@ -11,9 +11,6 @@ extern const struct option_spec cpu_options[], range_options[];
 extern struct trf_filter chosen_filter;
 extern const char *chosen_metric;
 extern struct trf_open_options open_options;
-
-/* A view that shows times sets this, unless --metric already says so. */
-extern bool shows_time;
 extern const char *chosen_event;
 extern bool chosen_inlines, chosen_counters_apart;
 

@@ -116,24 +116,33 @@ TRF_API enum trf_status trf_write_top(const struct trf_profile *profile,
 				      const struct trf_top_options *options, FILE *stream,
 				      struct trf_error *error);
 
+struct trf_export_format {
+	const char *name, *summary;
+	const char *endings; /* Of the file names that suggest it, each followed by a space. */
+	bool is_binary, shows_time;
+	bool needs_trace; /* A profile alone is not enough for it. */
+};
+
+/** NULL past the last. */
+TRF_API const struct trf_export_format *trf_export_format(size_t index);
+
 struct trf_export_options {
 	size_t size;
-	const char *format; /* One of trf_export_format(). */
+	const char *format; /* A name from trf_export_format(). */
 	const char *metric; /* NULL is the profile's first. */
 	const char *image;  /* For gprof: the binary's file name. NULL is the costliest. */
 };
 
-/** The names of the export formats. NULL past the last. */
-TRF_API const char *trf_export_format(size_t index);
-
+/** TRF_ERROR_ARGUMENT for a format that needs the trace. */
 TRF_API enum trf_status trf_write_export(const struct trf_profile *profile,
 					 const struct trf_export_options *options, FILE *stream,
 					 struct trf_error *error);
 
-/** The calls of the threads and the range in @p filter (or NULL), as llvm-xray's YAML trace. */
-TRF_API enum trf_status trf_write_xray_yaml(struct trf_trace *trace,
-					    const struct trf_filter *filter, FILE *stream,
-					    struct trf_error *error);
+/** Any format, from the part of the trace that @p part (or NULL) chooses. */
+TRF_API enum trf_status trf_export_trace(struct trf_trace *trace,
+					 const struct trf_profile_options *part,
+					 const struct trf_export_options *options, FILE *stream,
+					 struct trf_error *error);
 
 /** Writes @p text with control characters and bad UTF-8 as \xNN, so a terminal only shows it. */
 TRF_API enum trf_status trf_write_text(const char *text, FILE *stream);

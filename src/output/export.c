@@ -1,22 +1,69 @@
 #include "output/export.h"
 
 #include "base/options.h"
+#include "trace/trace.h"
 
-static const struct {
-	const char *name;
-	enum trf_status (*write)(struct trf_export *export, struct trf_error *error);
-} writers[] = {
-	{"folded", trf_export_folded},
-	{"pprof", trf_export_pprof},
-	{"xray-profile", trf_export_xray_profile},
-	{"xray-map", trf_export_xray_map},
-	{"pmcstat-graph", trf_export_pmcstat_graph},
-	{"gprof", trf_export_gprof},
+enum source { NO_PROFILE, ONE_METRIC, ALL_METRICS, EACH_COUNTER };
+
+static const struct row {
+	struct trf_export_format format;
+	enum source source;
+	trf_export_writer *write;
+} rows[] = {
+	{{"folded", "Folded stacks, for flame graphs", .endings = ".folded .txt "},
+	 ONE_METRIC,
+	 trf_export_folded},
+	{{"pprof", "Every metric and thread; tracefold reads it back", ".pprof .pb.gz .prof ",
+	  .is_binary = true},
+	 ALL_METRICS,
+	 trf_export_pprof},
+	{{"pmcstat-graph", "pmcstat -G's text", .endings = ".graph "},
+	 EACH_COUNTER,
+	 trf_export_pmcstat_graph},
+	{{"gprof", "gmon.out, for one binary", ".gmon gmon.out ", .is_binary = true},
+	 ONE_METRIC,
+	 trf_export_gprof},
+	{{"xray-yaml", "llvm-xray's YAML trace", ".yaml ", .shows_time = true, .needs_trace = true},
+	 NO_PROFILE,
+	 trf_export_xray_yaml},
+	{{"xray-profile", "What LLVM's loadProfile reads", "", .is_binary = true},
+	 ONE_METRIC,
+	 trf_export_xray_profile},
+	{{"xray-map", "The function ids of xray-profile", .endings = ""},
+	 ONE_METRIC,
+	 trf_export_xray_map},
 };
 
-const char *trf_export_format(size_t index)
+const struct trf_export_format *trf_export_format(size_t index)
 {
-	return index < TRF_COUNT(writers) ? writers[index].name : NULL;
+	return index < TRF_COUNT(rows) ? &rows[index].format : NULL;
+}
+
+static enum trf_status begin(struct trf_export *export, const struct trf_export_options *options,
+			     const struct row **row, struct trf_error *error)
+{
+	TRF_TAKE_OPTIONS(&export->options, options, error);
+	TRF_REQUIRE(export->out.stream && export->options.format, error);
+	for (*row = rows; *row < rows + TRF_COUNT(rows); ++*row)
+		if (!strcmp((*row)->format.name, export->options.format))
+			return TRF_OK;
+	return trf_fail(error, TRF_ERROR_ARGUMENT, "there is no export format '%s'",
+			export->options.format);
+}
+
+static enum trf_status write_row(struct trf_export *export, const struct row *row,
+				 struct trf_error *error)
+{
+	enum trf_status status = export->profile
+					 ? trf_weights_init(&export->weights, export->profile,
+							    export->options.metric, NULL, error)
+					 : TRF_OK;
+
+	if (status == TRF_OK)
+		status = row->write(export, error);
+	trf_weights_free(&export->weights);
+	TRF_TRY(trf_out_finish(&export->out, status == TRF_OK ? error : NULL));
+	return status;
 }
 
 enum trf_status trf_write_export(const struct trf_profile *profile,
@@ -24,23 +71,42 @@ enum trf_status trf_write_export(const struct trf_profile *profile,
 				 struct trf_error *error)
 {
 	struct trf_export export = {.profile = profile, .out.stream = stream};
-	struct trf_export_options own;
-	size_t row = 0;
+	const struct row *row;
 
-	TRF_TAKE_OPTIONS(&own, options, error);
-	TRF_REQUIRE(profile && stream && own.format, error);
-	export.image = own.image;
-	while (row < TRF_COUNT(writers) && strcmp(writers[row].name, own.format) != 0)
-		row++;
-	if (row == TRF_COUNT(writers))
-		return trf_fail(error, TRF_ERROR_ARGUMENT, "there is no export format '%s'",
-				own.format);
+	TRF_REQUIRE(profile, error);
+	TRF_TRY(begin(&export, options, &row, error));
+	if (row->format.needs_trace)
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"a profile is not enough for the format '%s'", row->format.name);
+	return write_row(&export, row, error);
+}
 
-	enum trf_status status =
-		trf_weights_init(&export.weights, profile, own.metric, NULL, error);
-	if (status == TRF_OK)
-		status = writers[row].write(&export, error);
-	trf_weights_free(&export.weights);
-	TRF_TRY(trf_out_finish(&export.out, status == TRF_OK ? error : NULL));
+enum trf_status trf_export_trace(struct trf_trace *trace, const struct trf_profile_options *part,
+				 const struct trf_export_options *options, FILE *stream,
+				 struct trf_error *error)
+{
+	struct trf_export export = {.trace = trace, .out.stream = stream};
+	struct trf_profile *profile = NULL;
+	const struct row *row;
+	enum trf_status status;
+
+	TRF_REQUIRE(trace, error);
+	TRF_TAKE_OPTIONS(&export.part, part, error);
+	TRF_TRY(begin(&export, options, &row, error));
+	export.part.size = sizeof(export.part);
+	export.part.counters_apart |= row->source == EACH_COUNTER && !export.part.metric;
+	if (row->source == ALL_METRICS)
+		TRF_TRY(trf_profile_all_from_trace(trace, &export.part, &profile, error));
+	else if (row->source != NO_PROFILE)
+		TRF_TRY(trf_profile_from_trace(trace, &export.part, &profile, error));
+	export.profile = profile;
+	if (profile && trf_profile_path_count(profile) == 1 && row->source != ALL_METRICS)
+		status = trf_fail(
+			error, TRF_ERROR_NO_ITEM,
+			"nothing was decoded that fits the options, so there is no profile; `tracefold info` shows what %s holds",
+			trace->path);
+	else
+		status = write_row(&export, row, error);
+	trf_profile_free(profile);
 	return status;
 }

@@ -1,4 +1,4 @@
-/* The writers of profiles. A new format is one file here and one row in output/export.c. */
+/* The writers of `export`. A new format is one file here and one row in output/export.c. */
 #ifndef TRF_OUTPUT_EXPORT_H
 #define TRF_OUTPUT_EXPORT_H
 
@@ -8,17 +8,21 @@
 #include <tracefold/write.h>
 
 struct trf_export {
+	struct trf_export_options options;
+	struct trf_out out;
+
+	/* NULL, and zeroed, where only a profile was given. */
+	struct trf_trace *trace;
+	struct trf_profile_options part;
+
+	/* NULL, and zeroed, for a writer whose row asks for no profile. */
 	const struct trf_profile *profile;
 	struct trf_weights weights; /* In the metric that was asked for. */
-	struct trf_out out;
-	const char *image; /* As in the options. */
 };
 
-enum trf_status trf_export_folded(struct trf_export *export, struct trf_error *error);
-enum trf_status trf_export_pprof(struct trf_export *export, struct trf_error *error);
-enum trf_status trf_export_xray_profile(struct trf_export *export, struct trf_error *error);
-enum trf_status trf_export_xray_map(struct trf_export *export, struct trf_error *error);
-enum trf_status trf_export_pmcstat_graph(struct trf_export *export, struct trf_error *error);
-enum trf_status trf_export_gprof(struct trf_export *export, struct trf_error *error);
+typedef enum trf_status trf_export_writer(struct trf_export *export, struct trf_error *error);
+
+trf_export_writer trf_export_folded, trf_export_pprof, trf_export_pmcstat_graph, trf_export_gprof;
+trf_export_writer trf_export_xray_yaml, trf_export_xray_profile, trf_export_xray_map;
 
 #endif

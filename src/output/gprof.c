@@ -201,7 +201,7 @@ enum trf_status trf_export_gprof(struct trf_export *export, struct trf_error *er
 {
 	struct gmon gmon = {
 		.export = export,
-		.image = export->image ? trf_path_name(export->image) : NULL,
+		.image = export->options.image ? trf_path_name(export->options.image) : NULL,
 		.entries = calloc(export->profile->functions.count + 1, sizeof(struct entry)),
 	};
 	enum trf_status status = gmon.entries ? build(&gmon, error) : trf_no_memory(error);

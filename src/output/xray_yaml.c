@@ -1,6 +1,7 @@
 /* Calls as the YAML trace that llvm-xray reads: version 1, with all threads in the order of time.
  */
 #include "base/options.h"
+#include "output/export.h"
 #include "output/yaml.h"
 #include "trace/range.h"
 
@@ -219,18 +220,15 @@ static enum trf_status write_trace(struct writer *writer, struct trf_trace *trac
 	return TRF_OK;
 }
 
-enum trf_status trf_write_xray_yaml(struct trf_trace *trace, const struct trf_filter *filter,
-				    FILE *stream, struct trf_error *error)
+enum trf_status trf_export_xray_yaml(struct trf_export *export, struct trf_error *error)
 {
-	struct writer writer = {.out.stream = stream, .error = error};
-	const struct trf_filter all = {0};
+	struct writer writer = {.out.stream = export->out.stream, .error = error};
 
-	TRF_REQUIRE(trace && stream, error);
-	if (filter && filter->has_cpu)
+	if (export->part.filter.has_cpu)
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"a call can move between CPUs, so a trace cannot be of one");
 
-	enum trf_status status = write_trace(&writer, trace, filter ? filter : &all);
+	enum trf_status status = write_trace(&writer, export->trace, &export->part.filter);
 	TRF_EACH(source, &writer.sources) {
 		trf_calls_close(source->calls);
 		free(source->events.items);
