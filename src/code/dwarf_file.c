@@ -37,8 +37,7 @@ bool trf_dwarf_guard(bool (*work)(void *context), void *context)
  */
 static void hide_unused_sections(Elf *elf)
 {
-	static const char *const prefixes[] = {".debug_loc",	 ".debug_mac",
-					       ".debug_pub",	 ".debug_frame",
+	static const char *const prefixes[] = {".debug_loc", ".debug_mac", ".debug_pub",
 					       ".debug_aranges", ".gnu_debugaltlink"};
 
 	for (struct trf_section section = {0}; trf_section_next(elf, &section);) {

@@ -2,13 +2,11 @@
 
 #include "base/error.h"
 #include "base/reader.h"
-#include "code/kernel_image.h"
+#include "code/running_kernel.h"
 
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/auxv.h>
 
 enum { SHORTEST_ID = 8 };
 
@@ -157,11 +155,10 @@ static bool try_guess(const struct search *search, const char *path, const void 
 
 static bool try_own_vdso(const struct search *search)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number. */
-	const ElfW(Ehdr) *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+	size_t size;
+	const void *vdso = trf_running_vdso(&size);
 
-	return vdso && try_guess(search, search->module->path, vdso,
-				 vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize);
+	return vdso && try_guess(search, search->module->path, vdso, size);
 }
 
 static bool try_vmlinux(const struct search *search, const char *root)

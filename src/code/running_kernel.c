@@ -1,8 +1,17 @@
 #include "code/running_kernel.h"
 
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/utsname.h>
+
+static bool has_release(const char *release)
+{
+	struct utsname own;
+
+	return uname(&own) == 0 && !strcmp(own.release, release);
+}
 
 static bool has_build_id(const struct trf_build_id *id)
 {
@@ -37,8 +46,28 @@ static bool has_anchor(const struct trf_kernel_anchor *anchor)
 bool trf_kernel_is_running(const char *release, const struct trf_build_id *id,
 			   const struct trf_kernel_anchor *anchor)
 {
-	struct utsname own;
+	return has_release(release) && (!id->size || has_build_id(id)) && has_anchor(anchor);
+}
 
-	return uname(&own) == 0 && !strcmp(own.release, release) &&
-	       (!id->size || has_build_id(id)) && has_anchor(anchor);
+const void *trf_running_vdso(size_t *size)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number. */
+	const ElfW(Ehdr) *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	*size = vdso ? vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize : 0;
+	return vdso;
+}
+
+struct trf_build_id trf_running_vdso_id(const char *release)
+{
+	struct trf_binary binary = {0};
+	size_t size;
+	const void *vdso = trf_running_vdso(&size);
+
+	if (vdso && sizeof(void *) == 8 && has_release(release))
+		trf_binary_copy("[vdso]", vdso, size, &binary, NULL);
+
+	struct trf_build_id id = binary.build_id;
+	trf_binary_close(&binary);
+	return id;
 }

@@ -10,4 +10,10 @@
 bool trf_kernel_is_running(const char *release, const struct trf_build_id *id,
 			   const struct trf_kernel_anchor *anchor);
 
+/* This process's own, or NULL. */
+const void *trf_running_vdso(size_t *size);
+
+/* The build id of its vdso for 64-bit programs, if it has this release. Otherwise, none. */
+struct trf_build_id trf_running_vdso_id(const char *release);
+
 #endif

@@ -1,5 +1,6 @@
 #include "input/perf/machine.h"
 
+#include "code/running_kernel.h"
 #include "input/perf/feature.h"
 
 #include <stdio.h>
@@ -223,6 +224,9 @@ static bool take_mmap(struct trf_perf_machine *machine, struct trf_perf_record *
 	} else {
 		if (!map.build_id.size)
 			map.build_id = trf_perf_listed_build_id(machine->header, map.path);
+		/* A pipe lists no build ids. A 32-bit process has another vdso, lower down. */
+		if (!map.build_id.size && !strcmp(map.path, "[vdso]") && map.start > UINT32_MAX)
+			map.build_id = trf_running_vdso_id(machine->header->release);
 		/* Old kernels give the vdso's address as its offset. */
 		if (*map.path == '[')
 			map.file_offset = 0;
