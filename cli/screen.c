@@ -45,7 +45,7 @@ static enum trf_status loop(struct screen *screen, int keyboard, struct trf_erro
 				   screen->is_paused ? 1 : fmin(due - seconds_now(), 1), error);
 		for (int key; !screen->wants_to_quit && (key = getch()) != ERR;)
 			screen_take_key(screen, key);
-		if (status != TRF_OK || screen->is_paused || isinf(due) ||
+		if (status != TRF_OK || !feed || screen->is_paused || isinf(due) ||
 		    (seconds_now() < due && !trf_live_has_ended(feed->live)))
 			continue;
 

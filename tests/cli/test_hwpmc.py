@@ -103,6 +103,15 @@ class Logs(Hwpmc):
             self.assertEqual(folded("--sysroot", self.folder, "--kernel-dir", "/kernel.old", self.path), paths)
             self.assertEqual(folded("--sysroot", moved, self.path), {"[kernel];[mod.ko]": 1})
 
+    def test_files_of_another_processor(self):
+        other = bytearray(self.machine.file(PROGRAM).read_bytes())
+        other[18:20] = (183).to_bytes(2, "little")  # EM_AARCH64
+        (self.folder / "demo").write_bytes(other)
+        log = self.log().samples(EXAMPLE)
+        self.assertEqual(self.folded(log, "--binary", self.folder / "demo"), EXAMPLE)
+        text = self.command(log, "top", "--binary", self.folder / "demo", "--view", "assembly", "--function", "parse")
+        self.assertRegex(text.stdout, rf"100.0 +15 +{log.addresses['parse'] + 16:x}:\n")
+
     def test_this_machines_files_are_not_taken_silently(self):
         log = self.log()
         log.map_in(100, 0x700000000, str(self.machine.file(LIBRARY)))

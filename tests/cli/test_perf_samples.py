@@ -7,7 +7,7 @@ from collections import Counter
 
 from hwpmc_support import PROGRAM, Machine
 from sampling_support import RECORD, build_busy, require_perf
-from support import TRACEFOLD, Case, folded, run, tool
+from support import PROGRAMS, TRACEFOLD, Case, folded, run, tool
 
 OWN = {"main", "parse", "render", "sort", "compare", "walk", "copy"}
 
@@ -65,6 +65,18 @@ class Recorded(Case):
         self.assertEqual(hot, {"main;parse;copy", "main;render;copy", "main;sort;compare;copy",
                                "main;walk;walk;walk;copy"})
         self.assertTrue(all(path.startswith("_start;") for path in folded(self.data) if path.endswith(";copy")))
+
+    def test_dwarf_from_debug_frame(self):
+        program = build_busy(self.folder / "tableless", "-fno-asynchronous-unwind-tables")
+        self.record("--call-graph", "dwarf", program, 100)
+        self.assertIn("main;walk;walk;walk;copy", self.own_paths())
+
+    def test_dwarf_through_the_vdso_and_a_signal(self):
+        program = self.folder / "handler"
+        tool("gcc", "-O1", PROGRAMS / "samples/handler.c", "-o", program)
+        self.data.write_bytes(subprocess.check_output([*RECORD, "--call-graph", "dwarf", "-o", "-", program]))
+        paths = folded(self.data)
+        self.assertRegex(max(paths, key=paths.get), "^_start;.*;main;.*;handler;")
 
     def test_kernel_symbols(self):
         self.record("-g", "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=60")

@@ -3,7 +3,7 @@ import random
 from collections import Counter
 
 from hwpmc_support import EXAMPLE, Log, Machine
-from support import Case, run
+from support import PROGRAMS, Case, run, tool
 
 NAMES = ["main", "parse", "render", "walk", "dispatch", "copy"]
 
@@ -95,6 +95,18 @@ PMC: [event-0x6a] Samples: 100 (100.0%) , 0 unresolved
                          [["25.0", "1", f"{start:x}:", "pushq", "%rbp"], ["75.0", "3", f"{start + 9:x}:", "nop"]])
         self.assertIn(["100.0", "4", "12", "FUNCTION(parse)"],
                       self.rows(paths, "--view", "source", "--function", "parse"))
+
+    def test_pt_has_exact_counts_by_instruction(self):
+        program, trace = self.folder / "sample", self.folder / "sample.data"
+        tool("gcc", "-g", "-nostdlib", "-static", PROGRAMS / "sample.c", "-o", program)
+        run("record", "--emulate", "-o", trace, "--", program)
+
+        def rows(view, *options):
+            return [line.split() for line in run("top", trace, "--view", view, *options).stdout.splitlines()[3:]]
+        counts = [row[1] for row in rows("assembly", "--function", "leaf") if not row[0].startswith("sample.c")]
+        self.assertEqual(set(counts), {"3"})
+        self.assertEqual([int(row[2]) for row in rows("flat") if row[-1] == "leaf"], [3 * len(counts)])
+        self.assertIn(["leaf", "begin"], [row[2:] for row in rows("callgraph")])
 
     def test_wrong_requests_are_explained(self):
         for options, status, text in [

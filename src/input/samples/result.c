@@ -187,7 +187,7 @@ static enum trf_status add_costs(struct plan *plan, struct trf_profile *profile,
 		struct trf_sum sum = sum_of(tallies, i, is_delta);
 		uint32_t path = paths ? paths[tally->place] : tally->place;
 
-		if (!sum.samples || !group->is_wanted)
+		if (!plan->chosen || !sum.samples || !group->is_wanted)
 			continue;
 		status = add_cost(profile, &blocks, stream->thread, group->metric, path,
 				  weight(group, sum), error);
