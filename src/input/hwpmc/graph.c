@@ -1,6 +1,7 @@
 /* pmcstat's -G text: for each counter, a tree from the sampled functions out to their callers. */
 #include "input/format.h"
 #include "input/samples/result.h"
+#include "input/text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -25,24 +26,15 @@ struct parser {
 	char *path;			   /* A line without one has that of the line above. */
 };
 
-static bool next_line(const struct trf_file *file, size_t *offset, struct line *line)
+/* Passes over empty ones. */
+static bool next_line(struct trf_reader *file, struct line *line)
 {
-	const char *data = (const char *)file->data;
+	struct trf_line trimmed;
 
-	if (!*offset && file->size >= 3 && !memcmp(data, "\xef\xbb\xbf", 3))
-		*offset = 3;
-	while (*offset < file->size) {
-		const char *start = data + *offset,
-			   *end = memchr(start, '\n', file->size - *offset);
-
-		*line = (struct line){start, end ? end : data + file->size, *offset, 0};
-		*offset = line->end - data + 1;
-		while (line->text < line->end && isspace((unsigned char)*line->text))
-			line->text++;
-		while (line->end > line->text && isspace((unsigned char)line->end[-1]))
-			line->end--;
-		line->indent = line->text - start;
-		if (line->text < line->end)
+	for (size_t offset = file->offset; trf_text_line(file, &trimmed); offset = file->offset) {
+		*line = (struct line){trimmed.text, trimmed.text + trimmed.size, offset,
+				      trimmed.text - (const char *)file->data - offset};
+		if (trimmed.size)
 			return true;
 	}
 	return false;
@@ -176,8 +168,8 @@ static enum trf_status pass(struct trf_trace *trace, struct trf_collector *colle
 	struct trf_error cause;
 	struct line line;
 
-	for (size_t offset = 0;
-	     status == TRF_OK && next_line(trace->files.items, &offset, &line);) {
+	for (struct trf_reader file = trf_text_reader(trace->files.items);
+	     status == TRF_OK && next_line(&file, &line);) {
 		uint64_t count;
 		const char *name_end = parse_heading(&line, &count);
 
@@ -213,11 +205,11 @@ static void free_counters(void *counters)
 
 static bool recognises(const struct trf_file *file)
 {
+	struct trf_reader text = trf_text_reader(file);
 	struct line line;
 	uint64_t count;
 
-	return next_line(file, &(size_t){0}, &line) && *line.text == '@' &&
-	       parse_heading(&line, &count);
+	return next_line(&text, &line) && *line.text == '@' && parse_heading(&line, &count);
 }
 
 static enum trf_status read_graph(struct trf_trace *trace, const struct trf_file *file,
