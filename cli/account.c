@@ -75,6 +75,7 @@ static int run(char **operands)
 	settings.descending = order.index;
 	settings.unit = unit.index;
 	wanted.untimed = metric.index;
+	shows_time = !wanted.untimed;
 	wanted.filter = chosen_filter;
 	if (settings.style != TRF_ACCOUNT_CSV || !(wanted.slowest || settings.histograms))
 		return show(*operands, view);

@@ -189,11 +189,6 @@ static enum trf_status check_choice(struct trf_trace *trace, struct trf_error *e
 		      chosen_filter.has_tid && chosen_filter.has_pid ? " in that process" : "");
 }
 
-const struct trf_open_options *chosen_open_options(void)
-{
-	return &open_options;
-}
-
 struct trf_profile_options chosen_profile_options(void)
 {
 	return (struct trf_profile_options){.size = sizeof(struct trf_profile_options),

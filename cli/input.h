@@ -14,7 +14,6 @@ extern struct trf_open_options open_options;
 extern const char *chosen_event;
 extern bool chosen_inlines, chosen_counters_apart;
 
-const struct trf_open_options *chosen_open_options(void);
 void say_warnings(struct trf_trace *trace);
 
 /* A view that shows times sets this, unless --metric already says so. */

@@ -161,7 +161,7 @@ static enum trf_status open_live(struct feed *feed, const char *bytes, size_t si
 	struct trf_profile_options options = chosen_profile_options();
 	struct trf_profile *first = NULL;
 	enum trf_status status =
-		trf_live_open(feed->name, chosen_open_options(), &options, &feed->live, error);
+		trf_live_open(feed->name, &open_options, &options, &feed->live, error);
 
 	if (status == TRF_OK && size)
 		status = trf_live_feed(feed->live, bytes, size, error);

@@ -190,13 +190,15 @@ static enum trf_status open_with(opening_step *step, const char *path,
 				 const struct trf_open_options *options, struct trf_trace **out,
 				 struct trf_error *error)
 {
+	struct trf_open_options own;
 	struct trf_file file;
 
 	TRF_REQUIRE(out, error);
 	*out = NULL;
 	TRF_REQUIRE(path, error);
+	TRF_TAKE_OPTIONS(&own, options, error);
 	TRF_TRY(open_file(path, &file, error));
-	return adopt(step, file, options, out, error);
+	return adopt(step, file, &own, out, error);
 }
 
 enum trf_status trf_trace_open(const char *path, const struct trf_open_options *options,

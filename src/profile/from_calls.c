@@ -1,4 +1,7 @@
-/* The profile of any input that has calls: how often each path was entered, and its self time. */
+/*
+ * The profile of any input that has calls: how often each path was entered, and its self time, or
+ * the instructions in a range of a PT trace.
+ */
 #include "profile/profile.h"
 #include "profile/walk.h"
 
@@ -23,7 +26,7 @@ struct thread_state {
 struct builder {
 	struct trf_filter filter;
 	struct trf_calls_clock clock;
-	bool has_time, has_calls;
+	bool has_time, has_calls, has_instructions;
 	struct trf_profile *profile;
 	TRF_VECTOR(uint32_t) functions; /* By the stream's number: 1 + the profile's, or 0. */
 };
@@ -45,7 +48,8 @@ static uint32_t enter(struct thread_state *state, uint32_t function)
 static bool take(void *context, void *own, struct trf_calls *calls,
 		 const struct trf_call_event *events, size_t count)
 {
-	const struct trf_filter *filter = &((const struct builder *)context)->filter;
+	const struct builder *builder = context;
+	const struct trf_filter *filter = &builder->filter;
 	struct thread_state *state = own;
 
 	(void)calls;
@@ -58,6 +62,10 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 		if (state->is_on_cpu)
 			state->sums.items[state->node].ticks += event->ticks - state->ticks;
 		state->ticks = event->ticks;
+		/* Events and errors have ids too. */
+		if (builder->has_instructions)
+			state->ticks +=
+				event->kind == TRF_CALL_EVENT || event->kind == TRF_CALL_GAP;
 		if (event->kind == TRF_CALL_ENTER) {
 			if (!(state->node = enter(state, event->function)))
 				return false;
@@ -117,7 +125,7 @@ static enum trf_status join(void *context, void *own, struct trf_calls *calls,
 
 		if (!path)
 			return trf_no_memory(error);
-		if (builder->has_time)
+		if (builder->has_time || builder->has_instructions)
 			TRF_TRY(trf_profile_append(builder->profile, thread->pid, thread->tid, 0,
 						   path, in_unit(builder, sums->ticks), error));
 		if (builder->has_calls)
@@ -143,6 +151,8 @@ static enum trf_status build(struct builder *builder, const struct trf_walk *wal
 	if ((builder->has_time &&
 	     !trf_profile_add_metric(builder->profile, "time",
 				     builder->clock.ns_per_tick > 0 ? "nanoseconds" : "ticks")) ||
+	    (builder->has_instructions &&
+	     !trf_profile_add_metric(builder->profile, "instructions", "count")) ||
 	    (builder->has_calls && !trf_profile_add_metric(builder->profile, "calls", "count")))
 		return trf_no_memory(error);
 	return trf_walk_calls(walk, error);
@@ -153,10 +163,15 @@ enum trf_status trf_profile_from_calls(struct trf_trace *trace,
 				       struct trf_profile **out, struct trf_error *error)
 {
 	const char *metric = options->event ? options->event : options->metric;
+
+	if (!metric && trace->streams.count)
+		metric = "instructions";
+
 	struct builder builder = {
 		.filter = options->filter,
 		.has_time = !metric || !strcmp(metric, "time"),
 		.has_calls = !metric || !strcmp(metric, "calls"),
+		.has_instructions = trace->streams.count && !strcmp(metric, "instructions"),
 	};
 	struct trf_walk walk = {
 		.trace = trace,
@@ -169,7 +184,7 @@ enum trf_status trf_profile_from_calls(struct trf_trace *trace,
 		.release = release,
 	};
 
-	if (!builder.has_time && !builder.has_calls)
+	if (!builder.has_time && !builder.has_calls && !builder.has_instructions)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has no metric '%s'; it has: time, calls", trace->path, metric);
 

@@ -18,6 +18,7 @@ struct builder {
 	enum trf_grain grain;
 	const struct trf_graph *graph;
 	struct trf_stacks *threads; /* Zeroed for one that has not run. */
+	uint64_t (*ranges)[2];	    /* By thread, in ticks; NULL for all of the time. */
 
 	struct trf_profile *profile;
 	struct name *names; /* By scope. */
@@ -29,6 +30,26 @@ static bool is_wanted(const struct builder *builder, const struct trf_turn *turn
 	const struct trf_thread *thread = builder->trace->threads.items[turn->execution->thread];
 
 	return trf_filter_has_thread(&builder->filter, thread->pid, thread->tid);
+}
+
+/* Outside the range, the clock stands still. */
+static bool digest_range(struct trf_digester *digester, struct trf_digest *digest,
+			 const struct trf_transfer *transfers, size_t count,
+			 const uint64_t range[2])
+{
+	struct trf_transfer batch[256];
+
+	for (size_t i = 0, held = 0; i < count; i++) {
+		batch[held] = transfers[i];
+		if (batch[held].cost)
+			batch[held].cost = TRF_MIN(TRF_MAX(transfers[i].cost, range[0]), range[1]);
+		if (++held < TRF_COUNT(batch) && i + 1 < count)
+			continue;
+		if (!trf_digest_add(digester, digest, batch, held))
+			return false;
+		held = 0;
+	}
+	return true;
 }
 
 static bool digest(void *context, void **worker, struct trf_turn *turn,
@@ -44,7 +65,11 @@ static bool digest(void *context, void **worker, struct trf_turn *turn,
 							     : TRF_COSTS_INSTRUCTIONS);
 	if (!turn->digest)
 		turn->digest = calloc(1, sizeof(struct trf_digest));
-	return *worker && turn->digest && trf_digest_add(*worker, turn->digest, transfers, count);
+	if (!*worker || !turn->digest)
+		return false;
+	return builder->ranges ? digest_range(*worker, turn->digest, transfers, count,
+					      builder->ranges[turn->execution->thread])
+			       : trf_digest_add(*worker, turn->digest, transfers, count);
 }
 
 static bool end_turn(void *context, void *worker, struct trf_turn *turn)
@@ -214,6 +239,19 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 	return TRF_OK;
 }
 
+static enum trf_status find_ranges(struct builder *builder, struct trf_error *error)
+{
+	const struct trf_trace *trace = builder->trace;
+
+	builder->ranges = calloc(trace->threads.count + 1, sizeof(*builder->ranges));
+	if (!builder->ranges)
+		return trf_no_memory(error);
+	TRF_EACH(thread, &trace->threads)
+		TRF_TRY(trf_filter_ticks(&builder->filter, *thread,
+					 builder->ranges[(*thread)->number], error));
+	return TRF_OK;
+}
+
 static enum trf_status profile_pt(struct trf_trace *trace,
 				  const struct trf_profile_options *options,
 				  struct trf_profile **out, struct trf_error *error)
@@ -231,11 +269,16 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 				"a PT trace has no metric '%s'; it has: instructions, time, calls",
 				metric);
 
-	if (trf_filter_has_range(&options->filter))
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				"a PT profile cannot be cut to a range");
+	bool has_range = trf_filter_has_range(&options->filter);
+	if (!builder.timed && has_range)
+		return trf_profile_from_calls(trace, options, out, error);
 
-	enum trf_status status = build(&builder, metric, error);
+	enum trf_status status = has_range ? find_ranges(&builder, error) : TRF_OK;
+	pthread_mutex_lock(&trace->lock);
+	if (status == TRF_OK)
+		status = build(&builder, metric, error);
+	pthread_mutex_unlock(&trace->lock);
+	free(builder.ranges);
 	for (size_t i = 0; builder.threads && i < trace->threads.count; i++)
 		trf_stacks_free(&builder.threads[i]);
 	free(builder.threads);
@@ -275,10 +318,11 @@ enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 
 	bool wants_other = !trace->streams.count || own.event ||
 			   (own.metric && !strcmp(own.metric, "samples"));
+	bool is_other = wants_other && trace->other && trace->other->profile;
+	enum trf_status status = is_other ? TRF_OK : profile_pt(trace, &own, out, error);
 	pthread_mutex_lock(&trace->lock);
-	enum trf_status status = wants_other && trace->other && trace->other->profile
-					 ? trace->other->profile(trace, &own, out, error)
-					 : profile_pt(trace, &own, out, error);
+	if (is_other)
+		status = trace->other->profile(trace, &own, out, error);
 	if (status == TRF_OK && !add_files(trace, *out)) {
 		trf_profile_free(*out);
 		*out = NULL;

@@ -39,6 +39,12 @@ static enum trf_status find_by_calls(struct trf_thread *thread, double time_ns, 
 	return status;
 }
 
+static enum trf_status refuse_time(const struct trf_thread *thread, struct trf_error *error)
+{
+	return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+			"%s has no times in order; give an id, with no unit", thread->trace->path);
+}
+
 static enum trf_status find_time(struct trf_thread *thread, double time_ns, uint64_t *id,
 				 struct trf_error *error)
 {
@@ -47,8 +53,7 @@ static enum trf_status find_time(struct trf_thread *thread, double time_ns, uint
 	enum trf_status status = (thread->trace->streams.count ? find_by_cursor : find_by_calls)(
 		thread, time_ns, id, error);
 	if (status == TRF_ERROR_UNAVAILABLE)
-		return trf_fail(error, status, "%s has no times in order; give an id, with no unit",
-				thread->trace->path);
+		return refuse_time(thread, error);
 	return status == TRF_ERROR_MEMORY ? trf_no_memory(error) : status;
 }
 
@@ -63,6 +68,43 @@ enum trf_status trf_filter_ids(const struct trf_filter *filter, struct trf_threa
 	if (filter->to.kind == TRF_POINT_TIME)
 		TRF_TRY(find_time(thread, nextafter(filter->to.time_ns, INFINITY), to_id, error));
 	return TRF_OK;
+}
+
+/* The end of an id is the start of the next, so @p is_end steps over it. */
+static enum trf_status ticks_at(struct trf_thread *thread, struct trf_point point, bool is_end,
+				uint64_t *ticks, struct trf_error *error)
+{
+	struct trf_calls_options options = {.size = sizeof(options)};
+	struct trf_call_event first = {.ticks = UINT64_MAX};
+	struct trf_calls *calls;
+	size_t count;
+
+	if (point.kind == TRF_POINT_NONE)
+		return TRF_OK;
+	if (point.kind == TRF_POINT_ID)
+		options.from_id = point.id + (is_end && point.id < UINT64_MAX);
+	TRF_TRY(trf_calls_open(thread, &options, &calls, error));
+
+	struct trf_calls_clock clock = trf_calls_clock(calls);
+	enum trf_status status = trf_calls_read(calls, &first, 1, &count, error);
+	trf_calls_close(calls);
+	*ticks = first.ticks;
+	if (status != TRF_OK || point.kind == TRF_POINT_ID)
+		return status;
+	if (clock.ns_per_tick <= 0)
+		return refuse_time(thread, error);
+	*ticks = clock.origin_ticks +
+		 (uint64_t)fmin(fmax(point.time_ns, 0) / clock.ns_per_tick, 0x1p62);
+	return TRF_OK;
+}
+
+enum trf_status trf_filter_ticks(const struct trf_filter *filter, struct trf_thread *thread,
+				 uint64_t ticks[2], struct trf_error *error)
+{
+	ticks[0] = 0;
+	ticks[1] = UINT64_MAX;
+	TRF_TRY(ticks_at(thread, filter->from, false, &ticks[0], error));
+	return ticks_at(thread, filter->to, true, &ticks[1], error);
 }
 
 enum trf_status trf_calls_open_range(struct trf_thread *thread, const struct trf_filter *filter,

@@ -13,6 +13,10 @@ static inline bool trf_filter_has_range(const struct trf_filter *filter)
 enum trf_status trf_filter_ids(const struct trf_filter *filter, struct trf_thread *thread,
 			       uint64_t *from_id, uint64_t *to_id, struct trf_error *error);
 
+/* The same as the ticks of the calls stream, with both ends included. */
+enum trf_status trf_filter_ticks(const struct trf_filter *filter, struct trf_thread *thread,
+				 uint64_t ticks[2], struct trf_error *error);
+
 /* As trf_calls_open(), over the filter's range. */
 enum trf_status trf_calls_open_range(struct trf_thread *thread, const struct trf_filter *filter,
 				     struct trf_calls_options options, struct trf_calls **out,

@@ -1,5 +1,7 @@
 """Real programs with hard control flow, recorded, against gdb's backtrace at their marker function."""
+import collections
 import os
+import random
 import re
 
 from support import PROGRAMS, Case, folded, run, run_json, tool
@@ -118,6 +120,18 @@ class Stacks(Case):
         leaves = run_json("calls", trace, "--inline", "--function", "leaf")
         self.assertEqual(len(leaves), ROUNDS)
         self.assertEqual({leaf["tracedSegments"][0]["nestedCall"]["name"] for leaf in leaves}, {"opening"})
+
+    def test_the_profiles_of_ranges_add_up(self):
+        _, trace = self.record("long_jump.c", ["-O2"], ["--psb-period", "2048"])
+        stats = run_json("info", trace)["threads"][0]
+        cuts = [0, *sorted(random.Random(1).sample(range(1, stats["traceItemsCount"]), 4)), stats["traceItemsCount"]]
+        total = collections.Counter()
+        for first, end in zip(cuts, cuts[1:]):
+            part = folded(trace, "--from", first, "--to", end - 1)
+            listed = run("dump", trace, "-f", "-a", "-r", "--from", first, "--to", end - 1).stdout
+            self.assertEqual(sum(part.values()), listed.count(": 0x"))
+            total.update(part)
+        self.assertEqual(total, folded(trace))
 
     def test_a_million_frames(self):
         _, trace = self.record("deep.c", ["-O2"])

@@ -59,6 +59,8 @@ class Time(Shapes):
                    + pge(at["c_branch"]) + cyc(8) + stop(at["c_branch"]))
         self.assertEqual(folded(*self.raw(packets), *CLOCK, "--metric", "time"),
                          {"a": 10, "a;b": 10, "a;b;c": 18, "a;b;c;[untraced]": 520})
+        self.assertEqual(folded(*self.raw(packets), *CLOCK, "--metric", "time", "--from", "15ns", "--to", "130ns"),
+                         {"a;b": 5, "a;b;c": 10, "a;b;c;[untraced]": 100})
 
     def test_with_ticks_alone_a_pause_is_untraced(self):
         trace = self.bundle(psb(1000, self.line) + stop(self.line + 4) + tsc(5000) + pge(self.line + 4)

@@ -39,16 +39,17 @@ static bool set_timebase(struct trf_trace *trace, uint64_t shift, uint64_t multi
 	return true;
 }
 
-static unsigned errata_of(const char *cpuid)
+static void take_cpu(struct trf_pt_config *config, const char *cpuid)
 {
 	static const char vendor[] = "GenuineIntel";
 	char *end;
 
 	if (strncmp(cpuid, vendor, strlen(vendor)) != 0 || cpuid[strlen(vendor)] != ',')
-		return 0;
+		return;
 
 	unsigned family = strtoul(cpuid + sizeof(vendor), &end, 10);
-	return *end == ',' ? trf_pt_errata(family, strtoul(end + 1, NULL, 10)) : 0;
+	if (*end == ',')
+		trf_pt_config_set_cpu(config, family, strtoul(end + 1, NULL, 10));
 }
 
 /* perf has resolved the symbols, so each is "ACTION START[/SIZE][@FILE]". */
@@ -117,7 +118,7 @@ static bool take_auxtrace_info(struct trf_perf_pt_info *info, struct trf_trace *
 	info->is_pt = true;
 	info->is_snapshot = words[IS_SNAPSHOT];
 	info->is_per_cpu = words[IS_PER_CPU];
-	trace->config.errata = errata_of(header->cpuid);
+	take_cpu(&trace->config, header->cpuid);
 	TRF_EACH(event, &header->events)
 		if (event->type == words[PMU_TYPE])
 			take_event(info, &trace->config, event, words);
@@ -137,7 +138,7 @@ bool trf_perf_pt_info_take(struct trf_perf_pt_info *info, struct trf_trace *trac
 	if (record->type == TRF_PERF_AUXTRACE_INFO && !info->is_pt)
 		return take_auxtrace_info(info, trace, header, body);
 	if (record->type == TRF_PERF_FEATURE)
-		trace->config.errata = errata_of(header->cpuid);
+		take_cpu(&trace->config, header->cpuid);
 	if (record->type == TRF_PERF_TIME_CONV && !trace->timebase.multiplier) {
 		uint64_t shift = trf_read_uint(body, 8), multiplier = trf_read_uint(body, 8);
 		uint64_t zero_ns = trf_read_uint(body, 8);
