@@ -360,7 +360,7 @@ static enum trf_status read_pprof(struct trf_trace *trace, const struct trf_file
 	return status;
 }
 
-/* pprof has no mark. Its first few fields must be its own, and include a sample type. */
+/* pprof has no mark. Its first few fields must be its own, up to a sample type. */
 static bool looks_like_pprof(struct trf_reader reader)
 {
 	uint64_t numbers[SMALL_FIELDS];
@@ -372,7 +372,7 @@ static bool looks_like_pprof(struct trf_reader reader)
 			return field.wire_type == TRF_WIRE_BYTES &&
 			       trf_read_numbers(field.bytes, numbers, SMALL_FIELDS) &&
 			       numbers[TRF_PPROF_TYPE_NAME];
-		/* A profile with no metric starts with its strings, of which the first is empty. */
+		/* Or it starts with its strings, of which the first is empty. */
 		if (field.number == TRF_PPROF_STRING)
 			return field.wire_type == TRF_WIRE_BYTES && !field.bytes.size;
 	}

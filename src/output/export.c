@@ -54,10 +54,12 @@ static enum trf_status begin(struct trf_export *export, const struct trf_export_
 static enum trf_status write_row(struct trf_export *export, const struct row *row,
 				 struct trf_error *error)
 {
-	enum trf_status status = export->profile
-					 ? trf_weights_init(&export->weights, export->profile,
-							    export->options.metric, NULL, error)
-					 : TRF_OK;
+	/* The empty profile has no metric, and can be saved all the same. */
+	bool is_weighed = export->profile &&
+			  (export->profile->metrics.count || row->write != trf_export_pprof);
+	enum trf_status status = is_weighed ? trf_weights_init(&export->weights, export->profile,
+							       export->options.metric, NULL, error)
+					    : TRF_OK;
 
 	if (status == TRF_OK)
 		status = row->write(export, error);

@@ -163,10 +163,12 @@ static void saving_and_loading_lose_nothing(void **state)
 
 	(void)state;
 	for (uint64_t round = 0; round < ROUNDS; round++) {
-		struct trf_profile *profile = P(0), *loaded;
+		struct trf_profile *profile = round ? P(0) : NULL, *loaded;
 		FILE *file = tmpfile();
 		char bytes[4096];
 
+		if (!profile)
+			OK(trf_profile_new(&profile, NULL));
 		OK(trf_write_export(profile, &pprof, file, NULL));
 		rewind(file);
 		if (round % 2)
