@@ -68,7 +68,7 @@ static uint32_t add_path(struct folded *folded, struct trf_line line)
 	const char *at = line.text, *end = at + line.size;
 	uint32_t path = TRF_ROOT_PATH, function;
 
-	if (!TRF_RESERVE(&folded->name, line.size + 1))
+	if (!TRF_RESERVE(&folded->name, line.size + 1) || !folded->name.items)
 		return 0;
 	do {
 		char *name = folded->name.items;

@@ -84,7 +84,7 @@ static size_t partition(uint64_t *values, size_t count, uint64_t bound)
 
 static uint64_t select_rank(uint64_t *values, size_t count, size_t rank)
 {
-	for (;;) {
+	while (count > 1) {
 		uint64_t pivot = values[(trf_hash(count) >> 16) % count];
 		size_t below = partition(values, count, pivot);
 
@@ -101,6 +101,7 @@ static uint64_t select_rank(uint64_t *values, size_t count, size_t rank)
 		count -= below;
 		rank -= below;
 	}
+	return *values;
 }
 
 uint64_t trf_durations_at(struct trf_durations *durations, uint64_t rank)
