@@ -38,6 +38,9 @@ static bool add_names(struct trf_profile *profile, const struct trf_profile *sou
 					    metric->unit, &numbers->metrics[i]))
 			return false;
 	}
+	TRF_EACH(file, &source->files)
+		if (!trf_profile_add_file(profile, *file))
+			return false;
 	TRF_EACH(comment, &source->comments)
 		if (!trf_profile_add_comment(profile, "", *comment))
 			return false;
