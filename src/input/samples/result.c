@@ -187,7 +187,7 @@ static enum trf_status add_costs(struct plan *plan, struct trf_profile *profile,
 		struct trf_sum sum = sum_of(tallies, i, is_delta);
 		uint32_t path = paths ? paths[tally->place] : tally->place;
 
-		if (!plan->chosen || !sum.samples || !group->is_wanted)
+		if (!sum.samples || !group->is_wanted)
 			continue;
 		status = add_cost(profile, &blocks, stream->thread, group->metric, path,
 				  weight(group, sum), error);
@@ -269,7 +269,7 @@ enum trf_status trf_collector_addresses(struct trf_collector *collector,
 		const struct trf_sample_stream *stream = &collector->streams.items[tally->stream];
 		struct trf_address_cost cost = collector->sites.items[tally->place];
 
-		if (group_of(&plan, stream) != plan.chosen ||
+		if (!plan.chosen || group_of(&plan, stream) != plan.chosen ||
 		    !trf_filter_has_thread(&options->filter, stream->thread->pid,
 					   stream->thread->tid))
 			continue;
