@@ -184,6 +184,18 @@ uint32_t trf_graph_link(struct trf_graph *graph, struct trf_run *run, enum trf_e
 	return id;
 }
 
+bool trf_graph_is_same_place(const struct trf_graph *graph, uint32_t a, uint32_t b)
+{
+	if (a == b || a < TRF_FIRST_RUN || b < TRF_FIRST_RUN)
+		return a == b;
+
+	const struct trf_run *first = &graph->runs[a], *second = &graph->runs[b];
+	const struct trf_image *images = graph->modules->images.items;
+	return images[first->image].module == images[second->image].module &&
+	       images[first->image].file_offset + first->offset ==
+		       images[second->image].file_offset + second->offset;
+}
+
 bool trf_graph_lands_at(const struct trf_graph *graph, uint32_t link, uint32_t target)
 {
 	const struct trf_run *from = &graph->runs[link], *to = &graph->runs[target];

@@ -82,6 +82,10 @@ static inline uint32_t trf_graph_follow(struct trf_graph *graph, struct trf_run 
 	return known ? known : trf_graph_link(graph, run, edge);
 }
 
+/* Whether two runs start at one byte of one file, as they do before and after a mapping is split.
+ */
+bool trf_graph_is_same_place(const struct trf_graph *graph, uint32_t a, uint32_t b);
+
 /* Whether an exception in the call that returns to run @p link lands at run @p target. */
 bool trf_graph_lands_at(const struct trf_graph *graph, uint32_t link, uint32_t target);
 

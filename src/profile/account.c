@@ -303,7 +303,9 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 	struct trf_walk walk = {
 		.trace = trace,
 		.filter = &options->filter,
-		.options = {.inlines = options->inlines, .untimed = options->untimed},
+		.options = {.inlines = options->inlines,
+			    .sources = true,
+			    .untimed = options->untimed},
 		.context = account,
 		.state_size = sizeof(struct thread_state),
 		.take = take,

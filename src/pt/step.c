@@ -111,7 +111,8 @@ static bool append(struct composition *whole, trf_step part)
 	};
 	bool is_direct = sum.move <= TRF_MOVE_CALL;
 
-	if (sum.instructions > TRF_STEP_MAX_INSTRUCTIONS || (is_direct && !sum.next))
+	if (sum.instructions > TRF_STEP_MAX_INSTRUCTIONS || (is_direct && !sum.next) ||
+	    trf_step_lacks_link(part))
 		return false;
 	if (whole->move == TRF_MOVE_CALL) {
 		sum.link = whole->link;

@@ -77,6 +77,14 @@ static inline int trf_move_depth(enum trf_move move)
 		move == TRF_MOVE_FAR_RETURN);
 }
 
+/* A call that ends its image returns to another, which only an address space can find. */
+static inline bool trf_step_lacks_link(trf_step step)
+{
+	enum trf_move move = trf_step_move(step);
+
+	return (trf_move_depth(move) > 0 || move == TRF_MOVE_THUNK_CALL) && !trf_step_link(step);
+}
+
 /* Control went from one function to another. */
 struct trf_transfer {
 	uint64_t cost; /* Instructions so far in the segment, until it is turned into time. */

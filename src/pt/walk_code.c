@@ -321,6 +321,12 @@ static void take_run(struct trf_walker *walker)
 		step |= trf_step_make(0, 0, 0,
 				      trf_walker_run_at(walker, walker->nowhere, run->mode), 0);
 	}
+	if (trf_step_lacks_link(step)) {
+		uint32_t link =
+			trf_walker_run_at(walker, edge_address(walker, TRF_EDGE_NEXT), run->mode);
+
+		step |= trf_step_make(0, 0, 0, 0, link == TRF_RUN_NOWHERE ? TRF_NO_RUN : link);
+	}
 	/* A return that has a TIP needs no call, which may well lie before the segment. */
 	if (effect->from_stop && !effect->spares_stack && !*lane->top) {
 		lane->top += lane->top == lane->bottom;

@@ -88,7 +88,7 @@ static bool return_deeper(struct trf_stacks *stacks, uint32_t run)
 
 	for (uint32_t at = stacks->top; trf_frame_exists(frames, at);
 	     at = trf_frame_parent(frames, at)) {
-		if (trf_frame_link(frames, at) == run) {
+		if (trf_graph_is_same_place(stacks->graph, trf_frame_link(frames, at), run)) {
 			return_from(stacks, at, run);
 			return true;
 		}
@@ -276,7 +276,8 @@ static void take_return(struct trf_stacks *stacks, uint32_t run, bool is_far)
 	const struct trf_frame *top = top_frame(stacks);
 	uint32_t link = trf_frame_link(&stacks->frames, stacks->top);
 
-	if (link == run || !link || (run == TRF_RUN_NOWHERE && top->kind == TRF_FRAME_CALL)) {
+	if (trf_graph_is_same_place(stacks->graph, link, run) || !link ||
+	    (run == TRF_RUN_NOWHERE && top->kind == TRF_FRAME_CALL)) {
 		return_from(stacks, stacks->top, run);
 	} else if (is_far) {
 		return_from(stacks, stacks->top, link);

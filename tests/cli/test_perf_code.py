@@ -5,9 +5,9 @@ import struct
 import unittest
 from unittest import mock
 
-from packets import psb, tsc
+from packets import pgd, pge, psb, tip, tnt, tsc
 from perf_writer import KERNEL_MODE, PID, RELEASE, PerfCase, Recording, function, visit
-from support import tool
+from support import folded, tool
 
 ONE = ["one"] * 2
 SYSCALL, NOP = b"\x0f\x05", b"\x90"
@@ -91,6 +91,28 @@ class Binaries(CodeCase):
                 recording.list_build_id("[vdso]", self.build_id(self.save(image, "image")))
             recording.auxtrace(psb(1000) + visit(0x7000000 + image.index(SYSCALL)))
             self.assertEqual(self.threads(self.save(recording)), [(PID, PID, count)])
+
+
+class SplitMappings(CodeCase):
+    """outer is a call of 5 bytes and a system call; inner is a system call and a return."""
+    SOURCE = "".join(f".type {name}, @function\n{name}: {body}\n.size {name}, .-{name}\n"
+                     for name, body in [("outer", "call inner; syscall"), ("inner", "syscall; ret")])
+
+    def check(self, split_at, back):
+        program = self.link("split", self.SOURCE)
+        recording = Recording()
+        recording.mmap(program)
+        recording.mmap(program, start=0x401005, size=0xffb, offset=0x1005, time=split_at)
+        recording.auxtrace(psb(1000) + visit(0x401000) + tsc(3000) + pge(0x401009) + back + pgd())
+        self.assertEqual(folded(self.save(recording)), {"outer": 2, "outer;inner": 2})
+
+    def test_a_call_ends_its_mapping(self):
+        self.check(0, tnt("1"))
+        self.check(0, tip(0x401005))
+
+    def test_a_mapping_is_split_during_a_call(self):
+        self.check(2000, tnt("1"))
+        self.check(2000, tip(0x401005))
 
 
 class Kernel(CodeCase):
@@ -215,10 +237,13 @@ class Generated(CodeCase):
         self.save(jitdump(load(100, self.AT, "early", 1), load(400, self.AT, "late", 1)), "jit-1.dump")
         recording = self.jit(self.AT, self.AT, marker="/gone/jit-1.dump")
         recording.fork(200, 300)
+        recording.fork(201, 500, parent=200)
+        recording.auxtrace(psb(1000) + visit(self.AT), tid=201)
         recording.comm("next", is_exec=True, time=1200)
         recording.auxtrace(psb(1000) + visit(self.AT), tid=200)
         path = self.save(recording)
-        self.assertEqual(self.ran(path, "--tid", 200), ["early"] * 2)
+        for heir in 200, 201:
+            self.assertEqual(self.ran(path, "--tid", heir), ["early"] * 2)
         self.assertEqual(self.ran(path, "--tid", PID), ["late"] * 2 + ["gap"])
 
     def test_map_file(self):

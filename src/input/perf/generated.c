@@ -9,6 +9,7 @@
 enum { PATH_ROOM = 2 * PATH_MAX };
 
 struct source {
+	bool inherits;		   /* Its process has generated code from before its fork. */
 	struct trf_module *module; /* The jitdump as flat code. NULL if the process has none. */
 	struct trf_jitdump dump;
 };
@@ -106,19 +107,39 @@ static bool map_loads(const struct trf_perf_machine *machine, struct trf_space *
 	return true;
 }
 
+/* What each ancestor had generated when it forked, the oldest first. */
+static bool inherit_loads(struct trf_perf_machine *machine, struct trf_space *layer,
+			  const struct source *sources, size_t index)
+{
+	const struct trf_perf_process *processes = machine->processes.items;
+	TRF_VECTOR(size_t) heirs = {0};
+	bool ok = true;
+
+	for (; ok && sources[index].inherits; index = processes[index].parent - 1)
+		ok = TRF_PUSH(&heirs, index);
+	while (ok && heirs.count) {
+		const struct trf_perf_process *heir = &processes[heirs.items[--heirs.count]];
+
+		ok = map_loads(machine, layer, &sources[heir->parent - 1],
+			       trf_perf_machine_ticks(machine, heir->born_ns));
+	}
+	free(heirs.items);
+	return ok;
+}
+
 /*
  * The code goes in a space of its own behind the process's, where it shows through the anonymous
  * mappings however often they are made again, as runtimes that flip protections do.
  */
-static bool add_layer(struct trf_perf_machine *machine, const struct trf_perf_process *process,
-		      const struct source *own, const struct source *inherited)
+static bool add_layer(struct trf_perf_machine *machine, const struct source *sources, size_t index)
 {
+	const struct trf_perf_process *process = &machine->processes.items[index];
+	const struct source *own = &sources[index];
 	struct trf_space *layer = trf_trace_add_space(machine->trace);
-	uint64_t born = trf_perf_machine_ticks(machine, process->born_ns);
 	uint64_t announced = trf_perf_machine_ticks(machine, process->jitdump_ns);
 	uint64_t end = process->jitdump ? next_exec(process->space, announced) : UINT64_MAX;
 
-	if (!layer || (inherited && !map_loads(machine, layer, inherited, born)))
+	if (!layer || !inherit_loads(machine, layer, sources, index))
 		return false;
 	process->space->shared = layer;
 
@@ -174,15 +195,16 @@ bool trf_perf_add_generated_code(struct trf_perf_machine *machine)
 		const struct trf_perf_process *process = &machine->processes.items[i];
 		const struct source *parent =
 			process->parent ? &sources[process->parent - 1] : NULL;
-		bool inherits =
-			parent && parent->dump.loads.count &&
+
+		sources[i].inherits =
+			parent && (parent->inherits || parent->dump.loads.count) &&
 			(machine->trace->is_emulated || /* It holds all code that came later. */
 			 next_exec(process->space, 0) == UINT64_MAX);
 
 		ok = add_map_file(machine->trace, process) &&
 		     open_source(machine->trace, process, &sources[i]);
-		if (ok && (inherits || sources[i].dump.loads.count))
-			ok = add_layer(machine, process, &sources[i], inherits ? parent : NULL);
+		if (ok && (sources[i].inherits || sources[i].dump.loads.count))
+			ok = add_layer(machine, sources, i);
 	}
 	for (size_t i = 0; sources && i < count; i++)
 		free(sources[i].dump.loads.items);
