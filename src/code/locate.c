@@ -14,6 +14,7 @@ struct search {
 	struct trf_module *module;
 	enum trf_module_state state;
 	struct trf_error problem;
+	bool checks_inode;
 };
 
 static bool is_kernel(const struct trf_module *module)
@@ -38,8 +39,9 @@ enum trf_status trf_locate_check_machine(const struct trf_module *module, struct
 	return TRF_OK;
 }
 
-static enum trf_status check(const struct trf_module *module, struct trf_error *error)
+static enum trf_status check(const struct search *search, struct trf_error *error)
 {
+	const struct trf_module *module = search->module;
 	const struct trf_binary *binary = &module->binary;
 
 	TRF_TRY(trf_locate_check_machine(module, error));
@@ -53,6 +55,12 @@ static enum trf_status check(const struct trf_module *module, struct trf_error *
 			"%s: its build id is %s, but the binary that ran had %s", binary->file.path,
 			binary->build_id.size ? trf_build_id_text(&binary->build_id).hex : "absent",
 			trf_build_id_text(&module->build_id).hex);
+	/* An overlay file system may keep its layer's number in the high bits. */
+	if (search->checks_inode && (uint32_t)module->inode != (uint32_t)binary->file.inode)
+		return trf_fail(
+			error, TRF_ERROR_INPUT,
+			"%s: the recording has no build id for it, and its inode is not that of the file that ran; if it is a copy of that, give --sysroot /",
+			binary->file.path);
 	return TRF_OK;
 }
 
@@ -66,7 +74,7 @@ static bool try_file(struct search *search, const char *path, const void *bytes,
 		      : trf_binary_open(path, &module->binary, &problem);
 
 	if (status == TRF_OK)
-		status = check(module, &problem);
+		status = check(search, &problem);
 	if (status == TRF_OK)
 		return true;
 	trf_binary_close(&module->binary);
@@ -142,6 +150,7 @@ static bool try_named(struct search *search)
 	if (!is_file || ((sysroot || module->copy) && !module->build_id.size))
 		return false;
 	snprintf(path, sizeof(path), "%.*s", length, module->path);
+	search->checks_inode = module->inode && !module->build_id.size;
 	return try_path(search, path);
 }
 

@@ -27,6 +27,7 @@ struct trf_module {
 	char *path;		      /* On the traced machine. */
 	char *copy;		      /* Where the recording keeps its own copy, or NULL. */
 	struct trf_build_id build_id; /* As recorded. */
+	uint64_t inode; /* As recorded: 0 if unknown, and all ones if the path had several. */
 	bool is_supplied;
 
 	pthread_mutex_t lock;

@@ -75,8 +75,9 @@ class Recording:
     def exit(self, pid, time, tid=None):
         self.fork(pid, time, tid, kind=4)
 
-    def mmap(self, path, start=0x401000, size=0x1000, offset=0x1000, build_id="", pid=PID, time=0):
+    def mmap(self, path, start=0x401000, size=0x1000, offset=0x1000, build_id="", pid=PID, time=0, inode=0):
         identity = bytes([len(build_id) // 2, 0, 0, 0]) + bytes.fromhex(build_id).ljust(20, b"\0")
+        identity = self.pack("8xQ8x", inode) if inode else identity
         body = self.pack("iiQQQ", pid, pid, start, size, offset) + identity + self.pack("II", 5, 2) + text(path)
         self.sideband(10, body, USER_MODE | bool(build_id) << 14, pid, None, time)
 

@@ -65,6 +65,16 @@ class Binaries(CodeCase):
         recording.auxtrace(psb(1000) + visit(self.ONE))
         self.assertIn("wrong binary", self.warnings(self.save(recording)))
 
+    def test_without_a_build_id_the_inode_must_match(self):
+        for change, ran in (0, ONE), (1, ["gap"]):
+            recording = Recording()
+            recording.mmap(self.program, inode=self.program.stat().st_ino + change)
+            recording.auxtrace(psb(1000) + visit(self.ONE))
+            path = self.save(recording)
+            self.assertEqual(self.ran(path), ran)
+        self.assertIn("its inode is not", self.warnings(path))
+        self.assertEqual(self.ran(path, "--sysroot", "/"), ONE)
+
     def test_deleted_file_with_its_build_id(self):
         self.assertEqual(self.ran(self.trace(f"{self.program} (deleted)")), ONE)
 

@@ -231,6 +231,9 @@ static bool take_mmap(struct trf_perf_machine *machine, struct trf_perf_record *
 		if (*map.path == '[')
 			map.file_offset = 0;
 		module = trf_modules_get(&machine->trace->modules, map.path, NULL, &map.build_id);
+		if (module && map.inode)
+			module->inode = !module->inode || module->inode == map.inode ? map.inode
+										     : UINT64_MAX;
 	}
 	return module && trf_space_map(process->space, trf_perf_machine_ticks(machine, time_ns),
 				       map.start, map.size, module, map.file_offset);

@@ -22,12 +22,15 @@ struct trf_perf_mmap trf_perf_mmap_read(struct trf_perf_record *record)
 	map.size = trf_read_uint(body, 8);
 	map.file_offset = trf_read_uint(body, 8);
 	if (record->type == TRF_PERF_MMAP2) {
-		/* Without the flag, these bytes are the device and the inode. */
-		unsigned id_size = trf_read_le(body, 4) & 0xff;
-		const uint8_t *id = trf_read_bytes(body, 20);
+		if (record->misc & TRF_PERF_MISC_MMAP_BUILD_ID) {
+			unsigned id_size = trf_read_le(body, 4) & 0xff;
 
-		if (record->misc & TRF_PERF_MISC_MMAP_BUILD_ID)
-			map.build_id = trf_perf_build_id(id, id_size);
+			map.build_id = trf_perf_build_id(trf_read_bytes(body, 20), id_size);
+		} else {
+			trf_read_bytes(body, 8); /* The device. */
+			map.inode = trf_read_uint(body, 8);
+			trf_read_bytes(body, 8); /* The inode's generation. */
+		}
 		trf_read_bytes(body, 8); /* The protection and the flags. */
 	}
 	map.path = trf_read_string(body);

@@ -12,6 +12,7 @@ struct trf_perf_mmap {
 	struct trf_perf_task task;
 	uint64_t start, size, file_offset;
 	struct trf_build_id build_id;
+	uint64_t inode; /* 0 if unknown. */
 	const char *path;
 	bool is_code, is_kernel;
 };
