@@ -16,8 +16,6 @@ static struct trf_turn *turn_for(struct trf_task *task, struct trf_worker *worke
 				 const struct trf_execution *execution,
 				 const struct trf_share *share)
 {
-	struct trf_turn *last =
-		task->turns.items && task->turns.count ? TRF_LAST(&task->turns) : NULL;
 	struct trf_turn turn = {
 		.schedule = task->stream->schedule,
 		.execution = execution,
@@ -25,11 +23,15 @@ static struct trf_turn *turn_for(struct trf_task *task, struct trf_worker *worke
 		.tsc = share->tsc,
 	};
 
-	if (last && last->execution == execution && last->execs == turn.execs)
-		return last;
-	return (!last || end_turn(task, worker)) && TRF_PUSH(&task->turns, turn)
-		       ? TRF_LAST(&task->turns)
-		       : NULL;
+	if (task->turns.count) {
+		struct trf_turn *last = TRF_LAST(&task->turns);
+
+		if (last->execution == execution && last->execs == turn.execs)
+			return last;
+		if (!end_turn(task, worker))
+			return NULL;
+	}
+	return TRF_PUSH(&task->turns, turn) ? TRF_LAST(&task->turns) : NULL;
 }
 
 /* From the context mark @p first up to @p end, which is the next one or the end of the marks. */

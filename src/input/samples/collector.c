@@ -195,28 +195,40 @@ bool trf_collector_flush(struct trf_collector *collector)
 	return has_memory;
 }
 
+static bool remember_address(const struct trf_collector *collector,
+			     const struct trf_known_view *known, uint64_t address, uint32_t tag,
+			     struct trf_recent_address *recent)
+{
+	uint32_t found = trf_map_get(&known->frames[tag & 1], address);
+	const struct trf_sampled_frame *frames = collector->resolver.frames.items;
+
+	if (!found || !frames[found - 1].is_mapped || frames[found - 1].outer)
+		return false;
+	*recent = (struct trf_recent_address){address, frames[found - 1].function, tag};
+	return true;
+}
+
 void trf_collector_push_known(struct trf_collector *collector, const struct trf_known_view *known,
 			      struct trf_reader *addresses)
 {
-	const struct trf_map own = known->frames[addresses->offset > 0],
-			     callers = known->frames[true];
-	const struct trf_sampled_frame *frames = collector->resolver.frames.items;
 	const uint8_t *bytes = addresses->data + addresses->offset;
 	size_t count = trf_reader_left(addresses) / 8, taken = 0;
+	uint32_t tag = 2 * known->serial + (addresses->offset > 0);
 
-	if (!own.slots || !callers.slots ||
+	if (known->serial > INT32_MAX ||
 	    !TRF_RESERVE(&collector->functions, collector->functions.count + count))
 		return;
 
 	uint32_t *functions = collector->functions.items + collector->functions.count;
-	for (; taken < count; taken++) {
+	for (; taken < count; taken++, tag |= 1) {
 		uint64_t address = trf_load_le(bytes + 8 * taken, 8);
-		uint32_t found = taken ? trf_map_probe(&callers, address)->value
-				       : trf_map_probe(&own, address)->value;
+		struct trf_recent_address *recent =
+			&collector->recent[(address / 4 + tag) % TRF_RECENT_ADDRESSES];
 
-		if (!found || !frames[found - 1].is_mapped || frames[found - 1].outer)
+		if (((recent->address ^ address) | (recent->tag ^ tag)) &&
+		    !remember_address(collector, known, address, tag, recent))
 			break;
-		functions[taken] = frames[found - 1].function;
+		functions[taken] = recent->function;
 	}
 	collector->functions.count += taken;
 	addresses->offset += 8 * taken;

@@ -55,7 +55,14 @@ struct trf_waiting_sample {
 	struct trf_sum sum;
 };
 
-enum { TRF_SAMPLE_BATCH = 64 };
+/* The function at an address that was met lately. */
+struct trf_recent_address {
+	uint64_t address;
+	uint32_t function;
+	uint32_t tag; /* Twice the view's serial, and 1 more for a return address. */
+};
+
+enum { TRF_SAMPLE_BATCH = 64, TRF_RECENT_ADDRESSES = 1 << 16 };
 
 struct trf_collector {
 	struct trf_resolver resolver; /* Its profile holds the functions and the paths. */
@@ -79,6 +86,9 @@ struct trf_collector {
 	struct trf_waiting_sample waiting[TRF_SAMPLE_BATCH];
 	unsigned waiting_count;
 	uint32_t chain_start;
+
+	/* By the address itself, so that a look-up neither hashes nor probes. */
+	struct trf_recent_address recent[TRF_RECENT_ADDRESSES];
 };
 
 /*

@@ -39,6 +39,7 @@ struct trf_known_view *trf_resolver_view(struct trf_resolver *resolver, struct t
 		return NULL;
 	}
 	known->view = view;
+	known->serial = ++resolver->serials;
 	return trf_map_set(&resolver->view_index, key, resolver->views.count) ? known : NULL;
 }
 

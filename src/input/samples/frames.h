@@ -15,6 +15,7 @@ struct trf_sampled_frame {
 /* What the addresses of one view have come to: 1 + the index of a frame. */
 struct trf_known_view {
 	struct trf_view view;
+	uint64_t serial;	  /* Not 0, and not reused when the resolver forgets. */
 	struct trf_map frames[2]; /* The second is for return addresses. */
 };
 
@@ -28,6 +29,7 @@ struct trf_resolver {
 	TRF_VECTOR(struct trf_known_view *) views;
 	struct trf_map view_index;
 	size_t known_addresses;
+	uint64_t serials;
 	TRF_VECTOR(struct trf_sampled_frame) frames;
 	struct trf_map frame_of_scope, frame_of_function;
 };
