@@ -1,7 +1,7 @@
 /* Spends its time in known call paths: busy ROUNDS [DEPTH]. Built with -O1, so calls stay calls. */
 #include <stdlib.h>
 
-#define KEPT __attribute__((noinline, noclone))
+#define KEPT __attribute__((noinline))
 
 static volatile unsigned sink;
 

@@ -9,7 +9,7 @@ static int variant(void)
 	return 1;
 }
 
-static function *resolve(void)
+__attribute__((used)) static function *resolve(void)
 {
 	return variant;
 }
@@ -17,7 +17,7 @@ static function *resolve(void)
 static function pick __attribute__((ifunc("resolve")));
 static function pick_again __attribute__((ifunc("resolve_again")));
 
-static function *resolve_again(void)
+__attribute__((used)) static function *resolve_again(void)
 {
 	return pointer;
 }
