@@ -3,18 +3,11 @@
 #include "base/options.h"
 #include "code/describe.h"
 #include "code/x86.h"
+#include "output/source_text.h"
 #include "output/top_view.h"
 #include "trace/addresses.h"
 
-#include <limits.h>
-
-enum { CONTEXT_LINES = 3, TAB_WIDTH = 8, LONGEST_LINE = 400 };
-
-struct source_file {
-	const char *path;
-	struct trf_file file; /* Zeroed if it is not there. */
-	TRF_VECTOR(size_t) starts;
-};
+enum { CONTEXT_LINES = 3 };
 
 /* An instruction; on other processors than x86, only one that has a cost. */
 struct spot {
@@ -28,7 +21,7 @@ struct code {
 	uint32_t owner; /* The symbol that f.cold belongs to. */
 	uint64_t cost;
 	TRF_VECTOR(struct spot) spots;
-	TRF_VECTOR(struct source_file) files;
+	TRF_VECTOR(struct trf_source_text) files;
 };
 
 static bool is_x86(const struct trf_binary *binary)
@@ -41,35 +34,15 @@ static enum trf_x86_mode mode_of(const struct trf_binary *binary)
 	return binary->is_32_bit ? TRF_X86_32 : TRF_X86_64;
 }
 
-static bool index_lines(struct source_file *source)
-{
-	const uint8_t *data = source->file.data, *end;
-
-	for (size_t at = 0; at < source->file.size;
-	     at = end ? (size_t)(end + 1 - data) : SIZE_MAX) {
-		end = memchr(data + at, '\n', source->file.size - at);
-		if (!TRF_PUSH(&source->starts, at))
-			return false;
-	}
-	return true;
-}
-
 static bool find_file(struct code *code, const char *path, uint32_t *index)
 {
-	const char *sysroot = code->module->all->sysroot;
-	char rooted[2 * PATH_MAX];
-
 	for (*index = 0; *index < code->files.count; ++*index)
 		if (!strcmp(code->files.items[*index].path, path))
 			return true;
-	if (!TRF_PUSH(&code->files, (struct source_file){.path = path}))
+	if (!TRF_PUSH(&code->files, (struct trf_source_text){0}))
 		return false;
-
-	struct source_file *source = TRF_LAST(&code->files);
-	snprintf(rooted, sizeof(rooted), "%s/%s", sysroot ? sysroot : "", path);
-	if (!sysroot || trf_file_open(rooted, &source->file, NULL) != TRF_OK)
-		trf_file_open(path, &source->file, NULL);
-	return index_lines(source);
+	trf_source_text_open(TRF_LAST(&code->files), code->module->all->sysroot, path);
+	return trf_source_text_index(TRF_LAST(&code->files));
 }
 
 /* The symbol that owns @p vaddr, or TRF_NO_SYMBOL. */
@@ -188,22 +161,11 @@ static bool add_row(struct code *code, uint64_t cost)
 							      .first = trf_out_size(&top->texts)});
 }
 
-static void write_line(struct trf_out *out, const struct source_file *source, uint32_t line)
+static void write_line(struct trf_out *out, const struct trf_source_text *source, uint32_t line)
 {
-	char text[LONGEST_LINE + TAB_WIDTH + 1];
-	size_t length = 0;
+	char text[TRF_SOURCE_LINE_SIZE];
 
-	for (size_t at = line <= source->starts.count ? source->starts.items[line - 1] : SIZE_MAX;
-	     at < source->file.size && length < LONGEST_LINE; at++) {
-		char character = (char)source->file.data[at];
-
-		if (character == '\n' || character == '\r')
-			break;
-		do
-			text[length++] = character == '\t' ? ' ' : character;
-		while (character == '\t' && length % TAB_WIDTH);
-	}
-	text[length] = 0;
+	trf_source_text_line(source, line, text);
 	trf_out_name(out, text, "");
 }
 
@@ -240,7 +202,7 @@ static bool list_source(struct code *code)
 			continue;
 		}
 
-		const struct source_file *source = &code->files.items[spot.file];
+		const struct trf_source_text *source = &code->files.items[spot.file];
 		uint32_t first = spot.line - TRF_MIN(spot.line - 1, CONTEXT_LINES);
 		if (!last.line || last.file != spot.file)
 			has_memory = add_title_row(code, source->path,
@@ -288,7 +250,7 @@ static bool list_instructions(struct code *code)
 
 	TRF_EACH(spot, &code->spots) {
 		if (spot->line && by_line(spot, &last)) {
-			const struct source_file *source = &code->files.items[spot->file];
+			const struct trf_source_text *source = &code->files.items[spot->file];
 
 			if (!add_title_row(code, trf_path_name(source->path), "", 0))
 				return false;
@@ -353,10 +315,8 @@ static enum trf_status arrange(struct trf_top *top, struct trf_error *error)
 	struct code code = {.top = top};
 	enum trf_status status = annotate(&code, error);
 
-	TRF_EACH(source, &code.files) {
-		trf_file_close(&source->file);
-		free(source->starts.items);
-	}
+	TRF_EACH(source, &code.files)
+		trf_source_text_close(source);
 	free(code.files.items);
 	free(code.spots.items);
 	return status;

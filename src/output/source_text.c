@@ -1,0 +1,54 @@
+#include "output/source_text.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { TAB_WIDTH = 8, LONGEST_LINE = TRF_SOURCE_LINE_SIZE - TAB_WIDTH - 1 };
+
+void trf_source_text_open(struct trf_source_text *source, const char *sysroot, const char *path)
+{
+	char rooted[2 * PATH_MAX];
+
+	*source = (struct trf_source_text){.path = path};
+	snprintf(rooted, sizeof(rooted), "%s/%s", sysroot ? sysroot : "", path);
+	if (!sysroot || trf_file_open(rooted, &source->file, NULL) != TRF_OK)
+		trf_file_open(path, &source->file, NULL);
+}
+
+void trf_source_text_close(struct trf_source_text *source)
+{
+	trf_file_close(&source->file);
+	free(source->starts.items);
+}
+
+bool trf_source_text_index(struct trf_source_text *source)
+{
+	const uint8_t *data = source->file.data, *end;
+
+	for (size_t at = 0; at < source->file.size;
+	     at = end ? (size_t)(end + 1 - data) : SIZE_MAX) {
+		end = memchr(data + at, '\n', source->file.size - at);
+		if (!TRF_PUSH(&source->starts, at))
+			return false;
+	}
+	return true;
+}
+
+void trf_source_text_line(const struct trf_source_text *source, uint32_t line,
+			  char text[TRF_SOURCE_LINE_SIZE])
+{
+	size_t length = 0;
+
+	for (size_t at = line <= source->starts.count ? source->starts.items[line - 1] : SIZE_MAX;
+	     at < source->file.size && length < LONGEST_LINE; at++) {
+		char character = (char)source->file.data[at];
+
+		if (character == '\n' || character == '\r')
+			break;
+		do
+			text[length++] = character == '\t' ? ' ' : character;
+		while (character == '\t' && length % TAB_WIDTH);
+	}
+	text[length] = 0;
+}
