@@ -34,6 +34,8 @@ target_include_directories(libtracefold PUBLIC include PRIVATE src)
 target_compile_definitions(libtracefold PRIVATE TRF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libtracefold
   PRIVATE PkgConfig::PACKAGES ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads m)
+include(src/output/html/embed.cmake)
+embed_report_page(libtracefold)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(tracefold ${command_sources})

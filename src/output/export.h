@@ -24,5 +24,6 @@ typedef enum trf_status trf_export_writer(struct trf_export *export, struct trf_
 
 trf_export_writer trf_export_folded, trf_export_pprof, trf_export_pmcstat_graph, trf_export_gprof;
 trf_export_writer trf_export_xray_yaml, trf_export_xray_profile, trf_export_xray_map;
+trf_export_writer trf_export_html;
 
 #endif
