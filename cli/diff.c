@@ -5,15 +5,17 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { DEFAULT_TOP = 20 };
 
 static struct trf_diff_options wanted = {.size = sizeof(wanted)};
 static struct trf_diff_view settings = {.size = sizeof(settings)};
 static struct choice by = {"both|function|path", 0}, sort = {"absolute|relative", 0};
+static struct choice format = {"text|html", 0};
 static const char *gated_function;
 static double limit_percent;
-static bool has_limit, has_top;
+static bool has_limit, has_top, has_format;
 
 static const char *take_limit(void *limit, const char *value)
 {
@@ -37,6 +39,8 @@ static const struct option_spec options[] = {
 	 &limit_percent, &has_limit},
 	{"function", 0, "NAME", "Apply that limit to this function, with its callees", take_text,
 	 &gated_function, NULL},
+	{"format", 0, "FORMAT", "text, or html for a flame graph (default: by the ending of -o)",
+	 take_choice, &format, &has_format},
 	{"json", 'j', NULL, "Write JSON", take_flag, &settings.json, NULL},
 	{0},
 };
@@ -90,6 +94,17 @@ static enum trf_status check_limit(const struct trf_diff *diff, struct trf_error
 		      limit_percent);
 }
 
+static enum trf_status write_diff(const struct trf_diff *diff, FILE *stream,
+				  struct trf_error *error)
+{
+	const char *ending = output_path ? strrchr(output_path, '.') : NULL;
+
+	if (has_format ? format.index == 1
+		       : !settings.json && ending && !strcasecmp(ending, ".html"))
+		return trf_write_diff_html(diff, stream, error);
+	return trf_write_diff(diff, &settings, stream, error);
+}
+
 static enum trf_status report(const struct trf_diff *diff, struct trf_error *error)
 {
 	FILE *stream;
@@ -102,8 +117,7 @@ static enum trf_status report(const struct trf_diff *diff, struct trf_error *err
 	if (!has_top && !settings.json)
 		settings.top = DEFAULT_TOP;
 	if (open_output(NULL, &stream, error) != TRF_OK ||
-	    close_output(NULL, stream, trf_write_diff(diff, &settings, stream, error), error) !=
-		    TRF_OK)
+	    close_output(NULL, stream, write_diff(diff, stream, error), error) != TRF_OK)
 		return error->status;
 	return has_limit ? check_limit(diff, error) : TRF_OK;
 }
@@ -112,6 +126,8 @@ static const char *misuse(char **operands)
 {
 	if (!operands[0] || !operands[1])
 		return "diff needs two files; see `tracefold diff --help`";
+	if (format.index && settings.json)
+		return "choose one of --json and --format";
 	if (gated_function && !has_limit)
 		return "--function goes with --fail-above";
 	if (has_limit && wanted.normalise && !gated_function)

@@ -106,4 +106,8 @@ TRF_API enum trf_status trf_write_diff(const struct trf_diff *diff,
 				       const struct trf_diff_view *view, FILE *stream,
 				       struct trf_error *error);
 
+/** A differential flame graph and a table, as one HTML page. It flushes the caller's stream. */
+TRF_API enum trf_status trf_write_diff_html(const struct trf_diff *diff, FILE *stream,
+					    struct trf_error *error);
+
 #endif
