@@ -1,8 +1,8 @@
 // What the flame graph and the timeline share: colours, and a canvas that draws only what is in sight.
 /* global data, names, state, byId */
 /* exported Stage, ROW, images, imageColour, nameColour, dimmed */
-const ROW = 22;
-const HUES = [26, 205, 152, 268, 46, 340, 182, 95];
+const ROW = 22, BLOCK_INK = '#17191e';
+const HUES = [28, 205, 152, 268, 46, 340, 182, 95];
 
 // The binaries, those with the most self cost first.
 const images = (() => {
@@ -17,7 +17,7 @@ const images = (() => {
 
 function imageColour(image, variant = 0.5) {
   const rank = images.indexOf(image), hue = HUES[Math.max(rank, 0) % HUES.length] + 20 * (variant - 0.5);
-  const [saturation, lightness] = state.isDark ? [52, 32 + 8 * variant] : [hue < 60 ? 94 : 68, 71 + 8 * variant];
+  const [saturation, lightness] = state.isDark ? [hue < 60 ? 78 : 52, 58 + 9 * variant] : [hue < 60 ? 94 : 68, 71 + 8 * variant];
   return `hsl(${hue}, ${rank < 0 ? 0 : saturation}%, ${lightness}%)`;
 }
 
@@ -97,6 +97,7 @@ class Stage {
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.translate(0, -this.top);
     pen.font = `12px ${style.fontFamily}`;
+    pen.letterSpacing = '0.1px'; // Without ligatures, which would turn the x of 0x7f into a times sign.
     pen.textBaseline = 'middle';
     this.view.paint();
   }
@@ -119,7 +120,7 @@ class Stage {
 
   block(colour, text, x, y, width, isDim) {
     const pen = this.pen;
-    pen.globalAlpha = isDim ? 0.3 : 1;
+    pen.globalAlpha = isDim ? 0.25 : 1;
     if (width > 6 && pen.roundRect) {
       pen.fillStyle = colour;
       pen.beginPath();
@@ -129,7 +130,7 @@ class Stage {
       this.fill(colour, x, y, Math.max(width - 0.5, 0.7), ROW - 1);
     }
     pen.globalAlpha = isDim ? 0.55 : 1;
-    if (width > 30) this.write(this.colours.ink, text, x + 6, y + ROW / 2, width - 11);
+    if (width > 30) this.write(isDim ? this.colours.ink : BLOCK_INK, text, x + 6, y + ROW / 2, width - 11);
     pen.globalAlpha = 1;
   }
 

@@ -20,8 +20,8 @@ function flameTree(section, hasSelf) {
 
 function diffColour(growth) {
   const strength = Math.sqrt(Math.min(Math.abs(growth), 1));
-  const lightness = state.isDark ? 25 + 17 * strength : 91 - 22 * strength;
-  return `hsl(${growth > 0 ? 4 : 210}, ${(state.isDark ? 65 : 95) * Math.sqrt(strength)}%, ${lightness}%)`;
+  const lightness = state.isDark ? 70 - 6 * strength : 91 - 22 * strength;
+  return `hsl(${growth > 0 ? 4 : 210}, ${95 * (state.isDark ? strength : Math.sqrt(strength))}%, ${lightness}%)`;
 }
 
 class FlameView {
@@ -92,7 +92,7 @@ class FlameView {
     byId('legend').replaceChildren(
       ...keys.map(([colour, text]) => make('span', {}, make('i', {style: `background: ${colour}`}), text)));
     byId('matched').value = state.matches ? this.matchedShare() : '';
-    const widest = this.frames.filter(frame => frame.name === name).sort((a, b) => b.size - a.size)[0];
+    const widest = this.frames.filter(frame => frame.name === name && frame.size).sort((a, b) => b.size - a.size)[0];
     if (widest) this.choose(widest);
     else if (name !== undefined) byId('matched').value = `${names[name].text} is too small to be in this graph`;
     this.stage.draw();
@@ -119,7 +119,7 @@ class FlameView {
   }
 
   select(frame) {
-    if (!frame) return;
+    if (!frame || frame.parent && !frame.size) return;
     if (!(this.rows[frame.depth] || []).includes(frame)) {
       this.choose(frame);
       return;
@@ -158,7 +158,7 @@ class FlameView {
   }
 
   colour(frame) {
-    if (!isDiff) return frame.parent ? nameColour(frame.name) : this.stage.colours.line;
+    if (!isDiff) return frame.parent ? nameColour(frame.name) : diffColour(0);
     return diffColour(change(frame.total, frame.after) / Math.max(frame.total, frame.after * data.scale, 1));
   }
 

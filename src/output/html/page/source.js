@@ -20,7 +20,8 @@ class SourceView {
     const {metric, context, withLines, total, threshold} = data.source;
     for (const file of sourceFiles)
       file.button = byId('files').appendChild(make('button', {title: file.path, onclick: () => this.show(file)},
-        make('span', {}, file.path.split('/').pop()), make('span', {className: 'muted'}, percent(file.cost, total))));
+        make('span', {className: file.absent ? 'muted' : ''}, file.path.split('/').pop()),
+        make('span', {className: 'muted'}, percent(file.cost, total))));
     byId('source-note').textContent = [
       `Self ${printable(metric)} by line; ${percent(withLines, total)} of them have a line.`,
       threshold > 1 ? `Lines below ${count(threshold)} are left out.` : '',
