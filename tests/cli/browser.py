@@ -77,6 +77,10 @@ class Browser:
         self.call("Page.navigate", url=path.as_uri())
         while not self.is_loaded:
             self.receive()
+        self.wait_for_paint()
+
+    def wait_for_paint(self):
+        self.evaluate("new Promise(done => requestAnimationFrame(done))")
 
     def evaluate(self, expression):
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
@@ -107,6 +111,7 @@ class Browser:
         for key in keys:
             self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=key if len(key) == 1 else "")
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
+            self.wait_for_paint()
 
     def screenshot(self):
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])

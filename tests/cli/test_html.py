@@ -8,8 +8,9 @@ from collections import Counter
 
 from browser import Browser
 from hwpmc_support import EXAMPLE, Log, Machine
+from packets import psb, stop
 from recording import RecordingCase
-from support import TRACEFOLD, folded, run, tool
+from support import PROGRAMS, TRACEFOLD, folded, run, tool
 from xray_files import ENTER, EXIT, basic
 
 STACKS = {"main;parse;copy": 100, "main;parse": 150, "main;render;copy": 500, "main;render": 50, "main;sum": 200}
@@ -147,6 +148,14 @@ class Report(RecordingCase):
         self.assertIn("No latencies", page.text("#functions-note"))
         self.assertEqual(page.rows("#function-rows")[0][:3], ["copy", "libdemo.so", "55"])
 
+    def test_the_graph_is_painted_and_a_search_dims_it(self):
+        def opacity():
+            return self.page.each(CANVAS, "it.getContext('2d').getImageData(it.width - 40, 58, 1, 1).data[3]")[0]
+        self.show(self.save("a.folded", STACKS))
+        self.assertEqual(opacity(), 255)
+        self.page.press("/", *"copy")
+        self.assertTrue(0 < opacity() < 128)
+
     def test_names_stay_text(self):
         names = ['</script><img src=x onerror=alert(1)>', '<!--<script>', '"a\\" &lt', "\x1b[31mred", "/* data */"]
         path = self.save("names.folded", {name: 10 - rank for rank, name in enumerate(names)})
@@ -214,6 +223,18 @@ class Report(RecordingCase):
         self.assertEqual(set(re.findall(r"#\d", listing)), {"#1", "#2"})
         page.press("3")
         self.assertEqual(page.rows("#function-rows")[0][6:], ["1"] + ["1.00 µs"] * 5)
+
+    def test_a_trace_with_no_clock(self):
+        program, trace = self.folder / "shapes", self.folder / "raw.pt"
+        tool("gcc", "-nostdlib", "-static", PROGRAMS / "shapes.s", "-o", program)
+        line = int(re.search(r"(\w+) . line$", tool("nm", program), re.M)[1], 16)
+        trace.write_bytes(psb(None, line) + stop(line + 30))
+        page = self.show(trace, "--binary", program)
+        page.press(*"23564", "ArrowDown")
+        self.assertIn("has no clock", page.text("#timeline-note"))
+        self.assertIn("items", page.text("#span"))
+        command = page.text("#command").replace("tracefold", '"$0"', 1) + ' -r --binary "$1"'
+        self.assertEqual(tool("bash", "-c", command, TRACEFOLD, program).count(": 0x"), 30)
 
     def test_a_long_timeline_keeps_the_longest_calls(self):
         chance, runs, lengths = random.Random(1), [], []

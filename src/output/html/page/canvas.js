@@ -81,16 +81,22 @@ class Stage {
     this.box.scrollTop = Math.min(Math.max(this.box.scrollTop, y + 2 * ROW - this.height), y - 2 * ROW);
   }
 
+  // However often it is called, the canvas is painted once a frame.
   draw() {
     if (!this.box.clientHeight) return;
     this.setHeight(this.fullHeight || 0);
-    const {canvas, pen} = this, style = getComputedStyle(canvas);
     this.width = this.box.clientWidth;
     this.height = this.box.clientHeight;
-    Object.assign(canvas.style, {width: `${this.width}px`, height: `${this.height}px`});
+    this.top = this.box.scrollTop;
+    Object.assign(this.canvas.style, {width: `${this.width}px`, height: `${this.height}px`});
+    cancelAnimationFrame(this.request);
+    this.request = requestAnimationFrame(() => this.paint());
+  }
+
+  paint() {
+    const {canvas, pen} = this, style = getComputedStyle(canvas);
     canvas.width = this.width * devicePixelRatio;
     canvas.height = this.height * devicePixelRatio;
-    this.top = this.box.scrollTop;
     this.colours = {};
     for (const key of ['ink', 'muted', 'line', 'wash', 'card', 'worse'])
       this.colours[key] = style.getPropertyValue(`--${key}`);

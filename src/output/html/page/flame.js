@@ -58,15 +58,6 @@ class FlameView {
     this.frames = this.trees[index] = this.trees[index] || flameTree(section, !index);
     for (const frame of this.frames)
       frame.size = (widths === 'after' ? 0 : frame.total) + (widths === 'before' ? 0 : frame.after * data.scale);
-    this.frames[0].start = 0;
-    for (const frame of this.frames) {
-      let start = frame.start;
-      frame.children.sort((a, b) => b.size - a.size || (names[a.name].text < names[b.name].text ? -1 : 1));
-      for (const child of frame.children) {
-        child.start = start;
-        start += child.size;
-      }
-    }
     byId('flame-note').textContent = [
       index ? 'The first row is where the cost fell; callers are below.' : 'Callees are below their callers.',
       section.threshold > 1 ? `Frames below ${cost(section.threshold)} are left out.` : '',
@@ -106,13 +97,20 @@ class FlameView {
   // Zooms to a frame. What is too narrow to see is left out of the rows.
   choose(frame) {
     const pending = [frame];
+    frame.start = 0;
     this.zoomed = frame;
     this.rows = [];
     for (let caller = frame.parent; caller; caller = caller.parent) this.rows[caller.depth] = [caller];
     while (pending.length) {
       const next = pending.pop();
       (this.rows[next.depth] = this.rows[next.depth] || []).push(next);
-      for (const child of next.children) if (child.size * 4000 > frame.size) pending.push(child);
+      next.children.sort((a, b) => b.size - a.size || (names[a.name].text < names[b.name].text ? -1 : 1));
+      next.childrenEnd = next.start;
+      for (const child of next.children.filter(({size}) => size * 4000 > frame.size)) {
+        child.start = next.childrenEnd;
+        next.childrenEnd += child.size;
+        pending.push(child);
+      }
     }
     this.stage.setHeight(this.rows.length * ROW + 2 * FLAME_MARGIN);
     this.select(frame);
@@ -147,7 +145,7 @@ class FlameView {
   extent(frame) {
     const width = this.stage.width - 2 * FLAME_MARGIN, zoomed = this.zoomed;
     if (frame.depth <= zoomed.depth) return [FLAME_MARGIN, width];
-    return [FLAME_MARGIN + width * (frame.start - zoomed.start) / zoomed.size, width * frame.size / zoomed.size];
+    return [FLAME_MARGIN + width * frame.start / zoomed.size, width * frame.size / zoomed.size];
   }
 
   find(x, y) {
@@ -163,6 +161,11 @@ class FlameView {
   }
 
   paint() {
+    const root = this.frames[0];
+    if (this.isInverted && this.zoomed === root && root.size - root.childrenEnd > root.size / 1000) {
+      const [x, width] = this.extent({depth: 1, start: root.childrenEnd, size: root.size - root.childrenEnd});
+      this.stage.block(diffColour(0), 'functions too small to draw', x, FLAME_MARGIN + ROW, width, true);
+    }
     this.rows.forEach((row, depth) => {
       const y = FLAME_MARGIN + depth * ROW;
       for (const frame of this.stage.isInSight(y) ? row : []) {
