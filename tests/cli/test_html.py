@@ -150,7 +150,12 @@ class Report(RecordingCase):
 
     def test_the_graph_is_painted_and_a_search_dims_it(self):
         def opacity():
-            return self.page.each(CANVAS, "it.getContext('2d').getImageData(it.width - 40, 58, 1, 1).data[3]")[0]
+            # Through a copy, as Chromium warns when one canvas is read twice.
+            return self.page.each(CANVAS, """{
+                const copy = new OffscreenCanvas(1, 1).getContext('2d');
+                copy.drawImage(it, 40 - it.width, -58);
+                return copy.getImageData(0, 0, 1, 1).data[3];
+            }""")[0]
         self.show(self.save("a.folded", STACKS))
         self.assertEqual(opacity(), 255)
         self.page.press("/", *"copy")
