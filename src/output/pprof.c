@@ -1,11 +1,12 @@
 /* pprof, written as it is made: one sample for each thread and path, with every metric. */
 #include "profile/pprof.h"
 #include "output/export.h"
+#include "output/protobuf.h"
 #include "profile/rows.h"
 
 #include <zlib.h>
 
-enum { GZIP_WRAPPER = 16, MEMORY_LEVEL = 8, PACK_SIZE = 1 << 16, VARINT_SIZE = 10 };
+enum { GZIP_WRAPPER = 16, MEMORY_LEVEL = 8, PACK_SIZE = 1 << 16 };
 
 /* The first strings of the table. */
 enum { EMPTY, PID, TID };
@@ -17,36 +18,6 @@ struct writer {
 	struct trf_out message, inner; /* A field in the making, and one inside that. */
 	uint64_t string_count;
 };
-
-static void put_varint(struct trf_out *out, uint64_t value)
-{
-	char *at = trf_out_room(out, VARINT_SIZE);
-
-	for (; value >= 0x80; value >>= 7)
-		*at++ = (char)(value | 0x80);
-	*at++ = (char)value;
-	out->at = at;
-}
-
-static void put_number(struct trf_out *out, unsigned field, uint64_t value)
-{
-	put_varint(out, field << 3 | TRF_WIRE_VARINT);
-	put_varint(out, value);
-}
-
-static void put_bytes(struct trf_out *out, unsigned field, const char *bytes, size_t size)
-{
-	put_varint(out, field << 3 | TRF_WIRE_BYTES);
-	put_varint(out, size);
-	trf_out_bytes(out, bytes, size);
-}
-
-/* Empties @p message into a field of @p out. */
-static void put_message(struct trf_out *out, unsigned field, struct trf_out *message)
-{
-	put_bytes(out, field, message->begin, trf_out_size(message));
-	message->at = message->begin;
-}
 
 static void pack(struct writer *writer, int flush)
 {
@@ -66,7 +37,7 @@ static void pack(struct writer *writer, int flush)
 
 static void end_field(struct writer *writer, unsigned field)
 {
-	put_message(&writer->plain, field, &writer->message);
+	trf_put_message(&writer->plain, field, &writer->message);
 	if (trf_out_size(&writer->plain) >= PACK_SIZE)
 		pack(writer, Z_NO_FLUSH);
 }
@@ -74,7 +45,7 @@ static void end_field(struct writer *writer, unsigned field)
 /* Returns its index. */
 static uint64_t add_string(struct writer *writer, const char *text)
 {
-	put_bytes(&writer->plain, TRF_PPROF_STRING, text, strlen(text));
+	trf_put_bytes(&writer->plain, TRF_PPROF_STRING, text, strlen(text));
 	return writer->string_count++;
 }
 
@@ -83,11 +54,12 @@ static void write_metrics(struct writer *writer)
 	TRF_EACH(metric, &writer->export->profile->metrics) {
 		uint64_t name = add_string(writer, metric->name);
 
-		put_number(&writer->message, TRF_PPROF_TYPE_NAME, name);
-		put_number(&writer->message, TRF_PPROF_TYPE_UNIT, add_string(writer, metric->unit));
+		trf_put_number(&writer->message, TRF_PPROF_TYPE_NAME, name);
+		trf_put_number(&writer->message, TRF_PPROF_TYPE_UNIT,
+			       add_string(writer, metric->unit));
 		end_field(writer, TRF_PPROF_SAMPLE_TYPE);
 		if (metric == writer->export->weights.metric)
-			put_number(&writer->plain, TRF_PPROF_DEFAULT_TYPE, name);
+			trf_put_number(&writer->plain, TRF_PPROF_DEFAULT_TYPE, name);
 	}
 }
 
@@ -100,9 +72,9 @@ static uint32_t write_mapping(struct writer *writer, struct trf_profile *images,
 	if (!trf_profile_function(images, image, "", &number))
 		return 0;
 	if (number == count) {
-		put_number(&writer->message, TRF_PPROF_ID, number + 1);
-		put_number(&writer->message, TRF_PPROF_MAPPING_FILE, add_string(writer, image));
-		put_number(&writer->message, TRF_PPROF_MAPPING_HAS_FUNCTIONS, true);
+		trf_put_number(&writer->message, TRF_PPROF_ID, number + 1);
+		trf_put_number(&writer->message, TRF_PPROF_MAPPING_FILE, add_string(writer, image));
+		trf_put_number(&writer->message, TRF_PPROF_MAPPING_HAS_FUNCTIONS, true);
 		end_field(writer, TRF_PPROF_MAPPING);
 	}
 	return number + 1;
@@ -118,14 +90,14 @@ static bool write_functions(struct writer *writer, struct trf_profile *images)
 
 		if (!mapping)
 			return false;
-		put_number(&writer->message, TRF_PPROF_ID, ++id);
-		put_number(&writer->message, TRF_PPROF_FUNCTION_NAME,
-			   add_string(writer, function->name));
+		trf_put_number(&writer->message, TRF_PPROF_ID, ++id);
+		trf_put_number(&writer->message, TRF_PPROF_FUNCTION_NAME,
+			       add_string(writer, function->name));
 		end_field(writer, TRF_PPROF_FUNCTION);
-		put_number(&writer->message, TRF_PPROF_ID, id);
-		put_number(&writer->message, TRF_PPROF_LOCATION_MAPPING, mapping);
-		put_number(&writer->inner, TRF_PPROF_LINE_FUNCTION, id);
-		put_message(&writer->message, TRF_PPROF_LOCATION_LINE, &writer->inner);
+		trf_put_number(&writer->message, TRF_PPROF_ID, id);
+		trf_put_number(&writer->message, TRF_PPROF_LOCATION_MAPPING, mapping);
+		trf_put_number(&writer->inner, TRF_PPROF_LINE_FUNCTION, id);
+		trf_put_message(&writer->message, TRF_PPROF_LOCATION_LINE, &writer->inner);
 		end_field(writer, TRF_PPROF_LOCATION);
 	}
 	return true;
@@ -135,9 +107,9 @@ static void put_label(struct writer *writer, uint64_t key, int64_t number)
 {
 	if (number == -1)
 		return;
-	put_number(&writer->inner, TRF_PPROF_LABEL_KEY, key);
-	put_number(&writer->inner, TRF_PPROF_LABEL_NUMBER, number);
-	put_message(&writer->message, TRF_PPROF_SAMPLE_LABEL, &writer->inner);
+	trf_put_number(&writer->inner, TRF_PPROF_LABEL_KEY, key);
+	trf_put_number(&writer->inner, TRF_PPROF_LABEL_NUMBER, number);
+	trf_put_message(&writer->message, TRF_PPROF_SAMPLE_LABEL, &writer->inner);
 }
 
 static void write_sample(struct writer *writer, const struct trf_rows *rows, uint32_t path)
@@ -145,11 +117,11 @@ static void write_sample(struct writer *writer, const struct trf_rows *rows, uin
 	const struct trf_node *nodes = rows->profile->paths.nodes.items;
 
 	for (uint32_t frame = path; frame; frame = nodes[frame].parent)
-		put_varint(&writer->inner, nodes[frame].function + 1);
-	put_message(&writer->message, TRF_PPROF_SAMPLE_LOCATIONS, &writer->inner);
+		trf_put_varint(&writer->inner, nodes[frame].function + 1);
+	trf_put_message(&writer->message, TRF_PPROF_SAMPLE_LOCATIONS, &writer->inner);
 	for (size_t metric = 0; metric < rows->profile->metrics.count; metric++)
-		put_varint(&writer->inner, trf_row(rows, path)[metric]);
-	put_message(&writer->message, TRF_PPROF_SAMPLE_VALUES, &writer->inner);
+		trf_put_varint(&writer->inner, trf_row(rows, path)[metric]);
+	trf_put_message(&writer->message, TRF_PPROF_SAMPLE_VALUES, &writer->inner);
 	put_label(writer, PID, rows->thread.pid);
 	put_label(writer, TID, rows->thread.tid);
 	end_field(writer, TRF_PPROF_SAMPLE);
@@ -157,8 +129,6 @@ static void write_sample(struct writer *writer, const struct trf_rows *rows, uin
 
 static bool write_all(struct writer *writer, struct trf_rows *rows, struct trf_profile *images)
 {
-	trf_out_room(&writer->message, 1);
-	trf_out_room(&writer->inner, 1);
 	add_string(writer, "");
 	add_string(writer, "pid");
 	add_string(writer, "tid");
@@ -166,7 +136,7 @@ static bool write_all(struct writer *writer, struct trf_rows *rows, struct trf_p
 	TRF_EACH(comment, &rows->profile->comments) {
 		uint64_t index = add_string(writer, *comment);
 
-		put_number(&writer->plain, TRF_PPROF_COMMENT, index);
+		trf_put_number(&writer->plain, TRF_PPROF_COMMENT, index);
 	}
 	if (!write_functions(writer, images))
 		return false;
