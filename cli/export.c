@@ -1,6 +1,7 @@
 #include "input.h"
 #include "output.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* The one format that is a folder, and so has a call of its own. */
@@ -53,11 +54,31 @@ static void guess_format(const char *path)
 	}
 }
 
+static const char *take_size(void *bytes, const char *value)
+{
+	static const char *const units[] = {"B", "kB", "MB", "GB"};
+	char *unit;
+	double size = strtod(value, &unit);
+
+	for (size_t i = 0; unit > value && i < sizeof(units) / sizeof(*units); i++) {
+		bool is_unit = !strcasecmp(unit + strspn(unit, " "), units[i]);
+
+		if (size == 0 ? is_unit || !*unit : is_unit && size >= 1 && size < 0x1p63) {
+			*(uint64_t *)bytes = size == 0 ? UINT64_MAX : (uint64_t)size;
+			return NULL;
+		}
+		size *= 1000;
+	}
+	return "a size in B, kB, MB or GB, or 0 for no limit";
+}
+
 static const struct option_spec options[] = {
 	{"format", 0, "FORMAT", "What to write (default: by the ending of -o)", take_format, NULL,
 	 NULL},
 	{"image", 0, "NAME", "gprof: the binary to write for (default: the costliest)", take_text,
 	 &settings.image, NULL},
+	{"max-size", 0, "SIZE", "Fit a timeline into this (default: 200MB); 0 keeps every call",
+	 take_size, &settings.max_bytes, NULL},
 	{"compact", 'c', NULL, "In a bundle, leave out other processes' CPUs and switches",
 	 take_flag, &compact, NULL},
 	{0},

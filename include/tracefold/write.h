@@ -131,6 +131,9 @@ struct trf_export_options {
 	const char *format; /* A name from trf_export_format(). */
 	const char *metric; /* NULL is the profile's first. */
 	const char *image;  /* For gprof: the binary's file name. NULL is the costliest. */
+
+	/* A timeline's shortest calls are left out to fit this, with a warning on the trace. */
+	uint64_t max_bytes; /* 0 is 200 MB; UINT64_MAX keeps every call. */
 };
 
 /** TRF_ERROR_ARGUMENT for a format that needs the trace. */

@@ -20,6 +20,17 @@ static const struct row {
 	{{"html", "A report in one file, for any browser", .endings = ".html .htm "},
 	 ONE_METRIC,
 	 trf_export_html},
+	{{"perfetto", "A timeline for ui.perfetto.dev", ".pftrace .perfetto-trace .perfetto ",
+	  .is_binary = true, .shows_time = true, .needs_trace = true},
+	 NO_PROFILE,
+	 trf_export_perfetto},
+	{{"chrome", "A timeline in Chrome's JSON", ".json ", .shows_time = true,
+	  .needs_trace = true},
+	 NO_PROFILE,
+	 trf_export_chrome},
+	{{"speedscope", "Each thread's stacks, for speedscope", .endings = ".speedscope.json "},
+	 ONE_METRIC,
+	 trf_export_speedscope},
 	{{"pmcstat-graph", "pmcstat -G's text", .endings = ".graph "},
 	 EACH_COUNTER,
 	 trf_export_pmcstat_graph},
@@ -40,6 +51,16 @@ static const struct row {
 const struct trf_export_format *trf_export_format(size_t index)
 {
 	return index < TRF_COUNT(rows) ? &rows[index].format : NULL;
+}
+
+bool trf_export_warn(struct trf_export *export, const char *text)
+{
+	if (!export->trace)
+		return true;
+	pthread_mutex_lock(&export->trace->lock);
+	bool has_memory = trf_trace_warn(export->trace, "%s", text);
+	pthread_mutex_unlock(&export->trace->lock);
+	return has_memory;
 }
 
 static enum trf_status begin(struct trf_export *export, const struct trf_export_options *options,

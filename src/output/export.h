@@ -25,5 +25,9 @@ typedef enum trf_status trf_export_writer(struct trf_export *export, struct trf_
 trf_export_writer trf_export_folded, trf_export_pprof, trf_export_pmcstat_graph, trf_export_gprof;
 trf_export_writer trf_export_xray_yaml, trf_export_xray_profile, trf_export_xray_map;
 trf_export_writer trf_export_html;
+trf_export_writer trf_export_perfetto, trf_export_chrome, trf_export_speedscope;
+
+/* Adds to the trace's warnings, if there is a trace. False if memory ran out. */
+bool trf_export_warn(struct trf_export *export, const char *text);
 
 #endif
