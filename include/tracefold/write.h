@@ -130,10 +130,17 @@ struct trf_export_options {
 	size_t size;
 	const char *format; /* A name from trf_export_format(). */
 	const char *metric; /* NULL is the profile's first. */
-	const char *image;  /* For gprof: the binary's file name. NULL is the costliest. */
+	const char *image;  /* For gprof and lcov: the binary's file name, or NULL. */
 
 	/* A timeline's shortest calls are left out to fit this, with a warning on the trace. */
 	uint64_t max_bytes; /* 0 is 200 MB; UINT64_MAX keeps every call. */
+
+	bool lines; /* For pprof: one metric by instruction and source line, in place of stacks. */
+
+	/* For dot: "cost" (or NULL), "none", "count", "min", "med", "90p", "99p", "max" or "sum".
+	 */
+	const char *vertex_label, *edge_label, *vertex_colour, *edge_colour;
+	uint32_t max_nodes; /* Only the costliest functions; 0 is 200. */
 };
 
 /** TRF_ERROR_ARGUMENT for a format that needs the trace. */

@@ -26,6 +26,7 @@ trf_export_writer trf_export_folded, trf_export_pprof, trf_export_pmcstat_graph,
 trf_export_writer trf_export_xray_yaml, trf_export_xray_profile, trf_export_xray_map;
 trf_export_writer trf_export_html;
 trf_export_writer trf_export_perfetto, trf_export_chrome, trf_export_speedscope;
+trf_export_writer trf_export_callgrind, trf_export_dot, trf_export_lcov;
 
 /* Adds to the trace's warnings, if there is a trace. False if memory ran out. */
 bool trf_export_warn(struct trf_export *export, const char *text);

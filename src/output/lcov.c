@@ -1,0 +1,202 @@
+/* lcov's tracefile: the exact coverage of the binaries that ran in a PT trace. */
+#include "code/describe.h"
+#include "output/export.h"
+#include "profile/coverage.h"
+#include "trace/range.h"
+
+#include <unistd.h>
+
+/* The counts of one binary. */
+struct binary {
+	const struct trf_address_count *counts;
+	size_t count;
+	bool has_lines, has_sources;
+};
+
+struct lcov {
+	struct trf_export *export;
+	trf_address_counts counts;
+	TRF_VECTOR(struct binary) binaries;
+	trf_coverage coverage;
+};
+
+static const char *name_of(const struct binary *binary)
+{
+	return trf_path_name(binary->counts->module->path);
+}
+
+/* Headers do not count, as those of the system are here even if nothing else is. */
+static bool look_for_sources(struct binary *binary)
+{
+	const char *last = NULL;
+	struct trf_description place;
+
+	for (size_t i = 0; i < binary->count && !binary->has_sources; i++) {
+		if (!trf_describe_vaddr(binary->counts->module, binary->counts[i].vaddr, &place) ||
+		    !trf_describe_outermost(&place))
+			return false;
+
+		const char *path = place.source.path;
+		if (!path || path == last)
+			continue;
+		binary->has_lines = true;
+		binary->has_sources =
+			strncmp(path, "/usr/include/", strlen("/usr/include/")) != 0 &&
+			access(path, R_OK) == 0;
+		last = path;
+	}
+	return true;
+}
+
+static bool list_binaries(struct lcov *lcov)
+{
+	const char *wanted = lcov->export->options.image;
+
+	for (size_t first = 0, end = 0; first < lcov->counts.count; first = end) {
+		struct binary binary = {.counts = &lcov->counts.items[first]};
+
+		while (end < lcov->counts.count &&
+		       lcov->counts.items[end].module == binary.counts->module)
+			end++;
+		binary.count = end - first;
+		if (wanted && strcmp(trf_path_name(wanted), name_of(&binary)) != 0)
+			continue;
+		if (!look_for_sources(&binary) ||
+		    (binary.has_lines && !TRF_PUSH(&lcov->binaries, binary)))
+			return false;
+	}
+	return true;
+}
+
+/* genhtml stops at a file that it cannot read, such as those of the system's libraries. */
+static bool cover_binaries(struct lcov *lcov)
+{
+	bool any_has_sources = false;
+	char warning[TRF_OUT_ROOM];
+
+	TRF_EACH(binary, &lcov->binaries)
+		any_has_sources |= binary->has_sources;
+	TRF_EACH(binary, &lcov->binaries) {
+		snprintf(
+			warning, sizeof(warning),
+			"the coverage leaves out %s, as its sources are not here; --image chooses it",
+			name_of(binary));
+		if (binary->has_sources || !any_has_sources
+			    ? !trf_coverage_add(&lcov->coverage, binary->counts, binary->count)
+			    : !trf_export_warn(lcov->export, warning))
+			return false;
+	}
+	trf_coverage_end(&lcov->coverage);
+	return true;
+}
+
+static void write_named(struct trf_out *out, const char *key, uint64_t number, const char *name)
+{
+	trf_out_format(out, "%s:%" PRIu64 ",", key, number);
+	trf_out_name(out, name, ",");
+	trf_out_char(out, '\n');
+}
+
+static void write_functions(struct trf_out *out, const struct trf_covered *items, size_t count)
+{
+	size_t hit = 0;
+
+	for (size_t i = 0; i < count; i++)
+		write_named(out, "FN", items[i].line, items[i].name);
+	for (size_t i = 0; i < count; i++) {
+		write_named(out, "FNDA", items[i].count, items[i].name);
+		hit += items[i].count > 0;
+	}
+	trf_out_format(out, "FNF:%zu\nFNH:%zu\n", count, hit);
+}
+
+/* Each conditional jump is a block. As in gcov, its first branch is to fall through. */
+static void write_branches(struct trf_out *out, const struct trf_covered *items, size_t count)
+{
+	size_t hit = 0, block = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		block = i && items[i].line == items[i - 1].line ? block + 1 : 0;
+		for (int is_taken = 0; is_taken <= 1; is_taken++) {
+			uint64_t times =
+				is_taken ? items[i].taken : items[i].count - items[i].taken;
+
+			trf_out_format(out, "BRDA:%" PRIu32 ",%zu,%d,", items[i].line, block,
+				       is_taken);
+			trf_out_format(out, items[i].count ? "%" PRIu64 "\n" : "-\n", times);
+			hit += times > 0;
+		}
+	}
+	trf_out_format(out, "BRF:%zu\nBRH:%zu\n", 2 * count, hit);
+}
+
+static void write_lines(struct trf_out *out, const struct trf_covered *items, size_t count)
+{
+	size_t hit = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		trf_out_format(out, "DA:%" PRIu32 ",%" PRIu64 "\n", items[i].line, items[i].count);
+		hit += items[i].count > 0;
+	}
+	trf_out_format(out, "LF:%zu\nLH:%zu\n", count, hit);
+}
+
+static void write_records(struct trf_out *out, const trf_coverage *coverage)
+{
+	static void (*const writers[])(struct trf_out *, const struct trf_covered *, size_t) = {
+		[TRF_COVERED_FUNCTION] = write_functions,
+		[TRF_COVERED_BRANCH] = write_branches,
+		[TRF_COVERED_LINE] = write_lines,
+	};
+
+	for (size_t end = 0; end < coverage->count;) {
+		const char *path = coverage->items[end].path;
+
+		trf_out_string(out, "TN:\nSF:");
+		trf_out_name(out, path, "");
+		trf_out_char(out, '\n');
+		for (size_t kind = 0; kind < TRF_COUNT(writers); kind++) {
+			size_t first = end;
+
+			while (end < coverage->count && coverage->items[end].kind == kind &&
+			       !strcmp(coverage->items[end].path, path))
+				end++;
+			writers[kind](out, coverage->items + first, end - first);
+		}
+		trf_out_string(out, "end_of_record\n");
+	}
+}
+
+static enum trf_status write_file(struct lcov *lcov, struct trf_error *error)
+{
+	struct trf_export *export = lcov->export;
+
+	if (!export->trace->streams.count)
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"%s does not hold every instruction; coverage takes Intel PT",
+				export->trace->path);
+	if (trf_filter_has_range(&export->part.filter))
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "coverage cannot be cut to a range");
+	TRF_TRY(trf_trace_address_counts(export->trace, &export->part.filter, &lcov->counts,
+					 error));
+	if (!list_binaries(lcov) || !cover_binaries(lcov))
+		return trf_no_memory(error);
+	if (!lcov->coverage.count)
+		return trf_fail(error, TRF_ERROR_NO_ITEM,
+				"no code that has source lines ran in %s; build it with -g",
+				export->options.image ? export->options.image
+						      : export->trace->path);
+	write_records(&export->out, &lcov->coverage);
+	return TRF_OK;
+}
+
+enum trf_status trf_export_lcov(struct trf_export *export, struct trf_error *error)
+{
+	struct lcov lcov = {.export = export};
+	enum trf_status status = write_file(&lcov, error);
+
+	free(lcov.counts.items);
+	free(lcov.binaries.items);
+	free(lcov.coverage.items);
+	return status;
+}
