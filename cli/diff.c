@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_TOP = 20 };
+enum { DEFAULT_TOP = 20, DEFAULT_NODES = 200 };
 
 static struct trf_diff_options wanted = {.size = sizeof(wanted)};
 static struct trf_diff_view settings = {.size = sizeof(settings)};
 static struct choice by = {"both|function|path", 0}, sort = {"absolute|relative", 0};
-static struct choice format = {"text|html", 0};
+static struct choice format = {"text|html|dot", 0};
 static const char *gated_function;
 static double limit_percent;
 static bool has_limit, has_top, has_format;
@@ -39,8 +39,8 @@ static const struct option_spec options[] = {
 	 &limit_percent, &has_limit},
 	{"function", 0, "NAME", "Apply that limit to this function, with its callees", take_text,
 	 &gated_function, NULL},
-	{"format", 0, "FORMAT", "text, or html for a flame graph (default: by the ending of -o)",
-	 take_choice, &format, &has_format},
+	{"format", 0, "FORMAT", "text, html or dot (default: by the ending of -o)", take_choice,
+	 &format, &has_format},
 	{"json", 'j', NULL, "Write JSON", take_flag, &settings.json, NULL},
 	{0},
 };
@@ -102,6 +102,11 @@ static enum trf_status write_diff(const struct trf_diff *diff, FILE *stream,
 	if (has_format ? format.index == 1
 		       : !settings.json && ending && !strcasecmp(ending, ".html"))
 		return trf_write_diff_html(diff, stream, error);
+	if (has_format ? format.index == 2
+		       : !settings.json && ending && !strcasecmp(ending, ".dot")) {
+		settings.top = has_top ? settings.top : DEFAULT_NODES;
+		return trf_write_diff_dot(diff, &settings, stream, error);
+	}
 	return trf_write_diff(diff, &settings, stream, error);
 }
 
