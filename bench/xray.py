@@ -88,10 +88,15 @@ def merge(bench: Bench) -> None:
     bench.ratio(f"`merge` on {cores} cores", "its own time on one", seconds(len(files), 1) / whole, min(cores, 1.5))
 
 
-def run(bench: Bench) -> None:
+def build(bench: Bench) -> Path:
     program = bench.folder / "xray-calls"
     output(["clang++-14", "-O2", "-g", "-pthread", "-fxray-instrument", "-fxray-instruction-threshold=99999",
             "-fxray-ignore-loops", "-fxray-modes=xray-basic,xray-fdr", SOURCE, "-o", program])
+    return program
+
+
+def run(bench: Bench) -> None:
+    program = build(bench)
     for mode in ("basic", "fdr"):
         compare(bench, program, mode)
     merge(bench)
