@@ -77,13 +77,15 @@ static bool cover_binaries(struct lcov *lcov)
 	TRF_EACH(binary, &lcov->binaries)
 		any_has_sources |= binary->has_sources;
 	TRF_EACH(binary, &lcov->binaries) {
-		snprintf(
-			warning, sizeof(warning),
-			"the coverage leaves out %s, as its sources are not here; --image chooses it",
-			name_of(binary));
-		if (binary->has_sources || !any_has_sources
-			    ? !trf_coverage_add(&lcov->coverage, binary->counts, binary->count)
-			    : !trf_export_warn(lcov->export, warning))
+		bool is_covered = binary->has_sources || !any_has_sources;
+
+		snprintf(warning, sizeof(warning), "the sources of %s are not here%s",
+			 name_of(binary),
+			 is_covered ? ", but the coverage lists them"
+				    : ", so the coverage leaves it out; --image chooses it");
+		if ((!binary->has_sources && !trf_export_warn(lcov->export, warning)) ||
+		    (is_covered &&
+		     !trf_coverage_add(&lcov->coverage, binary->counts, binary->count)))
 			return false;
 	}
 	trf_coverage_end(&lcov->coverage);
