@@ -19,7 +19,13 @@ def count_in(path: Path, pattern: bytes) -> int:
 
 
 def calls_in(bench: Bench, trace: Path) -> int:
-    return xray.column_sum(output([bench.tracefold, "export", "--format", "folded", "--metric", "calls", trace]))
+    """A line at a time, because a child's peak memory starts from that of this process."""
+    stacks = bench.folder / "calls.folded"
+    output([bench.tracefold, "export", "--metric", "calls", "-o", stacks, trace])
+    with stacks.open() as lines:
+        calls = sum(map(xray.column_sum, lines))
+    stacks.unlink()
+    return calls
 
 
 def perfetto(bench: Bench) -> None:

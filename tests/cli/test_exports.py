@@ -112,7 +112,8 @@ class Recorded(RecordingCase):
         addresses = [hex(address) for address in next(iter(self.addresses_by_perf().values()))]
         places = tool("addr2line", "-e", self.program, input="\n".join(addresses))
         line = line_of("inlined")
-        self.assertRegex(text, rf" {places.count(f'covered.c:{line}' + chr(10))} .* bump \S*covered.c:{line} \(inline\)")
+        cost = len(re.findall(rf"covered.c:{line}\b", places))
+        self.assertRegex(text, rf" {cost} .* bump \S*covered.c:{line} \(inline\)")
 
     def test_dot_and_speedscope(self):
         nodes, edges = drawn(self.export("a.dot", "--max-nodes", 60).read_text())
