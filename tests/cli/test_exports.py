@@ -84,6 +84,11 @@ class Recorded(RecordingCase):
                                  sum(cost for stack, cost in stacks.items() if name in stack.split(";")))
             self.assertRegex(tool("callgrind_annotate", path, SOURCE), r"call site \*/\n.*=> .*:leaf \(30x\)")
 
+    def test_a_range_has_no_costs_by_address(self):
+        path = self.export("a.callgrind", "--to", 5000)
+        self.assertEqual(annotated(path)[0], sum(folded(self.trace, "--to", 5000).values()))
+        self.assertNotRegex(path.read_text(), "(?m)^0x[1-9a-f]")
+
     def test_lcov_agrees_with_gcov(self):
         tool(self.build("covered.c", "-O0", "--coverage", name="counted"))
         report, = json.loads(tool("gcov", "-tj", *self.folder.glob("*.gcda"), cwd=self.folder))["files"]
