@@ -109,7 +109,8 @@ TRF_API enum trf_status trf_write_diff(const struct trf_diff *diff,
 /** A differential flame graph and a table, as one HTML page. It flushes the caller's stream. */
 TRF_API enum trf_status trf_write_diff_html(const struct trf_diff *diff, FILE *stream,
 					    struct trf_error *error);
-/** The same as a call graph for Graphviz. Of the view, only top counts: the functions to draw. */
+
+/** What changed, as a call graph for Graphviz. Of the view, only top counts: functions to draw. */
 TRF_API enum trf_status trf_write_diff_dot(const struct trf_diff *diff,
 					   const struct trf_diff_view *view, FILE *stream,
 					   struct trf_error *error);
