@@ -1,7 +1,6 @@
 #include "output/spots.h"
 
 #include "trace/addresses.h"
-#include "trace/range.h"
 
 bool trf_vertex_at(struct trf_export *export, struct trf_call_graph *graph,
 		   struct trf_module *module, uint64_t vaddr, uint32_t *vertex)
@@ -70,9 +69,6 @@ static enum trf_status load(struct trf_spots *spots, struct trf_export *export,
 
 	if (!export->trace)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "a profile has no costs by address");
-	if (export->trace->streams.count && trf_filter_has_range(&options.filter))
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				"costs by address cannot be cut to a range of a PT trace");
 	options.metric = export->weights.metric->name;
 
 	enum trf_status status = trf_trace_address_costs(export->trace, &options, &costs, error);

@@ -1,6 +1,8 @@
 #include "trace/addresses.h"
 
 #include "trace/counts.h"
+#include "trace/cursor.h"
+#include "trace/range.h"
 
 #include <string.h>
 
@@ -19,6 +21,72 @@ static enum trf_status count_instructions(struct trf_trace *trace, const struct 
 	return status;
 }
 
+struct range_count {
+	trf_address_costs *costs;
+	struct trf_view view;
+	struct trf_map known; /* By address in that view: 1 + the place among the costs. */
+};
+
+static bool count_address(struct range_count *range, struct trf_view view, uint64_t address)
+{
+	if (!trf_view_equal(view, range->view))
+		trf_map_free(&range->known);
+	range->view = view;
+
+	uint32_t found = trf_map_get(&range->known, address);
+	if (!found) {
+		struct trf_place place = trf_view_place(view, address);
+		struct trf_address_cost cost = {place.module, place.file_offset, 0};
+
+		trf_binary_vaddr(&place.module->binary, place.file_offset, &cost.vaddr);
+		if (!TRF_PUSH(range->costs, cost) ||
+		    !trf_map_set(&range->known, address, found = range->costs->count))
+			return false;
+	}
+	range->costs->items[found - 1].cost++;
+	return true;
+}
+
+/* Counts of steps cannot be cut at an id, so a range is read item by item. */
+static enum trf_status count_range(struct range_count *range, struct trf_thread *thread,
+				   const struct trf_filter *filter, struct trf_error *error)
+{
+	struct trf_cursor *cursor;
+	uint64_t id, end;
+	uint32_t cpu;
+	bool has_memory = true;
+
+	TRF_TRY(trf_filter_ids(filter, thread, &id, &end, error));
+	TRF_TRY(trf_cursor_open(thread, &cursor, error));
+	trf_cursor_set_forwards(cursor, true);
+	for (; has_memory && id < end && trf_cursor_go_to_id(cursor, id) == TRF_OK; id++) {
+		if (filter->has_cpu &&
+		    (trf_cursor_cpu(cursor, &cpu) != TRF_OK || cpu != filter->cpu))
+			continue;
+		has_memory = trf_cursor_load(cursor) == TRF_OK;
+		if (has_memory &&
+		    cursor->window[id - cursor->window_id].kind == TRF_ITEM_INSTRUCTION)
+			has_memory = count_address(range, cursor->portion->view,
+						   cursor->window[id - cursor->window_id].value);
+	}
+	trf_cursor_close(cursor);
+	return has_memory ? TRF_OK : trf_no_memory(error);
+}
+
+static enum trf_status count_ranges(struct trf_trace *trace, const struct trf_filter *filter,
+				    trf_address_costs *costs, struct trf_error *error)
+{
+	struct range_count range = {.costs = costs};
+	enum trf_status status = TRF_OK;
+
+	TRF_EACH(thread, &trace->threads)
+		if (status == TRF_OK &&
+		    trf_filter_has_thread(filter, (*thread)->pid, (*thread)->tid))
+			status = count_range(&range, *thread, filter, error);
+	trf_map_free(&range.known);
+	return status;
+}
+
 enum trf_status trf_trace_address_costs(struct trf_trace *trace,
 					const struct trf_profile_options *options,
 					trf_address_costs *costs, struct trf_error *error)
@@ -31,7 +99,8 @@ enum trf_status trf_trace_address_costs(struct trf_trace *trace,
 				"a PT trace has costs by address in instructions, not in %s",
 				options->metric);
 	if (is_pt)
-		return count_instructions(trace, &options->filter, costs, error);
+		return (trf_filter_has_range(&options->filter) ? count_ranges : count_instructions)(
+			trace, &options->filter, costs, error);
 	if (!trace->other || !trace->other->addresses)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has costs by function, but none by address", trace->path);

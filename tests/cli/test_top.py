@@ -3,7 +3,7 @@ import random
 from collections import Counter
 
 from hwpmc_support import EXAMPLE, Log, Machine
-from support import PROGRAMS, Case, run, tool
+from support import PROGRAMS, Case, run, run_json, tool
 
 NAMES = ["main", "parse", "render", "walk", "dispatch", "copy"]
 
@@ -106,6 +106,9 @@ PMC: [event-0x6a] Samples: 100 (100.0%) , 0 unresolved
         counts = [row[1] for row in rows("assembly", "--function", "leaf") if not row[0].startswith("sample.c")]
         self.assertEqual(set(counts), {"3"})
         self.assertEqual([int(row[2]) for row in rows("flat") if row[-1] == "leaf"], [3 * len(counts)])
+        first, second, _ = (item["id"] for item in run_json("find", trace, "--function", "leaf", "-a"))
+        part = rows("assembly", "--function", "leaf", "--from", first, "--to", second)
+        self.assertEqual([row[1] for row in part if not row[0].startswith("sample.c")], ["2"] + ["1"] * len(counts[1:]))
         self.assertIn(["leaf", "begin"], [row[2:] for row in rows("callgraph")])
 
     def test_wrong_requests_are_explained(self):
