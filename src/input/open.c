@@ -196,9 +196,9 @@ static enum trf_status open_with(opening_step *step, const char *path,
 	TRF_REQUIRE(out, error);
 	*out = NULL;
 	TRF_REQUIRE(path, error);
-	TRF_TAKE_OPTIONS(&own, options, error);
+	TRF_TAKE_OPTIONS(&own, options, error); /* Misuse is reported before a pipe is drained. */
 	TRF_TRY(open_file(path, &file, error));
-	return adopt(step, file, &own, out, error);
+	return adopt(step, file, options, out, error);
 }
 
 enum trf_status trf_trace_open(const char *path, const struct trf_open_options *options,
