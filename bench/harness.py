@@ -54,9 +54,11 @@ def geometric_mean(values: Sequence[float]) -> float:
 
 
 def time_once(command: Command, check: Callable[[str], bool] | None) -> Timing:
-    with tempfile.TemporaryFile() as printed, tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryFile() as printed, tempfile.TemporaryFile() as errors, tempfile.NamedTemporaryFile() as peak:
+        # A child's peak memory starts from its parent's, so a small program stands in between.
+        measured = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *words(command)]
         started = time.perf_counter()
-        process = subprocess.Popen(words(command), stdout=printed if check else subprocess.DEVNULL, stderr=errors)
+        process = subprocess.Popen(measured, stdout=printed if check else subprocess.DEVNULL, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = status
@@ -64,7 +66,7 @@ def time_once(command: Command, check: Callable[[str], bool] | None) -> Timing:
         errors.seek(0)
         require(status == 0, f"{words(command)} failed:\n{errors.read().decode(errors='replace')}")
         require(not check or check(printed.read().decode(errors="replace")), f"{words(command)} gave a wrong answer")
-    return Timing(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+        return Timing(seconds, usage.ru_utime + usage.ru_stime, int(peak.read()) * 1024)
 
 
 @dataclass

@@ -19,7 +19,6 @@ def count_in(path: Path, pattern: bytes) -> int:
 
 
 def calls_in(bench: Bench, trace: Path) -> int:
-    """A line at a time, because a child's peak memory starts from that of this process."""
     stacks = bench.folder / "calls.folded"
     output([bench.tracefold, "export", "--metric", "calls", "-o", stacks, trace])
     with stacks.open() as lines:
