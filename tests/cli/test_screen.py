@@ -1,5 +1,6 @@
 """The screen of `top`, in a tmux server of the test's own: keys go in, and the pane is read."""
 import os
+import signal
 import re
 import shlex
 import time
@@ -29,7 +30,12 @@ class Screen(Case):
         script = (f'trap : INT; modes=$(stty -g); echo before; {command}; echo "status $?"; '
                   '[ "$(stty -g)" = "$modes" ] && echo restored; read line')
         self.tmux("new-session", "-d", "-x", columns, "-y", lines, "sh", "-c", script)
-        self.addCleanup(tool, "tmux", "-S", self.socket, "kill-server")
+        self.addCleanup(self.stop, self.socket)
+
+    @staticmethod
+    def stop(socket):
+        """Not by a hang-up, during which LeakSanitizer can spin for ever."""
+        os.killpg(int(tool("tmux", "-S", socket, "display-message", "-p", "#{pane_pid}")), signal.SIGKILL)
 
     def show(self, log, prefix="", **size):
         self.start(f"{prefix} {self.top} {log.save(self.folder / 'log.pmc')}", **size)
