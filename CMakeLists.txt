@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
-project(tracefold VERSION 0.1.0 LANGUAGES C)
+project(tracefold VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "What a program ran and where its time went")
+include(GNUInstallDirs)
 
 option(TRACEFOLD_TESTS "Build the tests, which need cmocka and libipt" OFF)
 option(TRACEFOLD_BENCH "Build the benchmarks' programs, which need libipt" OFF)
@@ -27,21 +29,46 @@ pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
+set(dependencies PkgConfig::PACKAGES ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads m)
+set(dependency_names ${PACKAGES_LIBRARIES} Zydis iberty pthread m)
+
+# Compiled once, for both libraries.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-add_library(libtracefold STATIC ${library_sources})
-set_target_properties(libtracefold PROPERTIES OUTPUT_NAME tracefold)
-target_include_directories(libtracefold PUBLIC include PRIVATE src)
-target_compile_definitions(libtracefold PRIVATE TRF_VERSION="${PROJECT_VERSION}")
-target_link_libraries(libtracefold
-  PRIVATE PkgConfig::PACKAGES ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads m)
+add_library(library_objects OBJECT ${library_sources})
+set_target_properties(library_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(library_objects PRIVATE include src)
+target_compile_definitions(library_objects PRIVATE TRF_VERSION="${PROJECT_VERSION}")
+target_compile_options(library_objects PRIVATE -fno-semantic-interposition)
+target_link_libraries(library_objects PRIVATE PkgConfig::PACKAGES)
 include(src/output/html/embed.cmake)
-embed_report_page(libtracefold)
+embed_report_page(library_objects)
 
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(tracefold ${command_sources})
+add_library(libtracefold STATIC $<TARGET_OBJECTS:library_objects>)
+set_target_properties(libtracefold PROPERTIES OUTPUT_NAME tracefold EXPORT_NAME static)
+target_link_libraries(libtracefold
+  INTERFACE "$<BUILD_INTERFACE:${dependencies}>" "$<INSTALL_INTERFACE:${dependency_names}>")
+
+add_library(libtracefold_shared SHARED $<TARGET_OBJECTS:library_objects>)
+set_target_properties(libtracefold_shared PROPERTIES OUTPUT_NAME tracefold EXPORT_NAME tracefold
+                      SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_libraries(libtracefold_shared PRIVATE ${dependencies})
+target_link_options(libtracefold_shared PRIVATE LINKER:--exclude-libs,ALL,-Bsymbolic-functions)
+foreach(library libtracefold libtracefold_shared)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+endforeach()
+
 add_subdirectory(recorder)
-target_link_libraries(tracefold PRIVATE libtracefold recorder PkgConfig::CURSES m)
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+add_library(commands OBJECT ${command_sources})
+target_include_directories(commands PUBLIC cli)
+target_link_libraries(commands PUBLIC libtracefold recorder PkgConfig::CURSES m)
+add_executable(tracefold cli/main.c)
+target_link_libraries(tracefold PRIVATE commands)
 
+add_subdirectory(examples)
+add_subdirectory(python)
+add_subdirectory(packaging)
 if(TRACEFOLD_BENCH)
   add_subdirectory(bench)
 endif()

@@ -2,6 +2,7 @@
  * Times the C API on a trace's first thread.
  *   cursor_times seek|stack TRACE   the mean and the 99th percentile, in seconds, at random ids
  *   cursor_times read TRACE         the instructions and their hash, in batches
+ *   cursor_times count TRACE        the items, read in batches and not looked at
  */
 #include <tracefold/tracefold.h>
 
@@ -49,6 +50,19 @@ static bool time_seeks(struct trf_cursor *cursor, bool with_stack)
 	return printf("%.9f %.9f\n", total / TRIALS, times[TRIALS * 99 / 100]) > 0;
 }
 
+static bool count_all(struct trf_cursor *cursor)
+{
+	static struct trf_item items[BATCH];
+	uint64_t total = 0;
+	size_t count;
+
+	trf_cursor_set_forwards(cursor, true);
+	trf_cursor_seek(cursor, 0, TRF_SEEK_START);
+	while (trf_cursor_read(cursor, items, BATCH, &count) == TRF_OK && count)
+		total += count;
+	return printf("%" PRIu64 "\n", total) > 0;
+}
+
 static bool read_all(struct trf_cursor *cursor)
 {
 	struct trf_item items[BATCH];
@@ -70,7 +84,7 @@ static bool read_all(struct trf_cursor *cursor)
 
 int main(int argc, char **argv)
 {
-	struct trf_error error = {.message = "usage: cursor_times seek|stack|read TRACE"};
+	struct trf_error error = {.message = "usage: cursor_times seek|stack|read|count TRACE"};
 	bool with_stack = argc > 1 && !strcmp(argv[1], "stack");
 	struct trf_trace *trace;
 	struct trf_cursor *cursor;
@@ -82,8 +96,9 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 
-	bool succeeded =
-		strcmp(argv[1], "read") ? time_seeks(cursor, with_stack) : read_all(cursor);
+	bool succeeded = !strcmp(argv[1], "read")    ? read_all(cursor)
+			 : !strcmp(argv[1], "count") ? count_all(cursor)
+						     : time_seeks(cursor, with_stack);
 	trf_cursor_close(cursor);
 	trf_trace_close(trace);
 	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -129,6 +129,20 @@ const char *take_percent(void *number, const char *value)
 		       : "a percentage from 0 to 100";
 }
 
+static bool wants_help;
+
+const struct option_spec *command_option(const struct command *command, size_t index)
+{
+	static const struct option_spec help = {"help",	   'h',		NULL, "Show this help",
+						take_flag, &wants_help, NULL};
+
+	for (const struct option_spec *const *group = command->groups; *group; group++)
+		for (const struct option_spec *spec = *group; spec->name; spec++)
+			if (!index--)
+				return spec;
+	return index ? NULL : &help;
+}
+
 struct parser {
 	const struct option_spec *specs[MAX_OPTIONS];
 	struct option options[MAX_OPTIONS + 1];
@@ -192,16 +206,11 @@ static bool take_option(const struct command *command, const struct parser *pars
 
 int run_command(const struct command *command, int argc, char **argv)
 {
-	bool wants_help = false;
-	const struct option_spec help = {"help",    'h',	 NULL, "Show this help",
-					 take_flag, &wants_help, NULL};
 	struct parser parser = {0};
 
 	strcpy(parser.letters, command->options_come_first ? "+:" : ":");
-	for (const struct option_spec *const *group = command->groups; *group; group++)
-		for (const struct option_spec *spec = *group; spec->name; spec++)
-			add_option(&parser, spec);
-	add_option(&parser, &help);
+	for (const struct option_spec *spec; (spec = command_option(command, parser.count));)
+		add_option(&parser, spec);
 	for (int code;
 	     (code = getopt_long(argc, argv, parser.letters, parser.options, NULL)) != -1;)
 		if (!take_option(command, &parser, code, argv[optind - 1]))

@@ -45,6 +45,9 @@ struct command {
 	int (*run)(char **operands);
 };
 
+/* Its options in order, with --help as the last. NULL past that. */
+const struct option_spec *command_option(const struct command *command, size_t index);
+
 /* Parses the arguments that follow the command's name, which is argv[0], and runs it. */
 int run_command(const struct command *command, int argc, char **argv);
 
@@ -52,6 +55,9 @@ int run_command(const struct command *command, int argc, char **argv);
 __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
 int fail(const struct trf_error *error);
 
+#define PRODUCT_SUMMARY "Shows what a program ran and where its time went"
+
+extern const struct command *const commands[]; /* Ends with NULL. */
 extern const struct command record_command;
 extern const struct command info_command, dump_command, top_command, export_command;
 

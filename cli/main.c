@@ -3,31 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command *const commands[] = {
-	&record_command,
-	&info_command,
-	&dump_command,
-	&calls_command,
-	&stack_command,
-	&find_command,
-	&top_command,
-	&account_command,
-	&merge_command,
-	&diff_command,
-	&export_command,
-	&records_command,
-	NULL,
-};
-
 static void print_usage(FILE *stream)
 {
-	fputs("Usage: tracefold COMMAND [OPTION...] [FILE]\n\n"
-	      "Shows what a program ran and where its time went. FILE defaults to perf.data.\n\n"
+	fputs("Usage: tracefold COMMAND [OPTION...] [FILE]\n\n" PRODUCT_SUMMARY
+	      ". FILE defaults to perf.data.\n\n"
 	      "Commands:\n",
 	      stream);
 	for (const struct command *const *command = commands; *command; command++)
 		fprintf(stream, "  %-9s%s\n", (*command)->name, (*command)->summary);
-	fputs("\n`tracefold COMMAND --help` lists a command's options.\n", stream);
+	fputs("\n`tracefold COMMAND --help` lists a command's options, with examples.\n", stream);
 }
 
 int main(int argc, char **argv)

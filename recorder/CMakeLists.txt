@@ -1,5 +1,4 @@
 # The recorder, which the command links, and the plug-in that QEMU loads.
-include(GNUInstallDirs)
 set(plugin_folder ${CMAKE_INSTALL_LIBDIR}/tracefold)
 cmake_path(ABSOLUTE_PATH plugin_folder BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
            OUTPUT_VARIABLE plugin_from_command)

@@ -23,5 +23,18 @@ foreach(source ${command_tests})
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME cli/${name} COMMAND Python3::Interpreter -B -m unittest ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT TRACEFOLD=$<TARGET_FILE:tracefold>)
+  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT
+                       "TRACEFOLD=$<TARGET_FILE:tracefold>;TRACEFOLD_SANITIZE=${TRACEFOLD_SANITIZE}")
 endforeach()
+
+# Python has no sanitizer's runtime of its own, and never frees all of its memory.
+set(environment TRACEFOLD=$<TARGET_FILE:tracefold>
+                PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/cli)
+if(TRACEFOLD_SANITIZE MATCHES address)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+                  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment LD_PRELOAD=${runtime} ASAN_OPTIONS=detect_leaks=0)
+endif()
+add_test(NAME python COMMAND Python3::Interpreter -B -m unittest discover
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+set_tests_properties(python PROPERTIES ENVIRONMENT "${environment}")

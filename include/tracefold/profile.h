@@ -12,9 +12,11 @@ struct trf_profile;
 /** The empty path. Every other path has a higher number than its parent. */
 enum { TRF_ROOT_PATH = 0 };
 
+enum trf_point_kind { TRF_POINT_NONE, TRF_POINT_ID, TRF_POINT_TIME };
+
 /** A place in a thread, or a length: in ids, or in nanoseconds since the trace began. */
 struct trf_point {
-	enum { TRF_POINT_NONE, TRF_POINT_ID, TRF_POINT_TIME } kind;
+	enum trf_point_kind kind;
 	uint64_t id;
 	double time_ns;
 };

@@ -53,18 +53,19 @@ struct trf_open_options {
 };
 
 /**
- * Open an LLDB bundle (its JSON file or its folder), a perf.data file or raw Intel PT, told apart
- * by content. @p options may be NULL. The files must not change while the trace is open.
+ * Open any input: Intel PT, an XRay log, samples or a stored profile, told apart by content. "-" is
+ * standard input. @p options may be NULL, and is not kept. The files must not change while the
+ * trace is open.
  *
  * On success, release @p *out with trf_trace_close(). On failure, @p *out is NULL.
  */
 TRF_API enum trf_status trf_trace_open(const char *path, const struct trf_open_options *options,
 				       struct trf_trace **out, struct trf_error *error);
 
-/** Accepts NULL. The trace's cursors must be closed first. */
+/** Accepts NULL. Its cursors, streams of calls and searches must be closed first. */
 TRF_API void trf_trace_close(struct trf_trace *trace);
 
-/** "lldb-bundle", "perf.data" or "raw-pt". */
+/** The kind of input, such as "perf.data", "lldb-bundle", "xray-fdr", "hwpmc" or "pprof". */
 TRF_API const char *trf_trace_format(const struct trf_trace *trace);
 
 /** Whether it was recorded under emulation, so that its times are the emulator's. */

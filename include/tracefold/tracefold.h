@@ -1,4 +1,14 @@
-/* The whole public API. */
+/*
+ * The whole public API. These rules hold wherever a call does not say otherwise.
+ *
+ * - A call that can fail returns an enum trf_status, and says why in a struct trf_error if it takes
+ *   one. Missing trace data is no failure: it is an error item, and a warning on the trace.
+ * - What a call gives through `out` is the caller's, and has one release call, which accepts NULL.
+ *   Strings are borrowed from the object that gave them.
+ * - Options start with their size, zero is each one's default, and NULL is all of the defaults.
+ * - The library has no global state that changes. Traces and finished profiles may be shared among
+ *   threads; cursors, streams of calls, searches and views are for one thread at a time.
+ */
 #ifndef TRACEFOLD_TRACEFOLD_H
 #define TRACEFOLD_TRACEFOLD_H
 

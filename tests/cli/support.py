@@ -7,7 +7,8 @@ import unittest
 from pathlib import Path
 
 TRACEFOLD = os.path.abspath(os.environ.get("TRACEFOLD", "build/tracefold"))
-PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests/programs"
 
 
 def tool(*command, **options):

@@ -1,0 +1,105 @@
+"""A tree of call paths with their costs."""
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from ctypes import Array, byref, c_uint32, c_uint64, c_void_p
+from typing import Any, NamedTuple
+
+from . import _structs as structs
+from ._handle import Handle
+from ._library import call, check, copied, encoded, fitting, library, listed, text, until_null, written
+from ._options import Binary, Path, open_options, part
+
+
+class Metric(NamedTuple):
+    name: str
+    unit: str
+
+
+class Profile(Handle):
+    """Profile() is empty. Paths are numbers: 0 is the root, and each is higher than its caller's."""
+
+    def __init__(self) -> None:
+        super().__init__(library.trf_profile_free, None, library.trf_profile_new)
+
+    @classmethod
+    def _made_by(cls, create: Callable[..., int], *arguments: Any) -> "Profile":
+        profile = cls.__new__(cls)
+        Handle.__init__(profile, library.trf_profile_free, None, create, *arguments)
+        return profile
+
+    @classmethod
+    def load(cls, path: Path, *, binaries: Iterable[Binary] = (), sysroot: Path | None = None,
+             jobs: int = 0) -> "Profile":
+        """From any input, with all the metrics that are quick to get."""
+        return cls._made_by(library.trf_profile_load, os.fsencode(path), byref(open_options(binaries, sysroot, jobs)))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Profile":
+        return cls._made_by(library.trf_profile_load_memory, data, len(data), None)
+
+    @classmethod
+    def merge(cls, profiles: Iterable["Profile"], *, by_stack: bool = False, ignore_images: bool = False) -> "Profile":
+        held = list(profiles)
+        addresses = (c_void_p * len(held))(*(profile._address for profile in held))
+        return cls._made_by(library.trf_profile_merge, addresses, len(held),
+                            byref(structs.merge_options(by_stack=by_stack, ignore_images=ignore_images)))
+
+    @property
+    def metrics(self) -> list[Metric]:
+        found: list[Metric] = []
+        while (metric := library.trf_profile_metric(self._address, len(found))).name is not None:
+            found.append(copied(Metric, metric))
+        return found
+
+    @property
+    def comments(self) -> list[str]:
+        return [text(comment) for comment in until_null(library.trf_profile_comment, self._address)]
+
+    @property
+    def threads(self) -> list[tuple[int, int]]:
+        """Each one's pid and tid; -1 where the input does not say."""
+        threads = listed(structs.thread_id, lambda *rest: call(library.trf_profile_threads, self._address, *rest))
+        return [(thread.pid, thread.tid) for thread in threads]
+
+    @property
+    def path_count(self) -> int:
+        return int(library.trf_profile_path_count(self._address))
+
+    def frames(self, path: int) -> list[tuple[str, str]]:
+        """Each frame's function and binary, innermost first."""
+        frames = listed(structs.frame_name, lambda *rest: check(
+            library.trf_profile_expand_path(self._address, fitting(c_uint32, path), *rest)))
+        return [(text(frame.function), text(frame.image)) for frame in frames]
+
+    def intern(self, frames: Sequence[tuple[str, str]]) -> int:
+        """The path that frames() would give these for, added if new."""
+        names = (structs.frame_name * len(frames))(*(structs.frame_name(*map(encoded, frame)) for frame in frames))
+        path = c_uint32()
+        call(library.trf_profile_intern_path, self._address, names, len(names), byref(path))
+        return path.value
+
+    def add(self, path: int, metric: Metric, cost: int, *, pid: int = -1, tid: int = -1) -> None:
+        call(library.trf_profile_add, self._address, structs.thread_id(pid, tid),
+             structs.metric_name(*map(encoded, metric)), fitting(c_uint32, path), fitting(c_uint64, cost))
+
+    def costs(self, metric: str | None = None, *, inclusive: bool = False, pid: int | None = None,
+              tid: int | None = None) -> "Array[c_uint64]":
+        """By path, in an array that has the buffer protocol. The default metric is the first."""
+        costs = (c_uint64 * self.path_count)()
+        call(library.trf_profile_inclusive_costs if inclusive else library.trf_profile_self_costs, self._address,
+             encoded(metric), byref(part(pid, tid)), costs)
+        return costs
+
+    def stacks(self, metric: str | None = None) -> "Counter[tuple[str, ...]]":
+        """Self costs by the functions' names, outermost first."""
+        stacks: Counter[tuple[str, ...]] = Counter()
+        for path, cost in enumerate(self.costs(metric)[:]):
+            if cost:
+                stacks[tuple(name for name, _ in reversed(self.frames(path)))] += cost
+        return stacks
+
+    def export(self, format: str = "pprof", metric: str | None = None) -> bytes:
+        """In any format of `tracefold export` that needs no trace."""
+        options = structs.export_options(format=encoded(format), metric=encoded(metric))
+        return written(library.trf_write_export, self._address, byref(options))
