@@ -1,6 +1,7 @@
 """dump, calls, find, stack and top on a recorded program, with lldb-22 as the oracle where it is right."""
 import json
 import re
+import shutil
 
 from packets import Shapes, psb, stop, tip, tnt
 from support import PROGRAMS, Case, folded, run, run_json, tool
@@ -31,6 +32,8 @@ class Recorded(Case):
         cls.trace = cls.traces["-O0"]
 
     def lldb(self, trace, command):
+        if not shutil.which("lldb-22"):
+            self.skipTest("needs lldb-22, from Debian's security archive")
         return tool("lldb-22", "-b", "-x", "-o", f"trace load {trace}", "-o", command).split("\n", 2)[2]
 
     def test_dump_equals_lldbs(self):
