@@ -10,17 +10,22 @@
 
 struct sums {
 	uint64_t ticks, calls;
-	uint32_t next;	      /* The node that was entered after this one, last time. */
-	uint32_t first_child; /* The callee that came first, last time. */
+	uint32_t function, parent; /* As in the tree, to be in one cache line. */
+	uint32_t next;		   /* The node that was entered after this one, last time. */
+	uint32_t first_child;	   /* The callee that came first, last time. */
+};
+
+struct place {
+	uint32_t node;
+	uint32_t last_left; /* The callee that has just ended, or 0. */
+	uint64_t ticks;
+	bool is_on_cpu;
 };
 
 struct thread_state {
 	struct trf_tree tree;
 	TRF_VECTOR(struct sums) sums;
-	uint32_t node;
-	uint32_t last_left; /* The callee that has just ended, or 0. */
-	uint64_t ticks;
-	bool is_on_cpu;
+	struct place at;
 };
 
 struct builder {
@@ -31,18 +36,22 @@ struct builder {
 	TRF_VECTOR(uint32_t) functions; /* By the stream's number: 1 + the profile's, or 0. */
 };
 
-/* Programs mostly repeat themselves, so the callee that came next last time saves a look-up. */
-static uint32_t enter(struct thread_state *state, uint32_t function)
+/* Returns 0 if memory ran out. */
+static uint32_t add_callee(struct thread_state *state, uint32_t caller, uint32_t function)
 {
-	struct sums *sums = state->sums.items;
-	uint32_t *guess =
-		state->last_left ? &sums[state->last_left].next : &sums[state->node].first_child;
+	uint32_t node = trf_tree_child(&state->tree, caller, function);
 
-	if (*guess && state->tree.nodes.items[*guess].function == function)
-		return *guess;
+	return node < state->sums.count ||
+			       TRF_PUSH(&state->sums,
+					(struct sums){.function = function, .parent = caller})
+		       ? node
+		       : 0;
+}
 
-	uint32_t node = *guess = trf_tree_child(&state->tree, state->node, function);
-	return node < state->sums.count || TRF_PUSH(&state->sums, (struct sums){0}) ? node : 0;
+/* Programs mostly repeat themselves, so the callee that came next last time saves a look-up. */
+static uint32_t *guess_of(struct sums *sums, struct place at)
+{
+	return at.last_left ? &sums[at.last_left].next : &sums[at.node].first_child;
 }
 
 static bool take(void *context, void *own, struct trf_calls *calls,
@@ -54,31 +63,40 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 
 	(void)calls;
 	if (!state->sums.count) {
-		state->is_on_cpu = !filter->has_cpu;
+		state->at.is_on_cpu = !filter->has_cpu;
 		if (!trf_tree_init(&state->tree) || !TRF_PUSH(&state->sums, (struct sums){0}))
 			return false;
 	}
+
+	struct place at = state->at;
+	struct sums *sums = state->sums.items;
 	for (const struct trf_call_event *event = events; event < events + count; event++) {
-		if (state->is_on_cpu)
-			state->sums.items[state->node].ticks += event->ticks - state->ticks;
-		state->ticks = event->ticks;
-		/* Events and errors have ids too. */
-		if (builder->has_instructions)
-			state->ticks +=
-				event->kind == TRF_CALL_EVENT || event->kind == TRF_CALL_GAP;
+		if (at.is_on_cpu)
+			sums[at.node].ticks += event->ticks - at.ticks;
+		at.ticks = event->ticks;
 		if (event->kind == TRF_CALL_ENTER) {
-			if (!(state->node = enter(state, event->function)))
-				return false;
-			state->last_left = 0;
-			state->sums.items[state->node].calls +=
-				state->is_on_cpu && !event->is_unseen;
+			uint32_t callee = *guess_of(sums, at);
+
+			if (!callee || sums[callee].function != event->function) {
+				if (!(callee = add_callee(state, at.node, event->function)))
+					return false;
+				sums = state->sums.items;
+				*guess_of(sums, at) = callee;
+			}
+			at.node = callee;
+			at.last_left = 0;
+			sums[callee].calls += at.is_on_cpu && !event->is_unseen;
 		} else if (event->kind == TRF_CALL_EXIT) {
-			state->last_left = state->node;
-			state->node = state->tree.nodes.items[state->node].parent;
-		} else if (event->kind == TRF_CALL_EVENT && event->code == TRF_EVENT_CPU_CHANGED) {
-			state->is_on_cpu = !filter->has_cpu || event->value == filter->cpu;
+			at.last_left = at.node;
+			at.node = sums[at.node].parent;
+		} else if (event->kind == TRF_CALL_EVENT || event->kind == TRF_CALL_GAP) {
+			at.ticks += builder->has_instructions; /* It has an id, and is no
+								  instruction. */
+			if (event->kind == TRF_CALL_EVENT && event->code == TRF_EVENT_CPU_CHANGED)
+				at.is_on_cpu = !filter->has_cpu || event->value == filter->cpu;
 		}
 	}
+	state->at = at;
 	return true;
 }
 

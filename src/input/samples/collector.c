@@ -99,6 +99,9 @@ static void recall_chains(struct trf_collector *collector)
 {
 	struct trf_waiting_sample *end = collector->waiting + collector->waiting_count;
 
+	/* All at once, so that their misses in the TLB overlap too. */
+	for (struct trf_waiting_sample *sample = collector->waiting; sample < end; sample++)
+		prefetch(&collector->seen_index, sample->key);
 	for (struct trf_waiting_sample *sample = collector->waiting; sample < end; sample++) {
 		sample->found = trf_map_get(&collector->seen_index, sample->key);
 		if (sample->found) {
@@ -248,7 +251,6 @@ static void add_waiting(struct trf_collector *collector, uint32_t stream, struct
 		.key = key,
 		.sum = sum,
 	};
-	prefetch(&collector->seen_index, key);
 	collector->chain_start = collector->functions.count;
 }
 

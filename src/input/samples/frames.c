@@ -12,6 +12,7 @@ void trf_resolver_forget(struct trf_resolver *resolver)
 		free(*known);
 	}
 	resolver->views.count = resolver->known_addresses = 0;
+	resolver->last_view = NULL;
 	trf_map_free(&resolver->view_index);
 }
 
@@ -24,7 +25,7 @@ void trf_resolver_free(struct trf_resolver *resolver)
 	trf_map_free(&resolver->frame_of_function);
 }
 
-struct trf_known_view *trf_resolver_view(struct trf_resolver *resolver, struct trf_view view)
+struct trf_known_view *trf_resolver_find_view(struct trf_resolver *resolver, struct trf_view view)
 {
 	uint64_t key = trf_hash((uintptr_t)view.space) + view.since_tsc;
 

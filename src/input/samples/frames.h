@@ -28,6 +28,7 @@ struct trf_resolver {
 
 	TRF_VECTOR(struct trf_known_view *) views;
 	struct trf_map view_index;
+	struct trf_known_view *last_view; /* Or NULL. */
 	size_t known_addresses;
 	uint64_t serials;
 	TRF_VECTOR(struct trf_sampled_frame) frames;
@@ -40,7 +41,15 @@ void trf_resolver_free(struct trf_resolver *resolver);
 void trf_resolver_forget(struct trf_resolver *resolver);
 
 /* Valid until the resolver forgets. Here and below, NULL and 0 mean that memory ran out. */
-struct trf_known_view *trf_resolver_view(struct trf_resolver *resolver, struct trf_view view);
+struct trf_known_view *trf_resolver_find_view(struct trf_resolver *resolver, struct trf_view view);
+
+static inline struct trf_known_view *trf_resolver_view(struct trf_resolver *resolver,
+						       struct trf_view view)
+{
+	if (!resolver->last_view || !trf_view_equal(resolver->last_view->view, view))
+		resolver->last_view = trf_resolver_find_view(resolver, view);
+	return resolver->last_view;
+}
 
 uint32_t trf_resolver_learn(struct trf_resolver *resolver, struct trf_known_view *known,
 			    uint64_t address, bool is_return);
