@@ -14,7 +14,7 @@ static void leaf(int number)
 		sink--;
 }
 
-static int descend(int depth)
+static int descend(int depth) /* NOLINT(misc-no-recursion) */
 {
 	if (!depth)
 		return 0;
