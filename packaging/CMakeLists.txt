@@ -44,7 +44,11 @@ merges LLVM XRay profiles, and shows the critical call chains of any trace
 or sampled profile. It has a command, a C library and a Python package.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+# CPack would write these two itself, but takes the plug-in for a library with no soname.
+set(control ${CMAKE_CURRENT_BINARY_DIR}/control)
+file(WRITE ${control}/shlibs "libtracefold ${PROJECT_VERSION_MAJOR} tracefold (>= ${PROJECT_VERSION})\n")
+file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS qemu-user)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS linux-perf)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3 (>= 3.10), libdebuginfod1")

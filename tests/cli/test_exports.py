@@ -42,6 +42,14 @@ def pprof(path, *options):
                 env={"GOCACHE": str(path.parent / "go"), "HOME": str(path.parent), **os.environ})
 
 
+def costs_by_address(callgrind):
+    lines, costs = callgrind.read_text().splitlines(), Counter()
+    for before, line in zip(lines, lines[1:]):
+        if line.startswith("0x") and not before.startswith("calls="):
+            costs[int(line.split()[0], 16)] += int(line.split()[2])
+    return costs
+
+
 def speedscope_stacks(text):
     file, stacks = json.loads(text), Counter()
     for profile in file["profiles"]:
@@ -67,11 +75,7 @@ class Recorded(RecordingCase):
         return sum(count for count, _ in self.truth().values())
 
     def test_callgrind_has_every_instruction_that_perf_decodes(self):
-        lines, costs = self.export("a.callgrind").read_text().splitlines(), Counter()
-        for before, line in zip(lines, lines[1:]):
-            if line.startswith("0x") and not before.startswith("calls="):
-                costs[int(line.split()[0], 16)] += int(line.split()[2])
-        self.assertTrue(costs == Counter(*self.addresses_by_perf().values()))
+        self.assertTrue(costs_by_address(self.export("a.callgrind")) == Counter(*self.addresses_by_perf().values()))
 
     def test_callgrind_annotate(self):
         for options in ([], ["--inline"]):
@@ -84,10 +88,11 @@ class Recorded(RecordingCase):
                                  sum(cost for stack, cost in stacks.items() if name in stack.split(";")))
             self.assertRegex(tool("callgrind_annotate", path, SOURCE), r"call site \*/\n.*=> .*:leaf \(30x\)")
 
-    def test_a_range_has_no_costs_by_address(self):
+    def test_callgrind_of_a_range(self):
         path = self.export("a.callgrind", "--to", 5000)
         self.assertEqual(annotated(path)[0], sum(folded(self.trace, "--to", 5000).values()))
-        self.assertNotRegex(path.read_text(), "(?m)^0x[1-9a-f]")
+        listed = re.findall(r": (0x\w+)", run("dump", "-f", "-a", "-r", "--to", 5000, self.trace).stdout)
+        self.assertTrue(costs_by_address(path) == Counter(int(address, 16) for address in listed))
 
     def test_lcov_agrees_with_gcov(self):
         tool(self.build("covered.c", "-O0", "--coverage", name="counted"))
