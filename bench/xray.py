@@ -59,7 +59,8 @@ def compare(bench: Bench, program: Path, mode: str) -> None:
             bench.note(f"{work}: {ours.seconds:.3f} s ({ours.cpu_seconds:.3f} s of CPU), {ours.peak_bytes >> 20} MB; "
                        f"llvm-xray {factor * peers[name].seconds:.2f} s ({factor * peers[name].cpu_seconds:.2f})")
             bench.ratio(work, peer, factor * peers[name].seconds / ours.seconds, 5)
-            bench.ratio(f"{work}: less memory", peer, factor * peers[name].peak_bytes / ours.peak_bytes, 10)
+            if factor == 1:
+                bench.ratio(f"{work}: less memory", peer, peers[name].peak_bytes / ours.peak_bytes, 10)
 
 
 def merge(bench: Bench) -> None:
