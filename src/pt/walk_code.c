@@ -24,11 +24,14 @@ static void list(struct trf_walker *walker, unsigned count)
 	}
 
 	uint64_t address = trf_walker_address(walker, walker->lane.run);
-	const struct trf_item item = {.kind = TRF_ITEM_INSTRUCTION, .code = widths[run->mode]};
+	uint8_t width = widths[run->mode];
 	struct trf_item *items = listing->items + listing->count;
 	uint64_t sizes = run->sizes;
 	for (unsigned i = 0; i < count; i++, sizes >>= 4) {
-		items[i] = item;
+		/* In place: a copy of an item that was built byte by byte would stall. */
+		memset(&items[i], 0, sizeof(*items));
+		items[i].kind = TRF_ITEM_INSTRUCTION;
+		items[i].code = width;
 		items[i].value = address;
 		items[i].size = sizes & 15;
 		address += sizes & 15;
