@@ -58,7 +58,7 @@ class Package(Case):
             shown, = run_json("dump", "-f", "-t", "-c", 1, "-i", id, self.path)
             cursor.go_to_id(shown["id"])
             self.assertEqual(cursor.item.value, int(shown["loadAddress"], 16))
-            self.assertEqual(cursor.location.symbol, shown["symbol"])
+            self.assertEqual(cursor.location.inlined or cursor.location.symbol, shown["symbol"])
             self.assertAlmostEqual(cursor.time_ns, float(shown["timestamp_ns"]), 3)
             self.assertEqual([frame.function for frame in cursor.stack()],
                              [frame["function"] for frame in run_json("stack", "-i", shown["id"], self.path)["frames"]])
