@@ -3,6 +3,7 @@ find_library(IPT_LIBRARY ipt REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_subdirectory(programs/symbols)
+add_subdirectory(fuzz)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})

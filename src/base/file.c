@@ -11,6 +11,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static enum trf_status check_kind(const struct stat *facts, const char *path,
+				  struct trf_error *error)
+{
+	return S_ISREG(facts->st_mode)
+		       ? TRF_OK
+		       : trf_fail(error, TRF_ERROR_IO, "%s: %s", path,
+				  S_ISDIR(facts->st_mode) ? "is a folder" : "not a regular file");
+}
+
 static enum trf_status map(int descriptor, const char *path, struct trf_file *file,
 			   struct trf_error *error)
 {
@@ -18,9 +27,7 @@ static enum trf_status map(int descriptor, const char *path, struct trf_file *fi
 
 	if (fstat(descriptor, &facts) != 0)
 		return trf_fail(error, TRF_ERROR_IO, "%s: %s", path, strerror(errno));
-	if (!S_ISREG(facts.st_mode))
-		return trf_fail(error, TRF_ERROR_IO, "%s: %s", path,
-				S_ISDIR(facts.st_mode) ? "is a folder" : "not a regular file");
+	TRF_TRY(check_kind(&facts, path, error));
 	if (facts.st_size > 0) {
 		void *data = mmap(NULL, facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
 
@@ -52,7 +59,13 @@ static enum trf_status adopt(int descriptor, const char *path, struct trf_file *
 
 enum trf_status trf_file_open(const char *path, struct trf_file *file, struct trf_error *error)
 {
-	/* Paths come from recordings too, and opening a FIFO would wait for a writer. */
+	struct stat facts;
+
+	/* Paths come from recordings too: opening a device can set it off, and a FIFO would wait.
+	 */
+	*file = (struct trf_file){0};
+	if (stat(path, &facts) == 0)
+		TRF_TRY(check_kind(&facts, path, error));
 	return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), path, file, error);
 }
 

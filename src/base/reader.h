@@ -32,15 +32,17 @@ static inline size_t trf_reader_left(const struct trf_reader *reader)
 	return reader->size - reader->offset;
 }
 
-/* Steps over @p size bytes and returns them, or NULL if they are not all there. */
+/* Steps over @p size bytes and returns them; NULL if they are not all there, or there is no data.
+ */
 static inline const uint8_t *trf_read_bytes(struct trf_reader *reader, uint64_t size)
 {
 	if (reader->overrun || trf_reader_left(reader) < size) {
 		reader->overrun = true;
 		return NULL;
 	}
+	const uint8_t *bytes = reader->offset ? reader->data + reader->offset : reader->data;
 	reader->offset += size;
-	return reader->data + reader->offset - size;
+	return bytes;
 }
 
 static inline uint64_t trf_read_le(struct trf_reader *reader, size_t size)

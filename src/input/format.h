@@ -29,7 +29,11 @@ extern const struct trf_format trf_xray_basic_format, trf_xray_fdr_format, trf_x
 	trf_xray_profile_format, trf_xray_map_format, trf_xray_blocks_format, trf_pprof_format,
 	trf_folded_format;
 
-/* As trf_trace_open(). The trace takes @p file, which is closed on failure. */
+/* NULL if it is in none. */
+const struct trf_format *trf_format_of(const struct trf_file *file);
+
+/* As trf_trace_open(), with whole @p options. The trace takes @p file, which is closed on failure.
+ */
 enum trf_status trf_trace_adopt(struct trf_file file, const struct trf_open_options *options,
 				struct trf_trace **out, struct trf_error *error);
 

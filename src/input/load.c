@@ -80,25 +80,29 @@ static enum trf_status load_file(struct trf_file file, const struct trf_open_opt
 enum trf_status trf_profile_load_descriptor(int descriptor, const struct trf_open_options *options,
 					    struct trf_profile **out, struct trf_error *error)
 {
+	struct trf_open_options own;
 	struct trf_file file;
 
 	TRF_REQUIRE(out, error);
 	*out = NULL;
+	TRF_TAKE_OPTIONS(&own, options, error);
 	TRF_TRY(trf_file_open_descriptor(descriptor, "the descriptor", &file, error));
-	return load_file(file, options, out, error);
+	return load_file(file, &own, out, error);
 }
 
 enum trf_status trf_profile_load_memory(const void *bytes, size_t size,
 					const struct trf_open_options *options,
 					struct trf_profile **out, struct trf_error *error)
 {
+	struct trf_open_options own;
 	struct trf_file file;
 
 	TRF_REQUIRE(out, error);
 	*out = NULL;
+	TRF_TAKE_OPTIONS(&own, options, error);
 	if (!size)
 		return trf_fail(error, TRF_ERROR_INPUT, "the input is empty");
 	TRF_REQUIRE(bytes, error);
 	TRF_TRY(trf_file_copy("the input", bytes, size, &file, error));
-	return load_file(file, options, out, error);
+	return load_file(file, &own, out, error);
 }

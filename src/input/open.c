@@ -108,7 +108,7 @@ static enum trf_status check_buffers(struct trf_trace *trace, struct trf_error *
 	return TRF_OK;
 }
 
-static const struct trf_format *recognise(const struct trf_file *file)
+const struct trf_format *trf_format_of(const struct trf_file *file)
 {
 	for (size_t i = 0; file->size && i < TRF_COUNT(formats); i++)
 		if (formats[i]->recognises(file))
@@ -127,7 +127,7 @@ static void calibrate(struct trf_trace *trace, const struct trf_format *format)
 static enum trf_status read_input(struct trf_trace *trace, const struct trf_file *file,
 				  const struct trf_open_options *options, struct trf_error *error)
 {
-	const struct trf_format *format = recognise(file);
+	const struct trf_format *format = trf_format_of(file);
 
 	if (!format)
 		return refuse_foreign(file, error);
@@ -162,7 +162,6 @@ static enum trf_status adopt(opening_step *step, struct trf_file file,
 			     struct trf_error *error)
 {
 	struct trf_trace *trace = trf_trace_create(file.path);
-	struct trf_open_options own;
 
 	if (!trace || !TRF_PUSH(&trace->files, file)) {
 		trf_file_close(&file);
@@ -170,9 +169,7 @@ static enum trf_status adopt(opening_step *step, struct trf_file file,
 		return trf_no_memory(error);
 	}
 
-	enum trf_status status = trf_options_copy(&own, sizeof(own), options, error);
-	if (status == TRF_OK)
-		status = step(trace, &file, &own, error);
+	enum trf_status status = step(trace, &file, options, error);
 	if (status == TRF_OK)
 		*out = trace;
 	else
@@ -198,7 +195,7 @@ static enum trf_status open_with(opening_step *step, const char *path,
 	TRF_REQUIRE(path, error);
 	TRF_TAKE_OPTIONS(&own, options, error); /* Misuse is reported before a pipe is drained. */
 	TRF_TRY(open_file(path, &file, error));
-	return adopt(step, file, options, out, error);
+	return adopt(step, file, &own, out, error);
 }
 
 enum trf_status trf_trace_open(const char *path, const struct trf_open_options *options,
@@ -218,7 +215,7 @@ static enum trf_status list(struct trf_trace *trace, struct trf_lister *lister,
 			    struct trf_error *error)
 {
 	const struct trf_file file = *trace->files.items;
-	const struct trf_format *format = recognise(&file);
+	const struct trf_format *format = trf_format_of(&file);
 
 	if (!format && (!file.size || foreign_cause(&file) != NO_MARK))
 		return refuse_foreign(&file, error);

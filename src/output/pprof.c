@@ -253,7 +253,9 @@ static enum trf_status write_file(struct writer *writer, struct trf_error *error
 	struct trf_export *export = writer->export;
 	struct trf_rows rows;
 
-	if (export->trace || export->options.lines) {
+	if (export->options.lines && !export->weights.metric)
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "an empty profile has no lines");
+	if (export->weights.metric && (export->trace || export->options.lines)) {
 		TRF_TRY(trf_call_graph_init(&writer->graph, export->profile, &export->weights,
 					    error));
 		TRF_TRY(trf_spots_init(&writer->spots, export, &writer->graph,

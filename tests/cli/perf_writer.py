@@ -10,6 +10,7 @@ IP, TID, TIME, CALLCHAIN, CPU, RAW, IDENTIFIER, AUX = (1 << bit for bit in (0, 1
 EXCLUDE_KERNEL, SAMPLE_ID_ALL, USE_CLOCKID, CONTEXT_SWITCH = (1 << bit for bit in (5, 18, 25, 26))
 TRACING_DATA, BUILD_IDS, HOSTNAME, RELEASE, ARCH, CPUID, FOLDER = 1, 2, 3, 4, 6, 9, 24
 KERNEL_MODE, USER_MODE, FLAG_13 = 1, 2, 1 << 13
+SYSCALL, NOP = b"\x0f\x05", b"\x90"
 
 
 def padded(data):
@@ -145,6 +146,19 @@ class Recording:
         attrs = [self.record(64, attr + self.pack("Q", n + 1)) for n, attr in enumerate(self.events)]
         features = [self.record(80, self.pack("Q", bit) + section) for bit, section in self.features.items()]
         return b"".join([self.magic(), self.pack("Q", 16), *attrs, *features, *self.records])
+
+
+def jitdump(*records, counts_tsc=True):
+    return struct.pack("<6IQQ", 0x4a695444, 1, 40, 62, 0, PID, 0, counts_tsc) + b"".join(records)
+
+
+def jit_load(time, address, name, nops, index=0):
+    body = struct.pack("<II4Q", PID, PID, address, address, nops + 2, index) + name.encode() + b"\0"
+    return struct.pack("<IIQ", 0, 18 + len(body) + nops, time) + body + NOP * nops + SYSCALL
+
+
+def jit_move(time, old, new, size, index):
+    return struct.pack("<IIQII5Q", 1, 64, time, PID, PID, new, old, new, size, index)
 
 
 def function(name, nops):

@@ -6,11 +6,11 @@ import unittest
 from unittest import mock
 
 from packets import pgd, pge, psb, tip, tnt, tsc
-from perf_writer import KERNEL_MODE, PID, RELEASE, PerfCase, Recording, function, visit
+from perf_writer import (KERNEL_MODE, NOP, PID, RELEASE, SYSCALL, PerfCase, Recording, function, jit_load, jit_move,
+                         jitdump, visit)
 from support import folded, tool
 
 ONE = ["one"] * 2
-SYSCALL, NOP = b"\x0f\x05", b"\x90"
 
 
 class CodeCase(PerfCase):
@@ -196,19 +196,6 @@ class Kernel(CodeCase):
         self.assertEqual(self.threads(self.scratch), [(-1, -1, 3)])
 
 
-def jitdump(*records, counts_tsc=True):
-    return struct.pack("<6IQQ", 0x4a695444, 1, 40, 62, 0, PID, 0, counts_tsc) + b"".join(records)
-
-
-def load(time, address, name, nops, index=0):
-    body = struct.pack("<II4Q", PID, PID, address, address, nops + 2, index) + name.encode() + b"\0"
-    return struct.pack("<IIQ", 0, 18 + len(body) + nops, time) + body + NOP * nops + SYSCALL
-
-
-def move(time, old, new, size, index):
-    return struct.pack("<IIQII5Q", 1, 64, time, PID, PID, new, old, new, size, index)
-
-
 class Generated(CodeCase):
     AT = 0x7000000
 
@@ -228,14 +215,15 @@ class Generated(CodeCase):
 
     def test_loads_moves_and_reuse_on_both_clocks(self):
         for counts_tsc in True, False:
-            dump = self.save(jitdump(load(900, self.AT, "first", 1, 7), move(1900, self.AT, self.AT + 64, 3, 7),
-                                     load(2900, self.AT, "second", 2), counts_tsc=counts_tsc), "runtime/jit-1.dump")
+            dump = self.save(jitdump(jit_load(900, self.AT, "first", 1, 7), jit_move(1900, self.AT, self.AT + 64, 3, 7),
+                                     jit_load(2900, self.AT, "second", 2), counts_tsc=counts_tsc), "runtime/jit-1.dump")
             path = self.save(self.jit(self.AT, self.AT + 64, self.AT, marker=dump))
             self.assertEqual(self.ran(path), ["first"] * 4 + ["second"] * 3)
             self.assertEqual("its clock is not the recording's" in self.warnings(path), not counts_tsc)
 
     def test_cut_jitdump_beside_the_recording(self):
-        self.save(jitdump(load(900, self.AT, "whole", 1), load(950, self.AT + 8, "cut", 1))[:-1], f"jit-{PID}.dump")
+        dump = jitdump(jit_load(900, self.AT, "whole", 1), jit_load(950, self.AT + 8, "cut", 1))
+        self.save(dump[:-1], f"jit-{PID}.dump")
         path = self.save(self.jit(self.AT, self.AT + 8))
         self.assertEqual(self.ran(path), ["whole"] * 2 + ["gap"])
         self.assertIn("offset 105: a jitdump record is damaged or cut", self.warnings(path))
@@ -244,7 +232,7 @@ class Generated(CodeCase):
         self.assertIn("/gone/jit-1.dump is missing", self.warnings(self.save(self.jit(marker="/gone/jit-1.dump"))))
 
     def test_child_inherits_and_exec_forgets(self):
-        self.save(jitdump(load(100, self.AT, "early", 1), load(400, self.AT, "late", 1)), "jit-1.dump")
+        self.save(jitdump(jit_load(100, self.AT, "early", 1), jit_load(400, self.AT, "late", 1)), "jit-1.dump")
         recording = self.jit(self.AT, self.AT, marker="/gone/jit-1.dump")
         recording.fork(200, 300)
         recording.fork(201, 500, parent=200)

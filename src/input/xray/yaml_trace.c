@@ -186,10 +186,11 @@ static enum trf_status read_parts(struct trf_yaml *yaml, void *log)
 enum trf_status trf_xray_read_yaml(struct trf_xray_log *log, struct trf_error *error)
 {
 	struct trf_error cause;
-	enum trf_status status = trf_yaml_read(&log->file, read_parts, log, &cause);
 
 	log->decode = decode;
 	log->payload = payload;
+
+	enum trf_status status = trf_yaml_read(&log->file, read_parts, log, &cause);
 	if (status != TRF_OK && (status != TRF_ERROR_INPUT || !log->threads.count))
 		return trf_fail(error, status, "%s", cause.message);
 	if (status != TRF_OK &&

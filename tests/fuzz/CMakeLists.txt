@@ -1,0 +1,14 @@
+add_library(fuzz_support OBJECT surroundings.c target.c views.c)
+target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/src ..)
+target_link_libraries(fuzz_support PUBLIC libtracefold)
+foreach(name malloc calloc aligned_alloc realloc reallocarray strdup strndup asprintf vasprintf mmap munmap)
+  target_link_options(fuzz_support INTERFACE LINKER:--wrap=${name})
+endforeach()
+
+if(TRACEFOLD_SANITIZE MATCHES fuzzer)
+  add_executable(fuzzer fuzzer.c)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzzer OBJECT fuzzer.c) # So that it is compiled and linted all the same.
+endif()
+target_link_libraries(fuzzer PRIVATE fuzz_support)
