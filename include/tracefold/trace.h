@@ -41,6 +41,15 @@ struct trf_pt_settings {
 	size_t range_count;
 };
 
+/**
+ * Told how far long work has got, many times a second and from any of the library's threads.
+ * @p stage is a static text, such as "decoding". It must not call the library.
+ */
+struct trf_progress {
+	void (*report)(void *context, const char *stage, uint64_t done, uint64_t total);
+	void *context;
+};
+
 struct trf_open_options {
 	size_t size;   /* sizeof this struct, so that fields can be added */
 	unsigned jobs; /* 0 uses all cores. No result depends on it. */
@@ -48,8 +57,9 @@ struct trf_open_options {
 	size_t code_count;
 	const char *sysroot; /* Where the traced machine's files are, or NULL. */
 	const struct trf_pt_settings *pt;
-	const char *kernel_dir;	 /* hwpmc: where the kernel and its modules are, or NULL. */
-	const char *event_names; /* hwpmc: "OLD=NEW,...", as its logs have only numbers. */
+	const char *kernel_dir;	      /* hwpmc: where the kernel and its modules are, or NULL. */
+	const char *event_names;      /* hwpmc: "OLD=NEW,...", as its logs have only numbers. */
+	struct trf_progress progress; /* In use until the trace is closed. */
 };
 
 /**

@@ -3,12 +3,20 @@
 #include "base/pages.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 uint64_t trf_hash_bytes(const void *bytes, size_t size, uint64_t seed)
 {
-	for (const uint8_t *byte = bytes; size--; byte++)
-		seed = trf_hash((seed ^ seed >> 32) + *byte + 1);
-	return seed;
+	const uint8_t *at = bytes;
+	uint64_t word;
+
+	for (; size >= sizeof(word); size -= sizeof(word), at += sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		seed = trf_hash((seed ^ seed >> 32) + word + 1);
+	}
+	for (; size--; at++)
+		seed = trf_hash((seed ^ seed >> 32) + *at + 1);
+	return trf_hash(seed ^ seed >> 32);
 }
 
 bool trf_map_reserve(struct trf_map *map, size_t count)

@@ -40,6 +40,7 @@ static void join_finished(struct pool *pool)
 
 		pthread_mutex_unlock(&pool->lock);
 		bool joined = tasks->join(tasks->context, task);
+		trf_stage_report(tasks->progress, task + 1, tasks->count);
 		pthread_mutex_lock(&pool->lock);
 		pool->stopped |= !joined;
 		pool->joined++;
@@ -53,10 +54,12 @@ static void *serve(void *argument)
 	struct pool *pool = argument;
 	const struct trf_tasks *tasks = pool->tasks;
 
+	size_t ahead = tasks->ahead ? tasks->ahead : TASKS_AHEAD_PER_WORKER;
+
 	pthread_mutex_lock(&pool->lock);
 	unsigned worker = pool->workers++;
 	while (!pool->stopped && pool->started < tasks->count) {
-		if (pool->started >= pool->joined + TASKS_AHEAD_PER_WORKER * tasks->workers) {
+		if (pool->started >= pool->joined + ahead * tasks->workers) {
 			pthread_cond_wait(&pool->joined_one, &pool->lock);
 			continue;
 		}

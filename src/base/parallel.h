@@ -2,12 +2,16 @@
 #ifndef TRF_BASE_PARALLEL_H
 #define TRF_BASE_PARALLEL_H
 
+#include "base/progress.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
 struct trf_tasks {
 	size_t count;
 	unsigned workers; /* At least 1. The caller's thread is worker 0. */
+	unsigned ahead; /* For each worker, how many tasks may be started and not joined. 0 is 4. */
+	struct trf_stage progress;
 	void *context;
 
 	/* Either returns false to stop everything. */

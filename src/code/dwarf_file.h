@@ -9,6 +9,7 @@
 struct trf_dwarf_file {
 	Elf *elf, *shared_elf;
 	Dwarf *dwarf, *shared_dwarf;
+	TRF_VECTOR(void *) inflated; /* The bytes of compressed sections. */
 };
 
 /* False if there is no readable .debug_info, and then there is nothing to close. */

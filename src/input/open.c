@@ -132,7 +132,6 @@ static enum trf_status read_input(struct trf_trace *trace, const struct trf_file
 	if (!format)
 		return refuse_foreign(file, error);
 	trace->format = format->name;
-	trace->jobs = options->jobs;
 	if (format->read_alone)
 		return format->read_alone(trace, file, options, error);
 	TRF_TRY(trf_supply_code(trace, options, error));
@@ -168,6 +167,9 @@ static enum trf_status adopt(opening_step *step, struct trf_file file,
 		trf_trace_close(trace);
 		return trf_no_memory(error);
 	}
+
+	trace->jobs = options->jobs;
+	trace->progress = options->progress;
 
 	enum trf_status status = step(trace, &file, options, error);
 	if (status == TRF_OK)

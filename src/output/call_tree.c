@@ -2,9 +2,7 @@
 
 #include "base/options.h"
 #include "code/name.h"
-#include "trace/range.h"
-
-enum { BATCH = 1024 };
+#include "trace/calls_pass.h"
 
 static const struct trf_tree_name *name_of(struct trf_call_tree *tree, uint32_t function)
 {
@@ -108,7 +106,8 @@ static void take_note(struct trf_call_tree *tree, const struct trf_call_event *e
 		tree->open.items[depth].segment_id++;
 }
 
-static enum trf_status set_minimum(struct trf_call_tree *tree, struct trf_error *error)
+static enum trf_status set_minimum(struct trf_call_tree *tree, const struct trf_trace *trace,
+				   struct trf_error *error)
 {
 	const struct trf_point *least = &tree->options.min_duration;
 
@@ -118,55 +117,71 @@ static enum trf_status set_minimum(struct trf_call_tree *tree, struct trf_error 
 	if (!(tree->clock.ns_per_tick > 0))
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has no times; give the duration in items, with no unit",
-				tree->thread->trace->path);
+				trace->path);
 	tree->min_ticks =
 		(uint64_t)TRF_MIN(__builtin_ceil(least->time_ns / tree->clock.ns_per_tick), 0x1p63);
 	return TRF_OK;
 }
 
-static enum trf_status write_events(struct trf_call_tree *tree, struct trf_error *error)
+static void begin_thread(struct trf_call_tree *tree, struct trf_calls *calls)
 {
-	struct trf_call_event events[BATCH];
-	size_t count = 1;
-
-	tree->clock = trf_calls_clock(tree->calls);
+	tree->calls = calls;
 	tree->marks_from = tree->marks_to = 0;
-	TRF_TRY(set_minimum(tree, error));
-	while (count && !tree->out.failure) {
-		TRF_TRY(trf_calls_read(tree->calls, events, BATCH, &count, error));
-		for (size_t i = 0; i < count; i++) {
-			if (events[i].kind == TRF_CALL_ENTER)
-				take_entry(tree, &events[i]);
-			else if (events[i].kind == TRF_CALL_EXIT)
-				take_exit(tree, &events[i]);
-			else
-				take_note(tree, &events[i]);
-		}
-		if (tree->status != TRF_OK)
-			return trf_fail(error, tree->status, "%s", trf_status_text(tree->status));
-	}
-	return TRF_OK;
+	if (tree->options.style == TRF_DUMP_TEXT)
+		trf_out_format(
+			&tree->out,
+			"thread: tid = %" PRId64 ", pid = %" PRId64 "\n%11s %11s %13s  CALL\n",
+			calls->thread->tid, calls->thread->pid, "FIRST ID", "LAST ID", "DURATION");
 }
 
-static enum trf_status write_thread(struct trf_call_tree *tree, struct trf_thread *thread,
-				    struct trf_error *error)
+static bool take(void *context, void *state, struct trf_calls *calls,
+		 const struct trf_call_event *events, size_t count)
 {
-	struct trf_calls_options options = {
-		.inlines = tree->options.inlines,
-		.untimed = tree->options.min_duration.kind == TRF_POINT_ID,
+	struct trf_call_tree *tree = context;
+	bool *has_begun = state;
+
+	if (!*has_begun)
+		begin_thread(tree, calls);
+	*has_begun = true;
+	for (size_t i = 0; i < count && tree->status == TRF_OK; i++) {
+		if (events[i].kind == TRF_CALL_ENTER)
+			take_entry(tree, &events[i]);
+		else if (events[i].kind == TRF_CALL_EXIT)
+			take_exit(tree, &events[i]);
+		else if (events[i].kind != TRF_CALL_SIFTED)
+			take_note(tree, &events[i]);
+	}
+	return tree->status == TRF_OK && !tree->out.failure;
+}
+
+static enum trf_status write_threads(struct trf_call_tree *tree, struct trf_trace *trace,
+				     struct trf_error *error)
+{
+	const struct trf_call_tree_options *options = &tree->options;
+	/* With a function, levels count from its calls. */
+	struct trf_sieve sieve = {.from_depth = options->function ? 0 : options->depth};
+	struct trf_calls_pass pass = {
+		.trace = trace,
+		.filter = &options->filter,
+		.options = {.inlines = options->inlines,
+			    .untimed = options->min_duration.kind == TRF_POINT_ID},
+		.is_serial = true,
+		.context = tree,
+		.state_size = sizeof(bool),
+		.take = take,
 	};
 
-	tree->thread = thread;
-	TRF_TRY(trf_calls_open_range(thread, &tree->options.filter, options, &tree->calls, error));
-	if (tree->options.style == TRF_DUMP_TEXT)
-		trf_out_format(&tree->out,
-			       "thread: tid = %" PRId64 ", pid = %" PRId64
-			       "\n%11s %11s %13s  CALL\n",
-			       thread->tid, thread->pid, "FIRST ID", "LAST ID", "DURATION");
+	TRF_TRY(trf_calls_pass_clock(&pass, &tree->clock, error));
+	TRF_TRY(set_minimum(tree, trace, error));
+	sieve.below_ticks = tree->min_ticks;
+	pass.sieve = tree->min_ticks || sieve.from_depth ? &sieve : NULL;
+	if (options->style != TRF_DUMP_TEXT)
+		trf_json_begin(&tree->json, NULL, '[');
 
-	enum trf_status status = write_events(tree, error);
-	trf_calls_close(tree->calls);
-	return status;
+	enum trf_status status = trf_calls_pass_run(&pass, error);
+	if (options->style != TRF_DUMP_TEXT && status == TRF_OK)
+		trf_json_end(&tree->json, ']');
+	return tree->out.failure ? TRF_OK : status;
 }
 
 enum trf_status trf_write_call_tree(struct trf_trace *trace,
@@ -174,7 +189,6 @@ enum trf_status trf_write_call_tree(struct trf_trace *trace,
 				    struct trf_error *error)
 {
 	struct trf_call_tree tree = {.out.stream = stream};
-	enum trf_status status = TRF_OK;
 
 	TRF_REQUIRE(trace && stream, error);
 	TRF_TAKE_OPTIONS(&tree.options, options, error);
@@ -184,14 +198,8 @@ enum trf_status trf_write_call_tree(struct trf_trace *trace,
 	tree.writer = is_text ? &trf_call_tree_text : &trf_call_tree_json;
 	tree.json = (struct trf_json_out){.out = &tree.out,
 					  .pretty = tree.options.style == TRF_DUMP_PRETTY_JSON};
-	if (!is_text)
-		trf_json_begin(&tree.json, NULL, '[');
-	TRF_EACH(thread, &trace->threads)
-		if (status == TRF_OK &&
-		    trf_filter_has_thread(&tree.options.filter, (*thread)->pid, (*thread)->tid))
-			status = write_thread(&tree, *thread, error);
-	if (!is_text && status == TRF_OK)
-		trf_json_end(&tree.json, ']');
+
+	enum trf_status status = write_threads(&tree, trace, error);
 	free(tree.open.items);
 	free(tree.names.items);
 	trf_out_finish(&tree.name_text, NULL);

@@ -36,7 +36,6 @@ struct trf_call_tree {
 	const struct trf_call_tree_writer *writer;
 	struct trf_out out;
 	struct trf_json_out json;
-	const struct trf_thread *thread;
 	struct trf_calls *calls;
 	struct trf_calls_clock clock;
 	enum trf_status status;

@@ -52,7 +52,7 @@ static void write_entry(struct trf_call_tree *tree, size_t depth)
 	trf_json_key(json, "name");
 	trf_call_tree_name(tree, call->entry.function);
 	if (!depth)
-		trf_json_put_signed(json, "tid", tree->thread->tid);
+		trf_json_put_signed(json, "tid", tree->calls->thread->tid);
 	put_time(tree, "start_ns", call->entry.ticks - tree->clock.origin_ticks);
 	if (call->entry.is_unseen)
 		trf_json_put_true(json, "beganEarlier");

@@ -4,64 +4,55 @@
 
 enum { ID_WIDTH = 11, DURATION_WIDTH = 13, MAX_INDENT = 64 };
 
-static void write_spaces(struct trf_out *out, size_t count)
+/* Leaves room for what is @p size wide to end a column. A store of fixed size needs no call. */
+static inline void pad(struct trf_out *out, size_t size, size_t width)
 {
-	memset(trf_out_room(out, count), ' ', count);
-	out->at += count;
+	memset(trf_out_room(out, 32), ' ', 32);
+	out->at += width - TRF_MIN(size, width);
 }
 
-/* Moves what was written since @p start to the right of a column. */
-static void align(struct trf_out *out, char *start, size_t width)
+static inline void write_id(struct trf_out *out, uint64_t id)
 {
-	size_t size = out->at - start;
-
-	if (size < width) {
-		memmove(start + width - size, start, size);
-		memset(start, ' ', width - size);
-		out->at = start + width;
-	}
-	*out->at++ = ' ';
-}
-
-static void write_id(struct trf_out *out, uint64_t id)
-{
-	char *start = trf_out_room(out, 64);
-
+	pad(out, trf_digit_count(id), ID_WIDTH);
 	trf_out_number(out, id);
-	align(out, start, ID_WIDTH);
+	trf_out_char(out, ' ');
 }
 
 static void write_duration(struct trf_call_tree *tree, uint64_t ticks)
 {
-	static const char *const units[] = {" ns", " us", " ms", " s "};
+	static const char units[][4] = {" ns ", " us ", " ms ", " s  "};
 	struct trf_out *out = &tree->out;
-	char *start = trf_out_room(out, 96);
 	double size = (double)ticks * tree->clock.ns_per_tick;
 	size_t unit = 0;
 
-	if (tree->clock.ns_per_tick > 0) {
-		for (; size >= 1000 && unit + 1 < TRF_COUNT(units); unit++)
-			size /= 1000;
-		trf_out_decimal(out, size, 3);
-		trf_out_string(out, units[unit]);
-	} else {
+	if (!(tree->clock.ns_per_tick > 0)) {
+		pad(out, trf_digit_count(ticks) + strlen(" items"), DURATION_WIDTH);
 		trf_out_number(out, ticks);
-		trf_out_string(out, tree->clock.is_time ? " ticks" : " items");
+		trf_out_string(out, tree->clock.is_time ? " ticks " : " items ");
+		return;
 	}
-	align(out, start, DURATION_WIDTH);
+	for (; size >= 1000 && unit + 1 < TRF_COUNT(units); unit++)
+		size /= 1000;
+	pad(out, trf_digit_count((int64_t)TRF_MIN(size + 0.0005, 0x1p62)) + strlen(".000 ns"),
+	    DURATION_WIDTH);
+	trf_out_decimal(out, size, 3);
+	trf_out_bytes(out, units[unit], sizeof(*units));
 }
 
 static void write_indent(struct trf_out *out, size_t depth)
 {
-	write_spaces(out, 1 + 2 * TRF_MIN(depth, MAX_INDENT));
-	if (depth > MAX_INDENT)
-		trf_out_format(out, "[%zu] ", depth);
+	trf_out_spaces(out, 1 + 2 * TRF_MIN(depth, MAX_INDENT));
+	if (depth <= MAX_INDENT)
+		return;
+	trf_out_char(out, '[');
+	trf_out_number(out, depth);
+	trf_out_string(out, "] ");
 }
 
 static void write_start(struct trf_call_tree *tree, size_t depth, uint64_t id)
 {
 	write_id(&tree->out, id);
-	write_spaces(&tree->out, ID_WIDTH + DURATION_WIDTH + 2);
+	pad(&tree->out, 0, ID_WIDTH + DURATION_WIDTH + 2);
 	write_indent(&tree->out, depth);
 }
 
@@ -71,11 +62,15 @@ static void write_entry(struct trf_call_tree *tree, size_t depth)
 
 	write_start(tree, depth, entry->id);
 	trf_call_tree_name(tree, entry->function);
-	trf_out_string(&tree->out, entry->is_unseen ? " { (began earlier)\n" : " {\n");
+	trf_out_string(&tree->out, " {");
+	if (entry->is_unseen)
+		trf_out_string(&tree->out, " (began earlier)");
+	trf_out_char(&tree->out, '\n');
 }
 
-static void write_figures(struct trf_call_tree *tree, size_t depth,
-			  const struct trf_call_event *exit, const char *lead, bool began_earlier)
+static inline void write_figures(struct trf_call_tree *tree, size_t depth,
+				 const struct trf_call_event *exit, const char *lead,
+				 bool began_earlier)
 {
 	const struct trf_call_event *entry = &tree->open.items[depth].entry;
 
@@ -87,7 +82,9 @@ static void write_figures(struct trf_call_tree *tree, size_t depth,
 	trf_call_tree_name(tree, entry->function);
 	if (began_earlier)
 		trf_out_string(&tree->out, " (began earlier)");
-	trf_out_string(&tree->out, exit->is_unseen ? " (no return seen)\n" : "\n");
+	if (exit->is_unseen)
+		trf_out_string(&tree->out, " (no return seen)");
+	trf_out_char(&tree->out, '\n');
 }
 
 static void write_exit(struct trf_call_tree *tree, size_t depth, const struct trf_call_event *exit)

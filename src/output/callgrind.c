@@ -223,7 +223,7 @@ static enum trf_status write_file(struct callgrind *file, struct trf_error *erro
 
 	TRF_TRY(trf_call_graph_init(&file->graph, export->profile, &export->weights, error));
 	TRF_TRY(trf_call_graph_count(&file->graph, export->profile, export->trace, &export->part,
-				     error));
+				     false, error));
 	TRF_TRY(trf_spots_init(&file->spots, export, &file->graph, false, error));
 	return write_all(file) ? TRF_OK : trf_no_memory(error);
 }

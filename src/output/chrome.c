@@ -79,18 +79,13 @@ static void begin_thread(struct trf_timeline *timeline)
 	file->has_events = true;
 }
 
-static size_t digits(uint64_t number)
-{
-	/* A bit is at most 0.302 of a digit. */
-	return (64 - __builtin_clzll(number | 1)) * 78 / 256 + 1;
-}
-
 static size_t call_size(const struct trf_timeline *timeline, const struct trf_timeline_name *name,
 			uint64_t time)
 {
 	const size_t FIXED = sizeof(",\n{\"ph\":\"B\",\"pid\":,\"tid\":,\"ts\":.000}") - 1;
 
-	return 2 * (FIXED + digits(timeline->pid) + digits(timeline->tid) + digits(time / 1000)) +
+	return 2 * (FIXED + trf_digit_count(timeline->pid) + trf_digit_count(timeline->tid) +
+		    trf_digit_count(time / 1000)) +
 	       strlen(",\"name\":") + name->size;
 }
 

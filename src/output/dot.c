@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "output/export.h"
 #include "profile/call_graph.h"
+#include "trace/trace.h"
 
 #include <math.h>
 #include <tracefold/combine.h>
@@ -310,13 +311,13 @@ static enum trf_status draw_profile(struct dot *dot, struct trf_export *export,
 	TRF_TRY(find_statistic(options->edge_colour, &dot->colours[EDGE], &latest, error));
 	TRF_TRY(trf_call_graph_init(dot->graphs, export->profile, &export->weights, error));
 	TRF_TRY(trf_call_graph_count(dot->graphs, export->profile, export->trace, &export->part,
-				     error));
-	if (latest >= COUNT && (!dot->graphs->has_calls || (latest > COUNT && !export->trace)))
+				     latest > COUNT, error));
+	if (latest >= COUNT &&
+	    (!dot->graphs->has_calls ||
+	     (latest > COUNT && !(export->trace && trf_trace_has_calls(export->trace)))))
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"the statistic '%s' takes calls, as in Intel PT or an XRay log",
 				STATISTICS[latest]);
-	if (latest > COUNT)
-		TRF_TRY(trf_call_graph_time(dot->graphs, export->trace, &export->part, error));
 	return write_graph(dot, error);
 }
 

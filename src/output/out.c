@@ -1,5 +1,7 @@
 #include "output/out.h"
 
+#include "base/vector.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -54,31 +56,28 @@ void trf_out_long_bytes(struct trf_out *out, const char *bytes, size_t size)
 	}
 }
 
-void trf_out_number(struct trf_out *out, uint64_t number)
+void trf_out_spaces(struct trf_out *out, size_t count)
 {
-	char digits[40] = "", *first = digits + 20;
-
-	do
-		*--first = (char)('0' + number % 10);
-	while (number /= 10);
-	memcpy(trf_out_room(out, 20), first, 20);
-	out->at += digits + 20 - first;
+	for (size_t size; (size = TRF_MIN(count, TRF_OUT_ROOM)); count -= size)
+		out->at = (char *)memset(trf_out_room(out, size), ' ', size) + size;
 }
 
 void trf_out_decimal(struct trf_out *out, double number, unsigned places)
 {
-	uint64_t scale = 1, whole = number < 0x1p63 ? (uint64_t)number : INT64_MAX;
-
-	for (unsigned i = 0; i < places; i++)
-		scale *= 10;
-
+	uint64_t scale = trf_power_of_ten(places),
+		 whole = number < 0x1p63 ? (int64_t)number : INT64_MAX;
 	uint64_t fraction =
-		number < 0x1p63 ? (uint64_t)((number - (double)whole) * (double)scale + 0.5) : 0;
-	trf_out_number(out, whole + fraction / scale);
+		number < 0x1p63
+			? (int64_t)((number - (double)(int64_t)whole) * (double)(int64_t)scale +
+				    0.5)
+			: 0;
+	bool carries = fraction >= scale;
+
+	trf_out_number(out, whole + carries);
 
 	/* The leading 1 keeps the zeros, and becomes the point. */
-	char *point = trf_out_room(out, 20);
-	trf_out_number(out, scale + fraction % scale);
+	char *point = trf_out_room(out, TRF_NUMBER_ROOM);
+	trf_out_number(out, carries ? scale : scale + fraction);
 	*point = '.';
 }
 

@@ -6,6 +6,7 @@
 #define TRF_OUTPUT_OUT_H
 
 #include "base/error.h"
+#include "output/digits.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -59,7 +60,12 @@ static inline size_t trf_out_size(const struct trf_out *out)
 	return out->at - out->begin;
 }
 
-void trf_out_number(struct trf_out *out, uint64_t number);
+static inline void trf_out_number(struct trf_out *out, uint64_t number)
+{
+	out->at = trf_write_digits(trf_out_room(out, TRF_NUMBER_ROOM), number);
+}
+
+void trf_out_spaces(struct trf_out *out, size_t count);
 
 /* As %.*f, but quickly. @p number is not negative, and @p places is 1 to 9. */
 void trf_out_decimal(struct trf_out *out, double number, unsigned places);

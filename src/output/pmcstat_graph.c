@@ -1,94 +1,51 @@
 /* pmcstat's -G text: for each counter, a tree from the sampled functions out to their callers. */
 #include "output/export.h"
+#include "output/names_text.h"
+#include "profile/inversion.h"
 
-enum { COUNT_WIDTH = 12 };
+enum { COUNT_DIGITS = 8 }; /* That there is room for. */
 
-struct branch {
-	uint32_t node, parent;
-	uint64_t count;
-};
-
-struct step {
-	uint32_t next, end; /* Among the branches. */
+/* Frames that wait to be written, the next one last. */
+struct level {
+	size_t first;
+	uint64_t total; /* Of the frame that they called. */
 };
 
 struct graph {
 	struct trf_export *export;
-	struct trf_tree tree;
-	TRF_VECTOR(uint64_t) counts;	    /* By node. */
-	TRF_VECTOR(struct branch) branches; /* By parent, then in the order shown. */
-	TRF_VECTOR(struct step) steps;
+	struct trf_inversion inversion;
+	trf_inverted_frames waiting;
+	TRF_VECTOR(struct level) levels;
+	struct trf_names_text names;
 	const char *image; /* Of the line above. */
 };
 
-static bool invert(struct graph *graph)
+static int by_rising_count(const void *left, const void *right, void *profile)
 {
-	const struct trf_tree *paths = &graph->export->profile->paths;
-	const uint64_t *self = graph->export->weights.self;
+	const struct trf_inverted_frame *a = left, *b = right;
 
-	if (!trf_tree_init(&graph->tree) || !TRF_PUSH(&graph->counts, 0))
-		return false;
-	for (uint32_t leaf = 1; leaf < paths->nodes.count; leaf++) {
-		*graph->counts.items += self[leaf];
-		for (uint32_t path = leaf, node = 0; path && self[leaf];
-		     path = paths->nodes.items[path].parent) {
-			node = trf_tree_child(&graph->tree, node,
-					      paths->nodes.items[path].function);
-			if (!node || (node == graph->counts.count && !TRF_PUSH(&graph->counts, 0)))
-				return false;
-			graph->counts.items[node] += self[leaf];
-		}
-	}
-	return true;
+	return *a->costs != *b->costs ? TRF_ORDER(*a->costs, *b->costs)
+				      : trf_function_order(profile, b->function, a->function);
 }
 
-static int by_place(const void *left, const void *right, void *context)
-{
-	const struct branch *a = left, *b = right;
-	const struct graph *graph = context;
-
-	if (a->parent != b->parent)
-		return TRF_ORDER(a->parent, b->parent);
-	if (a->count != b->count)
-		return TRF_ORDER(b->count, a->count);
-	return trf_function_order(graph->export->profile, graph->tree.nodes.items[a->node].function,
-				  graph->tree.nodes.items[b->node].function);
-}
-
-static bool sort_branches(struct graph *graph)
-{
-	for (uint32_t node = 1; node < graph->tree.nodes.count; node++)
-		if (!TRF_PUSH(&graph->branches,
-			      (struct branch){node, graph->tree.nodes.items[node].parent,
-					      graph->counts.items[node]}))
-			return false;
-	if (graph->branches.count)
-		qsort_r(graph->branches.items, graph->branches.count, sizeof(struct branch),
-			by_place, graph);
-	return true;
-}
-
-static void write_spaces(struct trf_out *out, size_t count)
-{
-	while (count--)
-		trf_out_char(out, ' ');
-}
-
-static void write_line(struct graph *graph, const struct branch *branch, size_t depth)
+static void write_line(struct graph *graph, const struct trf_inverted_frame *frame, size_t depth)
 {
 	const struct trf_profile *profile = graph->export->profile;
-	const struct trf_function *function =
-		&profile->functions.items[graph->tree.nodes.items[branch->node].function];
+	const struct trf_function *function = &profile->functions.items[frame->function];
 	struct trf_out *out = &graph->export->out;
-	uint64_t whole = graph->counts.items[branch->parent];
-	char count[32];
+	uint64_t whole = graph->levels.items[depth].total;
 
-	snprintf(count, sizeof(count), " [%" PRIu64 "] ", branch->count);
-	write_spaces(out, depth);
-	trf_out_format(out, branch->count == whole ? "%.1f%% %-*s" : "%05.2f%% %-*s",
-		       100 * (double)branch->count / (double)whole, COUNT_WIDTH, count);
-	write_spaces(out, depth);
-	trf_out_name(out, function->name, "");
+	trf_out_spaces(out, depth);
+	if (*frame->costs == whole)
+		trf_out_string(out, "100.0");
+	else
+		trf_out_format(out, "%05.2f", 100 * (double)*frame->costs / (double)whole);
+	trf_out_string(out, "%  [");
+	trf_out_number(out, *frame->costs);
+	trf_out_string(out, "] ");
+	trf_out_spaces(out, depth + COUNT_DIGITS -
+				    TRF_MIN(trf_digit_count(*frame->costs), COUNT_DIGITS));
+	trf_out_function(out, &graph->names, frame->function);
 	if (!depth || strcmp(function->image, graph->image) != 0) {
 		trf_out_string(out, " @ ");
 		trf_out_name(out,
@@ -100,27 +57,31 @@ static void write_line(struct graph *graph, const struct branch *branch, size_t 
 	trf_out_char(out, '\n');
 }
 
-static bool descend(struct graph *graph, uint32_t node)
+static bool descend(struct graph *graph, struct trf_inverted_frame frame)
 {
-	return TRF_PUSH(
-		&graph->steps,
-		(struct step){node ? TRF_COUNT_UP_TO(&graph->branches, parent, node - 1) : 0,
-			      TRF_COUNT_UP_TO(&graph->branches, parent, node)});
+	size_t first = graph->waiting.count;
+
+	if (!TRF_PUSH(&graph->levels, (struct level){first, *frame.costs}) ||
+	    !trf_inversion_split(&graph->inversion, frame, &graph->waiting))
+		return false;
+	if (graph->waiting.count > first + 1)
+		qsort_r(graph->waiting.items + first, graph->waiting.count - first, sizeof(frame),
+			by_rising_count, (void *)graph->export->profile);
+	return true;
 }
 
 static bool write_trees(struct graph *graph)
 {
-	bool has_memory = descend(graph, 0);
+	bool has_memory = descend(graph, graph->inversion.root);
 
-	while (has_memory && graph->steps.count && !graph->export->out.failure) {
-		struct step *step = TRF_LAST(&graph->steps);
+	while (has_memory && graph->levels.count && !graph->export->out.failure) {
+		if (graph->waiting.count > TRF_LAST(&graph->levels)->first) {
+			struct trf_inverted_frame frame =
+				graph->waiting.items[--graph->waiting.count];
 
-		if (step->next < step->end) {
-			const struct branch *branch = &graph->branches.items[step->next++];
-
-			write_line(graph, branch, graph->steps.count - 1);
-			has_memory = descend(graph, branch->node);
-		} else if (--graph->steps.count == 1) {
+			write_line(graph, &frame, graph->levels.count - 1);
+			has_memory = descend(graph, frame);
+		} else if (--graph->levels.count == 1) {
 			trf_out_char(&graph->export->out, '\n');
 		}
 	}
@@ -140,19 +101,23 @@ static enum trf_status write_section(struct trf_export *export, struct trf_error
 	const char *suffix = counter_suffix(metric);
 	char *name = strndup(metric->name, suffix ? (size_t)(suffix - metric->name) : SIZE_MAX);
 	struct graph graph = {.export = export};
-	bool has_memory = name && invert(&graph) && sort_branches(&graph);
+	bool has_memory =
+		name &&
+		trf_inversion_init(&graph.inversion, export->profile, &export->weights, 1) &&
+		trf_names_text_init(&graph.names, export->profile, "");
 
-	if (has_memory && *graph.counts.items) {
+	if (has_memory && *graph.inversion.root.costs) {
 		trf_out_string(&export->out, "@ ");
 		trf_out_name(&export->out, name, "");
-		trf_out_format(&export->out, " [%" PRIu64 " samples]\n\n", *graph.counts.items);
+		trf_out_format(&export->out, " [%" PRIu64 " samples]\n\n",
+			       *graph.inversion.root.costs);
 		has_memory = write_trees(&graph);
 	}
 	free(name);
-	trf_tree_free(&graph.tree);
-	free(graph.counts.items);
-	free(graph.branches.items);
-	free(graph.steps.items);
+	trf_inversion_free(&graph.inversion);
+	trf_names_text_free(&graph.names);
+	free(graph.waiting.items);
+	free(graph.levels.items);
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }
 

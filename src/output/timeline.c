@@ -1,7 +1,7 @@
 #include "output/timeline.h"
 
 #include "output/item_text.h"
-#include "profile/walk.h"
+#include "trace/calls_pass.h"
 #include "trace/range.h"
 
 enum { BATCH = 256, DEFAULT_MAX_BYTES = 200000000 };
@@ -70,47 +70,71 @@ static struct trf_calls_options stream_options(const struct trf_profile_options 
 	};
 }
 
-static enum trf_status read_thread(struct trf_timeline *timeline, trf_timeline_taker *take,
-				   void *context, struct trf_error *error)
-{
-	struct trf_call_event events[BATCH];
-	size_t count;
+struct reading {
+	struct trf_timeline *timeline;
+	trf_timeline_taker *take;
+	void *context;
+};
 
-	for (bool is_first = true; !timeline->export->out.failure; is_first = false) {
-		TRF_TRY(trf_calls_read(timeline->calls, events, BATCH, &count, error));
-		if (is_first && !count)
-			break;
-		place_on_axis(&timeline->clock, events, count);
-		if (!take(timeline, context, events, count, is_first))
-			return trf_no_memory(error);
-		if (!count)
-			break;
+static void turn_to(struct trf_timeline *timeline, struct trf_calls *calls)
+{
+	const struct trf_thread *thread = timeline->thread = calls->thread;
+
+	timeline->calls = calls;
+	timeline->tid = thread->tid > 0 ? thread->tid : (int64_t)thread->number + 1;
+	timeline->pid = thread->pid > 0 ? thread->pid : 1;
+	memset(timeline->last_marks, 0, sizeof(timeline->last_marks));
+}
+
+static bool take_events(void *context, void *state, struct trf_calls *calls,
+			const struct trf_call_event *events, size_t count)
+{
+	const struct reading *reading = context;
+	struct trf_timeline *timeline = reading->timeline;
+	struct trf_call_event placed[BATCH];
+	bool *has_begun = state;
+
+	if (!count)
+		return !*has_begun || reading->take(timeline, reading->context, NULL, 0, false);
+	if (!*has_begun)
+		turn_to(timeline, calls);
+	for (size_t size; (size = TRF_MIN(count, BATCH)); count -= size, events += size) {
+		memcpy(placed, events, size * sizeof(*events));
+		place_on_axis(&timeline->clock, placed, size);
+		if (!reading->take(timeline, reading->context, placed, size, !*has_begun))
+			return false;
+		*has_begun = true;
 	}
-	return TRF_OK;
+	return !timeline->export->out.failure;
+}
+
+void trf_timeline_sift_below(struct trf_timeline *timeline, uint64_t duration)
+{
+	double scale = timeline->clock.is_time ? timeline->clock.ns_per_tick : 0;
+
+	/* Each end of a call is rounded to the axis on its own. */
+	duration -= TRF_MIN(duration, 2);
+	timeline->sieve.below_ticks =
+		scale > 0 ? (uint64_t)TRF_MIN((double)duration / scale, 0x1p62) : duration;
 }
 
 enum trf_status trf_timeline_read(struct trf_timeline *timeline, trf_timeline_taker *take,
 				  void *context, struct trf_error *error)
 {
-	const struct trf_profile_options *part = &timeline->export->part;
+	struct trf_export *export = timeline->export;
+	struct trf_calls_pass pass = {
+		.trace = export->trace,
+		.filter = &export->part.filter,
+		.options = stream_options(&export->part),
+		.is_serial = true,
+		.sieve = export->options.max_bytes == UINT64_MAX ? NULL : &timeline->sieve,
+		.context = &(struct reading){timeline, take, context},
+		.state_size = sizeof(bool),
+		.take = take_events,
+	};
+	enum trf_status status = trf_calls_pass_run(&pass, error);
 
-	TRF_EACH(each, &timeline->export->trace->threads) {
-		struct trf_thread *thread = *each;
-
-		if (!trf_filter_has_thread(&part->filter, thread->pid, thread->tid))
-			continue;
-		timeline->thread = thread;
-		timeline->tid = thread->tid > 0 ? thread->tid : (int64_t)thread->number + 1;
-		timeline->pid = thread->pid > 0 ? thread->pid : 1;
-		memset(timeline->last_marks, 0, sizeof(timeline->last_marks));
-		TRF_TRY(trf_calls_open_range(thread, &part->filter, stream_options(part),
-					     &timeline->calls, error));
-
-		enum trf_status status = read_thread(timeline, take, context, error);
-		trf_calls_close(timeline->calls);
-		TRF_TRY(status);
-	}
-	return TRF_OK;
+	return export->out.failure ? TRF_OK : status;
 }
 
 static bool write_mark(struct trf_timeline *timeline, const struct trf_call_event *mark)
@@ -185,6 +209,8 @@ static bool write_events(struct trf_timeline *timeline, void *context,
 
 	if (is_first)
 		timeline->format->begin_thread(timeline);
+	if (!count)
+		return drain(timeline, queue, UINT64_MAX);
 	if (!TRF_RESERVE(&queue->events, queue->events.count + count))
 		return false;
 	for (const struct trf_call_event *event = events; event < events + count; event++) {
@@ -201,28 +227,28 @@ static bool write_events(struct trf_timeline *timeline, void *context,
 			  trf_timeline_mark_weight(timeline, event) >= timeline->mark_spacing))
 			queue->events.items[queue->events.count++] = *event;
 	}
-	return count || drain(timeline, queue, UINT64_MAX);
+	return true;
 }
 
 static enum trf_status choose_axis(struct trf_timeline *timeline, struct trf_error *error)
 {
 	const struct trf_profile_options *part = &timeline->export->part;
 	struct trf_trace *trace = timeline->export->trace;
-	struct trf_walk walk = {.trace = trace, .options = stream_options(part)};
+	struct trf_calls_pass pass = {.trace = trace, .options = stream_options(part)};
 
 	if (part->filter.has_cpu)
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"a call can move between CPUs, so a timeline cannot be of one");
-	if (!trace->streams.count && !(trace->other && trace->other->open_calls))
+	if (!trf_trace_has_calls(trace))
 		return trf_fail(
 			error, TRF_ERROR_UNAVAILABLE,
 			"%s holds no calls in order; a timeline takes Intel PT or an XRay log",
 			trace->path);
 	if (part->event || (part->metric && strcmp(part->metric, "time") != 0 &&
-			    !(walk.options.untimed && trace->streams.count)))
+			    !(pass.options.untimed && trace->streams.count)))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"a timeline's axis is time or, for Intel PT, instructions");
-	TRF_TRY(trf_walk_clock(&walk, &timeline->clock, error));
+	TRF_TRY(trf_calls_pass_clock(&pass, &timeline->clock, error));
 	timeline->unit = "ns";
 	timeline->axis_label = "";
 	if (!timeline->clock.is_time) {

@@ -6,6 +6,7 @@
 #define TRF_OUTPUT_TIMELINE_H
 
 #include "output/export.h"
+#include "trace/calls_pass.h"
 #include "trace/trace.h"
 
 struct trf_timeline_name {
@@ -26,6 +27,7 @@ struct trf_timeline {
 	char *notice;		/* What was left out, or NULL. */
 	uint64_t min_duration;	/* Shorter calls are left out. */
 	uint64_t mark_spacing;	/* See trf_timeline_mark_weight(). */
+	struct trf_sieve sieve;
 
 	const struct trf_thread *thread;
 	int64_t pid, tid; /* Positive, even where the recording has none. */
@@ -70,6 +72,9 @@ typedef bool trf_timeline_taker(struct trf_timeline *timeline, void *context,
 enum trf_status trf_timeline_read(struct trf_timeline *timeline, trf_timeline_taker *take,
 				  void *context, struct trf_error *error);
 
+/* From now on, shorter calls may come as TRF_CALL_SIFTED. */
+void trf_timeline_sift_below(struct trf_timeline *timeline, uint64_t duration);
+
 /* Sets the two thresholds and the notice, so that the file takes at most @p max_bytes. */
 enum trf_status trf_timeline_fit(struct trf_timeline *timeline, uint64_t max_bytes,
 				 struct trf_error *error);
@@ -86,8 +91,9 @@ static inline bool trf_timeline_learn(struct trf_timeline *timeline, uint32_t fu
 /* Ticks and sync points are about the recording, not the program. */
 static inline bool trf_timeline_shows(const struct trf_call_event *mark)
 {
-	return mark->kind != TRF_CALL_EVENT ||
-	       (mark->code != TRF_EVENT_CLOCK_TICK && mark->code != TRF_EVENT_SYNC_POINT);
+	return mark->kind == TRF_CALL_EVENT
+		       ? mark->code != TRF_EVENT_CLOCK_TICK && mark->code != TRF_EVENT_SYNC_POINT
+		       : mark->kind != TRF_CALL_SIFTED;
 }
 
 /*

@@ -12,6 +12,8 @@ enum { FILE_SIZE = 1024, THREAD_SIZE = 640, NAME_SIZE = 32, MARK_SIZE = 160, ARG
 /* Marks are thinned only where they would take more than this part of the file. */
 enum { MARK_SHARE = 4 };
 
+enum { CHECK_EVERY = 1 << 14 };
+
 struct bin {
 	uint64_t bytes, count;
 };
@@ -20,14 +22,15 @@ struct open_call {
 	uint64_t time, argument_bytes;
 };
 
-/* The start of a thread, as far as it would fit whole. */
+/* A thread's calls. The size is that of its first. */
 struct part {
 	int64_t tid;
-	uint64_t from_id, to_id, thread_bytes;
+	uint64_t from_id, to_id, calls, call_size;
 };
 
 struct fit {
 	uint64_t max_bytes, fixed_bytes;
+	size_t unchecked; /* Events since the sieve was last raised. */
 	struct bin calls[BINS], marks[BINS];
 	TRF_VECTOR(struct open_call) stack;
 	struct part part, busiest;
@@ -45,80 +48,6 @@ static uint64_t start_of(size_t bin)
 	size_t shift = bin >> FINE_BITS ? (bin >> FINE_BITS) - 1 : 0;
 
 	return bin < BINS ? (uint64_t)(bin - (shift << FINE_BITS)) << shift : UINT64_MAX;
-}
-
-static void add(struct fit *fit, struct bin *bin, uint64_t bytes)
-{
-	bin->bytes += bytes;
-	bin->count++;
-	fit->part.thread_bytes += bytes;
-}
-
-static bool measure_call(struct trf_timeline *timeline, struct fit *fit,
-			 const struct trf_call_event *end)
-{
-	const struct open_call *call = &fit->stack.items[--fit->stack.count];
-	uint64_t duration = end->ticks - call->time;
-
-	if (!trf_timeline_learn(timeline, end->function))
-		return false;
-
-	struct trf_timeline_name *name = &timeline->names.items[end->function];
-	name->longest = TRF_MAX(name->longest, duration + 1);
-	add(fit, &fit->calls[bin_of(duration)],
-	    timeline->format->call_size(timeline, name, end->ticks) + call->argument_bytes);
-	return true;
-}
-
-static bool measure_mark(struct trf_timeline *timeline, struct fit *fit,
-			 const struct trf_call_event *mark)
-{
-	const char *detail = trf_timeline_detail(timeline, mark);
-
-	/* Escaping at most doubles the text. */
-	if (detail)
-		add(fit, &fit->marks[bin_of(trf_timeline_mark_weight(timeline, mark))],
-		    MARK_SIZE + 2 * strlen(detail));
-	return detail;
-}
-
-/* Each thread may have to be told each name. */
-static void end_thread(struct trf_timeline *timeline, struct fit *fit)
-{
-	TRF_EACH(name, &timeline->names) {
-		if (name->longest)
-			fit->calls[bin_of(name->longest - 1)].bytes += NAME_SIZE + name->size;
-		name->longest = 0;
-	}
-	fit->fixed_bytes += THREAD_SIZE + 8 * strlen(timeline->thread->name);
-	if (fit->part.thread_bytes >= fit->busiest.thread_bytes)
-		fit->busiest = fit->part;
-}
-
-static bool measure(struct trf_timeline *timeline, void *context,
-		    const struct trf_call_event *events, size_t count, bool is_first)
-{
-	struct fit *fit = context;
-	bool has_memory = true;
-
-	if (is_first)
-		fit->part = (struct part){timeline->thread->tid, events->id, events->id, 0};
-	for (const struct trf_call_event *event = events; has_memory && event < events + count;
-	     event++) {
-		if (event->kind == TRF_CALL_ENTER)
-			has_memory = TRF_PUSH(&fit->stack, (struct open_call){event->ticks, 0});
-		else if (event->kind == TRF_CALL_EXIT && fit->stack.count)
-			has_memory = measure_call(timeline, fit, event);
-		else if (event->kind == TRF_CALL_ARGUMENT && fit->stack.count)
-			TRF_LAST(&fit->stack)->argument_bytes += ARGUMENT_SIZE;
-		else if (trf_timeline_shows(event))
-			has_memory = measure_mark(timeline, fit, event);
-		if (fit->part.thread_bytes < fit->max_bytes / 2)
-			fit->part.to_id = event->id;
-	}
-	if (!count)
-		end_thread(timeline, fit);
-	return has_memory;
 }
 
 struct cut {
@@ -140,6 +69,110 @@ static struct cut cut_to(const struct bin *bins, uint64_t room)
 	return cut;
 }
 
+static void add(struct bin *bin, uint64_t bytes)
+{
+	bin->bytes += bytes;
+	bin->count++;
+}
+
+static bool measure_entry(struct trf_timeline *timeline, struct fit *fit,
+			  const struct trf_call_event *entry)
+{
+	if (!fit->part.call_size) {
+		if (!trf_timeline_learn(timeline, entry->function))
+			return false;
+		fit->part.call_size = timeline->format->call_size(
+			timeline, &timeline->names.items[entry->function], entry->ticks);
+	}
+	return TRF_PUSH(&fit->stack, (struct open_call){entry->ticks, 0});
+}
+
+/* They are among the calls that are left out, so only their number matters. */
+static void count_sifted(struct fit *fit, uint64_t count)
+{
+	fit->calls->count += count;
+	fit->part.calls += count;
+}
+
+static bool measure_call(struct trf_timeline *timeline, struct fit *fit,
+			 const struct trf_call_event *end)
+{
+	const struct open_call *call = &fit->stack.items[--fit->stack.count];
+	uint64_t duration = end->ticks - call->time;
+
+	if (!trf_timeline_learn(timeline, end->function))
+		return false;
+
+	struct trf_timeline_name *name = &timeline->names.items[end->function];
+	fit->part.calls++;
+	name->longest = TRF_MAX(name->longest, duration + 1);
+	add(&fit->calls[bin_of(duration)],
+	    timeline->format->call_size(timeline, name, end->ticks) + call->argument_bytes);
+	return true;
+}
+
+static bool measure_mark(struct trf_timeline *timeline, struct fit *fit,
+			 const struct trf_call_event *mark)
+{
+	const char *detail = trf_timeline_detail(timeline, mark);
+
+	/* Escaping at most doubles the text. */
+	if (detail)
+		add(&fit->marks[bin_of(trf_timeline_mark_weight(timeline, mark))],
+		    MARK_SIZE + 2 * strlen(detail));
+	return detail;
+}
+
+/* Each thread may have to be told each name. */
+static void end_thread(struct trf_timeline *timeline, struct fit *fit)
+{
+	TRF_EACH(name, &timeline->names) {
+		if (name->longest)
+			fit->calls[bin_of(name->longest - 1)].bytes += NAME_SIZE + name->size;
+		name->longest = 0;
+	}
+	fit->fixed_bytes += THREAD_SIZE + 8 * strlen(timeline->thread->name);
+	if (fit->part.calls >= fit->busiest.calls)
+		fit->busiest = fit->part;
+}
+
+static bool measure(struct trf_timeline *timeline, void *context,
+		    const struct trf_call_event *events, size_t count, bool is_first)
+{
+	struct fit *fit = context;
+	bool has_memory = true;
+
+	if (!count) {
+		end_thread(timeline, fit);
+		return true;
+	}
+	if (is_first)
+		fit->part = (struct part){timeline->thread->tid, events->id, .to_id = events->id};
+	for (const struct trf_call_event *event = events; has_memory && event < events + count;
+	     event++) {
+		if (event->kind == TRF_CALL_ENTER)
+			has_memory = measure_entry(timeline, fit, event);
+		else if (event->kind == TRF_CALL_SIFTED)
+			count_sifted(fit, event->id);
+		else if (event->kind == TRF_CALL_EXIT && fit->stack.count)
+			has_memory = measure_call(timeline, fit, event);
+		else if (event->kind == TRF_CALL_ARGUMENT && fit->stack.count)
+			TRF_LAST(&fit->stack)->argument_bytes += ARGUMENT_SIZE;
+		else if (trf_timeline_shows(event))
+			has_memory = measure_mark(timeline, fit, event);
+	}
+	fit->part.to_id = events[count - 1].id;
+	/* The longest bin that does not fit by now will not fit at the end, so nor will those
+	 * below. */
+	if ((fit->unchecked += count) >= CHECK_EVERY) {
+		uint64_t threshold = cut_to(fit->calls, fit->max_bytes).threshold;
+
+		fit->unchecked = 0;
+		trf_timeline_sift_below(timeline, threshold ? start_of(bin_of(threshold - 1)) : 0);
+	}
+	return has_memory;
+}
+
 static void write_shell_word(struct trf_out *out, const char *word)
 {
 	trf_out_char(out, '\'');
@@ -151,10 +184,15 @@ static void write_shell_word(struct trf_out *out, const char *word)
 	trf_out_char(out, '\'');
 }
 
+/* For about as much of the busiest thread's start as fills half of the size. */
 static void write_command(struct trf_out *out, const struct trf_timeline *timeline,
-			  const struct part *part)
+			  const struct fit *fit)
 {
 	const struct trf_export *export = timeline->export;
+	const struct part *part = &fit->busiest;
+	double share =
+		(double)fit->max_bytes / 2 / ((double)part->calls * (double)part->call_size + 1);
+	uint64_t ids = (uint64_t)(TRF_MIN(share, 1) * (double)(part->to_id - part->from_id));
 
 	trf_out_format(out, "tracefold export --format %s --max-size 0 -o part.%s",
 		       export->options.format, timeline->format->ending);
@@ -164,7 +202,8 @@ static void write_command(struct trf_out *out, const struct trf_timeline *timeli
 		trf_out_string(out, " --metric instructions");
 	if (part->tid >= 0)
 		trf_out_format(out, " --tid %" PRId64, part->tid);
-	trf_out_format(out, " --from %" PRIu64 " --to %" PRIu64 " ", part->from_id, part->to_id);
+	trf_out_format(out, " --from %" PRIu64 " --to %" PRIu64 " ", part->from_id,
+		       part->from_id + ids);
 	write_shell_word(out, export->trace->path);
 }
 
@@ -187,7 +226,7 @@ static bool give_notice(struct trf_timeline *timeline, const struct fit *fit, st
 			       marks.threshold, timeline->unit, marks.dropped,
 			       marks.dropped + marks.kept);
 	trf_out_string(&out, "; for one range in full: ");
-	write_command(&out, timeline, &fit->busiest);
+	write_command(&out, timeline, fit);
 	trf_out_char(&out, 0);
 	timeline->notice = out.failure ? NULL : strdup(out.begin);
 	trf_out_finish(&out, NULL);
@@ -208,6 +247,7 @@ static enum trf_status choose(struct trf_timeline *timeline, const struct fit *f
 				" bytes; allow more, or choose a thread or a range",
 				fit->max_bytes);
 	timeline->min_duration = calls.threshold;
+	trf_timeline_sift_below(timeline, calls.threshold);
 	timeline->mark_spacing = marks.threshold;
 	return (!calls.dropped && !marks.dropped) || give_notice(timeline, fit, calls, marks)
 		       ? TRF_OK

@@ -2,7 +2,7 @@
 #include "base/options.h"
 #include "code/name.h"
 #include "profile/durations.h"
-#include "profile/walk.h"
+#include "trace/calls_pass.h"
 
 #include <tracefold/account.h>
 
@@ -102,8 +102,23 @@ static bool note_slow(struct thread_state *state, size_t wanted, struct trf_time
 	return true;
 }
 
+static inline bool count_call(const struct trf_account_options *options, struct thread_state *state,
+			      const struct trf_thread *thread, struct tally *tally,
+			      const struct trf_whole_call *call)
+{
+	tally->count++;
+	tally->sum += call->ticks;
+	tally->self += call->ticks - call->callee_ticks;
+	if (options->slowest && call->ticks >= state->slow_ticks &&
+	    !note_slow(state, options->slowest,
+		       (struct trf_timed_call){thread->pid, thread->tid, call->id,
+					       call->start_ticks, call->ticks, tally->number}))
+		return false;
+	return trf_durations_add(&tally->durations, call->ticks);
+}
+
 static bool leave(const struct trf_account_options *options, struct thread_state *state,
-		  const struct trf_call_event *exit)
+		  const struct trf_thread *thread, const struct trf_call_event *exit)
 {
 	size_t depth = --state->stack.count;
 	struct open_call *call = &state->stack.items[depth];
@@ -124,14 +139,17 @@ static bool leave(const struct trf_account_options *options, struct thread_state
 		return true;
 	}
 	state->tallies.calls_over_gaps += spans_gap;
-	tally->count++;
-	tally->sum += ticks;
-	tally->self += ticks - call->callee_ticks;
-	if (options->slowest && ticks >= state->slow_ticks &&
-	    !note_slow(state, options->slowest,
-		       (struct trf_timed_call){0, 0, call->id, call->ticks, ticks, tally->number}))
-		return false;
-	return trf_durations_add(&tally->durations, ticks);
+	return count_call(options, state, thread, tally,
+			  &(struct trf_whole_call){call->id, call->ticks, ticks,
+						   .callee_ticks = call->callee_ticks});
+}
+
+static inline uint32_t find_tally(const struct trf_account_options *options,
+				  struct tallies *tallies, struct trf_calls *calls, uint32_t number)
+{
+	uint32_t place = number < tallies->index.count ? tallies->index.items[number] : 0;
+
+	return place ? place : meet_function(options, tallies, calls, number);
 }
 
 static bool take(void *context, void *own, struct trf_calls *calls,
@@ -145,22 +163,39 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 		return false;
 	for (const struct trf_call_event *event = events; event < events + count; event++) {
 		if (event->kind == TRF_CALL_ENTER) {
-			uint32_t number = event->function;
-			uint32_t place =
-				number < tallies->index.count ? tallies->index.items[number] : 0;
+			uint32_t place = find_tally(&options, tallies, calls, event->function);
 
-			if (!place && !(place = meet_function(&options, tallies, calls, number)))
+			if (!place)
 				return false;
 			if (options.recursive_only && tallies->all.items[place - 1].on_stack++)
 				tallies->all.items[place - 1].has_recursed = true;
 			state->stack.items[state->stack.count++] = (struct open_call){
 				event->id, event->ticks, 0, place - 1, event->is_unseen};
 		} else if (event->kind == TRF_CALL_EXIT) {
-			if (!leave(&options, state, event))
+			if (!leave(&options, state, calls->thread, event))
 				return false;
 		} else if (event->kind == TRF_CALL_GAP) {
 			state->open_at_gap = state->stack.count;
+		} else if (event->kind == TRF_CALL_SIFTED && state->stack.count) {
+			TRF_LAST(&state->stack)->callee_ticks += event->value;
 		}
+	}
+	return true;
+}
+
+static bool sift(void *context, void *own, struct trf_calls *calls,
+		 const struct trf_whole_call *whole, size_t count)
+{
+	const struct trf_account_options options = ((struct trf_account *)context)->options;
+	struct thread_state *state = own;
+
+	for (const struct trf_whole_call *call = whole; call < whole + count; call++) {
+		uint32_t place = find_tally(&options, &state->tallies, calls, call->function);
+		struct tally *tally = place ? &state->tallies.all.items[place - 1] : NULL;
+
+		if (!tally ||
+		    (tally->is_chosen && !count_call(&options, state, calls->thread, tally, call)))
+			return false;
 	}
 	return true;
 }
@@ -194,7 +229,7 @@ static bool add_up(struct tallies *sums, struct tally *tally, struct trf_calls *
 }
 
 static enum trf_status join(void *context, void *own, struct trf_calls *calls,
-			    const struct trf_thread *thread, struct trf_error *error)
+			    struct trf_error *error)
 {
 	struct trf_account *account = context;
 	struct tallies *sums = &account->tallies, *tallies = &((struct thread_state *)own)->tallies;
@@ -202,12 +237,9 @@ static enum trf_status join(void *context, void *own, struct trf_calls *calls,
 	TRF_EACH(tally, &tallies->all)
 		if (tally->count && !add_up(sums, tally, calls))
 			return trf_no_memory(error);
-	TRF_EACH(call, &tallies->slowest) {
-		call->pid = thread->pid;
-		call->tid = thread->tid;
+	TRF_EACH(call, &tallies->slowest)
 		if (!TRF_PUSH(&sums->slowest, *call))
 			return trf_no_memory(error);
-	}
 	keep_slowest(sums, account->options.slowest);
 	sums->incomplete_calls += tallies->incomplete_calls;
 	sums->calls_over_gaps += tallies->calls_over_gaps;
@@ -300,20 +332,23 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"a call can move between CPUs, so an account cannot be of one");
 
-	struct trf_walk walk = {
+	struct trf_calls_pass pass = {
 		.trace = trace,
 		.filter = &options->filter,
 		.options = {.inlines = options->inlines,
 			    .sources = true,
 			    .untimed = options->untimed},
+		.sieve = options->recursive_only ? NULL
+						 : &(struct trf_sieve){.below_ticks = UINT64_MAX},
 		.context = account,
 		.state_size = sizeof(struct thread_state),
 		.take = take,
+		.sift = sift,
 		.join = join,
 		.release = release,
 	};
-	TRF_TRY(trf_walk_clock(&walk, &account->result.clock, error));
-	TRF_TRY(trf_walk_calls(&walk, error));
+	TRF_TRY(trf_calls_pass_clock(&pass, &account->result.clock, error));
+	TRF_TRY(trf_calls_pass_run(&pass, error));
 	return finish(account, error);
 }
 

@@ -118,24 +118,17 @@ static enum trf_status add_counts(struct trf_call_graph *graph, const struct trf
 
 enum trf_status trf_call_graph_count(struct trf_call_graph *graph,
 				     const struct trf_profile *profile, struct trf_trace *trace,
-				     const struct trf_profile_options *part,
+				     const struct trf_profile_options *part, bool times,
 				     struct trf_error *error)
 {
-	struct trf_profile_options options = *part;
-	struct trf_profile *counts;
 	uint32_t metric;
 
 	if (trf_profile_find_metric(profile, "calls", &metric, NULL) == TRF_OK)
-		return add_counts(graph, profile, error);
-	if (!trace || part->event || (part->metric && !strcmp(part->metric, "samples")) ||
-	    !(trace->streams.count || (trace->other && trace->other->open_calls)))
+		TRF_TRY(add_counts(graph, profile, error));
+	if ((graph->has_calls && !times) || !trace || !trf_trace_has_calls(trace) || part->event ||
+	    (part->metric && !strcmp(part->metric, "samples")))
 		return TRF_OK;
-	options.metric = "calls";
-	TRF_TRY(trf_profile_from_trace(trace, &options, &counts, error));
-
-	enum trf_status status = add_counts(graph, counts, error);
-	trf_profile_free(counts);
-	return status;
+	return trf_call_graph_read_calls(graph, trace, part, times, error);
 }
 
 static int by_name(const void *left, const void *right, void *names)

@@ -38,15 +38,19 @@ enum trf_status trf_call_graph_init(struct trf_call_graph *graph, const struct t
 				    const struct trf_weights *weights, struct trf_error *error);
 void trf_call_graph_free(struct trf_call_graph *graph);
 
-/* Counts the calls, if the profile or else its trace (which may be NULL) has any. */
+/*
+ * Counts the calls, if the profile or else its trace (which may be NULL) has any. With @p times,
+ * those of the trace are timed too.
+ */
 enum trf_status trf_call_graph_count(struct trf_call_graph *graph,
 				     const struct trf_profile *profile, struct trf_trace *trace,
-				     const struct trf_profile_options *part,
+				     const struct trf_profile_options *part, bool times,
 				     struct trf_error *error);
 
-enum trf_status trf_call_graph_time(struct trf_call_graph *graph, struct trf_trace *trace,
-				    const struct trf_profile_options *part,
-				    struct trf_error *error);
+/* The part of that which reads a trace's calls. */
+enum trf_status trf_call_graph_read_calls(struct trf_call_graph *graph, struct trf_trace *trace,
+					  const struct trf_profile_options *part, bool times,
+					  struct trf_error *error);
 
 /* Both add what is new. False and NULL mean that memory ran out. */
 bool trf_call_graph_vertex(struct trf_call_graph *graph, const char *name, const char *image,

@@ -3,7 +3,7 @@
  * the instructions in a range of a PT trace.
  */
 #include "profile/profile.h"
-#include "profile/walk.h"
+#include "trace/calls_pass.h"
 
 #include <math.h>
 #include <string.h>
@@ -129,10 +129,11 @@ static uint64_t in_unit(const struct builder *builder, uint64_t ticks)
 }
 
 static enum trf_status join(void *context, void *own, struct trf_calls *calls,
-			    const struct trf_thread *thread, struct trf_error *error)
+			    struct trf_error *error)
 {
 	struct builder *builder = context;
 	struct thread_state *state = own;
+	const struct trf_thread *thread = calls->thread;
 	struct trf_node *nodes = state->tree.nodes.items;
 
 	/* Each node's function is overwritten with its path, once it has served. */
@@ -161,10 +162,10 @@ static void release(void *own)
 	free(state->sums.items);
 }
 
-static enum trf_status build(struct builder *builder, const struct trf_walk *walk,
+static enum trf_status build(struct builder *builder, const struct trf_calls_pass *pass,
 			     struct trf_error *error)
 {
-	TRF_TRY(trf_walk_clock(walk, &builder->clock, error));
+	TRF_TRY(trf_calls_pass_clock(pass, &builder->clock, error));
 	TRF_TRY(trf_profile_new(&builder->profile, error));
 	if ((builder->has_time &&
 	     !trf_profile_add_metric(builder->profile, "time",
@@ -173,7 +174,7 @@ static enum trf_status build(struct builder *builder, const struct trf_walk *wal
 	     !trf_profile_add_metric(builder->profile, "instructions", "count")) ||
 	    (builder->has_calls && !trf_profile_add_metric(builder->profile, "calls", "count")))
 		return trf_no_memory(error);
-	return trf_walk_calls(walk, error);
+	return trf_calls_pass_run(pass, error);
 }
 
 enum trf_status trf_profile_from_calls(struct trf_trace *trace,
@@ -191,7 +192,7 @@ enum trf_status trf_profile_from_calls(struct trf_trace *trace,
 		.has_calls = !metric || !strcmp(metric, "calls"),
 		.has_instructions = trace->streams.count && !strcmp(metric, "instructions"),
 	};
-	struct trf_walk walk = {
+	struct trf_calls_pass pass = {
 		.trace = trace,
 		.filter = &builder.filter,
 		.options = {.inlines = options->inlines, .untimed = !builder.has_time},
@@ -206,7 +207,7 @@ enum trf_status trf_profile_from_calls(struct trf_trace *trace,
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has no metric '%s'; it has: time, calls", trace->path, metric);
 
-	enum trf_status status = build(&builder, &walk, error);
+	enum trf_status status = build(&builder, &pass, error);
 	free(builder.functions.items);
 	return trf_profile_hand_over(builder.profile, status, out);
 }

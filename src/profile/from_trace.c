@@ -5,6 +5,8 @@
 #include "trace/range.h"
 #include "trace/stacks.h"
 
+enum { PREFETCH_DISTANCE = 16 };
+
 struct name {
 	bool is_known;
 	uint32_t function; /* The profile's number for it. */
@@ -148,7 +150,7 @@ static bool find_path(struct builder *builder, const struct trf_tree *tree, uint
 	for (uint32_t path = paths[node] - 1; from;) {
 		uint32_t scope = tree->nodes.items[from].function, below = paths[from] ^ CLIMBED;
 
-		if (scope != TRF_SCOPE_ALIAS && !(path = add_path(builder, path, scope)))
+		if (scope != TRF_BLANK && !(path = add_path(builder, path, scope)))
 			return false;
 		paths[from] = path + 1;
 		from = below;
@@ -165,11 +167,18 @@ static enum trf_status add_costs(struct builder *builder, const struct trf_threa
 	struct trf_block *block =
 		trf_profile_add_block(builder->profile, thread->pid, thread->tid, 0);
 
-	if (!block || !trf_map_reserve(&builder->profile->paths.children, tree->nodes.count))
+	if (!block)
 		return trf_no_memory(error);
 	paths[0] = 1 + TRF_ROOT_PATH;
-	for (uint32_t node = 1; node < TRF_MIN(stacks->costs.count, tree->nodes.count); node++) {
+	for (uint32_t node = 1; node < stacks->costs.count; node++) {
+		struct trf_node ahead =
+			tree->nodes
+				.items[TRF_MIN(node + PREFETCH_DISTANCE, stacks->costs.count - 1)];
 		uint64_t cost = stacks->costs.items[node];
+
+		if (ahead.function != TRF_BLANK)
+			trf_tree_prefetch(&builder->profile->paths, paths[ahead.parent] - 1,
+					  builder->names[ahead.function].function);
 
 		if (!cost)
 			continue;
@@ -189,12 +198,14 @@ static enum trf_status add_thread(struct builder *builder, const struct trf_thre
 {
 	if (!trf_stacks_end(stacks))
 		return trf_no_memory(error);
-	trf_map_free(&stacks->frames.paths.children);
+	trf_tree_rest(&stacks->frames.paths);
 
 	uint32_t *paths = calloc(stacks->frames.paths.nodes.count, sizeof(*paths));
 	enum trf_status status =
 		paths ? add_costs(builder, thread, stacks, paths, error) : trf_no_memory(error);
 	free(paths);
+	trf_stacks_free(stacks);
+	*stacks = (struct trf_stacks){0};
 	return status;
 }
 
@@ -236,6 +247,7 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 		if (stacks->costs.count)
 			TRF_TRY(add_thread(builder, *thread, stacks, error));
 	}
+	trf_tree_rest(&builder->profile->paths);
 	return TRF_OK;
 }
 
@@ -287,18 +299,31 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 	return trf_profile_hand_over(builder.profile, status, out);
 }
 
-static bool add_files(const struct trf_trace *trace, struct trf_profile *profile)
+static enum trf_status profile_other(struct trf_trace *trace,
+				     const struct trf_profile_options *options,
+				     struct trf_profile **out, struct trf_error *error)
 {
+	pthread_mutex_lock(&trace->lock);
+	enum trf_status status = trace->other->profile(trace, options, out, error);
+	pthread_mutex_unlock(&trace->lock);
+	return status;
+}
+
+static bool add_files(struct trf_trace *trace, struct trf_profile *profile)
+{
+	bool has_memory = true;
+
+	pthread_mutex_lock(&trace->lock);
 	TRF_EACH(module, &trace->modules.modules) {
 		const char *path = (*module)->state == TRF_MODULE_READY
 					   ? (*module)->binary.file.path
 					   : (*module)->path;
 
-		if (((*module)->symbols || (*module)->is_sampled) &&
-		    !trf_profile_add_file(profile, path))
-			return false;
+		if ((*module)->symbols || (*module)->is_sampled)
+			has_memory = has_memory && trf_profile_add_file(profile, path);
 	}
-	return true;
+	pthread_mutex_unlock(&trace->lock);
+	return has_memory;
 }
 
 enum trf_status trf_profile_from_trace(struct trf_trace *trace,
@@ -306,6 +331,7 @@ enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 				       struct trf_profile **out, struct trf_error *error)
 {
 	struct trf_profile_options own;
+	struct trf_profile *profile;
 
 	TRF_REQUIRE(out, error);
 	*out = NULL;
@@ -313,21 +339,13 @@ enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 	TRF_TAKE_OPTIONS(&own, options, error);
 
 	if (trace->streams.count ? own.metric && !strcmp(own.metric, "calls")
-				 : trace->other && trace->other->open_calls)
+				 : trf_trace_has_calls(trace))
 		return trf_profile_from_calls(trace, &own, out, error);
 
 	bool wants_other = !trace->streams.count || own.event ||
 			   (own.metric && !strcmp(own.metric, "samples"));
 	bool is_other = wants_other && trace->other && trace->other->profile;
-	enum trf_status status = is_other ? TRF_OK : profile_pt(trace, &own, out, error);
-	pthread_mutex_lock(&trace->lock);
-	if (is_other)
-		status = trace->other->profile(trace, &own, out, error);
-	if (status == TRF_OK && !add_files(trace, *out)) {
-		trf_profile_free(*out);
-		*out = NULL;
-		status = trf_no_memory(error);
-	}
-	pthread_mutex_unlock(&trace->lock);
-	return status;
+	TRF_TRY((is_other ? profile_other : profile_pt)(trace, &own, &profile, error));
+	return trf_profile_hand_over(
+		profile, add_files(trace, profile) ? TRF_OK : trf_no_memory(error), out);
 }

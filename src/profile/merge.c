@@ -233,8 +233,11 @@ static enum trf_status add_source(struct merger *merger, const struct trf_merge_
 	TRF_REQUIRE(merger->source.load, error);
 
 	size_t count = merger->source.count;
-	struct trf_tasks tasks = {count, trf_worker_count(merger->source.jobs, count), merger, load,
-				  join};
+	struct trf_tasks tasks = {.count = count,
+				  .workers = trf_worker_count(merger->source.jobs, count),
+				  .context = merger,
+				  .work = load,
+				  .join = join};
 	if (!(merger->loaded = calloc(count + 1, sizeof(*merger->loaded))))
 		return trf_no_memory(error);
 	if (!trf_tasks_run(&tasks) && merger->status == TRF_OK)

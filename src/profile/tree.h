@@ -5,23 +5,55 @@
 #include "base/map.h"
 #include "base/vector.h"
 
+/* The function of a node that no look-up finds. */
+enum { TRF_BLANK = UINT32_MAX };
+
 struct trf_node {
 	uint32_t parent, function;
 };
 
 struct trf_tree {
 	TRF_VECTOR(struct trf_node) nodes;
-	struct trf_map children;
+
+	/*
+	 * Paths run to millions, so a slot holds no key: only a node, and in the bits that nodes do
+	 * not need, more of its hash. NULL until there is a look-up.
+	 */
+	uint32_t *slots;
+	uint32_t mask;
 };
 
 /* False if memory ran out. */
 bool trf_tree_init(struct trf_tree *tree);
 void trf_tree_free(struct trf_tree *tree);
 
-/* Adds a node that no look-up finds. Both return 0 if memory, or node numbers, ran out. */
-uint32_t trf_tree_add(struct trf_tree *tree, uint32_t parent, uint32_t function);
+/* Gives memory back until the next look-up. */
+void trf_tree_rest(struct trf_tree *tree);
 
-/* The child, added if new. */
+/* The child, added if new. Both return 0 if memory, or node numbers, ran out. */
 uint32_t trf_tree_child(struct trf_tree *tree, uint32_t parent, uint32_t function);
+
+/* Adds a child of the root with TRF_BLANK. */
+uint32_t trf_tree_add_blank(struct trf_tree *tree);
+
+/* Gives a blank node a parent and a function that no other has. */
+void trf_tree_fill_blank(struct trf_tree *tree, uint32_t blank, struct trf_node node);
+
+static inline uint64_t trf_node_hash(struct trf_node node)
+{
+	uint64_t hash = trf_hash(trf_pair(node.parent, node.function));
+
+	return trf_hash(hash ^ hash >> 32);
+}
+
+/* For a look-up that is soon to come. */
+static inline void trf_tree_prefetch(const struct trf_tree *tree, uint32_t parent,
+				     uint32_t function)
+{
+	if (tree->slots)
+		__builtin_prefetch(
+			&tree->slots[trf_node_hash((struct trf_node){parent, function}) >> 32 &
+				     tree->mask]);
+}
 
 #endif

@@ -38,6 +38,12 @@ struct trf_pt_bulk {
 /* Whether this CPU has the instructions for trf_pt_bulk_scan(), and runs them fast. */
 bool trf_pt_bulk_available(void);
 
+/* Whether a packet with this first byte is a PAD, a short TNT or a TIP. */
+static inline bool trf_pt_bulk_takes(uint8_t first)
+{
+	return first & 1 ? (first & 0x1f) == 0x0d : first != 2;
+}
+
 /* Returns the first packet that it did not take: a rare one, or one near @p end. */
 const uint8_t *trf_pt_bulk_scan(struct trf_pt_bulk *bulk, const uint8_t *at, const uint8_t *end);
 

@@ -424,7 +424,9 @@ static void take_packets(struct scanner *scanner, bool in_bulk)
 	while (scanner->at < scanner->end && !scanner->failed) {
 		size_t done = scanner->at - scanner->begin;
 
-		if (done >= bulk_from && scanner->is_on && is_plain(scanner)) {
+		/* Rare packets come in groups, as around a system call. */
+		if (done >= bulk_from && scanner->is_on && is_plain(scanner) &&
+		    trf_pt_bulk_takes(*scanner->at)) {
 			scanner->at = trf_pt_bulk_scan(&scanner->bulk, scanner->at, scanner->end);
 			if ((size_t)(scanner->at - scanner->begin) < done + SHORT_BULK_SCAN)
 				bulk_from = done + BULK_PAUSE;

@@ -18,6 +18,11 @@ struct trf_pt_extent {
 	uint64_t offset, size;
 };
 
+static inline bool trf_is_same_segment(struct trf_pt_extent a, struct trf_pt_extent b)
+{
+	return a.stream == b.stream && a.offset == b.offset;
+}
+
 enum trf_pt_event_kind {
 	TRF_PT_EVENT_CONTEXT, /* code is unused; value is the execution, and to the coarse time. */
 	TRF_PT_EVENT_READING, /* Only a clock reading. */

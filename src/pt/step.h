@@ -10,7 +10,7 @@
 #include "pt/segment.h"
 
 enum {
-	TRF_KEY_BITS = 6,
+	TRF_KEY_BITS = 5,
 	TRF_KEYS = 1 << TRF_KEY_BITS,
 	TRF_STEP_MAX_INSTRUCTIONS = 255,
 };

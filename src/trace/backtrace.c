@@ -123,10 +123,16 @@ enum trf_status trf_cursor_stack(struct trf_cursor *cursor, bool inlines,
 	if (!cursor->replay)
 		cursor->replay = calloc(1, sizeof(*cursor->replay));
 
-	bool has_memory = cursor->replay && trf_replay_start(cursor->replay, cursor->thread,
-							     history, false, item.id, item.id + 1);
-	while (has_memory && step.kind != TRF_REPLAY_END)
+	struct trf_slice slice = {cursor->thread, item.id, .to_id = item.id + 1};
+	bool has_memory = cursor->replay && trf_replay_start(cursor->replay, slice, history, false);
+	while (has_memory && step.kind != TRF_REPLAY_END) {
+		struct trf_plain_transfers plain = trf_replay_plain(cursor->replay, item.id);
+
+		for (size_t i = 0; i < plain.count; i++)
+			trf_replay_follow(&cursor->replay->stack, history->table->graph.owners,
+					  &plain.transfers[i]);
 		has_memory = trf_replay_next(cursor->replay, item.id, &step);
+	}
 	if (!has_memory || !list_stack(&listing, cursor, &history->table->graph, &item))
 		return trf_no_memory(error);
 	*count = listing.count;

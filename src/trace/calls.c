@@ -1,6 +1,6 @@
 /* The public face of a stream of calls, whichever input it comes from. */
 #include "base/options.h"
-#include "trace/trace.h"
+#include "trace/pt_calls.h"
 
 enum trf_status trf_calls_open(struct trf_thread *thread, const struct trf_calls_options *options,
 			       struct trf_calls **out, struct trf_error *error)
@@ -25,6 +25,8 @@ enum trf_status trf_calls_open(struct trf_thread *thread, const struct trf_calls
 				  "%s holds no calls in order; that takes Intel PT or an XRay log",
 				  trace->path);
 	pthread_mutex_unlock(&trace->lock);
+	if (status == TRF_OK)
+		(*out)->thread = thread;
 	return status;
 }
 

@@ -47,11 +47,6 @@ void trf_cursor_close(struct trf_cursor *cursor)
 	free(cursor);
 }
 
-static bool is_same_segment(struct trf_pt_extent a, struct trf_pt_extent b)
-{
-	return a.stream == b.stream && a.offset == b.offset;
-}
-
 /* Lists at least the items [from, to) of a segment. @p first is the index of the first listed. */
 static bool list_items(struct trf_cursor *cursor, struct trf_pt_extent extent, uint64_t from,
 		       uint64_t to, uint64_t *first)
@@ -59,7 +54,7 @@ static bool list_items(struct trf_cursor *cursor, struct trf_pt_extent extent, u
 	struct trf_walker *walker = &cursor->walker;
 	trf_items *listing = &cursor->listing;
 	uint64_t walked = trf_walker_items(walker);
-	bool goes_on = is_same_segment(cursor->walk.extent, extent) && !walker->failed &&
+	bool goes_on = trf_is_same_segment(cursor->walk.extent, extent) && !walker->failed &&
 		       from >= walked - listing->count;
 
 	if (goes_on && from < walked) {
@@ -127,7 +122,7 @@ bool trf_cursor_survey(struct trf_cursor *cursor, struct trf_pt_extent extent)
 	const struct trf_trace *trace = cursor->thread->trace;
 	unsigned timed = trf_pt_config_has_fine_clock(&trace->config) ? TRF_SCAN_TIMED : 0;
 
-	if (is_same_segment(cursor->survey.extent, extent) && !cursor->surveyor.failed)
+	if (trf_is_same_segment(cursor->survey.extent, extent) && !cursor->surveyor.failed)
 		return true;
 	if (trf_walker_start(&cursor->surveyor, extent, trace->scan_flags | timed, &cursor->survey))
 		trf_lanes_skip(&cursor->surveyor, UINT64_MAX);

@@ -2,6 +2,8 @@
 
 #include "base/pages.h"
 
+#include <string.h>
+
 enum { SLOT_BITS = 17, SLOTS = 1 << SLOT_BITS, MAX_NODES = SLOTS / 3, BATCH = 1024 };
 
 struct slot {
@@ -27,7 +29,7 @@ struct trf_digester {
 	uint32_t node_count;
 	uint32_t order[MAX_NODES + BATCH + 2];
 	struct frame stack[MAX_NODES + BATCH + 4]; /* The first is the base. */
-	uint16_t numbers[SLOTS];
+	uint16_t numbers[SLOTS], level_starts[MAX_NODES + BATCH + 4];
 };
 
 static const struct rule {
@@ -80,7 +82,6 @@ static inline uint32_t find_slot(struct trf_digester *digester, uint32_t parent,
 	for (; __builtin_expect(digester->slots[at].key != key, 0); at = (at + 1) % SLOTS) {
 		if (!digester->slots[at].key) {
 			digester->slots[at].key = key;
-			digester->numbers[at] = digester->node_count;
 			digester->order[digester->node_count++] = at;
 			break;
 		}
@@ -97,6 +98,34 @@ static void enter(struct trf_digester *digester, uint32_t run)
 		top->slot = find_slot(digester, top[-1].slot, digester->owners[run].scope);
 }
 
+/* A counting sort by level. Each node's number is first its level, and then its place. */
+static void move_nodes(struct trf_digester *digester, struct trf_piece_node *nodes)
+{
+	uint16_t *numbers = digester->numbers, *starts = digester->level_starts;
+	uint32_t count = digester->node_count;
+
+	memset(starts, 0, (count + 2) * sizeof(*starts));
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t at = digester->order[i], parent = digester->slots[at].key;
+
+		numbers[at] = parent == SLOTS ? 0 : numbers[parent] + 1;
+		starts[numbers[at] + 1]++;
+	}
+	for (uint32_t level = 0; starts[level + 1]; level++)
+		starts[level + 1] += starts[level];
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t at = digester->order[i];
+		struct slot *slot = &digester->slots[at];
+		uint32_t parent = slot->key;
+
+		numbers[at] = starts[numbers[at]]++;
+		nodes[numbers[at]] =
+			(struct trf_piece_node){parent == SLOTS ? TRF_PIECE_BASE : numbers[parent],
+						~slot->key >> 32, slot->cost};
+		*slot = (struct slot){0};
+	}
+}
+
 static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 		      struct trf_transfer ending)
 {
@@ -108,15 +137,9 @@ static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 	    !TRF_RESERVE(&digest->nodes, digest->nodes.count + piece.node_count) ||
 	    !TRF_RESERVE(&digest->frames, digest->frames.count + piece.frame_count))
 		return false;
-	for (uint32_t i = 0; i < piece.node_count; i++) {
-		struct slot *slot = &digester->slots[digester->order[i]];
-		uint32_t parent = slot->key;
-
-		digest->nodes.items[digest->nodes.count++] = (struct trf_piece_node){
-			parent == SLOTS ? TRF_PIECE_BASE : digester->numbers[parent],
-			~slot->key >> 32, slot->cost};
-		*slot = (struct slot){0};
-	}
+	if (piece.node_count)
+		move_nodes(digester, digest->nodes.items + digest->nodes.count);
+	digest->nodes.count += piece.node_count;
 	for (uint32_t i = 1; i <= piece.frame_count; i++)
 		digest->frames.items[digest->frames.count++] =
 			(struct trf_piece_frame){digester->stack[i].run, digester->stack[i].link};

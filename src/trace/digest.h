@@ -12,7 +12,10 @@
 /* The node of the caller of the frame that a piece starts in. */
 enum { TRF_PIECE_BASE = UINT32_MAX };
 
-/* Node numbers count from the piece's first, and a parent comes before its children. */
+/*
+ * Node numbers count from the piece's first. Nodes come level by level, so whoever looks them up
+ * knows a node's parent well before its turn, and need not wait for memory.
+ */
 struct trf_piece_node {
 	uint32_t parent, scope;
 	uint64_t cost;

@@ -57,7 +57,7 @@ uint32_t trf_frames_replace(struct trf_frames *all, uint32_t frame, struct trf_o
 
 uint32_t trf_frames_add_floor(struct trf_frames *all)
 {
-	return add(all, (struct trf_frame){.node = trf_tree_add(&all->paths, 0, TRF_SCOPE_ALIAS),
+	return add(all, (struct trf_frame){.node = trf_tree_add_blank(&all->paths),
 					   .kind = TRF_FRAME_FLOOR});
 }
 
@@ -70,10 +70,8 @@ void trf_frames_fill(struct trf_frames *all, uint32_t floor, struct trf_owner ow
 	if (all->failed)
 		return;
 	*frame = (struct trf_frame){lower, TRF_NO_RUN, link, frame->node, owner, TRF_FRAME_CALL};
-	all->paths.nodes.items[frame->node] = node;
-	all->failed |= !trf_map_set(&all->paths.children, trf_pair(node.parent, node.function),
-				    frame->node) ||
-		       !trf_map_set(&all->index,
+	trf_tree_fill_blank(&all->paths, frame->node, node);
+	all->failed |= !trf_map_set(&all->index,
 				    trf_hash(trf_pair(lower, TRF_NO_RUN)) + owner.scope, floor);
 }
 

@@ -13,9 +13,6 @@
 
 enum { TRF_ROOT_FRAME = 0 };
 
-/* The function of a path node that stands for its parent. */
-enum { TRF_SCOPE_ALIAS = UINT32_MAX };
-
 enum trf_frame_kind {
 	TRF_FRAME_CALL,
 	TRF_FRAME_HANDLER,  /* Of a signal or an interrupt. Its link is where that struck. */
@@ -38,7 +35,8 @@ struct trf_frame {
 struct trf_frames {
 	TRF_VECTOR(struct trf_frame) frames;
 	struct trf_map index;
-	struct trf_tree paths; /* Of scopes. Floors and aliases are TRF_SCOPE_ALIAS. */
+	struct trf_tree paths; /* Of scopes. Floors and aliases are blanks, which stand for their
+				  parents. */
 	bool failed;
 };
 

@@ -54,8 +54,7 @@ static bool has_portion(const struct trf_thread_history *own, const struct trf_i
 		return false;
 
 	const struct trf_portion *portion = &index->portions.items[own->portions.count];
-	return portion->extent.stream == share->extent.stream &&
-	       portion->extent.offset == share->extent.offset &&
+	return trf_is_same_segment(portion->extent, share->extent) &&
 	       portion->first_item - share->first_item < share->items;
 }
 

@@ -216,7 +216,10 @@ static bool run(struct pass *pass)
 	const struct trf_sink *sink = pass->sink;
 	bool finished = true;
 	const struct trf_trace *trace = pass->trace;
-	struct trf_tasks tasks = {.context = pass, .work = work, .join = join};
+	struct trf_tasks tasks = {.progress = {&trace->progress, "decoding"},
+				  .context = pass,
+				  .work = work,
+				  .join = join};
 
 	if (!plan(pass))
 		return false;

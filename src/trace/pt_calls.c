@@ -1,54 +1,156 @@
-/* The stream of calls of a PT thread: what each step of a replay opens and closes. */
+#include "trace/pt_calls.h"
+
 #include "code/describe.h"
-#include "trace/replay.h"
+#include "trace/index.h"
 
 #include <string.h>
 
-/* A call that the reader has been told of: a frame, or an inlined copy within one. */
+enum { WHOLE_BATCH = 256 };
+
+/* An open call: a frame, or an inlined copy within one. */
 struct shown {
+	uint64_t id, ticks;
+	uint64_t sifted_ticks; /* Of its callees, since the reader was last told. */
 	uint32_t scope, frame;
 };
 
 struct pt_calls {
 	struct trf_calls public;
 	struct trf_trace *trace;
-	struct trf_replay replay;
-	bool inlines, sources, has_begun, has_ended;
-	uint64_t from_id, to_id, ticks;
+	const struct trf_history *history;
+	bool inlines, sources, has_started, has_begun, has_ended, failed;
+	struct trf_slice slice;
+	uint64_t ticks, latest_ticks;
 	unsigned bus_ratio;
 
+	/* The first stands for the thread. The reader has been told of those that are announced. */
 	TRF_VECTOR(struct shown) shown;
+	size_t announced;
 	TRF_VECTOR(uint32_t) chain;
 	uint32_t *parents; /* By scope: 1 + what it was inlined into; 0 until that is asked. */
 	size_t scope_count;
-	TRF_VECTOR(struct trf_call_event) ready;
+	trf_call_events ready;
 	size_t taken;
+
+	const struct trf_calls_pass *sifter; /* NULL if no call is sifted. */
+	void *sifter_state;
+	uint64_t sift_below, sift_depth, sifted_count;
+	size_t whole_count;
+	struct trf_whole_call whole[WHOLE_BATCH];
+	struct trf_replay replay;
 };
 
-static bool add(struct pt_calls *calls, enum trf_call_kind kind, uint64_t id, uint32_t function,
-		bool is_unseen)
+static inline uint64_t ticks_at(const struct pt_calls *calls, uint64_t id)
 {
-	if (!TRF_RESERVE(&calls->ready, calls->ready.count + 1))
-		return false;
-
-	struct trf_call_event *event = &calls->ready.items[calls->ready.count++];
-	*event = (struct trf_call_event){0};
-	event->id = id;
-	event->ticks = calls->public.clock.is_time ? calls->ticks : id;
-	event->function = function;
-	event->depth = calls->shown.count;
-	event->kind = kind;
-	event->is_unseen = is_unseen;
-	return true;
+	return calls->public.clock.is_time ? calls->ticks : id;
 }
 
-static bool close_down_to(struct pt_calls *calls, size_t count, uint64_t id, bool is_unseen)
+static inline void pass_time(struct pt_calls *calls, uint64_t tsc)
+{
+	calls->ticks = TRF_MAX(calls->ticks, TRF_MIN(tsc, calls->latest_ticks));
+}
+
+/* The caller fills in the rest, in place: a copy of an event that was built in parts would stall.
+ */
+static inline struct trf_call_event *add(struct pt_calls *calls, unsigned kind, uint64_t id,
+					 uint64_t ticks, size_t depth)
+{
+	if (__builtin_expect(!TRF_RESERVE(&calls->ready, calls->ready.count + 1), 0)) {
+		calls->failed = true;
+		calls->ready.count = 0;
+	}
+
+	struct trf_call_event *event = &calls->ready.items[calls->ready.count++];
+	memset(event, 0, sizeof(*event));
+	event->id = id;
+	event->ticks = ticks;
+	event->depth = depth;
+	event->kind = kind;
+	return event;
+}
+
+static inline void announce_sifted(struct pt_calls *calls, size_t caller, uint64_t ticks)
+{
+	struct shown *call = &calls->shown.items[caller];
+
+	if (!calls->sifted_count && !call->sifted_ticks)
+		return;
+	add(calls, TRF_CALL_SIFTED, calls->sifted_count, ticks, caller)->value = call->sifted_ticks;
+	calls->sifted_count = call->sifted_ticks = 0;
+}
+
+static inline struct trf_call_event *add_call(struct pt_calls *calls, unsigned kind, uint64_t id,
+					      uint64_t ticks, size_t place)
+{
+	struct trf_call_event *event = add(calls, kind, id, ticks, place - 1);
+
+	event->function = calls->shown.items[place].scope;
+	return event;
+}
+
+/* An entry is held back for as long as its call may be sifted. */
+static void announce(struct pt_calls *calls, uint64_t id)
+{
+	for (; calls->announced < calls->shown.count; calls->announced++) {
+		const struct shown *call = &calls->shown.items[calls->announced];
+
+		announce_sifted(calls, calls->announced - 1, call->ticks);
+		add_call(calls, TRF_CALL_ENTER, call->id, call->ticks, calls->announced);
+	}
+	announce_sifted(calls, calls->announced - 1, ticks_at(calls, id));
+}
+
+static inline void enter(struct pt_calls *calls, uint32_t scope, size_t frame, uint64_t id,
+			 bool is_unseen)
+{
+	uint64_t ticks = ticks_at(calls, id);
+
+	if (is_unseen)
+		announce(calls, id);
+	if (!TRF_PUSH(&calls->shown, (struct shown){id, ticks, 0, scope, frame}))
+		calls->failed = true;
+	else if (is_unseen || !calls->sifter)
+		add_call(calls, TRF_CALL_ENTER, id, ticks, calls->announced++)->is_unseen =
+			is_unseen;
+}
+
+static void hand_over_whole(struct pt_calls *calls)
+{
+	const struct trf_calls_pass *pass = calls->sifter;
+
+	if (calls->whole_count && pass->sift)
+		calls->failed |= !pass->sift(pass->context, calls->sifter_state, &calls->public,
+					     calls->whole, calls->whole_count);
+	calls->whole_count = 0;
+}
+
+static inline void leave(struct pt_calls *calls, uint64_t id, bool is_unseen)
+{
+	size_t place = calls->shown.count - 1;
+	struct shown *call = &calls->shown.items[place];
+	uint64_t now = ticks_at(calls, id), ticks = now - call->ticks;
+
+	if (place >= calls->announced && !is_unseen &&
+	    (ticks < calls->sift_below || place > calls->sift_depth)) {
+		calls->whole[calls->whole_count++] =
+			(struct trf_whole_call){call->id,	    call->ticks, ticks,
+						call->sifted_ticks, call->scope, call[-1].scope};
+		call[-1].sifted_ticks += ticks;
+		calls->sifted_count++;
+		if (calls->whole_count == WHOLE_BATCH)
+			hand_over_whole(calls);
+	} else {
+		if (calls->sifter)
+			announce(calls, id);
+		add_call(calls, TRF_CALL_EXIT, id, now, --calls->announced)->is_unseen = is_unseen;
+	}
+	calls->shown.count = place;
+}
+
+static inline void close_down_to(struct pt_calls *calls, size_t count, uint64_t id, bool is_unseen)
 {
 	while (calls->shown.count > count)
-		if (!add(calls, TRF_CALL_EXIT, id, calls->shown.items[--calls->shown.count].scope,
-			 is_unseen))
-			return false;
-	return true;
+		leave(calls, id, is_unseen);
 }
 
 /* Lists a scope and those that it was inlined into, innermost first. */
@@ -58,10 +160,8 @@ static bool list_chain(struct pt_calls *calls, uint32_t number)
 	do {
 		struct trf_scope scope;
 
-		if (!TRF_PUSH(&calls->chain, number))
+		if (number >= calls->scope_count || !TRF_PUSH(&calls->chain, number))
 			return false;
-		if (!calls->inlines)
-			break;
 		if (!calls->parents[number]) {
 			if (!trf_scope_describe(&calls->trace->functions, number, &scope))
 				return false;
@@ -72,83 +172,175 @@ static bool list_chain(struct pt_calls *calls, uint32_t number)
 	return true;
 }
 
-/* Brings what was shown into line with the stack, of which the first @p kept frames go on. */
-static bool show(struct pt_calls *calls, size_t kept, uint64_t id, bool is_unseen)
+static void show_with_inlines(struct pt_calls *calls, size_t kept, uint64_t id, bool is_unseen)
 {
 	const trf_open_calls *stack = &calls->replay.stack;
 	size_t at = calls->shown.count;
 
-	while (at && calls->shown.items[at - 1].frame >= kept)
+	while (at > 1 && calls->shown.items[at - 1].frame >= kept)
 		at--;
-	if (!close_down_to(calls, at, id, is_unseen))
-		return false;
-	for (size_t frame = kept - (kept && calls->inlines); frame < stack->count; frame++) {
-		if (!list_chain(calls, stack->items[frame].scope))
-			return false;
-		for (at = calls->shown.count; at && calls->shown.items[at - 1].frame == frame;)
+	close_down_to(calls, at, id, is_unseen);
+	for (size_t frame = kept - (kept > 0); frame < stack->count; frame++) {
+		calls->failed |= !list_chain(calls, stack->items[frame].scope);
+		for (at = calls->shown.count; at > 1 && calls->shown.items[at - 1].frame == frame;)
 			at--;
 		for (; at < calls->shown.count && calls->chain.count &&
 		       calls->shown.items[at].scope == *TRF_LAST(&calls->chain);
 		     at++)
 			calls->chain.count--;
-		if (!close_down_to(calls, at, id, is_unseen))
-			return false;
-		while (calls->chain.count) {
-			struct shown call = {calls->chain.items[--calls->chain.count], frame};
-
-			if (!add(calls, TRF_CALL_ENTER, id, call.scope, is_unseen) ||
-			    !TRF_PUSH(&calls->shown, call))
-				return false;
-		}
+		close_down_to(calls, at, id, is_unseen);
+		while (calls->chain.count)
+			enter(calls, calls->chain.items[--calls->chain.count], frame, id,
+			      is_unseen);
 	}
-	return true;
 }
 
-static bool add_note(struct pt_calls *calls, enum trf_call_kind kind, uint64_t id, unsigned code,
+/* Brings what was shown into line with the stack, of which the first @p kept frames go on. */
+static inline __attribute__((always_inline)) void show(struct pt_calls *calls, size_t kept,
+						       uint64_t id, bool is_unseen)
+{
+	const trf_open_calls *stack = &calls->replay.stack;
+
+	if (calls->inlines) {
+		show_with_inlines(calls, kept, id, is_unseen);
+		return;
+	}
+	close_down_to(calls, 1 + kept, id, is_unseen);
+	for (; kept < stack->count; kept++)
+		enter(calls, stack->items[kept].scope, kept, id, is_unseen);
+}
+
+/* Nearly all of the time goes here. */
+static __attribute__((flatten)) void take_plain(struct pt_calls *calls,
+						struct trf_plain_transfers plain)
+{
+	const struct trf_owner *owners = calls->history->table->graph.owners;
+
+	for (size_t i = 0; i < plain.count; i++) {
+		const struct trf_transfer *transfer = &plain.transfers[i];
+		size_t kept = trf_replay_follow(&calls->replay.stack, owners, transfer);
+
+		pass_time(calls, transfer->cost);
+		if (calls->has_begun)
+			show(calls, kept,
+			     plain.first_id +
+				     (plain.instructions ? plain.instructions[i] : transfer->cost),
+			     false);
+	}
+}
+
+static void add_note(struct pt_calls *calls, enum trf_call_kind kind, uint64_t id, unsigned code,
 		     uint64_t value)
 {
-	if (!add(calls, kind, id, 0, false))
-		return false;
-	TRF_LAST(&calls->ready)->code = code;
-	TRF_LAST(&calls->ready)->value = value;
-	return true;
+	announce(calls, id);
+
+	struct trf_call_event *note =
+		add(calls, kind, id, ticks_at(calls, id), calls->shown.count - 1);
+	note->code = code;
+	note->value = value;
 }
 
-static bool report(struct pt_calls *calls, const struct trf_replay_step *step)
+static void report(struct pt_calls *calls, const struct trf_replay_step *step)
 {
 	const uint64_t BUS_HZ = 100000000;
 	const struct trf_item *item = &step->item;
 
 	if (step->bus_ratio && step->bus_ratio != calls->bus_ratio) {
 		calls->bus_ratio = step->bus_ratio;
-		if (!add_note(calls, TRF_CALL_FREQUENCY, step->id, 0, step->bus_ratio * BUS_HZ))
-			return false;
+		add_note(calls, TRF_CALL_FREQUENCY, step->id, 0, step->bus_ratio * BUS_HZ);
 	}
 	if (step->kind == TRF_REPLAY_MOVE)
-		return show(calls, step->kept, step->id, !step->is_seen);
-	if (item->kind == TRF_ITEM_ERROR)
-		return add_note(calls, TRF_CALL_GAP, step->id, item->code, item->value);
-	return add_note(calls, TRF_CALL_EVENT, step->id, item->code, item->value);
+		show(calls, step->kept, step->id, !step->is_seen);
+	else
+		add_note(calls, item->kind == TRF_ITEM_ERROR ? TRF_CALL_GAP : TRF_CALL_EVENT,
+			 step->id, item->code, item->value);
 }
 
-static bool advance(struct pt_calls *calls)
+/* At the slice's first id, and then at its end. */
+static void reach_bound(struct pt_calls *calls, uint64_t id)
 {
-	struct trf_replay_step step;
-	uint64_t before = calls->has_begun ? calls->to_id : calls->from_id;
-
-	step.kind = TRF_REPLAY_END;
-	if (before && !trf_replay_next(&calls->replay, before - 1, &step))
-		return false;
-	if (step.kind != TRF_REPLAY_END) {
-		if (step.tsc != UINT64_MAX)
-			calls->ticks = TRF_MAX(calls->ticks, step.tsc);
-		return !calls->has_begun || report(calls, &step);
-	}
-	calls->ticks = TRF_MAX(calls->ticks, trf_replay_time(&calls->replay, before));
 	calls->has_ended = calls->has_begun;
 	calls->has_begun = true;
-	return calls->has_ended ? close_down_to(calls, 0, calls->to_id, true)
-				: show(calls, 0, calls->from_id, true);
+	if (calls->has_ended && calls->slice.goes_on) {
+		announce(calls, id);
+		return;
+	}
+	pass_time(calls, trf_replay_time(&calls->replay, id));
+	if (calls->has_ended)
+		close_down_to(calls, 1, id, true);
+	else
+		show(calls, 0, id, true);
+}
+
+static void advance(struct pt_calls *calls)
+{
+	struct trf_replay_step step;
+	uint64_t bound = calls->has_begun ? calls->slice.to_id : calls->slice.from_id;
+
+	/* A transfer after a slice's last instruction has the next slice's first id. */
+	uint64_t up_to = calls->has_begun && calls->slice.goes_on ? UINT64_MAX : bound - 1;
+	step.kind = TRF_REPLAY_END;
+	if (bound && !trf_replay_next(&calls->replay, up_to, &step)) {
+		calls->failed = true;
+	} else if (step.kind == TRF_REPLAY_END) {
+		reach_bound(calls, bound);
+	} else {
+		if (step.tsc != UINT64_MAX)
+			pass_time(calls, step.tsc);
+		if (calls->has_begun)
+			report(calls, &step);
+		take_plain(calls, trf_replay_plain(&calls->replay, up_to));
+	}
+}
+
+/* Slices agree on the time where they meet, even if the clock went back. */
+static void start(struct pt_calls *calls)
+{
+	const struct trf_slice *slice = &calls->slice;
+	const struct trf_index *index = &slice->thread->index;
+
+	calls->has_started = true;
+	calls->has_begun = slice->resumes;
+	calls->has_ended = slice->from_id >= slice->to_id;
+	calls->ticks = calls->trace->first_tsc;
+	calls->latest_ticks = UINT64_MAX;
+	calls->bus_ratio = 0;
+	calls->shown.count = calls->announced = 1;
+	calls->failed = !TRF_RESERVE(&calls->ready, 1) ||
+			!trf_replay_start(&calls->replay, *slice, calls->history,
+					  calls->public.clock.is_time);
+	if (slice->resumes && !calls->failed) {
+		pass_time(calls, trf_index_find(index, slice->from_id)->start_tsc);
+		show(calls, 0, slice->from_id, true);
+	}
+	calls->ready.count = 0;
+	if (slice->goes_on)
+		calls->latest_ticks = trf_index_find(index, slice->to_id)->start_tsc;
+}
+
+bool trf_pt_calls_replay(struct trf_calls *stream, struct trf_slice slice,
+			 const struct trf_calls_pass *pass, void *state, trf_call_events *events)
+{
+	struct pt_calls *calls = (struct pt_calls *)stream;
+	const struct trf_sieve *sieve = pass->sieve;
+
+	stream->thread = slice.thread;
+	calls->slice = slice;
+	calls->ready = *events;
+	calls->sifter = sieve ? pass : NULL;
+	calls->sifter_state = state;
+	calls->sift_depth = sieve && sieve->from_depth ? sieve->from_depth : UINT64_MAX;
+	for (start(calls); !calls->failed && !calls->has_ended; advance(calls))
+		calls->sift_below = sieve ? sieve->below_ticks : 0;
+	hand_over_whole(calls);
+	*events = calls->ready;
+	calls->ready = (trf_call_events){0};
+	return !calls->failed;
+}
+
+const struct trf_history *trf_pt_calls_history(const struct trf_calls *stream)
+{
+	return ((const struct pt_calls *)stream)->history;
 }
 
 static enum trf_status read_calls(struct trf_calls *stream, struct trf_call_event *events,
@@ -156,11 +348,15 @@ static enum trf_status read_calls(struct trf_calls *stream, struct trf_call_even
 {
 	struct pt_calls *calls = (struct pt_calls *)stream;
 
+	if (!calls->has_started)
+		start(calls);
 	if (calls->taken == calls->ready.count)
 		calls->taken = calls->ready.count = 0;
-	while (!calls->taken && calls->ready.count < capacity && !calls->has_ended)
-		if (!advance(calls))
-			return trf_no_memory(error);
+	while (!calls->taken && calls->ready.count < capacity && !calls->has_ended &&
+	       !calls->failed)
+		advance(calls);
+	if (calls->failed)
+		return trf_no_memory(error);
 	*count = TRF_MIN(capacity, calls->ready.count - calls->taken);
 	if (*count)
 		memcpy(events, calls->ready.items + calls->taken, *count * sizeof(*events));
@@ -224,14 +420,14 @@ enum trf_status trf_pt_open_calls(struct trf_thread *thread,
 	calls->trace = trace;
 	calls->inlines = options->inlines;
 	calls->sources = options->sources;
-	calls->to_id = TRF_MIN(options->to_id ? options->to_id : UINT64_MAX, thread->index.items);
-	calls->from_id = options->from_id;
-	calls->has_ended = calls->from_id >= calls->to_id;
-	calls->ticks = trace->first_tsc;
+	calls->history = history;
+	calls->slice =
+		(struct trf_slice){thread, options->from_id,
+				   .to_id = TRF_MIN(options->to_id ? options->to_id : UINT64_MAX,
+						    thread->index.items)};
 	calls->scope_count = trf_functions_count(&trace->functions);
-	calls->parents = calloc(calls->scope_count, sizeof(*calls->parents));
-	if (!calls->parents || !trf_replay_start(&calls->replay, thread, history, timed,
-						 calls->from_id, calls->to_id)) {
+	calls->parents = calloc(options->inlines ? calls->scope_count : 1, sizeof(*calls->parents));
+	if (!calls->parents || !TRF_PUSH(&calls->shown, (struct shown){.scope = TRF_NO_CALLER})) {
 		close_calls(&calls->public);
 		return trf_no_memory(error);
 	}

@@ -1,8 +1,10 @@
 #include "trace/replay.h"
 
-#include "pt/lanes.h"
 #include "pt/timing.h"
 #include "trace/index.h"
+
+/* After each step, the stack has room for this many plain transfers. */
+enum { MOST_PLAIN = 1024 };
 
 static bool is_same_call(const struct trf_open_call *a, const struct trf_open_call *b)
 {
@@ -16,7 +18,7 @@ static bool adopt(struct trf_replay *replay, uint32_t frame, size_t *kept)
 	trf_open_calls *stack = &replay->stack, *found = &replay->found;
 	size_t depth = replay->history->depths[frame], old_depth = stack->count;
 
-	if (!TRF_RESERVE(stack, depth + 1) || !TRF_RESERVE(found, depth + 1))
+	if (!TRF_RESERVE(stack, depth + MOST_PLAIN + 1) || !TRF_RESERVE(found, depth + 1))
 		return false;
 	stack->count = depth;
 	for (found->count = 0;
@@ -40,33 +42,66 @@ static bool adopt(struct trf_replay *replay, uint32_t frame, size_t *kept)
 	return true;
 }
 
-bool trf_replay_start(struct trf_replay *replay, const struct trf_thread *thread,
-		      const struct trf_history *history, bool timed, uint64_t id, uint64_t limit)
+static bool next_extent(void *context, struct trf_pt_extent *extent)
 {
-	const struct trf_index *index = &thread->index;
+	struct trf_replay *replay = context;
+
+	while (replay->portion_ahead < replay->end_portion) {
+		*extent = replay->thread->index.portions.items[replay->portion_ahead++].extent;
+		if (extent->stream && !trf_is_same_segment(*extent, replay->extent_ahead)) {
+			replay->extent_ahead = *extent;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A slice that resumes has the stack that the one before it ended with. */
+static uint32_t first_frame(const struct trf_replay *replay, bool resumes)
+{
+	const struct trf_portion_start *start = &replay->history->portions.items[replay->portion];
+
+	return resumes ? replay->history->outcomes
+				 .items[start[-1].first_outcome + start[-1].outcome_count - 1]
+				 .frame
+		       : start->frame;
+}
+
+bool trf_replay_start(struct trf_replay *replay, struct trf_slice slice,
+		      const struct trf_history *history, bool timed)
+{
+	const struct trf_index *index = &slice.thread->index;
+	struct trf_route route = {
+		.table = history->table,
+		.scan_flags = slice.thread->trace->scan_flags | (timed ? TRF_SCAN_TIMED : 0),
+		.next_extent = next_extent,
+		.context = replay,
+	};
 	size_t kept;
 
-	replay->thread = thread;
-	replay->history = &history->threads[thread->number];
+	replay->thread = slice.thread;
+	replay->history = &history->threads[slice.thread->number];
 	replay->timed = timed;
-	replay->limit = limit;
 	replay->is_loaded = false;
-	replay->stack.count = 0;
-	replay->walk.extent.stream = NULL;
-	replay->walker.table = history->table;
-	replay->walker.cache = &replay->cache;
-	if (id >= index->items) {
-		replay->portion = index->portions.count;
+	replay->stack.count = replay->portion = replay->end_portion = 0;
+	replay->walk = NULL;
+	replay->extent_ahead.stream = NULL;
+	if (slice.from_id >= slice.to_id)
 		return true;
-	}
-	replay->portion = trf_index_find(index, id) - index->portions.items;
-	return adopt(replay, replay->history->portions.items[replay->portion].frame, &kept);
+
+	const struct trf_portion *first = trf_index_find(index, slice.from_id);
+	replay->portion = replay->portion_ahead = first - index->portions.items;
+	replay->end_portion = trf_index_find(index, slice.to_id - 1) + 1 - index->portions.items;
+	/* Times come from the next clock reading, so only ids can do without the rest. */
+	if (!timed && first->extent.stream && slice.to_id < trf_portion_end(index, first))
+		route.items_needed = first->first_item + (slice.to_id - first->first_id);
+	trf_convoy_begin(&replay->convoy, route);
+	return adopt(replay, first_frame(replay, slice.resumes), &kept);
 }
 
 void trf_replay_free(struct trf_replay *replay)
 {
-	trf_walker_free(&replay->walker);
-	trf_walk_free(&replay->walk);
+	trf_convoy_free(&replay->convoy);
 	free(replay->stack.items);
 	free(replay->found.items);
 	free(replay->instructions.items);
@@ -74,7 +109,7 @@ void trf_replay_free(struct trf_replay *replay)
 
 static bool time_walk(struct trf_replay *replay)
 {
-	struct trf_walk *walk = &replay->walk;
+	struct trf_walk *walk = replay->walk;
 
 	if (!TRF_RESERVE(&replay->instructions, walk->transfers.count))
 		return false;
@@ -85,35 +120,28 @@ static bool time_walk(struct trf_replay *replay)
 	return true;
 }
 
-static bool walk_segment(struct trf_replay *replay, const struct trf_portion *portion)
+static bool walk_segment(struct trf_replay *replay, struct trf_pt_extent extent)
 {
-	struct trf_walker *walker = &replay->walker;
-	unsigned flags = replay->thread->trace->scan_flags | (replay->timed ? TRF_SCAN_TIMED : 0);
-	bool stops_early =
-		!replay->timed && replay->limit < trf_portion_end(&replay->thread->index, portion);
-
-	if (replay->walk.extent.stream == portion->extent.stream &&
-	    replay->walk.extent.offset == portion->extent.offset)
+	if (replay->walk && trf_is_same_segment(replay->walk->extent, extent))
 		return true;
-	if (!trf_walker_start(walker, portion->extent, flags, &replay->walk))
-		return false;
-	trf_lanes_reach(walker, stops_early
-					? portion->first_item + (replay->limit - portion->first_id)
-					: UINT64_MAX);
-	return !walker->failed && (!replay->timed || time_walk(replay));
+	replay->marked_items = replay->mark = replay->reading = 0;
+	replay->walk = trf_convoy_next(&replay->convoy);
+	return replay->walk && (!replay->timed || time_walk(replay));
 }
 
 static bool load(struct trf_replay *replay, const struct trf_portion *portion)
 {
 	const struct trf_portion_start *start = &replay->history->portions.items[replay->portion];
-	const struct trf_walk *walk = &replay->walk;
 
-	if (!walk_segment(replay, portion))
+	if (!walk_segment(replay, portion->extent))
 		return false;
+
+	const struct trf_walk *walk = replay->walk;
 	replay->transfer = start->first_transfer;
 	replay->end_transfer = TRF_MIN(start->end_transfer, walk->transfers.count);
 	replay->outcome = start->first_outcome;
-	replay->marked_items = replay->mark = replay->reading = 0;
+	if (replay->mark && walk->marks.items[replay->mark - 1].item >= portion->first_item)
+		replay->marked_items = replay->mark = replay->reading = 0;
 	for (; replay->mark < walk->marks.count &&
 	       (walk->marks.items[replay->mark].item < portion->first_item ||
 		(walk->marks.items[replay->mark].item == portion->first_item &&
@@ -128,33 +156,13 @@ static bool load(struct trf_replay *replay, const struct trf_portion *portion)
 	return true;
 }
 
-static bool follow(struct trf_replay *replay, const struct trf_transfer *transfer, size_t *kept)
-{
-	const struct trf_owner *owner = &replay->walker.table->graph.owners[transfer->target];
-	int change = trf_move_depth(trf_step_move(transfer->how));
-	trf_open_calls *stack = &replay->stack;
-	struct trf_open_call call = {owner->scope, owner->function, trf_step_link(transfer->how), 0,
-				     false};
-
-	*kept = stack->count;
-	if (change > 0)
-		return TRF_PUSH(stack, call);
-	stack->count += change;
-
-	struct trf_open_call *top = TRF_LAST(stack);
-	*kept = stack->count - (top->function != call.function);
-	if (top->scope != call.scope)
-		*top = (struct trf_open_call){call.scope, call.function, top->link, 0,
-					      top->is_handler};
-	return true;
-}
-
 static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *step)
 {
 	const struct trf_portion_start *start = &replay->history->portions.items[replay->portion];
 	const struct trf_outcome *outcomes = replay->history->outcomes.items, *outcome = NULL;
 	size_t index = replay->transfer++, depth = replay->stack.count;
-	const struct trf_transfer *transfer = &replay->walk.transfers.items[index];
+	const struct trf_transfer *transfer = &replay->walk->transfers.items[index];
+	const struct trf_owner *owners = replay->convoy.route.table->graph.owners;
 	enum trf_move move = trf_step_move(transfer->how);
 
 	step->kind = TRF_REPLAY_MOVE;
@@ -164,8 +172,10 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 	while (replay->outcome < start->first_outcome + start->outcome_count &&
 	       outcomes[replay->outcome].transfer == index)
 		outcome = &outcomes[replay->outcome++];
-	if (!outcome)
-		return move >= TRF_STEP_MOVES || follow(replay, transfer, &step->kept);
+	if (!outcome) {
+		step->kept = trf_replay_follow(&replay->stack, owners, transfer);
+		return true;
+	}
 
 	if (!adopt(replay, outcome->frame, &step->kept))
 		return false;
@@ -174,7 +184,7 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 	 * mid-call. */
 	size_t entered = replay->stack.count - step->kept;
 	bool enters = move == TRF_MOVE_INTERRUPT || trf_move_depth(move) > 0 ||
-		      replay->walker.table->graph.owners[transfer->target].is_entry;
+		      owners[transfer->target].is_entry;
 	step->is_seen = entered ? entered == 1 && (enters || move < TRF_STEP_MOVES) && depth
 				: move != TRF_MOVE_START || step->kept + 1 >= depth;
 	return true;
@@ -182,7 +192,7 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 
 static void take_mark(struct trf_replay *replay, struct trf_replay_step *step)
 {
-	const struct trf_mark *mark = &replay->walk.marks.items[replay->mark++];
+	const struct trf_mark *mark = &replay->walk->marks.items[replay->mark++];
 	double ticks = 0;
 
 	replay->marked_items++;
@@ -190,13 +200,13 @@ static void take_mark(struct trf_replay *replay, struct trf_replay_step *step)
 	step->item =
 		(struct trf_item){.value = mark->value, .kind = mark->kind, .code = mark->code};
 	step->tsc = 0;
-	trf_walk_item_time(&replay->walk, mark->item, false, &step->tsc, &ticks);
+	trf_walk_item_time(replay->walk, mark->item, false, &step->tsc, &ticks);
 	step->tsc += (uint64_t)ticks;
 }
 
 static unsigned bus_ratio(struct trf_replay *replay)
 {
-	const struct trf_walk *walk = &replay->walk;
+	const struct trf_walk *walk = replay->walk;
 
 	while (replay->reading + 1 < walk->readings.count &&
 	       walk->readings.items[replay->reading + 1].transfers <= replay->transfer)
@@ -204,13 +214,20 @@ static unsigned bus_ratio(struct trf_replay *replay)
 	return walk->readings.count ? walk->readings.items[replay->reading].bus_ratio : 0;
 }
 
+static uint64_t instructions_before(const struct trf_replay *replay, size_t transfer)
+{
+	return replay->timed ? replay->instructions.items[transfer]
+			     : replay->walk->transfers.items[transfer].cost;
+}
+
 bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_replay_step *step)
 {
 	const struct trf_index *index = &replay->thread->index;
-	const struct trf_walk *walk = &replay->walk;
 
 	step->kind = TRF_REPLAY_END;
-	for (; replay->portion < index->portions.count;
+	if (!TRF_RESERVE(&replay->stack, replay->stack.count + MOST_PLAIN + 1))
+		return false;
+	for (; replay->portion < replay->end_portion;
 	     replay->portion++, replay->is_loaded = false) {
 		const struct trf_portion *portion = &index->portions.items[replay->portion];
 
@@ -227,6 +244,7 @@ bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_repla
 		if (!replay->is_loaded && !load(replay, portion))
 			return false;
 
+		const struct trf_walk *walk = replay->walk;
 		bool has_transfer = replay->transfer < replay->end_transfer;
 		bool is_mark = replay->mark < replay->end_mark &&
 			       (!has_transfer ||
@@ -234,11 +252,9 @@ bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_repla
 		if (!is_mark && !has_transfer)
 			continue;
 
-		uint64_t item = is_mark		? walk->marks.items[replay->mark].item
-				: replay->timed ? replay->instructions.items[replay->transfer] +
-							  replay->marked_items
-						: walk->transfers.items[replay->transfer].cost +
-							  replay->marked_items;
+		uint64_t item = is_mark ? walk->marks.items[replay->mark].item
+					: instructions_before(replay, replay->transfer) +
+						  replay->marked_items;
 		step->id = portion->first_id + (item - portion->first_item);
 		if (step->id > up_to)
 			break;
@@ -249,6 +265,42 @@ bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_repla
 		break;
 	}
 	return true;
+}
+
+/* The next transfer that has an outcome, or that a mark or a new frequency comes before. */
+static size_t end_of_plain(const struct trf_replay *replay)
+{
+	const struct trf_portion_start *start = &replay->history->portions.items[replay->portion];
+	const struct trf_walk *walk = replay->walk;
+	size_t end = TRF_MIN(replay->end_transfer, replay->transfer + MOST_PLAIN);
+
+	if (replay->outcome < start->first_outcome + start->outcome_count)
+		end = TRF_MIN(end, replay->history->outcomes.items[replay->outcome].transfer);
+	if (replay->mark < replay->end_mark)
+		end = TRF_MIN(end, walk->marks.items[replay->mark].transfers);
+	for (size_t i = replay->reading + 1;
+	     i < walk->readings.count && walk->readings.items[i].transfers < end; i++)
+		if (walk->readings.items[i].bus_ratio != walk->readings.items[i - 1].bus_ratio)
+			end = walk->readings.items[i].transfers;
+	return TRF_MAX(end, replay->transfer);
+}
+
+struct trf_plain_transfers trf_replay_plain(struct trf_replay *replay, uint64_t up_to)
+{
+	if (!replay->is_loaded)
+		return (struct trf_plain_transfers){0};
+
+	const struct trf_portion *portion = &replay->thread->index.portions.items[replay->portion];
+	uint64_t first_id = portion->first_id + replay->marked_items - portion->first_item;
+	size_t first = replay->transfer, end = end_of_plain(replay);
+
+	while (end > first && first_id + instructions_before(replay, end - 1) > up_to)
+		end--;
+	replay->transfer = end;
+	return (struct trf_plain_transfers){
+		replay->walk->transfers.items + first,
+		replay->timed && end ? replay->instructions.items + first : NULL, end - first,
+		first_id};
 }
 
 uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id)
@@ -263,10 +315,8 @@ uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id)
 	const struct trf_portion *portion = trf_index_find(index, id);
 	if (id == portion->first_id)
 		return portion->start_tsc == UINT64_MAX ? 0 : portion->start_tsc;
-	if (portion->extent.stream && portion->extent.stream == replay->walk.extent.stream &&
-	    portion->extent.offset == replay->walk.extent.offset)
-		trf_walk_item_time(&replay->walk,
-				   portion->first_item + (id - 1 - portion->first_id), true, &tsc,
-				   &ticks);
+	if (replay->walk && trf_is_same_segment(portion->extent, replay->walk->extent))
+		trf_walk_item_time(replay->walk, portion->first_item + (id - 1 - portion->first_id),
+				   true, &tsc, &ticks);
 	return tsc + (uint64_t)ticks;
 }

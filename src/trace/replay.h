@@ -5,7 +5,7 @@
 #ifndef TRF_TRACE_REPLAY_H
 #define TRF_TRACE_REPLAY_H
 
-#include "pt/walker.h"
+#include "pt/convoy.h"
 #include "trace/history.h"
 
 struct trf_open_call {
@@ -31,6 +31,21 @@ struct trf_replay_step {
 	bool is_seen; /* An instruction made the move, rather than a gap or a switch of stacks. */
 };
 
+/* Some of a thread's ids. Where one slice goes on in another, a portion starts. */
+struct trf_slice {
+	struct trf_thread *thread;
+	uint64_t from_id, to_id;
+	bool resumes, goes_on;
+};
+
+/* Transfers in a row that need only trf_replay_follow(). */
+struct trf_plain_transfers {
+	const struct trf_transfer *transfers;
+	const uint64_t *instructions; /* For each, if its cost is a time; else NULL. */
+	size_t count;
+	uint64_t first_id; /* What a count of instructions is added to. */
+};
+
 /* Starts zeroed. */
 struct trf_replay {
 	const struct trf_thread *thread;
@@ -38,24 +53,54 @@ struct trf_replay {
 	bool timed;
 	trf_open_calls stack, found;
 
-	size_t portion;
-	uint64_t limit; /* Nothing is needed from this id on. */
+	size_t portion, end_portion;
 	bool is_loaded;
 	size_t transfer, end_transfer, mark, end_mark, outcome, reading;
 	uint64_t marked_items;		   /* In the segment, before the next mark. */
 	TRF_VECTOR(uint64_t) instructions; /* For each transfer, when its cost has become a time. */
 
-	struct trf_walker walker;
-	struct trf_walk walk;
-	struct trf_target_cache cache;
+	struct trf_walk *walk; /* Of the segment at hand, or NULL. */
+	size_t portion_ahead;  /* The convoy has been given the segments before it. */
+	struct trf_pt_extent extent_ahead;
+	struct trf_convoy convoy;
 };
 
-/* Both return false if memory ran out. This one stands at the start of the portion of @p id. */
-bool trf_replay_start(struct trf_replay *replay, const struct trf_thread *thread,
-		      const struct trf_history *history, bool timed, uint64_t id, uint64_t limit);
+/* Those that return bool return false if memory ran out. This one stands at the start of the
+ * slice's first portion. */
+bool trf_replay_start(struct trf_replay *replay, struct trf_slice slice,
+		      const struct trf_history *history, bool timed);
 
 /* Takes the next item or transfer, unless its id is past @p up_to, which gives TRF_REPLAY_END. */
 bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_replay_step *step);
+
+/* Passes over the plain transfers that come next, which the caller must follow. */
+struct trf_plain_transfers trf_replay_plain(struct trf_replay *replay, uint64_t up_to);
+
+/* Returns how many frames are kept, as in a step. The stack has room for each plain transfer. */
+static inline size_t trf_replay_follow(trf_open_calls *stack, const struct trf_owner *owners,
+				       const struct trf_transfer *transfer)
+{
+	const struct trf_owner *owner = &owners[transfer->target];
+	enum trf_move move = trf_step_move(transfer->how);
+	int change = trf_move_depth(move);
+
+	/* The stack is empty only if the file has changed since its history was made. */
+	if (move >= TRF_STEP_MOVES || stack->count < 1U + (change < 0))
+		return stack->count;
+	if (change > 0) {
+		stack->items[stack->count] = (struct trf_open_call){
+			owner->scope, owner->function, trf_step_link(transfer->how), 0, false};
+		return stack->count++;
+	}
+	stack->count += change;
+
+	struct trf_open_call *top = TRF_LAST(stack);
+	size_t kept = stack->count - (top->function != owner->function);
+	if (top->scope != owner->scope)
+		*top = (struct trf_open_call){owner->scope, owner->function, top->link, 0,
+					      top->is_handler};
+	return kept;
+}
 
 /* After TRF_REPLAY_END: the time at which item @p id begins, if the segment at hand says; else 0.
  */

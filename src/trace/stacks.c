@@ -4,6 +4,7 @@
 
 /* How far below the top the frame of a scheduler's entry, or of an unwinder, is looked for. */
 enum { ROLE_SEARCH_DEPTH = 32 };
+enum { PREFETCH_DISTANCE = 16 };
 
 bool trf_stacks_init(struct trf_stacks *stacks, const struct trf_graph *graph, bool timed)
 {
@@ -289,21 +290,17 @@ static void take_return(struct trf_stacks *stacks, uint32_t run, bool is_far)
 	}
 }
 
-static void charge(struct trf_stacks *stacks, uint32_t node, uint64_t cost)
+/* Gives each path a cost. False if there is nothing to charge to. */
+static bool may_charge(struct trf_stacks *stacks)
 {
-	size_t known = stacks->costs.count;
+	size_t known = stacks->costs.count, count = stacks->frames.paths.nodes.count;
 
-	if (stacks->is_muted)
-		return;
-	if (node >= known) {
-		check(stacks, TRF_RESERVE(&stacks->costs, node + (size_t)1));
-		if (stacks->frames.failed)
-			return;
-		stacks->costs.count = stacks->costs.capacity;
-		memset(stacks->costs.items + known, 0,
-		       (stacks->costs.count - known) * sizeof(uint64_t));
-	}
-	stacks->costs.items[node] += cost;
+	check(stacks, TRF_RESERVE(&stacks->costs, count));
+	if (stacks->is_muted || stacks->frames.failed)
+		return false;
+	memset(stacks->costs.items + known, 0, (count - known) * sizeof(uint64_t));
+	stacks->costs.count = count;
+	return true;
 }
 
 static void start(struct trf_stacks *stacks, struct trf_transfer transfer)
@@ -315,7 +312,8 @@ static void start(struct trf_stacks *stacks, struct trf_transfer transfer)
 				       stacks->is_lost ? TRF_FUNCTION_GAP : TRF_FUNCTION_UNTRACED);
 
 		check(stacks, node);
-		charge(stacks, node, transfer.cost - stacks->stopped_at);
+		if (may_charge(stacks))
+			stacks->costs.items[node] += transfer.cost - stacks->stopped_at;
 	}
 	if (!stacks->top)
 		push(stacks, trf_frames_add_floor(&stacks->frames), transfer.target, TRF_NO_RUN,
@@ -367,24 +365,26 @@ static void take_ending(struct trf_stacks *stacks, struct trf_transfer ending)
 
 static void graft_nodes(struct trf_stacks *stacks, const struct trf_piece_node *nodes, size_t count)
 {
-	struct trf_frames *frames = &stacks->frames;
-	uint32_t base = trf_frame(frames, top_frame(stacks)->parent)->node, node = 0;
+	struct trf_tree *paths = &stacks->frames.paths;
+	uint32_t base = trf_frame(&stacks->frames, top_frame(stacks)->parent)->node;
 
 	check(stacks, TRF_RESERVE(&stacks->grafted, count));
-	for (size_t i = 0; i < count && !frames->failed; i++) {
-		uint32_t parent = nodes[i].parent == TRF_PIECE_BASE
-					  ? base
-					  : stacks->grafted.items[nodes[i].parent];
 
-		/* Paths mostly come in the order in which they were first met. */
-		if (++node >= frames->paths.nodes.count ||
-		    frames->paths.nodes.items[node].parent != parent ||
-		    frames->paths.nodes.items[node].function != nodes[i].scope)
-			node = trf_tree_child(&frames->paths, parent, nodes[i].scope);
-		check(stacks, node);
-		charge(stacks, node, nodes[i].cost);
-		stacks->grafted.items[i] = node;
+	uint32_t *grafted = stacks->grafted.items;
+	for (size_t i = 0; i < count && !stacks->frames.failed; i++) {
+		const struct trf_piece_node *ahead =
+			&nodes[TRF_MIN(i + PREFETCH_DISTANCE, count - 1)];
+
+		if (ahead->parent < i)
+			trf_tree_prefetch(paths, grafted[ahead->parent], ahead->scope);
+		grafted[i] = trf_tree_child(
+			paths, nodes[i].parent == TRF_PIECE_BASE ? base : grafted[nodes[i].parent],
+			nodes[i].scope);
+		check(stacks, grafted[i]);
 	}
+	if (may_charge(stacks))
+		for (size_t i = 0; i < count; i++)
+			stacks->costs.items[grafted[i]] += nodes[i].cost;
 }
 
 bool trf_stacks_join(struct trf_stacks *stacks, const struct trf_digest *digest,

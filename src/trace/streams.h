@@ -10,6 +10,7 @@
 
 /* The first member of a reader's own struct. Arguments have been checked. */
 struct trf_calls {
+	const struct trf_thread *thread;
 	struct trf_calls_clock clock;
 	enum trf_status (*read)(struct trf_calls *calls, struct trf_call_event *events,
 				size_t capacity, size_t *count, struct trf_error *error);
@@ -42,10 +43,5 @@ struct trf_streams {
 				     const struct trf_profile_options *options,
 				     trf_address_costs *costs, struct trf_error *error);
 };
-
-/* The same for Intel PT. */
-enum trf_status trf_pt_open_calls(struct trf_thread *thread,
-				  const struct trf_calls_options *options, struct trf_calls **out,
-				  struct trf_error *error);
 
 #endif

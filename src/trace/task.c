@@ -2,8 +2,6 @@
 
 #include "pt/timing.h"
 
-enum { ROUNDS = 2048 };
-
 static bool end_turn(struct trf_task *task, struct trf_worker *worker)
 {
 	const struct trf_sink *sink = worker->sink;
@@ -87,83 +85,47 @@ static bool take_walk(struct trf_task *task, struct trf_worker *worker, struct t
 	return true;
 }
 
-struct progress {
-	uint64_t next_psb;
-	size_t started, taken;
-	struct trf_walker *lanes[TRF_LANES]; /* The busy ones first. */
-	size_t busy;
-	bool is_done[TRF_WALKS_AHEAD];
+/* Where the task's next segment starts. */
+struct place {
+	const struct trf_task *task;
+	uint64_t psb;
 };
 
-static bool fill_lanes(struct progress *progress, const struct trf_task *task,
-		       struct trf_worker *worker)
+static bool next_extent(void *context, struct trf_pt_extent *extent)
 {
-	while (progress->busy < TRF_LANES && progress->next_psb < task->to &&
-	       progress->started < progress->taken + TRF_WALKS_AHEAD) {
-		struct trf_pt_extent extent = {.stream = task->stream,
-					       .offset = progress->next_psb};
+	struct place *place = context;
+	const struct trf_pt_stream *stream = place->task->stream;
+	uint64_t start = place->psb;
 
-		progress->next_psb =
-			trf_pt_stream_find_psb(task->stream, extent.offset + TRF_PT_PSB_SIZE,
-					       trf_pt_stream_end(task->stream));
-		extent.size = progress->next_psb - extent.offset;
-		if (!trf_walker_start(progress->lanes[progress->busy++], extent, worker->scan_flags,
-				      &worker->walks[progress->started++ % TRF_WALKS_AHEAD]))
-			return false;
-	}
-	return true;
-}
-
-static bool clear_lanes(struct progress *progress, struct trf_task *task, struct trf_worker *worker)
-{
-	for (size_t i = progress->busy; i--;) {
-		struct trf_walker *walker = progress->lanes[i];
-
-		if (walker->failed)
-			return false;
-		if (walker->state == TRF_WALK_DONE) {
-			progress->is_done[walker->walk - worker->walks] = true;
-			progress->lanes[i] = progress->lanes[--progress->busy];
-			progress->lanes[progress->busy] = walker;
-		}
-	}
-	for (size_t slot; progress->is_done[slot = progress->taken % TRF_WALKS_AHEAD];) {
-		progress->is_done[slot] = false;
-		progress->taken++;
-		if (!take_walk(task, worker, &worker->walks[slot]))
-			return false;
-	}
+	if (start >= place->task->to)
+		return false;
+	place->psb =
+		trf_pt_stream_find_psb(stream, start + TRF_PT_PSB_SIZE, trf_pt_stream_end(stream));
+	*extent = (struct trf_pt_extent){stream, start, place->psb - start};
 	return true;
 }
 
 bool trf_task_run(struct trf_task *task, struct trf_worker *worker)
 {
-	struct progress progress = {
-		.next_psb = trf_pt_stream_find_psb(task->stream, task->from, task->to),
-	};
+	struct place place = {task, trf_pt_stream_find_psb(task->stream, task->from, task->to)};
 
-	for (size_t i = 0; i < TRF_LANES; i++) {
-		progress.lanes[i] = &worker->walkers[i];
-		progress.lanes[i]->table = worker->sink->table;
-		progress.lanes[i]->tally = worker->sink->tally ? &worker->tally : NULL;
-		progress.lanes[i]->cache = &worker->cache;
-	}
-	while (fill_lanes(&progress, task, worker)) {
-		if (!progress.busy)
-			return end_turn(task, worker);
-		trf_lanes_run(progress.lanes, progress.busy, ROUNDS);
-		if (!clear_lanes(&progress, task, worker))
-			break;
-	}
-	return false;
+	trf_convoy_begin(&worker->convoy,
+			 (struct trf_route){
+				 .table = worker->sink->table,
+				 .tally = worker->sink->tally ? &worker->tally : NULL,
+				 .scan_flags = worker->scan_flags,
+				 .next_extent = next_extent,
+				 .context = &place,
+			 });
+	for (struct trf_walk *walk; (walk = trf_convoy_next(&worker->convoy));)
+		if (!take_walk(task, worker, walk))
+			return false;
+	return !worker->convoy.failed && end_turn(task, worker);
 }
 
 void trf_worker_free(struct trf_worker *worker)
 {
-	for (size_t i = 0; i < TRF_LANES; i++)
-		trf_walker_free(&worker->walkers[i]);
-	for (size_t i = 0; i < TRF_WALKS_AHEAD; i++)
-		trf_walk_free(&worker->walks[i]);
+	trf_convoy_free(&worker->convoy);
 	trf_tally_free(&worker->tally);
 	if (worker->sink_memory)
 		worker->sink->free_worker(worker->sink_memory);

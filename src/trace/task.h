@@ -2,7 +2,7 @@
 #ifndef TRF_TRACE_TASK_H
 #define TRF_TRACE_TASK_H
 
-#include "pt/lanes.h"
+#include "pt/convoy.h"
 #include "trace/pass.h"
 
 typedef TRF_VECTOR(struct trf_turn) trf_turns;
@@ -15,18 +15,13 @@ struct trf_task {
 	uint64_t unowned_branches;
 };
 
-/* Finished walks wait here for the ones before them. */
-enum { TRF_WALKS_AHEAD = 2 * TRF_LANES };
-
 /* One thread's memory. Set sink and scan_flags in a zeroed one. */
 struct trf_worker {
 	const struct trf_sink *sink;
 	unsigned scan_flags;
 	void *sink_memory;
 	struct trf_tally tally;
-	struct trf_walker walkers[TRF_LANES];
-	struct trf_walk walks[TRF_WALKS_AHEAD];
-	struct trf_target_cache cache;
+	struct trf_convoy convoy;
 };
 
 /* Fills in the task's turns. False if memory ran out. */

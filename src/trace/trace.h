@@ -60,6 +60,7 @@ struct trf_trace {
 	const char *format;
 	char *path;
 	unsigned jobs;
+	struct trf_progress progress;
 	char *kernel_dir, *event_names;	   /* As in struct trf_open_options. */
 	TRF_VECTOR(struct trf_file) files; /* The first is the one that was opened. */
 	TRF_VECTOR(void *) blocks;	   /* Memory that streams point into. */
@@ -121,6 +122,11 @@ struct trf_trace *trf_trace_create(const char *path);
 bool trf_trace_seal(struct trf_trace *trace);
 
 bool trf_filter_has_thread(const struct trf_filter *filter, int64_t pid, int64_t tid);
+
+static inline bool trf_trace_has_calls(const struct trf_trace *trace)
+{
+	return trace->streams.count || (trace->other && trace->other->open_calls);
+}
 
 static inline bool trf_trace_is_per_cpu(const struct trf_trace *trace)
 {

@@ -14,9 +14,11 @@ static uint32_t number_of(const char *function)
 
 static uint32_t true_child(const struct walk *walk, uint32_t parent, const char *function)
 {
-	uint32_t path = trf_map_get(&walk->paths.children, trf_pair(parent, number_of(function)));
+	size_t count = walk->paths.nodes.count;
+	uint32_t path =
+		trf_tree_child((struct trf_tree *)&walk->paths, parent, number_of(function));
 
-	assert_int_not_equal(path, 0);
+	assert_in_range(path, 1, count - 1);
 	return path;
 }
 

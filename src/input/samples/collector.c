@@ -165,7 +165,7 @@ static bool find_paths(struct trf_collector *collector)
 			if (!sample->path)
 				return false;
 			if (depth < sample->length) {
-				prefetch(&tree->children, trf_pair(sample->path, function[-1]));
+				trf_tree_prefetch(tree, sample->path, function[-1]);
 				walking[kept++] = sample;
 			} else {
 				prefetch(&collector->paths.index,

@@ -6,6 +6,7 @@
  * side. The upright graph then has the self cost on each side.
  */
 #include "output/html/report.h"
+#include "profile/inversion.h"
 
 enum { UPRIGHT_FRAMES = 70000, INVERTED_FRAMES = 40000, INVERTED_DEPTH = 200 };
 
@@ -53,141 +54,106 @@ enum trf_status trf_report_flame(struct trf_report *report, struct trf_error *er
 	return TRF_OK;
 }
 
-/* A stack with a cost of its own, read from its leaf as far as the path `at`. */
-struct stack {
-	uint32_t leaf, at;
-	uint32_t next; /* In its frame: 1 + an index, or 0. */
+struct link {
+	uint32_t parent, depth;
+	uint32_t place; /* Among those that are shown; 0 if it is not, and so is not split. */
 };
 
-struct frame {
-	uint32_t parent, function, depth;
-	uint32_t first_stack; /* As stack.next. */
-	uint64_t costs[2];
-};
-
-struct inversion {
+/* The root is the first frame. */
+struct inverted {
 	struct trf_report *report;
-	TRF_VECTOR(struct stack) stacks;
-	TRF_VECTOR(struct frame) frames; /* The root is the first. */
-	uint32_t *frame_of;		 /* By function, among the children of one frame. */
-	uint64_t threshold;
+	struct trf_inversion inversion;
+	trf_inverted_frames frames;
+	TRF_VECTOR(struct link) links; /* By frame. */
+	TRF_VECTOR(uint32_t) shown;
 };
 
-static bool start_inversion(struct inversion *inversion)
+static bool split(struct inverted *inverted, uint32_t frame)
 {
-	const struct trf_report *report = inversion->report;
-	const struct trf_weights *last = &report->sides[report->side_count - 1];
+	struct link link = {frame, inverted->links.items[frame].depth + 1, 0};
 
-	inversion->stacks.count = inversion->frames.count = 0;
-	for (uint32_t path = 1; path < report->profile->paths.nodes.count; path++)
-		if ((report->sides->self[path] || last->self[path]) &&
-		    !TRF_PUSH(&inversion->stacks,
-			      (struct stack){path, path, inversion->stacks.count}))
+	if (link.depth <= INVERTED_DEPTH &&
+	    !trf_inversion_split(&inverted->inversion, inverted->frames.items[frame],
+				 &inverted->frames))
+		return false;
+	while (inverted->links.count < inverted->frames.count)
+		if (!TRF_PUSH(&inverted->links, link))
 			return false;
-	return TRF_PUSH(&inversion->frames, (struct frame){.first_stack = inversion->stacks.count});
-}
-
-/* Hands a frame's stacks to new frames, one for each function that comes next. */
-static bool split(struct inversion *inversion, uint32_t parent)
-{
-	const struct trf_report *report = inversion->report;
-	struct frame from = inversion->frames.items[parent];
-
-	for (uint32_t number = from.first_stack, next; number; number = next) {
-		struct stack *stack = &inversion->stacks.items[number - 1];
-		struct trf_node node = report->profile->paths.nodes.items[stack->at];
-
-		next = stack->next;
-		if (stack->at == TRF_ROOT_PATH)
-			continue;
-
-		uint32_t *place = &inversion->frame_of[node.function];
-		if (!*place) {
-			*place = inversion->frames.count;
-			if (!TRF_PUSH(&inversion->frames, (struct frame){parent, node.function,
-									 .depth = from.depth + 1}))
-				return false;
-		}
-
-		struct frame *frame = &inversion->frames.items[*place];
-		for (unsigned side = 0; side < report->side_count; side++)
-			frame->costs[side] += report->sides[side].self[stack->leaf];
-		*stack = (struct stack){stack->leaf, node.parent, frame->first_stack};
-		frame->first_stack = number;
-	}
 	return true;
-}
-
-static void drop_small(struct inversion *inversion, size_t first)
-{
-	size_t kept = first;
-
-	for (size_t i = first; i < inversion->frames.count; i++) {
-		struct frame frame = inversion->frames.items[i];
-
-		inversion->frame_of[frame.function] = 0;
-		if (trf_report_size(inversion->report, frame.costs) >= inversion->threshold)
-			inversion->frames.items[kept++] = frame;
-	}
-	inversion->frames.count = kept;
 }
 
 /* Stops early once there are too many frames. False if memory ran out. */
-static bool invert(struct inversion *inversion)
+static bool show_from(struct inverted *inverted, uint64_t threshold)
 {
-	if (!start_inversion(inversion))
-		return false;
-	for (uint32_t parent = 0;
-	     parent < inversion->frames.count && inversion->frames.count <= INVERTED_FRAMES &&
-	     inversion->frames.items[parent].depth < INVERTED_DEPTH;
-	     parent++) {
-		size_t first = inversion->frames.count;
-
-		if (!split(inversion, parent))
+	for (uint32_t frame = 1;
+	     frame < inverted->frames.count && inverted->shown.count < INVERTED_FRAMES; frame++) {
+		if (inverted->links.items[frame].place ||
+		    trf_report_size(inverted->report, inverted->frames.items[frame].costs) <
+			    threshold)
+			continue;
+		if (!TRF_PUSH(&inverted->shown, frame) || !split(inverted, frame))
 			return false;
-		drop_small(inversion, first);
+		inverted->links.items[frame].place = inverted->shown.count;
 	}
 	return true;
 }
 
-static void put_inverted(const struct inversion *inversion)
+/* Lowers the threshold for as long as the frames fit: 100, 30, 10, 3 and 1. */
+static bool fit(struct inverted *inverted, uint64_t *threshold)
 {
-	struct trf_report *report = inversion->report;
+	*threshold = 10000000000000000000U;
+	if (!TRF_PUSH(&inverted->frames, inverted->inversion.root) ||
+	    !TRF_PUSH(&inverted->links, (struct link){0}) || !split(inverted, 0))
+		return false;
+	while (*threshold > 1) {
+		uint64_t lower = *threshold % 3 ? *threshold / 10 * 3 : *threshold / 3;
+		size_t fitted = inverted->shown.count;
 
-	trf_json_put_number(&report->json, "threshold", inversion->threshold);
-	if (TRF_LAST(&inversion->frames)->depth == INVERTED_DEPTH)
-		trf_json_put_number(&report->json, "depthLimit", INVERTED_DEPTH);
+		if (!show_from(inverted, lower))
+			return false;
+		if (inverted->shown.count == INVERTED_FRAMES) {
+			inverted->shown.count = fitted;
+			break;
+		}
+		*threshold = lower;
+	}
+	return true;
+}
+
+static void put_inverted(const struct inverted *inverted, uint64_t threshold)
+{
+	struct trf_report *report = inverted->report;
+	const struct link *links = inverted->links.items;
+	bool is_cut = false;
+
+	trf_json_put_number(&report->json, "threshold", threshold);
 	trf_json_begin(&report->json, "frames", '[');
-	for (size_t i = 1; i < inversion->frames.count; i++) {
-		const struct frame *frame = &inversion->frames.items[i];
+	TRF_EACH(number, &inverted->shown) {
+		const struct trf_inverted_frame *frame = &inverted->frames.items[*number];
 
-		TRF_REPORT_PUT(report, frame->parent);
+		is_cut |= links[*number].depth == INVERTED_DEPTH;
+		TRF_REPORT_PUT(report, links[links[*number].parent].place);
 		trf_report_put_function(report, frame->function);
 		trf_report_put_numbers(report, frame->costs, report->side_count);
 	}
 	trf_json_end(&report->json, ']');
+	if (is_cut)
+		trf_json_put_number(&report->json, "depthLimit", INVERTED_DEPTH);
 }
 
 enum trf_status trf_report_inverted(struct trf_report *report, struct trf_error *error)
 {
-	struct inversion inversion = {
-		.report = report,
-		.frame_of = calloc(report->profile->functions.count + 1, sizeof(uint32_t)),
-		.threshold = 1,
-	};
-	bool has_memory = inversion.frame_of && invert(&inversion);
+	struct inverted inverted = {.report = report};
+	uint64_t threshold;
+	bool has_memory = trf_inversion_init(&inverted.inversion, report->profile, report->sides,
+					     report->side_count) &&
+			  fit(&inverted, &threshold);
 
-	/* Each try is a pass over the profile, so the steps are long: 1, 3, 10, 30 and so on. */
-	while (has_memory && inversion.frames.count > INVERTED_FRAMES) {
-		uint64_t last = inversion.threshold;
-
-		inversion.threshold = last % 3 ? last * 3 : last / 3 * 10;
-		has_memory = invert(&inversion);
-	}
 	if (has_memory)
-		put_inverted(&inversion);
-	free(inversion.frame_of);
-	free(inversion.stacks.items);
-	free(inversion.frames.items);
+		put_inverted(&inverted, threshold);
+	trf_inversion_free(&inverted.inversion);
+	free(inverted.frames.items);
+	free(inverted.links.items);
+	free(inverted.shown.items);
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }

@@ -1,6 +1,6 @@
 /* Each thread's longest calls, and its gaps. Memory does not grow with the trace. */
 #include "output/html/report.h"
-#include "profile/walk.h"
+#include "trace/calls_pass.h"
 
 enum { SLICES = 80000, GAPS = 5000 };
 enum { UNSEEN_ENTRY = 1, UNSEEN_EXIT = 2 };
@@ -41,6 +41,7 @@ struct timeline {
 	struct slices slices;
 	TRF_VECTOR(struct track) tracks;
 	size_t gaps;
+	struct trf_sieve sieve;
 	struct trf_profile *names; /* Also of the calls that are dropped later. */
 };
 
@@ -93,10 +94,10 @@ static bool leave(struct thread_state *state, const struct trf_call_event *exit)
 static bool take(void *context, void *own, struct trf_calls *calls,
 		 const struct trf_call_event *events, size_t count)
 {
+	struct timeline *timeline = context;
 	struct thread_state *state = own;
 	bool has_memory = true;
 
-	(void)context;
 	(void)calls;
 	for (const struct trf_call_event *event = events; has_memory && event < events + count;
 	     event++) {
@@ -104,15 +105,20 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 			has_memory = TRF_PUSH(&state->open, *event);
 		else if (event->kind == TRF_CALL_EXIT)
 			has_memory = leave(state, event);
+		else if (event->kind == TRF_CALL_SIFTED)
+			state->track.calls += event->id;
 		else if (event->kind == TRF_CALL_GAP && state->track.gap_count++ < GAPS)
 			has_memory = TRF_PUSH(&state->track.gaps,
 					      (struct gap){event->ticks, event->id, event->code});
 	}
+	/* No thread's threshold is above the one that all of them end with. */
+	if (state->slices.threshold_ticks > timeline->sieve.below_ticks)
+		timeline->sieve.below_ticks = state->slices.threshold_ticks;
 	return has_memory;
 }
 
 static enum trf_status join(void *context, void *own, struct trf_calls *calls,
-			    const struct trf_thread *thread, struct trf_error *error)
+			    struct trf_error *error)
 {
 	struct timeline *timeline = context;
 	struct thread_state *state = own;
@@ -132,7 +138,7 @@ static enum trf_status join(void *context, void *own, struct trf_calls *calls,
 		    !add_slice(&timeline->slices, *slice))
 			return trf_no_memory(error);
 	}
-	state->track.thread = thread;
+	state->track.thread = calls->thread;
 	state->track.gaps.count = TRF_MIN(state->track.gaps.count, GAPS - timeline->gaps);
 	timeline->gaps += state->track.gaps.count;
 	if (!TRF_PUSH(&timeline->tracks, state->track))
@@ -212,10 +218,11 @@ static void put_timeline(struct timeline *timeline)
 enum trf_status trf_report_timeline(struct trf_report *report, struct trf_error *error)
 {
 	struct timeline timeline = {.report = report};
-	struct trf_walk walk = {
+	struct trf_calls_pass pass = {
 		.trace = report->trace,
 		.filter = &report->part->filter,
 		.options = {.inlines = report->part->inlines},
+		.sieve = &timeline.sieve,
 		.context = &timeline,
 		.state_size = sizeof(struct thread_state),
 		.take = take,
@@ -224,10 +231,10 @@ enum trf_status trf_report_timeline(struct trf_report *report, struct trf_error 
 	};
 
 	TRF_TRY(trf_report_check_calls(report, error));
-	TRF_TRY(trf_walk_clock(&walk, &timeline.clock, error));
+	TRF_TRY(trf_calls_pass_clock(&pass, &timeline.clock, error));
 	TRF_TRY(trf_profile_new(&timeline.names, error));
 
-	enum trf_status status = trf_walk_calls(&walk, error);
+	enum trf_status status = trf_calls_pass_run(&pass, error);
 	if (status == TRF_OK)
 		put_timeline(&timeline);
 	TRF_EACH(track, &timeline.tracks)

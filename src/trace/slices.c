@@ -1,0 +1,222 @@
+#include "trace/slices.h"
+
+#include "base/parallel.h"
+#include "trace/index.h"
+#include "trace/pt_calls.h"
+#include "trace/range.h"
+
+#include <string.h>
+
+/* Fixed, so that nothing depends on the number of workers. Enough to fill the lanes. */
+enum { SLICE_TRANSFERS = 1 << 18, SLICE_BYTES = 1 << 20 };
+
+/* Events are large, and without a sieve the one core that takes them sets the pace. */
+enum { SLICES_AHEAD = 2, UNSIFTED_WORKERS = 4 };
+
+struct worker {
+	struct trf_calls *calls;
+	void *state;
+};
+
+struct run {
+	const struct trf_calls_pass *pass;
+	TRF_VECTOR(struct trf_slice) slices;
+	struct worker *workers, taker;
+	trf_call_events *buffers;
+	size_t buffer_count;
+	uint64_t hz;
+	enum trf_status status;
+	struct trf_error *error;
+};
+
+/* Cuts only between segments, after a portion that leaves its stack in the history. */
+static bool cut(struct run *run, struct trf_slice slice, const struct trf_thread_history *history)
+{
+	const struct trf_index *index = &slice.thread->index;
+	const struct trf_portion *portions = index->portions.items;
+	size_t last = trf_index_find(index, slice.to_id - 1) - portions, transfers = 0, bytes = 0;
+
+	for (size_t at = trf_index_find(index, slice.from_id) - portions; at < last; at++) {
+		const struct trf_portion_start *start = &history->portions.items[at];
+
+		transfers += start->end_transfer - start->first_transfer;
+		if (trf_is_same_segment(portions[at].extent, portions[at + 1].extent))
+			continue;
+		bytes += portions[at].extent.size;
+		if (!start->outcome_count || (transfers < SLICE_TRANSFERS && bytes < SLICE_BYTES))
+			continue;
+
+		struct trf_slice part = slice;
+		part.to_id = slice.from_id = portions[at + 1].first_id;
+		part.goes_on = slice.resumes = true;
+		transfers = bytes = 0;
+		if (!TRF_PUSH(&run->slices, part))
+			return false;
+	}
+	return TRF_PUSH(&run->slices, slice);
+}
+
+static enum trf_status plan(struct run *run, const struct trf_history *history)
+{
+	TRF_EACH(thread, &run->pass->trace->threads) {
+		struct trf_slice slice = {.thread = *thread};
+
+		if (!trf_filter_has_thread(run->pass->filter, (*thread)->pid, (*thread)->tid))
+			continue;
+		TRF_TRY(trf_filter_ids(run->pass->filter, *thread, &slice.from_id, &slice.to_id,
+				       run->error));
+		slice.to_id = TRF_MIN(slice.to_id, (*thread)->index.items);
+		if (!(slice.from_id < slice.to_id
+			      ? cut(run, slice, &history->threads[(*thread)->number])
+			      : TRF_PUSH(&run->slices, slice)))
+			return trf_no_memory(run->error);
+	}
+	return TRF_OK;
+}
+
+static enum trf_status hire(const struct trf_calls_pass *pass, struct worker *worker,
+			    struct trf_error *error)
+{
+	struct trf_calls_options options = pass->options;
+
+	options.size = sizeof(options);
+	TRF_TRY(trf_calls_open(*pass->trace->threads.items, &options, &worker->calls, error));
+	worker->state = calloc(1, pass->state_size + 1);
+	return worker->state ? TRF_OK : trf_no_memory(error);
+}
+
+static void dismiss(const struct trf_calls_pass *pass, struct worker *worker)
+{
+	if (worker->state && pass->release)
+		pass->release(worker->state);
+	free(worker->state);
+	trf_calls_close(worker->calls);
+}
+
+static bool work(void *context, unsigned number, size_t task)
+{
+	struct run *run = context;
+	struct worker *worker = &run->workers[number];
+
+	return trf_pt_calls_replay(worker->calls, run->slices.items[task], run->pass, worker->state,
+				   &run->buffers[task % run->buffer_count]);
+}
+
+static bool take(struct run *run, const struct trf_call_event *events, size_t count)
+{
+	return run->pass->take(run->pass->context, run->taker.state, run->taker.calls, events,
+			       count);
+}
+
+/* Each slice states the frequency anew, which is mostly no news. */
+static bool take_all(struct run *run, const trf_call_events *buffer)
+{
+	const size_t BATCH = 1024;
+
+	for (size_t from = 0, to; from < buffer->count; from = to) {
+		const struct trf_call_event *events = buffer->items;
+
+		if (events[from].kind == TRF_CALL_FREQUENCY) {
+			bool is_news = events[from].value != run->hz;
+
+			run->hz = events[from].value;
+			to = from + 1;
+			if (!is_news)
+				continue;
+		} else {
+			for (to = from + 1; to < TRF_MIN(from + BATCH, buffer->count) &&
+					    events[to].kind != TRF_CALL_FREQUENCY;)
+				to++;
+		}
+		if (!take(run, events + from, to - from))
+			return false;
+	}
+	return true;
+}
+
+static enum trf_status join_state(const struct run *run, struct worker *worker)
+{
+	const struct trf_calls_pass *pass = run->pass;
+
+	return pass->join ? pass->join(pass->context, worker->state, worker->calls, run->error)
+			  : TRF_OK;
+}
+
+static bool join(void *context, size_t task)
+{
+	struct run *run = context;
+	const struct trf_slice *slice = &run->slices.items[task];
+
+	run->taker.calls->thread = slice->thread;
+	if (!take_all(run, &run->buffers[task % run->buffer_count]))
+		return false;
+	if (slice->goes_on)
+		return true;
+	if (!take(run, &(struct trf_call_event){0}, 0))
+		return false;
+	run->hz = 0;
+	run->status = join_state(run, &run->taker);
+	if (run->pass->release)
+		run->pass->release(run->taker.state);
+	memset(run->taker.state, 0, run->pass->state_size);
+	return run->status == TRF_OK;
+}
+
+static enum trf_status run_tasks(struct run *run, const struct trf_tasks *tasks)
+{
+	if (!run->workers || !run->buffers)
+		return trf_no_memory(run->error);
+	for (unsigned i = 0; i < tasks->workers; i++)
+		TRF_TRY(hire(run->pass, &run->workers[i], run->error));
+	if (!trf_tasks_run(tasks))
+		return run->status == TRF_OK ? trf_no_memory(run->error) : run->status;
+	for (unsigned i = 0; run->pass->sift && i < tasks->workers; i++)
+		TRF_TRY(join_state(run, &run->workers[i]));
+	return TRF_OK;
+}
+
+static enum trf_status run_slices(struct run *run)
+{
+	const struct trf_calls_pass *pass = run->pass;
+	size_t count = run->slices.count;
+	struct trf_tasks tasks = {
+		.count = count,
+		.workers = trf_worker_count(pass->trace->jobs,
+					    pass->sieve ? count : TRF_MIN(count, UNSIFTED_WORKERS)),
+		.ahead = SLICES_AHEAD,
+		.progress = {&pass->trace->progress, "following calls"},
+		.context = run,
+		.work = work,
+		.join = join,
+	};
+
+	run->workers = calloc(tasks.workers, sizeof(*run->workers));
+	run->buffer_count = tasks.workers > 1 ? tasks.workers * SLICES_AHEAD : 1;
+	run->buffers = calloc(run->buffer_count, sizeof(*run->buffers));
+
+	enum trf_status status = run_tasks(run, &tasks);
+	for (unsigned i = 0; run->workers && i < tasks.workers; i++)
+		dismiss(pass, &run->workers[i]);
+	for (size_t i = 0; run->buffers && i < run->buffer_count; i++)
+		free(run->buffers[i].items);
+	free(run->workers);
+	free(run->buffers);
+	return status;
+}
+
+enum trf_status trf_slices_run(const struct trf_calls_pass *pass, struct trf_error *error)
+{
+	struct run run = {.pass = pass, .error = error};
+	enum trf_status status = TRF_OK;
+
+	if (!pass->trace->threads.count)
+		return TRF_OK;
+	status = hire(pass, &run.taker, error);
+	if (status == TRF_OK)
+		status = plan(&run, trf_pt_calls_history(run.taker.calls));
+	if (status == TRF_OK)
+		status = run_slices(&run);
+	dismiss(pass, &run.taker);
+	free(run.slices.items);
+	return status;
+}
