@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include "watch.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
@@ -17,9 +19,12 @@ void say(const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
+	flockfile(stderr);
+	watch_erase();
 	fputs("tracefold: ", stderr);
 	trf_write_text(text, stderr);
 	fputc('\n', stderr);
+	funlockfile(stderr);
 }
 
 int fail(const struct trf_error *error)

@@ -2,6 +2,7 @@
 #include "input.h"
 #include "output.h"
 #include "profiles.h"
+#include "watch.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -149,6 +150,8 @@ static int run(char **operands)
 		say("error: %s", misuse(operands));
 		return EXIT_USAGE;
 	}
+
+	watch_start();
 
 	enum trf_status status = compare(operands, &diff, &error);
 	if (status == TRF_OK)

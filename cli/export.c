@@ -1,3 +1,4 @@
+#include "faults.h"
 #include "input.h"
 #include "output.h"
 
@@ -100,8 +101,13 @@ static enum trf_status view(struct trf_trace *trace, FILE *stream, struct trf_er
 {
 	struct trf_profile_options part = chosen_profile_options();
 
-	if (format == &bundle)
-		return trf_save_bundle(trace, bundle_folder, compact, error);
+	if (format == &bundle) {
+		defer_death();
+
+		enum trf_status status = trf_save_bundle(trace, bundle_folder, compact, error);
+		die_if_signalled();
+		return status;
+	}
 	settings.format = format->name;
 	return trf_export_trace(trace, &part, &settings, stream, error);
 }

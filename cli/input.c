@@ -1,6 +1,7 @@
 #include "input.h"
 
 #include "output.h"
+#include "watch.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -18,7 +19,8 @@ bool chosen_inlines, chosen_counters_apart;
 
 static uint64_t ranges[MAX_RANGES][2];
 static struct trf_pt_settings settings = {.ranges = ranges};
-struct trf_open_options open_options = {.size = sizeof(open_options), .pt = &settings};
+struct trf_open_options open_options = {
+	.size = sizeof(open_options), .pt = &settings, .progress.report = watch_report};
 
 static const char *take_binary(void *target, const char *value)
 {
@@ -247,6 +249,7 @@ static int open_and_show(__typeof__(trf_trace_open) *open_trace, const char *pat
 		say("error: --pt-mtc-period and --pt-clock-ratio go together");
 		return EXIT_USAGE;
 	}
+	watch_start();
 	if (open_trace(path ? path : "perf.data", &open_options, &trace, &error) != TRF_OK)
 		return fail(&error);
 

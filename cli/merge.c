@@ -2,6 +2,7 @@
 #include "input.h"
 #include "output.h"
 #include "profiles.h"
+#include "watch.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -22,6 +23,7 @@ static const struct option_spec options[] = {
 static enum trf_status load(void *operands, size_t index, struct trf_profile **profile,
 			    struct trf_error *error)
 {
+	watch_report(NULL, "merging", index, input_count);
 	return load_profile(((char **)operands)[index],
 			    input_count < MANY_INPUTS ? open_options.jobs : 1, true, profile,
 			    error);
@@ -68,6 +70,9 @@ static int run(char **operands)
 		say("error: merge needs at least one file; see `tracefold merge --help`");
 	if (!input_count || refuses_terminal())
 		return EXIT_USAGE;
+	watch_start();
+	if (input_count >= MANY_INPUTS)
+		open_options.progress.report = NULL;
 	if (open_output(NULL, &stream, &error) != TRF_OK ||
 	    close_output(NULL, stream, merge(operands, stream, &error), &error) != TRF_OK)
 		return fail(&error);

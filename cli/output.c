@@ -1,10 +1,11 @@
 #include "output.h"
 
+#include "faults.h"
 #include "input.h"
+#include "watch.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,10 +19,9 @@ const struct option_spec output_options[] = {
 	{0},
 };
 
-static void remove_draft_and_die(int number)
+bool is_standard_output(void)
 {
-	unlink(draft);
-	raise(number);
+	return !output_path || !strcmp(output_path, "-");
 }
 
 static enum trf_status cannot_write(struct trf_error *error)
@@ -31,7 +31,7 @@ static enum trf_status cannot_write(struct trf_error *error)
 
 bool refuses_terminal(void)
 {
-	if (output_path || !isatty(STDOUT_FILENO))
+	if (!is_standard_output() || !isatty(STDOUT_FILENO))
 		return false;
 	say("error: the result is not text; name a file for it with -o");
 	return true;
@@ -47,10 +47,6 @@ enum trf_status protect_inputs(const struct trf_trace *trace, struct trf_error *
 
 static FILE *open_draft(mode_t mode)
 {
-	const struct sigaction action = {.sa_handler = remove_draft_and_die,
-					 .sa_flags = SA_RESETHAND};
-	const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGBUS, SIGXFSZ};
-
 	/* Through a link, it is the file at its end that is replaced. */
 	if (!realpath(output_path, destination))
 		snprintf(destination, sizeof(destination), "%s", output_path);
@@ -59,9 +55,7 @@ static FILE *open_draft(mode_t mode)
 	int descriptor = mkstemp(draft);
 	if (descriptor < 0)
 		return NULL;
-	for (size_t i = 0; i < sizeof(fatal) / sizeof(*fatal); i++)
-		if (signal(fatal[i], SIG_IGN) != SIG_IGN)
-			sigaction(fatal[i], &action, NULL);
+	remove_on_death(draft);
 	fchmod(descriptor, mode);
 	return fdopen(descriptor, "w");
 }
@@ -72,9 +66,10 @@ enum trf_status open_output(const struct trf_trace *trace, FILE **stream, struct
 	struct stat facts = {.st_mode = S_IFREG | (0666 & ~mask)};
 
 	umask(mask);
-	*stream = stdout;
-	if (!output_path || !strcmp(output_path, "-"))
+	if (is_standard_output()) {
+		*stream = watch_standard_output();
 		return TRF_OK;
+	}
 	if (protect_inputs(trace, error) != TRF_OK)
 		return error->status;
 	if (stat(output_path, &facts) == 0 && access(output_path, W_OK) != 0)
@@ -87,7 +82,8 @@ enum trf_status open_output(const struct trf_trace *trace, FILE **stream, struct
 enum trf_status close_output(const struct trf_trace *trace, FILE *stream, enum trf_status status,
 			     struct trf_error *error)
 {
-	if (stream == stdout)
+	watch_end();
+	if (is_standard_output())
 		return status;
 	if (fclose(stream) != 0 && status == TRF_OK)
 		status = cannot_write(error);

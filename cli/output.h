@@ -5,6 +5,7 @@
 #include "command.h"
 
 extern const struct option_spec output_options[];
+bool is_standard_output(void);
 extern const char *output_path; /* NULL for standard output. */
 
 /* For binary results. Says so if they would go to a terminal. */

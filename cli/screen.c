@@ -1,6 +1,8 @@
 /* The terminal, and the loop that waits for keys and for samples. */
 #include "screen.h"
 
+#include "watch.h"
+
 #include "input.h"
 
 #include <curses.h>
@@ -59,6 +61,7 @@ static enum trf_status loop(struct screen *screen, int keyboard, struct trf_erro
 static enum trf_status run_on_terminal(struct screen *screen, FILE *keyboard,
 				       struct trf_error *error)
 {
+	watch_end();
 	setlocale(LC_CTYPE, "");
 	catch_interrupts();
 

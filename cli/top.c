@@ -76,7 +76,7 @@ static enum trf_status print_frame(const struct trf_profile *profile, FILE *stre
 	struct winsize window;
 
 	own.made_with = &made_with;
-	if (ioctl(fileno(stream), TIOCGWINSZ, &window) == 0)
+	if (ioctl(is_standard_output() ? STDOUT_FILENO : fileno(stream), TIOCGWINSZ, &window) == 0)
 		own.width = window.ws_col;
 	return trf_write_top(profile, &own, stream, error);
 }

@@ -18,6 +18,7 @@ enum trf_status {
 	TRF_ERROR_NO_ITEM,     /* The cursor is off the trace, or no such item exists. */
 	TRF_ERROR_WRONG_KIND,  /* The item is not of the kind that has this value. */
 	TRF_ERROR_UNAVAILABLE, /* The recording does not hold this value. */
+	TRF_ERROR_STOPPED,     /* The caller's progress function asked for it. */
 };
 
 /**

@@ -43,10 +43,12 @@ struct trf_pt_settings {
 
 /**
  * Told how far long work has got, many times a second and from any of the library's threads.
- * @p stage is a static text, such as "decoding". It must not call the library.
+ * @p stage is a static text, such as "decoding"; @p total is 0 if it is unknown. It must not call
+ * the library. Returning false stops decoding, a pass over the calls or saving a bundle, with
+ * TRF_ERROR_STOPPED; the trace can still be used.
  */
 struct trf_progress {
-	void (*report)(void *context, const char *stage, uint64_t done, uint64_t total);
+	bool (*report)(void *context, const char *stage, uint64_t done, uint64_t total);
 	void *context;
 };
 

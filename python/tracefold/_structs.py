@@ -24,9 +24,13 @@ class code(Structure):
     _fields_ = [("path", c_char_p), ("bytes", c_void_p), *SIZE, ("has_address", c_bool), ("address", c_uint64)]
 
 
+class progress(Structure):
+    _fields_ = each(c_void_p, "report context")
+
+
 class open_options(Sized):
     _fields_ = [*SIZE, ("jobs", c_uint), ("code", POINTER(code)), ("code_count", c_size_t), ("sysroot", c_char_p),
-                ("pt", c_void_p), *each(c_char_p, "kernel_dir event_names")]
+                ("pt", c_void_p), *each(c_char_p, "kernel_dir event_names"), ("progress", progress)]
 
 
 class thread_stats(Sized):

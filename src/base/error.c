@@ -36,6 +36,8 @@ const char *trf_status_text(enum trf_status status)
 		return "the item is of another kind";
 	case TRF_ERROR_UNAVAILABLE:
 		return "not in this recording";
+	case TRF_ERROR_STOPPED:
+		return "stopped on request";
 	}
 	return "unknown status";
 }

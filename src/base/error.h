@@ -16,6 +16,12 @@ trf_error_set(struct trf_error *error, enum trf_status status, const char *forma
 	trf_fail(error, TRF_ERROR_INPUT, "%s: offset %" PRIu64 ": " format, path,                  \
 		 (uint64_t)(offset), ##__VA_ARGS__)
 
+/* For a status that needs no more words than its own. TRF_OK leaves @p error alone. */
+static inline enum trf_status trf_explain(struct trf_error *error, enum trf_status status)
+{
+	return status == TRF_OK ? TRF_OK : trf_fail(error, status, "%s", trf_status_text(status));
+}
+
 /* Passes a failure up to the caller. */
 #define TRF_TRY(call)                                                                              \
 	do {                                                                                       \

@@ -14,7 +14,7 @@ struct pool {
 	size_t started, joined;
 	unsigned workers;
 	bool *finished;
-	bool joining, stopped;
+	bool joining, stopped, is_called_off;
 };
 
 unsigned trf_worker_count(unsigned jobs, size_t tasks)
@@ -40,9 +40,10 @@ static void join_finished(struct pool *pool)
 
 		pthread_mutex_unlock(&pool->lock);
 		bool joined = tasks->join(tasks->context, task);
-		trf_stage_report(tasks->progress, task + 1, tasks->count);
+		bool goes_on = trf_stage_report(tasks->progress, task + 1, tasks->count);
 		pthread_mutex_lock(&pool->lock);
-		pool->stopped |= !joined;
+		pool->stopped |= !joined || !goes_on;
+		pool->is_called_off |= !goes_on;
 		pool->joined++;
 		pthread_cond_broadcast(&pool->joined_one);
 	}
@@ -77,7 +78,7 @@ static void *serve(void *argument)
 	return NULL;
 }
 
-bool trf_tasks_run(const struct trf_tasks *tasks)
+enum trf_status trf_tasks_run(const struct trf_tasks *tasks)
 {
 	struct pool pool = {
 		.tasks = tasks,
@@ -89,7 +90,7 @@ bool trf_tasks_run(const struct trf_tasks *tasks)
 	unsigned helpers = 0;
 
 	if (!pool.finished)
-		return false;
+		return TRF_ERROR_MEMORY;
 	/* A thread that cannot be started only costs speed. */
 	while (helpers + 1 < tasks->workers &&
 	       pthread_create(&threads[helpers], NULL, serve, &pool) == 0)
@@ -98,5 +99,5 @@ bool trf_tasks_run(const struct trf_tasks *tasks)
 	while (helpers)
 		pthread_join(threads[--helpers], NULL);
 	free(pool.finished);
-	return !pool.stopped;
+	return pool.is_called_off ? TRF_ERROR_STOPPED : pool.stopped ? TRF_ERROR_MEMORY : TRF_OK;
 }

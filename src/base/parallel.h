@@ -24,8 +24,8 @@ unsigned trf_worker_count(unsigned jobs, size_t tasks);
 
 /*
  * Work stays only a few tasks ahead of the join, which bounds the memory of waiting results.
- * False if a callback was, or if memory ran out.
+ * A callback's false counts as TRF_ERROR_MEMORY.
  */
-bool trf_tasks_run(const struct trf_tasks *tasks);
+enum trf_status trf_tasks_run(const struct trf_tasks *tasks);
 
 #endif

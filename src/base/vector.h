@@ -46,18 +46,24 @@ bool trf_vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_s
 /* -1, 0 or 1, for qsort. */
 #define TRF_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* How many leading items have @p field <= @p key, in a vector sorted by that field. */
-#define TRF_COUNT_UP_TO(vector, field, key)                                                        \
+/* How many of the numbers below @p count pass @p test, as @p index, if those that do come first. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): @p index is a declarator. */
+#define TRF_PARTITION(count, index, test)                                                          \
 	__extension__({                                                                            \
-		size_t low_ = 0, high_ = (vector)->count;                                          \
+		size_t low_ = 0, high_ = (count);                                                  \
 		while (low_ < high_) {                                                             \
-			size_t middle_ = low_ + (high_ - low_) / 2;                                \
-			if ((vector)->items[middle_].field <= (key))                               \
-				low_ = middle_ + 1;                                                \
+			size_t index = low_ + (high_ - low_) / 2;                                  \
+			if (test)                                                                  \
+				low_ = index + 1;                                                  \
 			else                                                                       \
-				high_ = middle_;                                                   \
+				high_ = index;                                                     \
 		}                                                                                  \
 		low_;                                                                              \
 	})
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* How many leading items have @p field <= @p key, in a vector sorted by that field. */
+#define TRF_COUNT_UP_TO(vector, field, key)                                                        \
+	TRF_PARTITION((vector)->count, middle_, (vector)->items[middle_].field <= (key))
 
 #endif

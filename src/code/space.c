@@ -1,8 +1,8 @@
 #include "code/space.h"
 
-#include <string.h>
+#include <search.h>
 
-enum { PAGE_SIZE_X86 = 4096 };
+enum { PAGE_SIZE_X86 = 4096, RECENT_COPIES = 8 };
 
 static const struct trf_image *image_of(const struct trf_space *space,
 					const struct trf_mapping *mapping)
@@ -26,6 +26,67 @@ static bool note_change(struct trf_space *space, uint64_t tsc, bool is_exec)
 	return TRF_PUSH(&space->changes, change);
 }
 
+/* A mapping that is alive, or a range to look for among those. */
+struct alive {
+	uint64_t start, end;
+	uint32_t mapping;
+	uint64_t *next_start; /* In a search, lowered to each start above the range. */
+};
+
+static int by_range(const void *left, const void *right)
+{
+	const struct alive *wanted = left, *other = right;
+
+	if (wanted->end > other->start)
+		return wanted->start >= other->end;
+	if (wanted->next_start)
+		*wanted->next_start = other->start;
+	return -1;
+}
+
+/* Some live mapping that overlaps the range, or NULL. */
+static struct alive *overlap(const struct trf_space *space, uint64_t start, uint64_t end)
+{
+	struct alive **found =
+		tfind(&(struct alive){.start = start, .end = end}, &space->alive, by_range);
+
+	return found ? *found : NULL;
+}
+
+uint64_t trf_space_next_start(const struct trf_space *space, uint64_t address)
+{
+	const struct alive *here = overlap(space, address, address + 1);
+	uint64_t next = UINT64_MAX, from = here ? here->end : address;
+
+	/* An empty range overlaps nothing, so the search goes all the way down. */
+	tfind(&(struct alive){from, from, .next_start = &next}, &space->alive, by_range);
+	return next;
+}
+
+/* Finds an instance of @p image that is not mapped now. Only the first and the latest are tried. */
+static bool find_vacant(struct trf_space *space, struct trf_image image, uint32_t *index)
+{
+	uint32_t first = 0;
+
+	for (image.instance = 0;; image.instance++) {
+		if (!trf_modules_image(space->modules, image, index))
+			return false;
+
+		uint32_t latest = trf_map_get(&space->latest_of_image, *index);
+		if (!latest)
+			return !image.instance ||
+			       trf_map_set(&space->copies_of_image, first, image.instance);
+		if (space->mappings.items[latest - 1].died_tsc != UINT64_MAX)
+			return true;
+		if (!image.instance) {
+			first = *index;
+			image.instance = TRF_MAX(trf_map_get(&space->copies_of_image, first),
+						 RECENT_COPIES) -
+					 RECENT_COPIES;
+		}
+	}
+}
+
 /* The range must be free. */
 static bool insert(struct trf_space *space, uint64_t start, struct trf_image image)
 {
@@ -36,24 +97,18 @@ static bool insert(struct trf_space *space, uint64_t start, struct trf_image ima
 		.died_tsc = UINT64_MAX,
 	};
 
-	for (image.instance = 0;; image.instance++) {
-		if (!trf_modules_image(space->modules, image, &mapping.image))
-			return false;
-		mapping.earlier = trf_map_get(&space->latest_of_image, mapping.image);
-		if (!mapping.earlier ||
-		    space->mappings.items[mapping.earlier - 1].died_tsc != UINT64_MAX)
-			break;
-	}
-	if (!TRF_RESERVE(&space->entries, space->entries.count + 1) ||
-	    !TRF_PUSH(&space->mappings, mapping) ||
+	if (!find_vacant(space, image, &mapping.image) || !TRF_PUSH(&space->mappings, mapping) ||
 	    !trf_map_set(&space->latest_of_image, mapping.image, space->mappings.count))
 		return false;
 
-	size_t at = TRF_COUNT_UP_TO(&space->entries, start, start);
-	struct trf_space_entry *entry = &space->entries.items[at];
-	memmove(entry + 1, entry, (space->entries.count++ - at) * sizeof(*entry));
-	*entry = (struct trf_space_entry){start, mapping.end, space->mappings.count - 1};
-	return true;
+	struct alive *node = malloc(sizeof(*node));
+	if (!node)
+		return false;
+	*node = (struct alive){mapping.start, mapping.end, .mapping = space->mappings.count - 1};
+	if (tsearch(node, &space->alive, by_range))
+		return true;
+	free(node);
+	return false;
 }
 
 static bool insert_part(struct trf_space *space, struct trf_mapping whole, uint64_t start,
@@ -66,27 +121,17 @@ static bool insert_part(struct trf_space *space, struct trf_mapping whole, uint6
 	return start >= end || insert(space, start, part);
 }
 
-/* The highest live mapping that overlaps the range, or NULL. */
-static struct trf_space_entry *overlap(const struct trf_space *space, uint64_t start, uint64_t end)
-{
-	size_t below = TRF_COUNT_UP_TO(&space->entries, start, end - 1);
-
-	return below && space->entries.items[below - 1].reach > start
-		       ? &space->entries.items[below - 1]
-		       : NULL;
-}
-
 /* What is left of a mapping becomes a new image, so that no decoded code reaches into the hole. */
 bool trf_space_unmap(struct trf_space *space, uint64_t tsc, uint64_t start, uint64_t end)
 {
-	for (struct trf_space_entry *entry; (entry = overlap(space, start, end));) {
+	for (struct alive *entry; start < end && (entry = overlap(space, start, end));) {
 		struct trf_mapping *mapping = &space->mappings.items[entry->mapping];
 
 		if (!note_change(space, tsc, false))
 			return false;
 		mapping->died_tsc = last_change(space).tsc;
-		memmove(entry, entry + 1, (TRF_LAST(&space->entries) - entry) * sizeof(*entry));
-		space->entries.count--;
+		tdelete(entry, &space->alive, by_range);
+		free(entry);
 
 		struct trf_mapping old = *mapping;
 		if (!insert_part(space, old, old.start, start) ||
@@ -103,8 +148,8 @@ bool trf_space_map(struct trf_space *space, uint64_t tsc, uint64_t start, uint64
 	if (!size)
 		return true;
 
-	const struct trf_space_entry *entry = overlap(space, start, start + size);
-	if (entry && entry->start <= start && entry->reach >= start + size) {
+	const struct alive *entry = overlap(space, start, start + size);
+	if (entry && entry->start <= start && entry->end >= start + size) {
 		const struct trf_image *old =
 			image_of(space, &space->mappings.items[entry->mapping]);
 
@@ -137,53 +182,93 @@ bool trf_space_load(struct trf_space *space, uint64_t tsc, struct trf_module *mo
 
 bool trf_space_exec(struct trf_space *space, uint64_t tsc)
 {
-	if (!note_change(space, tsc, true))
-		return false;
-	TRF_EACH(entry, &space->entries)
-		space->mappings.items[entry->mapping].died_tsc = last_change(space).tsc;
-	space->entries.count = 0;
-	return true;
+	return note_change(space, tsc, true) && trf_space_unmap(space, tsc, 0, UINT64_MAX);
+}
+
+struct inheritance {
+	struct trf_space *heir;
+	const struct trf_space *parent;
+	bool failed;
+};
+
+static void inherit(const void *node, VISIT visit, void *context)
+{
+	struct inheritance *estate = context;
+	const struct trf_mapping *mapping =
+		&estate->parent->mappings.items[(*(struct alive *const *)node)->mapping];
+
+	if ((visit == postorder || visit == leaf) && !estate->failed)
+		estate->failed =
+			!insert(estate->heir, mapping->start, *image_of(estate->parent, mapping));
 }
 
 bool trf_space_inherit(struct trf_space *space, const struct trf_space *parent)
 {
-	TRF_EACH(entry, &parent->entries)
-		if (!insert(space, entry->start,
-			    *image_of(parent, &parent->mappings.items[entry->mapping])))
-			return false;
-	return true;
+	struct inheritance estate = {space, parent, false};
+
+	twalk_r(parent->alive, inherit, &estate);
+	return !estate.failed;
 }
 
+/* Mappings are numbered in the order of time. */
 static int by_start(const void *left, const void *right)
 {
 	const struct trf_space_entry *a = left, *b = right;
 
-	return TRF_ORDER(a->start, b->start);
+	return a->start != b->start ? TRF_ORDER(a->start, b->start)
+				    : TRF_ORDER(a->mapping, b->mapping);
+}
+
+static int by_image(const void *left, const void *right, void *mappings)
+{
+	const struct trf_mapping *all = mappings;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+
+	return TRF_ORDER(trf_pair(all[a].image, a), trf_pair(all[b].image, b));
+}
+
+static void end_building(struct trf_space *space)
+{
+	tdestroy(space->alive, free);
+	space->alive = NULL;
+	trf_map_free(&space->copies_of_image);
 }
 
 bool trf_space_seal(struct trf_space *space)
 {
 	uint64_t reach = 0;
 
-	space->entries.count = 0;
-	TRF_EACH(mapping, &space->mappings) {
-		struct trf_space_entry entry = {mapping->start, mapping->end,
-						mapping - space->mappings.items};
+	end_building(space);
+	for (uint32_t i = 0; i < space->mappings.count; i++) {
+		const struct trf_mapping *mapping = &space->mappings.items[i];
 
-		if (mapping->born_tsc < mapping->died_tsc && !TRF_PUSH(&space->entries, entry))
+		if (mapping->born_tsc < mapping->died_tsc &&
+		    !(TRF_PUSH(&space->entries,
+			       (struct trf_space_entry){mapping->start, mapping->end, i, 0}) &&
+		      TRF_PUSH(&space->by_image, i)))
 			return false;
 	}
 	TRF_SORT(&space->entries, by_start);
-	TRF_EACH(entry, &space->entries)
+	if (space->by_image.count)
+		qsort_r(space->by_image.items, space->by_image.count, sizeof(uint32_t), by_image,
+			space->mappings.items);
+	TRF_EACH(entry, &space->entries) {
+		size_t at = entry - space->entries.items;
+
 		entry->reach = reach = TRF_MAX(reach, entry->reach);
+		entry->first_alike =
+			at && entry[-1].start == entry->start ? entry[-1].first_alike : at;
+	}
 	return true;
 }
 
 void trf_space_free(struct trf_space *space)
 {
+	end_building(space);
 	free(space->mappings.items);
 	free(space->changes.items);
 	free(space->entries.items);
+	free(space->by_image.items);
 	trf_map_free(&space->latest_of_image);
 }
 
@@ -209,16 +294,28 @@ static bool is_visible(const struct trf_mapping *mapping, struct trf_view view)
 	return mapping->born_tsc <= view.since_tsc && view.since_tsc < mapping->died_tsc;
 }
 
+/* Of the mappings up to entry @p last that start where it does, the one that can be visible. */
+static const struct trf_mapping *among_alike(const struct trf_space *space, size_t last,
+					     struct trf_view view)
+{
+	const struct trf_space_entry *entries = space->entries.items;
+	size_t first = entries[last].first_alike;
+	size_t born = TRF_PARTITION(
+		last - first, i,
+		space->mappings.items[entries[first + 1 + i].mapping].born_tsc <= view.since_tsc);
+
+	return &space->mappings.items[entries[first + born].mapping];
+}
+
 const struct trf_mapping *trf_view_find(struct trf_view view, uint64_t address)
 {
 	const struct trf_mapping *found = NULL;
 
 	for (const struct trf_space *space = view.space; space; space = space->shared) {
-		size_t at = TRF_COUNT_UP_TO(&space->entries, start, address);
-
-		while (at-- && space->entries.items[at].reach > address) {
-			const struct trf_mapping *mapping =
-				&space->mappings.items[space->entries.items[at].mapping];
+		for (size_t at = TRF_COUNT_UP_TO(&space->entries, start, address);
+		     at-- && space->entries.items[at].reach > address;
+		     at = space->entries.items[at].first_alike) {
+			const struct trf_mapping *mapping = among_alike(space, at, view);
 
 			if (address >= mapping->end || !is_visible(mapping, view))
 				continue;
@@ -231,16 +328,29 @@ const struct trf_mapping *trf_view_find(struct trf_view view, uint64_t address)
 	return found;
 }
 
+static bool is_no_later(const struct trf_mapping *mapping, uint32_t image, struct trf_view view)
+{
+	return mapping->image != image ? mapping->image < image
+				       : mapping->born_tsc <= view.since_tsc;
+}
+
 const struct trf_mapping *trf_view_find_image(struct trf_view view, uint32_t image)
 {
 	for (const struct trf_space *space = view.space; space; space = space->shared) {
-		for (uint32_t at = trf_map_get(&space->latest_of_image, image); at;) {
-			const struct trf_mapping *mapping = &space->mappings.items[at - 1];
+		const struct trf_mapping *mappings = space->mappings.items;
+		uint32_t latest = trf_map_get(&space->latest_of_image, image);
 
-			if (is_visible(mapping, view))
-				return mapping;
-			at = mapping->earlier;
-		}
+		if (!latest)
+			continue;
+		if (is_visible(&mappings[latest - 1], view))
+			return &mappings[latest - 1];
+
+		const uint32_t *sorted = space->by_image.items;
+		size_t count = TRF_PARTITION(space->by_image.count, i,
+					     is_no_later(&mappings[sorted[i]], image, view));
+		if (count && mappings[sorted[count - 1]].image == image &&
+		    is_visible(&mappings[sorted[count - 1]], view))
+			return &mappings[sorted[count - 1]];
 	}
 	return NULL;
 }

@@ -13,7 +13,6 @@ struct trf_mapping {
 	uint64_t start, end;
 	uint64_t born_tsc, died_tsc;
 	uint32_t image;
-	uint32_t earlier; /* 1 + the index of the previous mapping of this image, or 0. */
 };
 
 struct trf_space_change {
@@ -24,6 +23,7 @@ struct trf_space_change {
 struct trf_space_entry {
 	uint64_t start, reach; /* The highest end of this mapping and those before it. */
 	uint32_t mapping;
+	uint32_t first_alike; /* The first entry with this start. */
 };
 
 struct trf_space {
@@ -31,10 +31,15 @@ struct trf_space {
 	const struct trf_space *shared; /* Where to look next: the kernel, the user's files. */
 	TRF_VECTOR(struct trf_mapping) mappings;
 	TRF_VECTOR(struct trf_space_change) changes;
-	struct trf_map latest_of_image;
+	struct trf_map latest_of_image; /* 1 + the mapping's index. */
 
-	/* By start. Those alive now while the space is built; all of them once it is sealed. */
+	/* While it is built. */
+	void *alive;			/* A tree of <search.h>, by address. */
+	struct trf_map copies_of_image; /* How many instances there have been, if more than one. */
+
+	/* Once it is sealed: the mappings that lasted, by start or by image, and then by time. */
 	TRF_VECTOR(struct trf_space_entry) entries;
+	TRF_VECTOR(uint32_t) by_image;
 };
 
 /* A space between two of its changes. Views that are equal show the same code. */
@@ -52,6 +57,9 @@ bool trf_space_load(struct trf_space *space, uint64_t tsc, struct trf_module *mo
 		    uint64_t load_address);
 bool trf_space_unmap(struct trf_space *space, uint64_t tsc, uint64_t start, uint64_t end);
 bool trf_space_exec(struct trf_space *space, uint64_t tsc);
+
+/* The start of the lowest mapping above @p address now, or UINT64_MAX. */
+uint64_t trf_space_next_start(const struct trf_space *space, uint64_t address);
 
 /* Gives an empty space the mappings that @p parent has now. */
 bool trf_space_inherit(struct trf_space *space, const struct trf_space *parent);

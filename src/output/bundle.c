@@ -354,6 +354,7 @@ enum trf_status trf_save_bundle(struct trf_trace *trace, const char *folder, boo
 						     : "Intel PT");
 	/* Decoding shows which binaries are needed. */
 	TRF_TRY(trf_trace_decode(trace, error));
+	saver.folder.progress = (struct trf_stage){&trace->progress, "saving"};
 	TRF_TRY(trf_folder_begin(&saver.folder, folder, error));
 
 	enum trf_status status = trf_folder_end(&saver.folder, save(&saver), error);

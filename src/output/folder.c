@@ -67,7 +67,7 @@ enum trf_status trf_folder_create(const struct trf_folder *folder, const char *n
 		mkdir(path, 0777);
 		*slash = '/';
 	}
-	*out = (struct trf_out){.stream = fopen(path, "wxe")};
+	*out = (struct trf_out){.stream = fopen(path, "wxe"), .progress = folder->progress};
 	return out->stream ? TRF_OK : cannot_write(path, error);
 }
 

@@ -7,6 +7,7 @@
 #include <limits.h>
 
 struct trf_folder {
+	struct trf_stage progress;
 	char path[PATH_MAX];
 	char draft[PATH_MAX + 16];
 };

@@ -29,6 +29,8 @@ void trf_out_make_room(struct trf_out *out)
 		out->at = out->begin;
 		if (fwrite(out->begin, 1, used, out->stream) != used)
 			give_up(out, errno);
+		else if (!trf_stage_report(out->progress, 0, 0))
+			give_up(out, ECANCELED);
 	} else {
 		size_t size = out->stream ? BUFFER_SIZE : 2 * (used + TRF_OUT_ROOM);
 		char *grown = realloc(out->begin, size);
@@ -156,8 +158,8 @@ enum trf_status trf_out_finish(struct trf_out *out, struct trf_error *error)
 	if (!failure)
 		free(out->begin);
 	*out = (struct trf_out){0};
-	if (failure == ENOMEM)
-		return trf_no_memory(error);
+	if (failure == ENOMEM || failure == ECANCELED)
+		return trf_explain(error, failure == ENOMEM ? TRF_ERROR_MEMORY : TRF_ERROR_STOPPED);
 	return failure ? trf_fail(error, TRF_ERROR_IO, "cannot write the output: %s",
 				  strerror(failure))
 		       : TRF_OK;

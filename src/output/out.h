@@ -6,6 +6,7 @@
 #define TRF_OUTPUT_OUT_H
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "output/digits.h"
 
 #include <stdbool.h>
@@ -18,6 +19,7 @@ enum { TRF_OUT_ROOM = 512 };
 /* Set the stream, or nothing, in a zeroed one. It must not be moved while in use. */
 struct trf_out {
 	FILE *stream;
+	struct trf_stage progress; /* May be left zeroed. Asked at each write whether to go on. */
 	char *begin, *at, *end;
 	int failure; /* An errno value. */
 	char waste[TRF_OUT_ROOM];

@@ -240,8 +240,10 @@ static enum trf_status add_source(struct merger *merger, const struct trf_merge_
 				  .join = join};
 	if (!(merger->loaded = calloc(count + 1, sizeof(*merger->loaded))))
 		return trf_no_memory(error);
-	if (!trf_tasks_run(&tasks) && merger->status == TRF_OK)
-		merger->status = trf_no_memory(error);
+
+	enum trf_status status = trf_tasks_run(&tasks);
+	if (merger->status == TRF_OK)
+		merger->status = trf_explain(error, status);
 	for (size_t i = 0; i < count; i++) {
 		trf_profile_free(merger->loaded[i].profile);
 		free(merger->loaded[i].failure);

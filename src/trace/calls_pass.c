@@ -94,8 +94,10 @@ static enum trf_status run_by_thread(const struct trf_calls_pass *pass, struct t
 
 	if (!run.tasks)
 		return trf_no_memory(error);
-	if (!trf_tasks_run(&tasks) && run.status == TRF_OK)
-		run.status = trf_no_memory(error);
+
+	enum trf_status status = trf_tasks_run(&tasks);
+	if (run.status == TRF_OK)
+		run.status = trf_explain(error, status);
 	while (count--)
 		release(&run, count);
 	free(run.tasks);

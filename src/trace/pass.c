@@ -19,6 +19,7 @@ struct pass {
 	struct trf_trace *trace;
 	const struct trf_sink *sink;
 	bool indexes;
+	enum trf_status status; /* Of its tasks. */
 	TRF_VECTOR(struct trf_task) tasks;
 	struct trf_worker *workers;
 	struct whereabouts *threads;
@@ -237,7 +238,9 @@ static bool run(struct pass *pass)
 			trace->scan_flags | (sink->timed ? TRF_SCAN_TIMED : 0);
 	}
 
-	finished = finished && trf_tasks_run(&tasks) && finish(pass);
+	if (finished)
+		pass->status = trf_tasks_run(&tasks);
+	finished = finished && pass->status == TRF_OK && finish(pass);
 	for (unsigned i = 0; i < tasks.workers; i++) {
 		if (finished && sink->tally)
 			finished =
@@ -288,6 +291,7 @@ enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sin
 			error, TRF_ERROR_INPUT,
 			"%s: the trace runs more than %u distinct stretches of code, which is the limit",
 			trace->path, table->graph.capacity);
+	TRF_TRY(trf_explain(error, pass.status));
 	return finished ? TRF_OK : trf_no_memory(error);
 }
 

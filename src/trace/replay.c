@@ -42,16 +42,27 @@ static bool adopt(struct trf_replay *replay, uint32_t frame, size_t *kept)
 	return true;
 }
 
+static size_t place_of(struct trf_pt_extent extent)
+{
+	return extent.stream->schedule->cpu % TRF_HELD_WALKS;
+}
+
+bool trf_recent_segments_add(struct trf_recent_segments *recent, struct trf_pt_extent extent)
+{
+	if (!extent.stream || trf_is_same_segment(recent->last[place_of(extent)], extent))
+		return false;
+	recent->last[place_of(extent)] = extent;
+	return true;
+}
+
 static bool next_extent(void *context, struct trf_pt_extent *extent)
 {
 	struct trf_replay *replay = context;
 
 	while (replay->portion_ahead < replay->end_portion) {
 		*extent = replay->thread->index.portions.items[replay->portion_ahead++].extent;
-		if (extent->stream && !trf_is_same_segment(*extent, replay->extent_ahead)) {
-			replay->extent_ahead = *extent;
+		if (trf_recent_segments_add(&replay->ahead, *extent))
 			return true;
-		}
 	}
 	return false;
 }
@@ -85,7 +96,9 @@ bool trf_replay_start(struct trf_replay *replay, struct trf_slice slice,
 	replay->is_loaded = false;
 	replay->stack.count = replay->portion = replay->end_portion = 0;
 	replay->walk = NULL;
-	replay->extent_ahead.stream = NULL;
+	replay->ahead = (struct trf_recent_segments){0};
+	for (size_t i = 0; i < TRF_HELD_WALKS; i++)
+		replay->held[i].walk.extent.stream = NULL;
 	if (slice.from_id >= slice.to_id)
 		return true;
 
@@ -104,17 +117,20 @@ void trf_replay_free(struct trf_replay *replay)
 	trf_convoy_free(&replay->convoy);
 	free(replay->stack.items);
 	free(replay->found.items);
-	free(replay->instructions.items);
+	for (size_t i = 0; i < TRF_HELD_WALKS; i++) {
+		trf_walk_free(&replay->held[i].walk);
+		free(replay->held[i].instructions.items);
+	}
 }
 
-static bool time_walk(struct trf_replay *replay)
+static bool time_walk(struct trf_held_walk *held)
 {
-	struct trf_walk *walk = replay->walk;
+	struct trf_walk *walk = &held->walk;
 
-	if (!TRF_RESERVE(&replay->instructions, walk->transfers.count))
+	if (!TRF_RESERVE(&held->instructions, walk->transfers.count))
 		return false;
 	for (size_t i = 0; i < walk->transfers.count; i++)
-		replay->instructions.items[i] = walk->transfers.items[i].cost;
+		held->instructions.items[i] = walk->transfers.items[i].cost;
 	trf_walk_settle_readings(walk);
 	trf_walk_time_transfers(walk);
 	return true;
@@ -122,11 +138,24 @@ static bool time_walk(struct trf_replay *replay)
 
 static bool walk_segment(struct trf_replay *replay, struct trf_pt_extent extent)
 {
-	if (replay->walk && trf_is_same_segment(replay->walk->extent, extent))
-		return true;
-	replay->marked_items = replay->mark = replay->reading = 0;
-	replay->walk = trf_convoy_next(&replay->convoy);
-	return replay->walk && (!replay->timed || time_walk(replay));
+	struct trf_held_walk *held = &replay->held[place_of(extent)];
+
+	if (!trf_is_same_segment(held->walk.extent, extent)) {
+		struct trf_walk *next = trf_convoy_next(&replay->convoy), old = held->walk;
+
+		if (!next)
+			return false;
+		held->walk = *next;
+		*next = old;
+		replay->walk = NULL;
+		if (replay->timed && !time_walk(held))
+			return false;
+	}
+	if (replay->walk != &held->walk)
+		replay->marked_items = replay->mark = replay->reading = 0;
+	replay->walk = &held->walk;
+	replay->instructions = held->instructions.items;
+	return true;
 }
 
 static bool load(struct trf_replay *replay, const struct trf_portion *portion)
@@ -216,7 +245,7 @@ static unsigned bus_ratio(struct trf_replay *replay)
 
 static uint64_t instructions_before(const struct trf_replay *replay, size_t transfer)
 {
-	return replay->timed ? replay->instructions.items[transfer]
+	return replay->timed ? replay->instructions[transfer]
 			     : replay->walk->transfers.items[transfer].cost;
 }
 
@@ -299,8 +328,7 @@ struct trf_plain_transfers trf_replay_plain(struct trf_replay *replay, uint64_t 
 	replay->transfer = end;
 	return (struct trf_plain_transfers){
 		replay->walk->transfers.items + first,
-		replay->timed && end ? replay->instructions.items + first : NULL, end - first,
-		first_id};
+		replay->timed && end ? replay->instructions + first : NULL, end - first, first_id};
 }
 
 uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id)

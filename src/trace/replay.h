@@ -46,6 +46,22 @@ struct trf_plain_transfers {
 	uint64_t first_id; /* What a count of instructions is added to. */
 };
 
+/* A thread that moves among CPUs comes back to their segments, so the last of each is held. */
+enum { TRF_HELD_WALKS = 16 };
+
+/* Starts zeroed. */
+struct trf_recent_segments {
+	struct trf_pt_extent last[TRF_HELD_WALKS];
+};
+
+/* Whether a replay that has come this way must walk @p extent, which becomes a recent one. */
+bool trf_recent_segments_add(struct trf_recent_segments *recent, struct trf_pt_extent extent);
+
+struct trf_held_walk {
+	struct trf_walk walk;
+	TRF_VECTOR(uint64_t) instructions; /* For each transfer, when its cost has become a time. */
+};
+
 /* Starts zeroed. */
 struct trf_replay {
 	const struct trf_thread *thread;
@@ -56,12 +72,14 @@ struct trf_replay {
 	size_t portion, end_portion;
 	bool is_loaded;
 	size_t transfer, end_transfer, mark, end_mark, outcome, reading;
-	uint64_t marked_items;		   /* In the segment, before the next mark. */
-	TRF_VECTOR(uint64_t) instructions; /* For each transfer, when its cost has become a time. */
+	uint64_t marked_items; /* In the segment, before the next mark. */
 
-	struct trf_walk *walk; /* Of the segment at hand, or NULL. */
-	size_t portion_ahead;  /* The convoy has been given the segments before it. */
-	struct trf_pt_extent extent_ahead;
+	const struct trf_walk *walk; /* Of the segment at hand, or NULL. */
+	const uint64_t *instructions;
+	struct trf_held_walk held[TRF_HELD_WALKS];
+
+	size_t portion_ahead; /* The convoy has been given the segments before it. */
+	struct trf_recent_segments ahead;
 	struct trf_convoy convoy;
 };
 

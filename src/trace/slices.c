@@ -35,15 +35,16 @@ static bool cut(struct run *run, struct trf_slice slice, const struct trf_thread
 	const struct trf_index *index = &slice.thread->index;
 	const struct trf_portion *portions = index->portions.items;
 	size_t last = trf_index_find(index, slice.to_id - 1) - portions, transfers = 0, bytes = 0;
+	struct trf_recent_segments recent = {0};
 
 	for (size_t at = trf_index_find(index, slice.from_id) - portions; at < last; at++) {
 		const struct trf_portion_start *start = &history->portions.items[at];
 
 		transfers += start->end_transfer - start->first_transfer;
-		if (trf_is_same_segment(portions[at].extent, portions[at + 1].extent))
-			continue;
-		bytes += portions[at].extent.size;
-		if (!start->outcome_count || (transfers < SLICE_TRANSFERS && bytes < SLICE_BYTES))
+		if (trf_recent_segments_add(&recent, portions[at].extent))
+			bytes += portions[at].extent.size;
+		if (!start->outcome_count || (transfers < SLICE_TRANSFERS && bytes < SLICE_BYTES) ||
+		    trf_is_same_segment(portions[at].extent, portions[at + 1].extent))
 			continue;
 
 		struct trf_slice part = slice;
@@ -168,8 +169,10 @@ static enum trf_status run_tasks(struct run *run, const struct trf_tasks *tasks)
 		return trf_no_memory(run->error);
 	for (unsigned i = 0; i < tasks->workers; i++)
 		TRF_TRY(hire(run->pass, &run->workers[i], run->error));
-	if (!trf_tasks_run(tasks))
-		return run->status == TRF_OK ? trf_no_memory(run->error) : run->status;
+
+	enum trf_status status = trf_tasks_run(tasks);
+	TRF_TRY(run->status);
+	TRF_TRY(trf_explain(run->error, status));
 	for (unsigned i = 0; run->pass->sift && i < tasks->workers; i++)
 		TRF_TRY(join_state(run, &run->workers[i]));
 	return TRF_OK;

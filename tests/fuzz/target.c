@@ -14,7 +14,7 @@ const struct target targets[] = {
 		  {"raw.pt", .has_address = true, .address = 0x500000}}},
 	{"perf", "perf.data", "perf.data", .format = "perf.data", .is_live = true},
 	{"bundle", "trace.json", "trace.json", .format = "lldb-bundle", .is_text = true},
-	{"switches", "cpu0.switches", "trace.json", .format = NULL},
+	{"switches", "cpu0.switches", "trace.json", .record_size = 32},
 	{"jitdump", "jit-100.dump", "perf.data", .format = NULL},
 	{"perf-map", "perf-100.map", "perf.data", .format = NULL, .is_text = true},
 	{"xray-basic", "basic.xray", "basic.xray", .format = "xray-basic",

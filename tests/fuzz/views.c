@@ -215,18 +215,31 @@ size_t view_count(void)
 	return count;
 }
 
+/* Leaves @p *number as the variant. */
+static const struct view *find_view(size_t *number)
+{
+	const struct view *view = views;
+
+	for (; *number >= variant_count(view); view++)
+		*number -= variant_count(view);
+	return view;
+}
+
+bool view_varies(size_t view)
+{
+	return find_view(&view)->write == info;
+}
+
 void view_run(const struct target *target, size_t number, struct outcome *outcome)
 {
 	struct trf_open_options options = target_options(target);
 	struct viewing at = {target, .error = &outcome->error,
 			     .stream = fmemopen(outcome->text, sizeof(outcome->text), "w")};
-	const struct view *view = views;
+	const struct view *view = find_view(&number);
 	const char *warning;
 
 	if (!at.stream)
 		err(EXIT_FAILURE, "fmemopen");
-	for (; number >= variant_count(view); view++)
-		number -= variant_count(view);
 	at.variant = number;
 	*outcome->error.message = *outcome->warnings = 0;
 	outcome->error.status = view->open(target->input, &options, &at.trace, at.error);

@@ -16,6 +16,9 @@ struct outcome {
 
 size_t view_count(void);
 
+/* Whether it states the memory that was used, which may differ after a failed allocation. */
+bool view_varies(size_t view);
+
 /* Opens the target's input, and writes one view of it. */
 void view_run(const struct target *target, size_t view, struct outcome *outcome);
 

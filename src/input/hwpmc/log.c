@@ -1,5 +1,7 @@
 #include "input/hwpmc/log.h"
 
+#include "base/progress.h"
+
 #include <stdio.h>
 
 enum { FIRST_FIXED_EVENT = 0x10000 };
@@ -187,12 +189,15 @@ static bool note_other(struct trf_pmc_log *log, const struct trf_pmc_record *rec
 }
 
 /* The log is read once, so it should not push the tables out of the caches. */
-static inline void read_ahead(const struct trf_pmc_record *record)
+static inline void read_ahead(const struct trf_pmc_log *log, const struct trf_reader *records,
+			      const struct trf_pmc_record *record)
 {
 	enum { DISTANCE = 2048, CACHE_LINE = 64 };
 
 	for (size_t at = 0; at < record->size; at += CACHE_LINE)
 		__builtin_prefetch(record->body.data + DISTANCE + at, 0, 0);
+	trf_stage_report_bytes(&log->trace->progress, records->offset - record->size,
+			       records->offset, records->size);
 }
 
 bool trf_pmc_log_scan(struct trf_pmc_log *log, struct trf_reader *records, enum trf_pmc_step *step)
@@ -204,7 +209,7 @@ bool trf_pmc_log_scan(struct trf_pmc_log *log, struct trf_reader *records, enum 
 	     trf_pmc_next(&log->dialect, &ahead, &record) == TRF_PMC_GOT_RECORD;)
 		trf_pmc_learn_word(&log->dialect, &record);
 	while ((*step = trf_pmc_next(&log->dialect, records, &record)) == TRF_PMC_GOT_RECORD) {
-		read_ahead(&record);
+		read_ahead(log, records, &record);
 		if (!(trf_pmc_is_sample(&record) ? note_sample : note_other)(log, &record))
 			return false;
 		log->offset += record.size;
@@ -272,7 +277,7 @@ bool trf_pmc_log_collect(struct trf_pmc_log *log, struct trf_reader records,
 		trf_resolver_forget(&collector->resolver);
 	log->resolved_edition = log->processes.edition + 1;
 	while (trf_pmc_next(&log->dialect, &records, &record) == TRF_PMC_GOT_RECORD) {
-		read_ahead(&record);
+		read_ahead(log, &records, &record);
 		if (!trf_pmc_is_sample(&record) ||
 		    !trf_pmc_read_sample(&log->dialect, &record, &chain))
 			continue;

@@ -25,13 +25,9 @@ static bool map(const struct trf_pmc_placement *placement, struct trf_module *mo
 static bool place_missing(const struct trf_pmc_placement *placement, struct trf_module *module,
 			  uint64_t start)
 {
-	const struct trf_space *space = placement->space;
-	size_t next = TRF_COUNT_UP_TO(&space->entries, start, start);
-	uint64_t size = MISSING_SIZE;
+	uint64_t room = trf_space_next_start(placement->space, start) - start;
 
-	if (next < space->entries.count)
-		size = TRF_MIN(size, space->entries.items[next].start - start);
-	return map(placement, module, start, size, 0);
+	return map(placement, module, start, TRF_MIN(MISSING_SIZE, room), 0);
 }
 
 /* Logs have no build ids, and another system has a /bin/sh too. */

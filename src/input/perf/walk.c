@@ -1,5 +1,7 @@
 #include "input/perf/walk.h"
 
+#include "base/progress.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -19,7 +21,11 @@ static bool walk_data(struct trf_perf_walk *walk, const char *path, struct trf_r
 
 	walk->path = path;
 	do {
+		size_t before = records.input.offset;
+
 		next = walk->should_stop ? TRF_PERF_END : trf_perf_records_next(&records, &record);
+		trf_stage_report_bytes(&walk->trace->progress, before, records.input.offset,
+				       data.size);
 		walk->is_cut = next == TRF_PERF_CUT_TAIL;
 		if ((next == TRF_PERF_WHOLE || walk->is_cut) && !visit(walk, &record))
 			next = TRF_PERF_NO_MEMORY;

@@ -89,7 +89,7 @@ static bool count(struct trf_sample_tallies *tallies, uint32_t found, struct trf
 	return true;
 }
 
-static void prefetch(const struct trf_map *map, uint64_t key)
+static inline __attribute__((always_inline)) void prefetch(const struct trf_map *map, uint64_t key)
 {
 	__builtin_prefetch(&map->slots[trf_map_home(map, key)]);
 }

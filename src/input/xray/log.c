@@ -1,6 +1,7 @@
 /* Opening an XRay log: its header, its threads, and the report on what it lacks. */
 #include "input/xray/log.h"
 
+#include "base/progress.h"
 #include "input/format.h"
 #include "input/xray/list.h"
 #include "input/xray/yaml.h"
@@ -44,6 +45,7 @@ void trf_xray_move_window(const struct trf_xray_log *log, size_t *window, size_t
 	size_t start = *window;
 
 	*window = offset - offset % WINDOW_SIZE;
+	trf_stage_report_bytes(&log->trace->progress, start, *window, log->file.size);
 	/* A copy in memory has no file from which its pages could come back. */
 	if (*window != start && start < log->file.size && log->file.inode)
 		madvise((void *)(log->file.data + start),
