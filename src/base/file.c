@@ -11,6 +11,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static enum trf_status blame_errno(const char *path, struct trf_error *error)
+{
+	enum trf_status status = errno == ENOMEM ? TRF_ERROR_MEMORY : TRF_ERROR_IO;
+
+	return trf_fail(
+		error, status, "%s: %s", path,
+		errno == EFBIG
+			? "a pipe may bring half of the machine's memory, which is the limit; save it to a file"
+			: strerror(errno));
+}
+
 static enum trf_status check_kind(const struct stat *facts, const char *path,
 				  struct trf_error *error)
 {
@@ -26,13 +37,13 @@ static enum trf_status map(int descriptor, const char *path, struct trf_file *fi
 	struct stat facts;
 
 	if (fstat(descriptor, &facts) != 0)
-		return trf_fail(error, TRF_ERROR_IO, "%s: %s", path, strerror(errno));
+		return blame_errno(path, error);
 	TRF_TRY(check_kind(&facts, path, error));
 	if (facts.st_size > 0) {
 		void *data = mmap(NULL, facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
 
 		if (data == MAP_FAILED)
-			return trf_fail(error, TRF_ERROR_IO, "%s: %s", path, strerror(errno));
+			return blame_errno(path, error);
 		file->data = data;
 		file->size = facts.st_size;
 	}
@@ -48,7 +59,7 @@ static enum trf_status adopt(int descriptor, const char *path, struct trf_file *
 {
 	*file = (struct trf_file){0};
 	if (descriptor < 0)
-		return trf_fail(error, TRF_ERROR_IO, "%s: %s", path, strerror(errno));
+		return blame_errno(path, error);
 
 	enum trf_status status = map(descriptor, path, file, error);
 	close(descriptor);
@@ -76,9 +87,12 @@ static int spool(int stream)
 	int copy = stream < 0 ? -1 : memfd_create("tracefold", MFD_CLOEXEC);
 	ssize_t size = copy < 0 ? -1 : 1;
 
-	while (size > 0) {
+	/* An endless one must not take the machine down. */
+	for (int64_t room = sysconf(_SC_PHYS_PAGES) / 2 * getpagesize(); size > 0; room -= size) {
 		size = TEMP_FAILURE_RETRY(read(stream, buffer, sizeof(buffer)));
-		if (size > 0 && write(copy, buffer, size) != size)
+		if (size >= 0)
+			errno = EFBIG;
+		if (size > room || (size > 0 && write(copy, buffer, size) != size))
 			size = -1;
 	}
 

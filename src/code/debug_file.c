@@ -7,6 +7,7 @@
 #include "code/stores.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,6 +21,7 @@ struct search {
 	const char *link; /* NULL until the search turns to .gnu_debuglink. */
 	GElf_Word checksum;
 	struct trf_binary *found;
+	bool lacks_memory;
 };
 
 static bool matches(const struct search *search, const struct trf_binary *other)
@@ -35,11 +37,10 @@ static bool matches(const struct search *search, const struct trf_binary *other)
 	return search->link && crc32_z(0, file->data, file->size) == search->checksum;
 }
 
-__attribute__((format(printf, 2, 3))) static bool try_path(const struct search *search,
+__attribute__((format(printf, 2, 3))) static bool try_path(struct search *search,
 							   const char *format, ...)
 {
 	char path[PATH_MAX];
-	struct trf_error ignored;
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -47,14 +48,16 @@ __attribute__((format(printf, 2, 3))) static bool try_path(const struct search *
 	va_end(arguments);
 	if (length < 0 || length >= PATH_MAX)
 		return false;
-	if (trf_binary_open(path, search->found, &ignored) == TRF_OK &&
-	    matches(search, search->found))
+
+	enum trf_status status = trf_binary_open(path, search->found, NULL);
+	search->lacks_memory |= status == TRF_ERROR_MEMORY;
+	if (status == TRF_OK && matches(search, search->found))
 		return true;
 	trf_binary_close(search->found);
 	return false;
 }
 
-static bool try_build_id(const struct search *search, const char *root)
+static bool try_build_id(struct search *search, const char *root)
 {
 	struct trf_build_id_text id = trf_build_id_text(&search->build_id);
 
@@ -102,7 +105,7 @@ static bool try_link(struct search *search, const char *sysroot)
 	       try_path(search, DEBUG_ROOT "%s/%s", installed, link);
 }
 
-static bool try_stores(const struct search *search)
+static bool try_stores(struct search *search)
 {
 	struct trf_section own;
 	char path[PATH_MAX];
@@ -119,9 +122,12 @@ bool trf_debug_file_open(const struct trf_binary *binary, const char *sysroot,
 	struct search search = {.origin = binary, .build_id = binary->build_id, .found = debug};
 
 	*debug = (struct trf_binary){0};
-	return binary->elf &&
-	       ((sysroot && try_build_id(&search, sysroot)) || try_build_id(&search, "") ||
-		try_link(&search, sysroot) || try_stores(&search));
+
+	bool is_found = binary->elf &&
+			((sysroot && try_build_id(&search, sysroot)) || try_build_id(&search, "") ||
+			 try_link(&search, sysroot) || try_stores(&search));
+	errno = search.lacks_memory ? ENOMEM : ENOENT;
+	return is_found;
 }
 
 /* The section holds a path and then a build id. */
@@ -143,25 +149,33 @@ static const char *read_shared_link(const struct trf_binary *debug, struct trf_b
 	return path;
 }
 
-bool trf_debug_file_open_shared(const struct trf_binary *debug, struct trf_binary *shared)
+static bool try_shared(struct search *search)
 {
-	struct search search = {.origin = debug, .found = shared};
-	const char *path = read_shared_link(debug, &search.build_id);
+	const char *path = read_shared_link(search->origin, &search->build_id);
 	char folder[PATH_MAX];
 
-	*shared = (struct trf_binary){0};
-	if (!path || !real_folder(debug->file.path, folder))
+	if (!path || !real_folder(search->origin->file.path, folder))
 		return false;
-	if (path[0] == '/' ? try_path(&search, "%s", path)
-			   : try_path(&search, "%s/%s", folder, path))
+	if (path[0] == '/' ? try_path(search, "%s", path) : try_path(search, "%s/%s", folder, path))
 		return true;
 
 	/* A debug file that came from a sysroot has its shared file there too. */
 	char *sysroot_end = strstr(folder, DEBUG_ROOT);
 	if (sysroot_end) {
 		*sysroot_end = '\0';
-		if (try_path(&search, "%s/%s", folder, path) || try_build_id(&search, folder))
+		if (try_path(search, "%s/%s", folder, path) || try_build_id(search, folder))
 			return true;
 	}
-	return try_build_id(&search, "");
+	return try_build_id(search, "");
+}
+
+bool trf_debug_file_open_shared(const struct trf_binary *debug, struct trf_binary *shared)
+{
+	struct search search = {.origin = debug, .found = shared};
+
+	*shared = (struct trf_binary){0};
+
+	bool is_found = try_shared(&search);
+	errno = search.lacks_memory ? ENOMEM : ENOENT;
+	return is_found;
 }

@@ -7,7 +7,8 @@
 /*
  * Looks by build id, then by .gnu_debuglink, under @p sysroot (NULL for none) and then the root.
  * Then in perf's cache, and last from debuginfod.
- * A file whose build id or checksum differs is passed over. On false, @p debug is zeroed.
+ * A file whose build id or checksum differs is passed over. On false, @p debug is zeroed, and errno
+ * is ENOMEM or ENOENT.
  */
 bool trf_debug_file_open(const struct trf_binary *binary, const char *sysroot,
 			 struct trf_binary *debug);

@@ -6,7 +6,7 @@
 
 /*
  * Opens the file that .gnu_debugaltlink names, where dwz puts the DWARF that several files share.
- * Its build id must match. On false, @p shared is zeroed.
+ * Its build id must match. On false, @p shared is zeroed, and errno is ENOMEM or ENOENT.
  */
 bool trf_debug_file_open_shared(const struct trf_binary *debug, struct trf_binary *shared);
 

@@ -13,11 +13,12 @@ bool trf_describe_vaddr(struct trf_module *module, uint64_t vaddr,
 
 	uint32_t index = trf_symbols_find(symbols, vaddr, &end);
 	pthread_mutex_lock(&module->lock);
-	if (index != TRF_NO_SYMBOL) {
+	if (index != TRF_NO_SYMBOL)
 		description->symbol = trf_symbols_at(symbols, index);
-		description->name = trf_symbols_name(symbols, index);
-	}
-	bool found = trf_source_find(source, vaddr, &description->source);
+
+	bool found =
+		(!description->symbol || trf_symbols_name(symbols, index, &description->name)) &&
+		trf_source_find(source, vaddr, &description->source);
 	pthread_mutex_unlock(&module->lock);
 	return found;
 }

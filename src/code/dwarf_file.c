@@ -4,6 +4,7 @@
 #include "code/debug_link.h"
 #include "code/section.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <libdeflate.h>
 #include <setjmp.h>
@@ -102,14 +103,17 @@ static Dwarf *begin(struct trf_dwarf_file *owner, const struct trf_file *file, E
 
 	if (descriptor < 0)
 		return NULL;
+	errno = 0;
 	if (fstat(descriptor, &facts) == 0 && facts.st_dev == file->device &&
 	    facts.st_ino == file->inode)
 		*elf = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
 	if (*elf) {
 		prepare_sections(owner, *elf);
+		errno = 0; /* libdw passes over a section that it has no room to inflate. */
 		dwarf = dwarf_begin_elf(*elf, DWARF_C_READ, NULL);
 		elf_cntl(*elf, ELF_C_FDDONE);
 	}
+	owner->lacks_memory |= errno == ENOMEM;
 	close(descriptor);
 	if (dwarf)
 		dwarf_new_oom_handler(dwarf, abandon_work);
@@ -127,16 +131,20 @@ bool trf_dwarf_file_open(const struct trf_binary *binary, struct trf_dwarf_file 
 	      trf_section_by_name(binary->elf, ".zdebug_info", &section)))
 		return false;
 	file->dwarf = begin(file, &binary->file, &file->elf);
-	if (!file->dwarf) {
-		trf_dwarf_file_close(file);
-		return false;
-	}
-	if (trf_debug_file_open_shared(binary, &shared)) {
+	if (file->dwarf && trf_debug_file_open_shared(binary, &shared)) {
 		file->shared_dwarf = begin(file, &shared.file, &file->shared_elf);
 		dwarf_setalt(file->dwarf, file->shared_dwarf);
 		trf_binary_close(&shared);
+	} else if (file->dwarf) {
+		file->lacks_memory |= errno == ENOMEM;
 	}
-	return true;
+
+	bool is_open = file->dwarf, lacks_memory = file->lacks_memory;
+	if (!is_open || lacks_memory)
+		trf_dwarf_file_close(file);
+	if (lacks_memory)
+		abandon_work();
+	return is_open;
 }
 
 void trf_dwarf_file_close(struct trf_dwarf_file *file)

@@ -10,9 +10,10 @@ struct trf_dwarf_file {
 	Elf *elf, *shared_elf;
 	Dwarf *dwarf, *shared_dwarf;
 	TRF_VECTOR(void *) inflated; /* The bytes of compressed sections. */
+	bool lacks_memory;
 };
 
-/* False if there is no readable .debug_info, and then there is nothing to close. */
+/* Inside a guard. False if there is no readable .debug_info, and then there is nothing to close. */
 bool trf_dwarf_file_open(const struct trf_binary *binary, struct trf_dwarf_file *file);
 
 /* Accepts a zeroed file. */

@@ -200,8 +200,11 @@ static void describe(struct trf_functions *functions, uint32_t number, struct tr
 	if (number - entry->first < trf_symbols_count(entry->module->symbols)) {
 		scope->symbol = trf_symbols_at(entry->module->symbols, number - entry->first);
 		pthread_mutex_lock(&entry->module->lock);
-		scope->name = trf_symbols_name(entry->module->symbols, number - entry->first);
+		bool has_memory = trf_symbols_name(entry->module->symbols, number - entry->first,
+						   &scope->name);
 		pthread_mutex_unlock(&entry->module->lock);
+		if (!has_memory)
+			return;
 	}
 	if (!scope->name || scope->symbol->kind == TRF_SYMBOL_STUB)
 		scope->name = make_up_name(functions, number, scope);

@@ -78,6 +78,8 @@ static bool try_file(struct search *search, const char *path, const void *bytes,
 	if (status == TRF_OK)
 		return true;
 	trf_binary_close(&module->binary);
+	if (status == TRF_ERROR_MEMORY)
+		module->all->lacks_memory = true;
 
 	enum trf_module_state state =
 		status == TRF_ERROR_INPUT ? TRF_MODULE_WRONG : TRF_MODULE_MISSING;

@@ -4,6 +4,7 @@
 #include "code/debug_file.h"
 #include "code/locate.h"
 
+#include <errno.h>
 #include <string.h>
 
 static void free_module(struct trf_module *module)
@@ -144,11 +145,17 @@ const struct trf_binary *trf_module_binary(struct trf_module *module)
 	return module->state == TRF_MODULE_READY ? &module->binary : NULL;
 }
 
-static const struct trf_binary *debug_file(struct trf_module *module)
+/* False if memory ran out. */
+static bool look_for_debug_file(struct trf_module *module)
 {
-	if (!module->debug_tried)
-		trf_debug_file_open(&module->binary, module->all->sysroot, &module->debug);
-	module->debug_tried = true;
+	return module->debug_tried =
+		       module->debug_tried ||
+		       trf_debug_file_open(&module->binary, module->all->sysroot, &module->debug) ||
+		       errno != ENOMEM;
+}
+
+static const struct trf_binary *debug_file(const struct trf_module *module)
+{
 	return module->debug.elf ? &module->debug : NULL;
 }
 
@@ -157,7 +164,7 @@ struct trf_symbols *trf_module_symbols(struct trf_module *module)
 	if (module->symbols)
 		return module->symbols;
 	pthread_mutex_lock(&module->lock);
-	if (!module->symbols) {
+	if (!module->symbols && look_for_debug_file(module)) {
 		struct trf_symbols *symbols =
 			trf_symbols_load_with(&module->binary, debug_file(module), &module->names);
 
@@ -173,7 +180,7 @@ struct trf_symbols *trf_module_symbols(struct trf_module *module)
 struct trf_source *trf_module_source(struct trf_module *module)
 {
 	pthread_mutex_lock(&module->lock);
-	if (!module->source)
+	if (!module->source && look_for_debug_file(module))
 		module->source = trf_source_open(&module->binary, debug_file(module));
 	struct trf_source *source = module->source;
 	pthread_mutex_unlock(&module->lock);
@@ -185,8 +192,9 @@ uint64_t trf_module_landing_pad(struct trf_module *module, uint64_t vaddr)
 	const trf_call_sites *sites = &module->call_sites;
 
 	pthread_mutex_lock(&module->lock);
-	if (!module->call_sites_tried && module->binary.elf)
-		trf_eh_frame_call_sites(&module->binary, &module->call_sites);
+	if (!module->call_sites_tried && module->binary.elf &&
+	    !trf_eh_frame_call_sites(&module->binary, &module->call_sites))
+		module->all->lacks_memory = true;
 	module->call_sites_tried = true;
 	pthread_mutex_unlock(&module->lock);
 

@@ -66,6 +66,9 @@ struct trf_modules {
 	bool takes_any_machine;	 /* No instructions are decoded, so files need not be x86. */
 	TRF_VECTOR(struct trf_module *) supplied; /* The user's files, which come first. */
 	atomic_uint function_count;
+
+	/* Something was taken to be absent that may well be there, so no result can be trusted. */
+	atomic_bool lacks_memory;
 };
 
 void trf_modules_free(struct trf_modules *all);

@@ -291,19 +291,18 @@ uint32_t trf_symbols_find(const struct trf_symbols *symbols, uint64_t vaddr, uin
 	return TRF_NO_SYMBOL;
 }
 
-const char *trf_symbols_name(struct trf_symbols *symbols, uint32_t index)
+bool trf_symbols_name(struct trf_symbols *symbols, uint32_t index, const char **name)
 {
 	const char *raw_name = symbols->entries.items[index].raw_name;
 
+	*name = NULL;
 	if (!raw_name)
-		return NULL;
+		return true;
 	if (!symbols->names)
 		symbols->names = calloc(symbols->entries.count, sizeof(*symbols->names));
 	if (symbols->names && !symbols->names[index])
 		symbols->names[index] = trf_demangle(raw_name);
-
-	/* Without memory, a mangled name is better than none. */
-	return symbols->names && symbols->names[index] ? symbols->names[index] : raw_name;
+	return symbols->names && (*name = symbols->names[index]);
 }
 
 const char *trf_symbols_raw_name(const struct trf_symbols *symbols, uint32_t index)

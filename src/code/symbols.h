@@ -51,9 +51,10 @@ uint32_t trf_symbols_find(const struct trf_symbols *symbols, uint64_t vaddr, uin
 
 /*
  * The demangled name, without a version suffix, valid as long as @p symbols. NULL for
- * TRF_SYMBOL_UNNAMED. Names are demangled on first use, so this is not thread-safe.
+ * TRF_SYMBOL_UNNAMED. Names are demangled on first use, so this is not thread-safe. False if memory
+ * ran out.
  */
-const char *trf_symbols_name(struct trf_symbols *symbols, uint32_t index);
+bool trf_symbols_name(struct trf_symbols *symbols, uint32_t index, const char **name);
 
 /* As the file spells it, or NULL as above. Thread-safe. */
 const char *trf_symbols_raw_name(const struct trf_symbols *symbols, uint32_t index);

@@ -111,7 +111,9 @@ static enum trf_status read_lines(struct folded *folded, struct trf_trace *trace
 		    "%s: line %zu does not end in a whole number; such lines are left out: %zu",
 		    trace->path, first_bad, bad))
 		return trf_no_memory(error);
-	return trf_stored_end(trace) ? TRF_OK : trf_no_memory(error);
+	return trf_text_warn_if_cut(trace, trace->files.items) && trf_stored_end(trace)
+		       ? TRF_OK
+		       : trf_no_memory(error);
 }
 
 static enum trf_status read_folded(struct trf_trace *trace, const struct trf_file *file,

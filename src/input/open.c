@@ -30,6 +30,8 @@ static enum trf_status open_file(const char *path, struct trf_file *file, struct
 		struct trf_error cause;
 		enum trf_status status = trf_file_open_any(path, file, &cause);
 
+		if (status == TRF_ERROR_MEMORY)
+			return trf_fail(error, status, "%s", cause.message);
 		return status == TRF_OK ? TRF_OK
 					: trf_fail(error, status, "%s; give the path of %s",
 						   cause.message, EXPECTED);

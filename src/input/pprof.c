@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+/* A location of many frames, named many times, would make paths without end from few bytes. */
+enum { FREE_FRAMES = 1 << 20, FRAMES_PER_BYTE = 16 };
 enum { MAX_METRICS = 256, PEEK_SIZE = 256, SMALL_FIELDS = 8 };
 
 /* A location is a run of frames, leaf first: more than one if some are inlined. */
@@ -33,6 +35,7 @@ struct pprof {
 
 	TRF_VECTOR(uint64_t) stack, values;
 	TRF_VECTOR(struct step) steps;
+	uint64_t steps_taken;
 	struct trf_thread_id thread;
 };
 
@@ -228,6 +231,11 @@ static uint32_t find_path(struct pprof *pprof)
 			return refuse(pprof, "a sample names a location that the file lacks");
 
 		struct span span = pprof->locations.items[index - 1];
+		if ((pprof->steps_taken += span.count) >
+		    FREE_FRAMES + FRAMES_PER_BYTE * pprof->whole.size)
+			return refuse(
+				pprof,
+				"the samples have more than a million frames and 16 for each byte, which is the limit");
 		while (span.count--)
 			if (!(path = trf_tree_child(tree, path,
 						    pprof->frames.items[span.first + span.count])))

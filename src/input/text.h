@@ -2,8 +2,8 @@
 #ifndef TRF_INPUT_TEXT_H
 #define TRF_INPUT_TEXT_H
 
-#include "base/file.h"
 #include "base/reader.h"
+#include "trace/trace.h"
 
 struct trf_line {
 	const char *text;
@@ -53,5 +53,8 @@ static inline bool trf_line_starts_with(struct trf_line line, const char *text)
 {
 	return line.size >= strlen(text) && !memcmp(line.text, text, strlen(text));
 }
+
+/* Nothing else shows that a number or a name has lost its end. False if memory ran out. */
+bool trf_text_warn_if_cut(struct trf_trace *trace, const struct trf_file *file);
 
 #endif

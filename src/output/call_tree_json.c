@@ -96,7 +96,8 @@ static void write_note(struct trf_call_tree *tree, size_t depth, const struct tr
 	trf_out_char(&text, 0);
 	trf_json_put_string(json, "name", note->kind == TRF_CALL_GAP ? "[gap]" : "[event]");
 	trf_json_put_string(json, "text", text.failure ? NULL : text.begin);
-	trf_out_finish(&text, NULL);
+	if (trf_out_finish(&text, NULL) != TRF_OK)
+		tree->status = TRF_ERROR_MEMORY;
 	begin_segment(tree, &item, note->id + 1);
 	trf_json_end(json, '}');
 	trf_json_end(json, ']');

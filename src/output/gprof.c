@@ -6,6 +6,8 @@
 #include "code/symbols.h"
 #include "output/export.h"
 
+#include <errno.h>
+
 enum { TAG_HISTOGRAM, TAG_ARC, BIN_BYTES = 2, DIMENSION_SIZE = 15 };
 
 struct entry {
@@ -64,13 +66,17 @@ static bool find_symbols(struct gmon *gmon)
 {
 	const struct trf_profile *profile = gmon->export->profile;
 
-	trf_debug_file_open(&gmon->binary, NULL, &gmon->debug);
+	const char *name;
+
+	if (!trf_debug_file_open(&gmon->binary, NULL, &gmon->debug) && errno == ENOMEM)
+		return false;
 	gmon->symbols = trf_symbols_load(&gmon->binary, &gmon->debug);
 	if (!gmon->symbols)
 		return false;
 	for (uint32_t i = trf_symbols_count(gmon->symbols); i--;)
 		if (trf_symbols_at(gmon->symbols, i)->kind == TRF_SYMBOL_FUNCTION &&
-		    !trf_map_set(&gmon->names, key_of(trf_symbols_name(gmon->symbols, i)), i + 1))
+		    !(trf_symbols_name(gmon->symbols, i, &name) &&
+		      trf_map_set(&gmon->names, key_of(name), i + 1)))
 			return false;
 	for (uint32_t i = 0; i < profile->functions.count; i++) {
 		uint32_t found =
@@ -183,8 +189,10 @@ static enum trf_status build(struct gmon *gmon, struct trf_error *error)
 				"gprof needs a binary, and no cost lies in a function of one");
 	if (trf_binary_open(trf_profile_file(profile, gmon->image), &gmon->binary, &cause) !=
 	    TRF_OK)
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "gprof needs the binary: %s",
-				cause.message);
+		return trf_fail(error,
+				cause.status == TRF_ERROR_MEMORY ? TRF_ERROR_MEMORY
+								 : TRF_ERROR_UNAVAILABLE,
+				"gprof needs the binary: %s", cause.message);
 	if (!find_symbols(gmon) || !find_arcs(gmon))
 		return trf_no_memory(error);
 	for (size_t i = 0; i < profile->functions.count; i++)

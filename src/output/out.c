@@ -9,7 +9,7 @@
 
 enum { BUFFER_SIZE = 1 << 16 };
 
-static void give_up(struct trf_out *out, int failure)
+void trf_out_give_up(struct trf_out *out, int failure)
 {
 	if (!out->failure) {
 		free(out->begin);
@@ -28,15 +28,15 @@ void trf_out_make_room(struct trf_out *out)
 	} else if (out->stream && out->begin) {
 		out->at = out->begin;
 		if (fwrite(out->begin, 1, used, out->stream) != used)
-			give_up(out, errno);
+			trf_out_give_up(out, errno);
 		else if (!trf_stage_report(out->progress, 0, 0))
-			give_up(out, ECANCELED);
+			trf_out_give_up(out, ECANCELED);
 	} else {
 		size_t size = out->stream ? BUFFER_SIZE : 2 * (used + TRF_OUT_ROOM);
 		char *grown = realloc(out->begin, size);
 
 		if (!grown) {
-			give_up(out, ENOMEM);
+			trf_out_give_up(out, ENOMEM);
 			return;
 		}
 		out->begin = grown;
@@ -152,7 +152,7 @@ enum trf_status trf_out_finish(struct trf_out *out, struct trf_error *error)
 	if (out->stream && out->begin)
 		trf_out_make_room(out);
 	if (out->stream && fflush(out->stream) != 0)
-		give_up(out, errno);
+		trf_out_give_up(out, errno);
 
 	int failure = out->failure;
 	if (!failure)

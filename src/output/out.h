@@ -25,6 +25,8 @@ struct trf_out {
 	char waste[TRF_OUT_ROOM];
 };
 
+/* Fails with an errno value, unless it has failed already. */
+void trf_out_give_up(struct trf_out *out, int failure);
 void trf_out_make_room(struct trf_out *out);
 
 /* Where up to @p size bytes may be written; set out->at past those that count. */

@@ -6,14 +6,18 @@
 
 enum { TAB_WIDTH = 8, LONGEST_LINE = TRF_SOURCE_LINE_SIZE - TAB_WIDTH - 1 };
 
-void trf_source_text_open(struct trf_source_text *source, const char *sysroot, const char *path)
+bool trf_source_text_open(struct trf_source_text *source, const char *sysroot, const char *path)
 {
 	char rooted[2 * PATH_MAX];
 
 	*source = (struct trf_source_text){.path = path};
 	snprintf(rooted, sizeof(rooted), "%s/%s", sysroot ? sysroot : "", path);
-	if (!sysroot || trf_file_open(rooted, &source->file, NULL) != TRF_OK)
-		trf_file_open(path, &source->file, NULL);
+
+	enum trf_status status =
+		sysroot ? trf_file_open(rooted, &source->file, NULL) : TRF_ERROR_IO;
+	if (status == TRF_ERROR_IO)
+		status = trf_file_open(path, &source->file, NULL);
+	return status != TRF_ERROR_MEMORY;
 }
 
 void trf_source_text_close(struct trf_source_text *source)

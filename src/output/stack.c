@@ -4,6 +4,8 @@
 #include "output/json.h"
 #include "trace/cursor.h"
 
+#include <errno.h>
+
 #include <tracefold/write.h>
 
 enum { USUAL_DEPTH = 256 };
@@ -52,7 +54,11 @@ static void write_frames(struct trf_out *out, struct trf_cursor *cursor, bool is
 {
 	struct trf_json_out json = {.out = out, .pretty = true};
 	double time_ns;
-	bool has_time = trf_cursor_time(cursor, &time_ns) == TRF_OK;
+	enum trf_status timed = trf_cursor_time(cursor, &time_ns);
+	bool has_time = timed == TRF_OK;
+
+	if (timed == TRF_ERROR_MEMORY)
+		trf_out_give_up(out, ENOMEM);
 
 	if (!is_json) {
 		trf_out_format(out, "thread: tid = %" PRId64 ", id = %" PRId64, cursor->thread->tid,

@@ -41,8 +41,8 @@ static bool find_file(struct code *code, const char *path, uint32_t *index)
 			return true;
 	if (!TRF_PUSH(&code->files, (struct trf_source_text){0}))
 		return false;
-	trf_source_text_open(TRF_LAST(&code->files), code->module->all->sysroot, path);
-	return trf_source_text_index(TRF_LAST(&code->files));
+	return trf_source_text_open(TRF_LAST(&code->files), code->module->all->sysroot, path) &&
+	       trf_source_text_index(TRF_LAST(&code->files));
 }
 
 /* The symbol that owns @p vaddr, or TRF_NO_SYMBOL. */

@@ -367,6 +367,12 @@ static void take_rare(struct scanner *scanner, const struct trf_pt_packet *packe
 	}
 }
 
+static void end_in_packet(struct scanner *scanner)
+{
+	scanner->bulk.segment->is_cut = !scanner->extent.stream->ends_in_loss;
+	scanner->at = scanner->end;
+}
+
 static void take_packet(struct scanner *scanner)
 {
 	struct trf_pt_bulk *bulk = &scanner->bulk;
@@ -396,7 +402,7 @@ static void take_packet(struct scanner *scanner)
 	} else if (packet.type >= TRF_PT_TSC && packet.type <= TRF_PT_CBR) {
 		take_timing(scanner, &packet);
 	} else if (packet.type == TRF_PT_CUT && ends_stream) {
-		scanner->at = scanner->end;
+		end_in_packet(scanner);
 		return;
 	} else if (packet.type == TRF_PT_BAD || packet.type == TRF_PT_CUT) {
 		uint64_t offset = offset_now(scanner);
@@ -455,7 +461,7 @@ static void take_header(struct scanner *scanner)
 						 .to = header.packets.last_ip,
 						 .has_to = header.has_ip});
 	if (header.state == TRF_HEADER_CUT)
-		scanner->at = scanner->end;
+		end_in_packet(scanner);
 	else if (header.state == TRF_HEADER_DAMAGED)
 		skip_damage(scanner, TRF_GAP_BAD_PACKET, offset_now(scanner));
 	else if (header.state == TRF_HEADER_UNENDED)
@@ -518,6 +524,7 @@ bool trf_pt_scan(struct trf_pt_segment *segment, struct trf_pt_extent extent, un
 
 	segment->stops.count = segment->events.count = 0;
 	segment->longest_tnt = 6;
+	segment->is_cut = false;
 	if (!TRF_RESERVE(&segment->bits, size + TRF_PT_BITS_MARGIN) ||
 	    !TRF_RESERVE(&segment->copy, size))
 		return false;

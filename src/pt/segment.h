@@ -72,6 +72,7 @@ struct trf_pt_segment {
 	TRF_VECTOR(uint64_t) addresses;		/* For each stop that is a branch target. */
 	TRF_VECTOR(struct trf_pt_event) events; /* The last one is the END. */
 	unsigned longest_tnt;
+	bool is_cut; /* Its buffer ends inside a packet, with no loss on record. */
 	trf_bytes copy;
 };
 

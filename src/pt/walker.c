@@ -51,6 +51,7 @@ bool trf_walker_start(struct trf_walker *walker, struct trf_pt_extent extent, un
 	};
 	check(walker, trf_pt_scan(&walker->segment, extent, scan_flags));
 	walk->extent = extent;
+	walk->is_cut = walker->segment.is_cut;
 	walk->marks.count = walk->transfers.count = walk->readings.count = 0;
 	walk->items = walk->unowned_branches = 0;
 	if (!trf_walker_reserve(walker, 1))

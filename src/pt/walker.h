@@ -27,7 +27,7 @@ struct trf_reading {
 /* All that a walk yields. Transfers need a graph by function; readings, a timed scan. */
 struct trf_walk {
 	struct trf_pt_extent extent;
-	bool ran_watched;
+	bool ran_watched, is_cut;
 	uint64_t items;
 	uint64_t unowned_branches; /* Under TRF_THREAD_UNKNOWN. */
 	TRF_VECTOR(struct trf_mark) marks;

@@ -24,7 +24,7 @@ struct pass {
 	struct trf_worker *workers;
 	struct whereabouts *threads;
 	trf_turns waiting; /* A heap: CPUs are read side by side, and a thread moves among them. */
-	uint64_t turn_count;
+	uint64_t turn_count, cut_buffers;
 };
 
 static bool is_before(const struct trf_turn *a, const struct trf_turn *b)
@@ -134,6 +134,12 @@ static bool join(void *context, size_t number)
 	task->turns = (trf_turns){0};
 	if (pass->indexes)
 		trace->unowned_branches += task->unowned_branches;
+	if (task->is_cut && !pass->cut_buffers++ &&
+	    !trf_trace_warn(trace,
+			    "%s: a buffer of Intel PT ends inside a packet, at its offset %" PRIu64
+			    "; what ran after that is missing",
+			    trace->path, trf_pt_stream_end(task->stream)))
+		return false;
 	return deliver_until(pass, number + 1 < pass->tasks.count ? task[1].tsc : UINT64_MAX);
 }
 
@@ -152,7 +158,7 @@ static bool plan_stream(struct pass *pass, const struct trf_pt_stream *stream)
 	uint64_t end = trf_pt_stream_end(stream), tsc = 0;
 
 	for (uint64_t from = trf_pt_stream_begin(stream); from < end; from += TASK_SIZE) {
-		struct trf_task task = {stream, from, TRF_MIN(from + TASK_SIZE, end), 0, {0}, 0};
+		struct trf_task task = {stream, from, .to = TRF_MIN(from + TASK_SIZE, end)};
 
 		if (stream->schedule->cpu != TRF_NO_CPU) {
 			struct trf_pt_header header;
@@ -209,7 +215,7 @@ static bool finish(struct pass *pass)
 				      is_last ? UINT64_MAX : seen->execution[1].start_tsc))
 			return false;
 	}
-	return !pass->indexes || trf_report_gaps(pass->trace);
+	return pass->indexes ? trf_report_gaps(pass->trace) : !pass->trace->modules.lacks_memory;
 }
 
 static bool run(struct pass *pass)

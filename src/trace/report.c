@@ -46,6 +46,8 @@ bool trf_report_modules(struct trf_trace *trace)
 {
 	size_t count = 0;
 
+	if (trace->modules.lacks_memory)
+		return false;
 	TRF_EACH(module, &trace->modules.modules)
 		if ((trf_module_is_missed(*module) || (*module)->mismatch_gaps) &&
 		    count++ < MAX_MODULES_NAMED && !report_module(trace, *module))

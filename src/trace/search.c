@@ -230,17 +230,19 @@ static bool is_wanted_address(struct trf_search *search, struct trf_view view, u
 	return verdict == MATCH;
 }
 
-static bool loops_within(struct trf_view view, const struct trf_item *branch, uint64_t target)
+static bool loops_within(struct trf_search *search, struct trf_view view,
+			 const struct trf_item *branch, uint64_t target)
 {
 	struct trf_place place = trf_view_place(view, branch->value);
 	struct trf_x86_instruction decoded;
 	struct trf_description from;
 
-	return trf_x86_decode(place.module->binary.file.data + place.file_offset, branch->size,
-			      trf_x86_mode_of_width(branch->code), &decoded) &&
-	       (decoded.flow == TRF_X86_JUMP || decoded.flow == TRF_X86_CONDITIONAL) &&
-	       trf_describe(view, branch->value, &from) && from.symbol &&
-	       branch->value - (from.vaddr - from.symbol->vaddr) == target;
+	if (!trf_x86_decode(place.module->binary.file.data + place.file_offset, branch->size,
+			    trf_x86_mode_of_width(branch->code), &decoded) ||
+	    (decoded.flow != TRF_X86_JUMP && decoded.flow != TRF_X86_CONDITIONAL))
+		return false;
+	search->failed |= !trf_describe(view, branch->value, &from);
+	return from.symbol && branch->value - (from.vaddr - from.symbol->vaddr) == target;
 }
 
 /* Whether the cursor's instruction only carries on from the one before, on one line or in one call.
@@ -258,7 +260,7 @@ static enum trf_status carries_on(struct trf_search *search, struct trf_cursor *
 	*verdict = status == TRF_OK && before.kind == TRF_ITEM_INSTRUCTION &&
 		   (search->query.kind == TRF_QUERY_LINE
 			    ? is_wanted_address(search, cursor->portion->view, before.value)
-			    : loops_within(cursor->portion->view, &before, address));
+			    : loops_within(search, cursor->portion->view, &before, address));
 	cursor->position = position;
 	return status;
 }

@@ -75,6 +75,7 @@ static bool take_walk(struct trf_task *task, struct trf_worker *worker, struct t
 		trf_walk_settle_readings(walk);
 		trf_walk_time_transfers(walk);
 	}
+	task->is_cut |= walk->is_cut;
 	task->unowned_branches += walk->unowned_branches;
 	for (const struct trf_mark *first = walk->marks.items, *next; first < end; first = next) {
 		for (next = first + 1; next < end && next->kind != TRF_MARK_CONTEXT;)

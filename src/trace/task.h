@@ -13,6 +13,7 @@ struct trf_task {
 	uint64_t tsc; /* No turn of this task is earlier. */
 	trf_turns turns;
 	uint64_t unowned_branches;
+	bool is_cut;
 };
 
 /* One thread's memory. Set sink and scan_flags in a zeroed one. */

@@ -189,9 +189,12 @@ class Report(RecordingCase):
     def test_only_modest_text_files_are_embedded(self):
         self.addCleanup(self.source.write_text, PROGRAM)
         self.addCleanup(self.source.unlink)
+        secret = self.folder / "id_rsa"
+        secret.write_text(PROGRAM)
         for make, reason in ((lambda: self.source.write_text(PROGRAM + "\0"), "not text"),
                              (lambda: self.source.write_text(PROGRAM + "\n" * 2**21), "larger than"),
-                             (lambda: os.mkfifo(self.source), "not a regular file")):
+                             (lambda: os.mkfifo(self.source), "not a regular file"),
+                             (lambda: self.source.symlink_to(secret), "name of a source file")):
             self.source.unlink()
             make()
             file, = (file for file in data_of(self.report(self.trace))["source"]["files"]

@@ -72,7 +72,9 @@ static bool *find_boundaries(const struct target *target, const struct trf_file 
 		err(EXIT_FAILURE, "calloc");
 	found.is_at[0] = true;
 	for (size_t i = 0; target->is_text && i < seed->size; i++)
-		found.is_at[i + 1] = seed->data[i] == '\n';
+		found.is_at[i + 1] = seed->data[i] == '\n' ||
+				     (i + 1 < seed->size && seed->data[i + 1] == '\n') ||
+				     (found.is_at[i] && seed->data[i] == ' ');
 	for (size_t i = 0; target->record_size && i < seed->size; i += target->record_size)
 		found.is_at[i] = true;
 	if (!target->is_text && trf_records_open(target->file, NULL, &trace, NULL) == TRF_OK) {
@@ -100,7 +102,7 @@ static void cut(const struct target *target, const struct trf_file *seed)
 			if (!strstr(part.error.message, target->file) &&
 			    !strstr(part.error.message, target->input))
 				complain(seed, "no file is named when cut at", VIEW_FOLDED, size);
-		} else if (folded_total(&part) > total && !target->overstates_when_cut) {
+		} else if (folded_total(&part) > total) {
 			complain(seed, "more than the whole when cut at", VIEW_FOLDED, size);
 		} else if (!is_boundary[size] && !are_same_results() &&
 			   !strcmp(whole.warnings, part.warnings)) {

@@ -64,9 +64,9 @@ def perf_traces(at):
         cpus.auxtrace(nested_calls(at, 1000 + 1000 * cpu), cpu=cpu)
 
     snapshots = perf_recording(snapshot=True)
+    snapshots.truncated(64)
     snapshots.auxtrace(nested_calls(at, 1000) + nested_calls(at, 2000))
     snapshots.auxtrace(nested_calls(at, 2000) + nested_calls(at, 3000))
-    snapshots.truncated(64)
     snapshots.lost(2, 3500)
     snapshots.list_build_id("[vdso]", "ab" * 20)
     return [threads.file(), threads.pipe(), cpus.file(), snapshots.file()]

@@ -16,7 +16,6 @@ struct target {
 	struct trf_code code[2];
 	size_t record_size; /* If all of its records have one size. */
 	bool is_text;
-	bool overstates_when_cut;
 	bool is_live; /* It can also be read as it is written. */
 };
 

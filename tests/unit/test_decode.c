@@ -7,7 +7,7 @@
 
 #include <intel-pt.h>
 
-enum { SEEDS = 120, LENGTH = 20000 };
+enum { SEEDS = 120, LENGTH = 20000, HEADER_ROOM = 64 };
 
 static void assert_follows_walk(const item_list *items, const struct walk *walk)
 {
@@ -52,9 +52,38 @@ static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, u
 	const struct walk *walk = context;
 
 	(void)asid;
+	if (ip - walk->base >= walk->program.file.count)
+		return -pte_nomap;
 	size = TRF_MIN(size, walk->program.file.count - (ip - walk->base));
 	memcpy(buffer, walk->program.file.items + (ip - walk->base), size);
 	return (int)size;
+}
+
+typedef TRF_VECTOR(uint64_t) address_list;
+
+/* From the PSB at @p offset, up to @p count instructions or the first error. */
+static address_list decode_with_libipt(struct walk *walk, uint64_t offset, size_t count)
+{
+	address_list addresses = {0};
+	struct pt_config config;
+
+	pt_config_init(&config);
+	config.begin = walk->packets.items + offset;
+	config.end = walk->packets.items + walk->packets.count;
+
+	struct pt_insn_decoder *decoder = pt_insn_alloc_decoder(&config);
+	pt_image_set_callback(pt_insn_get_image(decoder), read_code, walk);
+	for (int status = pt_insn_sync_forward(decoder); status >= 0 && addresses.count < count;) {
+		struct pt_event event;
+		struct pt_insn instruction;
+
+		if (status & pts_event_pending)
+			status = pt_insn_event(decoder, &event, sizeof(event));
+		else if ((status = pt_insn_next(decoder, &instruction, sizeof(instruction))) >= 0)
+			assert_true(TRF_PUSH(&addresses, instruction.ip));
+	}
+	pt_insn_free_decoder(decoder);
+	return addresses;
 }
 
 /* This checks the test's own model of a CPU. */
@@ -62,29 +91,15 @@ static void libipt_reads_the_same_path(void **state)
 {
 	(void)state;
 	for (uint64_t seed = 0; seed < SEEDS; seed += 3) {
-		struct pt_config config;
 		struct walk walk;
 
 		walk_make(&walk, seed, LENGTH / 4);
-		pt_config_init(&config);
-		config.begin = walk.packets.items;
-		config.end = config.begin + walk.packets.count;
 
-		struct pt_insn_decoder *decoder = pt_insn_alloc_decoder(&config);
-		pt_image_set_callback(pt_insn_get_image(decoder), read_code, &walk);
-
-		int status = pt_insn_sync_forward(decoder);
-		TRF_EACH(step, &walk.steps) {
-			struct pt_event event;
-			struct pt_insn instruction;
-
-			while (status >= 0 && status & pts_event_pending)
-				status = pt_insn_event(decoder, &event, sizeof(event));
-			status = pt_insn_next(decoder, &instruction, sizeof(instruction));
-			assert_true(status >= 0);
-			assert_int_equal(instruction.ip, step->address);
-		}
-		pt_insn_free_decoder(decoder);
+		address_list addresses = decode_with_libipt(&walk, 0, walk.steps.count);
+		assert_int_equal(addresses.count, walk.steps.count);
+		for (size_t i = 0; i < addresses.count; i++)
+			assert_int_equal(addresses.items[i], walk.steps.items[i].address);
+		free(addresses.items);
 		walk_free(&walk);
 	}
 }
@@ -186,35 +201,72 @@ static size_t find_sync_point(const item_list *items, uint64_t offset)
 	return at;
 }
 
-static void damage_stays_in_its_segment(void **state)
+static void assert_same_values(const struct trf_item *a, const struct trf_item *b, size_t count)
 {
-	size_t compared = 0;
+	for (size_t i = 0; i < count; i++)
+		assert_int_equal(a[i].value, b[i].value);
+}
+
+/* Damage that leaves a path which the code can take is invisible to any decoder. True if so. */
+static bool is_sound_to_libipt(struct walk *walk, const struct trf_item *item,
+			       const struct trf_item *end)
+{
+	address_list theirs = decode_with_libipt(walk, item->value, end - item);
+	bool agrees = true;
+
+	for (size_t count = 0; agrees && item < end; item++)
+		if (item->kind == TRF_ITEM_INSTRUCTION)
+			agrees = count < theirs.count && theirs.items[count++] == item->value;
+	free(theirs.items);
+	return agrees;
+}
+
+static void damage_stays_in_its_segment_and_is_reported(void **state)
+{
+	size_t reported = 0, tried = 0;
 
 	(void)state;
-	for (uint64_t seed = 0; seed < SEEDS / 2; seed++) {
+	for (uint64_t seed = 0; seed < 4 * SEEDS; seed++) {
 		uint64_t random = seed;
 		struct walk walk;
 
-		walk_make(&walk, seed, LENGTH / 2);
+		walk_make(&walk, seed, LENGTH / 4);
 
-		size_t middle = walk.packets.count / 2;
 		struct trf_trace *sound = walk_open(&walk, 1);
-		damage(&walk, &random, 64, middle);
+		item_list before = read_all_items(sound);
+		size_t first =
+			find_sync_point(&before, random_below(&random, walk.packets.count / 2));
+		size_t end = first < before.count
+				     ? find_sync_point(&before, before.items[first].value + 1)
+				     : first;
 
-		struct trf_trace *damaged = walk_open(&walk, 1);
-		item_list before = read_all_items(sound), after = read_all_items(damaged);
-		size_t first = find_sync_point(&before, middle + 16),
-		       second = find_sync_point(&after, middle + 16);
-		assert_int_equal(before.count - first, after.count - second);
-		for (; first < before.count; first++, second++, compared++)
-			assert_int_equal(before.items[first].value, after.items[second].value);
+		/* Its PSB+ is spared, as that also ends the segment before. */
+		if (end < before.count &&
+		    before.items[first].value + HEADER_ROOM < before.items[end].value) {
+			damage(&walk, &random, before.items[first].value + HEADER_ROOM,
+			       before.items[end].value);
+
+			struct trf_trace *damaged = walk_open(&walk, 1);
+			item_list after = read_all_items(damaged);
+			size_t new_end = find_sync_point(&after, before.items[end].value);
+			assert_same_values(before.items, after.items, first + 1);
+			assert_int_equal(before.count - end, after.count - new_end);
+			assert_same_values(before.items + end, after.items + new_end,
+					   before.count - end);
+			tried++;
+			if (trf_trace_warning(damaged, 0))
+				reported++;
+			else
+				assert_true(is_sound_to_libipt(&walk, after.items + first,
+							       after.items + new_end));
+			free(after.items);
+			trf_trace_close(damaged);
+		}
 		free(before.items);
-		free(after.items);
 		trf_trace_close(sound);
-		trf_trace_close(damaged);
 		walk_free(&walk);
 	}
-	assert_true(compared > LENGTH);
+	assert_true(tried > SEEDS && reported > tried * 3 / 4);
 }
 
 static void counts_each_address(void **state)
@@ -251,7 +303,7 @@ int main(void)
 		cmocka_unit_test(decodes_the_known_path),
 		cmocka_unit_test(spans_tasks_with_any_number_of_jobs),
 		cmocka_unit_test(fast_and_careful_walks_agree_on_damage),
-		cmocka_unit_test(damage_stays_in_its_segment),
+		cmocka_unit_test(damage_stays_in_its_segment_and_is_reported),
 		cmocka_unit_test(counts_each_address),
 	};
 

@@ -26,7 +26,10 @@ static void assert_well_formed(struct trf_symbols *symbols)
 		assert_int_equal(end, previous_end);
 		assert_true(symbol->owner < trf_symbols_count(symbols));
 		assert_int_equal(trf_symbols_at(symbols, symbol->owner)->owner, symbol->owner);
-		assert_int_equal(!trf_symbols_name(symbols, i), symbol->kind == TRF_SYMBOL_UNNAMED);
+		const char *name;
+
+		assert_true(trf_symbols_name(symbols, i, &name));
+		assert_int_equal(!name, symbol->kind == TRF_SYMBOL_UNNAMED);
 	}
 	assert_int_equal(trf_symbols_find(symbols, previous_end, &end), TRF_NO_SYMBOL);
 	assert_int_equal(end, UINT64_MAX);
@@ -61,7 +64,8 @@ static uint32_t index_at(const struct loaded *loaded, uint64_t vaddr)
 
 static const char *name_of(const struct loaded *loaded, uint32_t index)
 {
-	const char *name = trf_symbols_name(loaded->symbols, index);
+	const char *name;
+	assert_true(trf_symbols_name(loaded->symbols, index, &name));
 
 	return name ? name : "?";
 }

@@ -222,7 +222,8 @@ static enum trf_status read_graph(struct trf_trace *trace, const struct trf_file
 	if (lister)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s is text, and has no records",
 				file->path);
-	if (!counters || !trf_trace_add_thread(trace, -1, -1, &trace->shared_space))
+	if (!counters || !trf_trace_add_thread(trace, -1, -1, &trace->shared_space) ||
+	    !trf_text_warn_if_cut(trace, file))
 		return trf_no_memory(error);
 	TRF_TRY(pass(trace, NULL, error));
 	for (size_t i = 0; i < counters->count / 2; i++) {

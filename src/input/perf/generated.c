@@ -1,6 +1,7 @@
 #include "input/perf/generated.h"
 
 #include "input/perf/jitdump.h"
+#include "input/text.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -166,6 +167,15 @@ static bool overlaps_anonymous(const struct trf_perf_process *process,
 	return false;
 }
 
+/* A runtime that is killed may leave half a line. The names are read only when they are needed. */
+static bool check_map_file(struct trf_trace *trace, const char *path)
+{
+	struct trf_file file;
+	enum trf_status status = trf_trace_add_file(trace, path, &file, NULL);
+
+	return status == TRF_OK ? trf_text_warn_if_cut(trace, &file) : status != TRF_ERROR_MEMORY;
+}
+
 /* The names also go to flat code that the user has put in the process's anonymous memory. */
 static bool add_map_file(struct trf_trace *trace, const struct trf_perf_process *process)
 {
@@ -174,6 +184,8 @@ static bool add_map_file(struct trf_trace *trace, const struct trf_perf_process 
 	snprintf(name, sizeof(name), "/tmp/perf-%d.map", process->pid);
 	if (!process->anonymous || !find(trace, name, path))
 		return true;
+	if (!check_map_file(trace, path))
+		return false;
 	TRF_EACH(mapping, &trace->shared_space.mappings) {
 		const struct trf_image *image = &trace->modules.images.items[mapping->image];
 

@@ -1,5 +1,7 @@
 #include "input/perf/record.h"
 
+#include "input/unpacking.h"
+
 #include <zstd.h>
 
 /* Several times the largest record. */
@@ -72,6 +74,8 @@ static bool refill(struct trf_perf_records *records)
 	if (out.pos == out.size ||
 	    ZSTD_isError(ZSTD_decompressStream(records->decompressor, &out, &in)))
 		return false;
+	records->packed_bytes += in.pos - packed->offset;
+	records->unpacked_bytes += out.pos - trf_reader_left(unpacked);
 	packed->offset = in.pos;
 	unpacked->offset = 0;
 	unpacked->size = out.pos;
@@ -94,6 +98,9 @@ enum trf_perf_next trf_perf_records_next(struct trf_perf_records *records,
 			break;
 		if (!refill(records))
 			return TRF_PERF_BAD_COMPRESSION;
+		if (records->unpacked_bytes >
+		    trf_unpacking_limit(records->packed_bytes, TRF_ZSTD_GROWTH))
+			return TRF_PERF_TOO_LARGE;
 	}
 	next = trf_perf_record_read(&records->input, record);
 	if (next == TRF_PERF_END && trf_reader_left(&records->unpacked))
@@ -117,6 +124,8 @@ const char *trf_perf_next_text(enum trf_perf_next next)
 		return "a record's size is below 8";
 	case TRF_PERF_BAD_COMPRESSION:
 		return "the compressed data is damaged";
+	case TRF_PERF_TOO_LARGE:
+		return "the data unpacks to more than 256 MiB and 4000 times its size, which is the limit";
 	default:
 		return "the data ends inside a record";
 	}

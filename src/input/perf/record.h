@@ -67,6 +67,7 @@ enum trf_perf_next {
 	TRF_PERF_CUT_TAIL, /* The same, but the record is there with the start of its tail. */
 	TRF_PERF_BAD_SIZE,
 	TRF_PERF_BAD_COMPRESSION,
+	TRF_PERF_TOO_LARGE,
 	TRF_PERF_NO_MEMORY,
 };
 
@@ -83,6 +84,7 @@ struct trf_perf_records {
 	struct ZSTD_DCtx_s *decompressor;
 	struct trf_reader packed;
 	uint64_t packed_offset;
+	uint64_t packed_bytes, unpacked_bytes; /* So far. */
 	bool may_unpack_more;
 	uint8_t *window;
 	struct trf_reader unpacked; /* Of the window. */

@@ -117,10 +117,11 @@ static uint32_t frame_without_file(struct trf_resolver *resolver, struct trf_vie
 	    (lister == module ||
 	     trf_view_place(view, trf_symbols_at(symbols, index)->vaddr).module == module)) {
 		pthread_mutex_lock(&lister->lock);
-		const char *listed =
-			trf_symbols_name(symbols, trf_symbols_at(symbols, index)->owner);
+		const char *listed;
+		bool has_memory =
+			trf_symbols_name(symbols, trf_symbols_at(symbols, index)->owner, &listed);
 		pthread_mutex_unlock(&lister->lock);
-		return frame_of_name(resolver, listed, module);
+		return has_memory ? frame_of_name(resolver, listed, module) : 0;
 	}
 	module->is_sampled = true;
 	snprintf(name, sizeof(name), *image == '[' ? "%s" : "[%s]", image);

@@ -159,7 +159,9 @@ char *trf_xray_sled_name(const struct trf_xray_map *map, const struct trf_sled *
 			return NULL;
 
 		uint32_t index = trf_symbols_find(symbols, sled->function, &end);
-		const char *name = index == TRF_NO_SYMBOL ? NULL : trf_symbols_name(symbols, index);
+		const char *name = NULL;
+		if (index != TRF_NO_SYMBOL && !trf_symbols_name(symbols, index, &name))
+			return NULL;
 		if (name)
 			return strdup(name);
 	}

@@ -4,6 +4,8 @@
 #include "output/source_text.h"
 #include "trace/addresses.h"
 
+#include <limits.h>
+
 enum { LINES = 20000, CONTEXT_LINES = 3, LARGEST_FILE = 2 << 20, TEXT_BYTES = 1 << 20 };
 
 struct line {
@@ -97,11 +99,32 @@ static bool find_files(struct listing *listing)
 	return true;
 }
 
+/* A line table can name any file, such as a key, and reports are passed around. Links are followed.
+ */
+static bool is_source(const char *path)
+{
+	static const char ENDINGS[] =
+		" c h cc hh cp cpp hpp cxx hxx c++ h++ tcc inc inl ipp tpp def cppm ixx cu cuh m mm s asm rs go d"
+		" zig swift nim cr odin v hs ml pyx pxd vala f for f77 f90 f95 f03 f08 adb ads pas pp y yy l ll ";
+	char real[PATH_MAX], wanted[16];
+
+	if (!realpath(path, real))
+		return false;
+
+	const char *dot = strrchr(trf_path_name(real), '.');
+	if (!dot) /* As C++'s standard headers. */
+		return strstr(real, "/include/");
+	return snprintf(wanted, sizeof(wanted), " %s ", dot + 1) < (int)sizeof(wanted) &&
+	       !strchr(dot, ' ') && strcasestr(ENDINGS, wanted);
+}
+
 /* Why a file's text stays out of the report, or NULL. */
 static const char *objection(const struct listing *listing, const struct trf_file *file)
 {
 	if (!file->path)
 		return "it was not found, or is not a regular file";
+	if (!is_source(file->path))
+		return "it does not have the name of a source file";
 	if (file->size > LARGEST_FILE)
 		return "it is larger than 2 MiB";
 	if (file->size && memchr(file->data, 0, file->size))
@@ -152,10 +175,11 @@ static bool put_file(struct listing *listing, const struct file *file)
 			TRF_REPORT_PUT(report, line->number, line->cost,
 				       trf_report_name(report, line->function, line->image));
 	trf_json_end(&report->json, ']');
-	trf_source_text_open(&source, report->trace->modules.sysroot, file->first->path);
 
+	bool has_memory =
+		trf_source_text_open(&source, report->trace->modules.sysroot, file->first->path);
 	const char *absent = objection(listing, &source.file);
-	bool has_memory = absent || trf_source_text_index(&source);
+	has_memory = has_memory && (absent || trf_source_text_index(&source));
 	if (absent)
 		trf_json_put_string(&report->json, "absent", absent);
 	else

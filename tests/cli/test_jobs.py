@@ -1,0 +1,29 @@
+"""No result depends on the number of cores. These are also the runs that ThreadSanitizer watches."""
+import xray_files as xray
+from recording import RecordingCase
+
+VIEWS = ["info", "top", "top --inline --metric time", "stack", "find --function compare -b -c 3",
+         "account --inline --slowest 5 --json", "calls --depth 9", "calls --min-duration 50us", "dump -f -c 300000",
+         *(f"export --format {form}" for form in ("pprof", "html", "callgrind", "lcov", "dot --edge-label med",
+                                                  "perfetto --max-size 2MB", "folded --metric calls"))]
+
+
+class Jobs(RecordingCase):
+    def assert_same(self, *arguments):
+        alone, together = (self.tracefold(*arguments, "--jobs", jobs, text=False) for jobs in (1, 5))
+        self.assertTrue(alone.stdout)
+        self.assertTrue(alone.stdout == together.stdout, arguments)
+        self.assertEqual(alone.stderr, together.stderr)
+
+    def test_views_of_a_threaded_program(self):
+        self.record(self.build("sorting.c"))
+        self.assertGreater((self.folder / "perf.data").stat().st_size, 2**21)
+        for view in VIEWS:
+            self.assert_same(*view.split())
+
+    def test_logs_and_merges(self):
+        calls = [(xray.ENTER, 1, 10), (xray.ENTER, 2, 20), (xray.EXIT, 2, 50), (xray.EXIT, 1, 100)]
+        (self.folder / "log").write_bytes(xray.basic([(tid, calls) for tid in range(1, 40)]))
+        self.assert_same("account", "log")
+        self.assert_same("export", "--format", "html", "log")
+        self.assert_same("merge", *["log"] * 20)

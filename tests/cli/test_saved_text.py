@@ -1,0 +1,60 @@
+"""Text inputs as people save them read like clean ones."""
+import json
+import struct
+
+import xray_files as xray
+from packets import Shapes, psb, stop
+from perf_writer import CALLCHAIN, PID, Recording
+from support import folded
+
+CALLS = [(xray.ENTER, 1, 10), (xray.ENTER, 2, 20), (xray.EXIT, 2, 50), (xray.EXIT, 1, 100)]
+WAYS = {
+    "CRLF": lambda text: text.replace(b"\n", b"\r\n"),
+    "BOM": lambda text: b"\xef\xbb\xbf" + text,
+    "blank lines": lambda text: b"\n\n" + text.replace(b"\n", b"\n\n"),
+    "spaces at the ends": lambda text: text.replace(b"\n", b"  \n"),
+    "no last newline": lambda text: text.rstrip(b"\n"),
+    "all of Notepad's": lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b" \r\n\r\n").rstrip(),
+}
+
+
+class SavedText(Shapes):
+    def setUp(self):
+        self.place = self.folder / f"{self.id()} süß 文"
+        self.place.mkdir()
+
+    def check(self, name, text, expected, *arguments):
+        path = self.place / name
+        for way, save in {"clean": bytes, **WAYS}.items():
+            with self.subTest(way):
+                path.write_bytes(save(text))
+                self.assertEqual(folded(*(path if word is None else word for word in arguments or [None])), expected)
+
+    def test_a_bundle(self):
+        description = json.loads(self.bundle(b"").read_text())
+        description["processes"][0]["threads"][0]["iptTrace"] = "thread ü 1.pt"
+        (self.place / "thread ü 1.pt").write_bytes(psb(1000, self.line) + stop(self.line + 2))
+        self.check("trace.json", json.dumps(description, indent=1, ensure_ascii=False).encode() + b"\n", {"line": 2})
+
+    def test_a_yaml_log(self):
+        self.check("log.yaml", xray.yaml([(5, CALLS)]), {"#1": 60, "#1;#2": 30})
+
+    def test_a_yaml_map(self):
+        log = self.place / "log.xray"
+        log.write_bytes(xray.basic([(5, CALLS)]))
+        text = "---\n- { id: 1, function-name: main }\n- { id: 2, function-name: größe }\n...\n".encode()
+        self.check("map.yaml", text, {"main": 60, "main;größe": 30}, log, "--binary", None)
+
+    def test_folded_stacks(self):
+        self.check("stacks.txt", "main 2\nmain;größe (a b) 30\n".encode(), {"main": 2, "main;größe (a b)": 30})
+
+    def test_pmcstats_graph(self):
+        text = b"@ cycles [3 samples]\n\n100.0%  [3]  leaf @ /bin/a b\n 66.67%  [2]   main\n"
+        self.check("calls.graph", text, {"leaf": 1, "main;leaf": 2})
+
+    def test_a_perf_map(self):
+        recording = Recording(config=None)
+        recording.mmap("//anon", 0x7000000)
+        recording.sample(recording.event(1, 0, CALLCHAIN), 20, rest=struct.pack("<4Q", 3, 0x401000, 0x7000002, 0x7000042))
+        (self.place / "perf.data").write_bytes(recording.file())
+        self.check(f"perf-{PID}.map", "7000000 20 größe (a b)\n7000040 10 main\n".encode(), {"main;größe (a b);0x401000": 1}, self.place / "perf.data")
