@@ -50,36 +50,24 @@ static bool time_seeks(struct trf_cursor *cursor, bool with_stack)
 	return printf("%.9f %.9f\n", total / TRIALS, times[TRIALS * 99 / 100]) > 0;
 }
 
-static bool count_all(struct trf_cursor *cursor)
+static bool read_all(struct trf_cursor *cursor, bool hashes)
 {
 	static struct trf_item items[BATCH];
-	uint64_t total = 0;
+	uint64_t total = 0, instructions = 0, hash = 0;
 	size_t count;
 
 	trf_cursor_set_forwards(cursor, true);
 	trf_cursor_seek(cursor, 0, TRF_SEEK_START);
-	while (trf_cursor_read(cursor, items, BATCH, &count) == TRF_OK && count)
-		total += count;
-	return printf("%" PRIu64 "\n", total) > 0;
-}
-
-static bool read_all(struct trf_cursor *cursor)
-{
-	struct trf_item items[BATCH];
-	uint64_t instructions = 0, hash = 0;
-	size_t count;
-
-	trf_cursor_set_forwards(cursor, true);
-	trf_cursor_seek(cursor, 0, TRF_SEEK_START);
-	while (trf_cursor_read(cursor, items, BATCH, &count) == TRF_OK && count) {
-		for (size_t i = 0; i < count; i++) {
+	for (; trf_cursor_read(cursor, items, BATCH, &count) == TRF_OK && count; total += count) {
+		for (size_t i = 0; hashes && i < count; i++) {
 			if (items[i].kind == TRF_ITEM_INSTRUCTION) {
 				hash = hash * 1099511628211U + items[i].value;
 				instructions++;
 			}
 		}
 	}
-	return printf("%" PRIu64 " %016" PRIx64 "\n", instructions, hash) > 0;
+	return (hashes ? printf("%" PRIu64 " %016" PRIx64 "\n", instructions, hash)
+		       : printf("%" PRIu64 "\n", total)) > 0;
 }
 
 int main(int argc, char **argv)
@@ -96,8 +84,8 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 
-	bool succeeded = !strcmp(argv[1], "read")    ? read_all(cursor)
-			 : !strcmp(argv[1], "count") ? count_all(cursor)
+	bool succeeded = !strcmp(argv[1], "read")    ? read_all(cursor, true)
+			 : !strcmp(argv[1], "count") ? read_all(cursor, false)
 						     : time_seeks(cursor, with_stack);
 	trf_cursor_close(cursor);
 	trf_trace_close(trace);

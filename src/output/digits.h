@@ -55,4 +55,31 @@ static inline char *trf_write_digits(char *at, uint64_t number)
 	return trf_write_eight_digits(at, number % EIGHT, 8);
 }
 
+/* The last @p count of eight hexadecimal digits. */
+static inline char *trf_write_eight_hex(char *at, uint32_t number, unsigned count)
+{
+	const uint64_t each = 0x0101010101010101;
+	uint64_t nibbles = number;
+
+	nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
+	nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
+	nibbles = (nibbles | nibbles << 4) & 15 * each;
+	nibbles += '0' * each + ((nibbles + 6 * each) >> 4 & each) * ('a' - '9' - 1);
+	nibbles = htobe64(nibbles << 8 * (8 - count));
+	memcpy(at, &nibbles, sizeof(nibbles));
+	return at + count;
+}
+
+/* With zeros in front, up to @p least digits, which is 1 to 16. Returns their end. */
+static inline char *trf_write_hex(char *at, uint64_t number, unsigned least)
+{
+	unsigned count = (67 - __builtin_clzll(number | (uint64_t)1 << 4 * (least - 1))) / 4;
+
+	if (least == 16)
+		count = 16; /* So that it is known when this is compiled. */
+	if (count > 8)
+		at = trf_write_eight_hex(at, number >> 32, count - 8);
+	return trf_write_eight_hex(at, number, count > 8 ? 8 : count);
+}
+
 #endif

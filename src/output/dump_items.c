@@ -22,24 +22,11 @@ static inline void write_id(struct trf_dump *dump, uint64_t id)
 	dump->out.at = mempcpy(at + dump->lead_size, tail, sizeof(tail));
 }
 
-/* Eight hexadecimal digits, as bytes in the order they are written. */
-static inline uint64_t hex_digits(uint32_t number)
-{
-	const uint64_t each = 0x0101010101010101;
-	uint64_t nibbles = number;
-
-	nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
-	nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
-	nibbles = (nibbles | nibbles << 4) & 15 * each;
-	return htobe64(nibbles + '0' * each + ((nibbles + 6 * each) >> 4 & each) * ('a' - '9' - 1));
-}
-
 static inline void write_address_line(struct trf_out *out, uint64_t address)
 {
-	const uint64_t digits[] = {hex_digits(address >> 32), hex_digits(address)};
-	char *at = mempcpy(trf_out_room(out, 19), "0x", 2);
+	char *at = mempcpy(trf_out_room(out, 2 + TRF_NUMBER_ROOM), "0x", 2);
 
-	out->at = mempcpy(mempcpy(at, digits, sizeof(digits)), "\n", 1);
+	out->at = mempcpy(trf_write_hex(at, address, 16), "\n", 1);
 }
 
 static enum trf_status write_time(struct trf_dump *dump, uint64_t id)
@@ -108,12 +95,9 @@ static inline enum trf_status write_text(struct trf_dump *dump, const struct trf
 
 static enum trf_status write_json_instruction(struct trf_dump *dump, const struct trf_item *item)
 {
-	const uint64_t digits[] = {hex_digits(item->value >> 32), hex_digits(item->value)};
-	size_t zeros = __builtin_clzll(item->value | 1) / 4;
-
 	trf_json_key(&dump->json, "loadAddress");
 	trf_out_string(&dump->out, "\"0x");
-	trf_out_bytes(&dump->out, (const char *)digits + zeros, sizeof(digits) - zeros);
+	trf_out_hex(&dump->out, item->value, 1);
 	trf_out_char(&dump->out, '"');
 	if (dump->options.raw)
 		return TRF_OK;

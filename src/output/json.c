@@ -10,8 +10,7 @@ static void break_line(struct trf_json_out *json)
 	if (!json->pretty)
 		return;
 	trf_out_char(json->out, '\n');
-	memset(trf_out_room(json->out, indent), ' ', indent);
-	json->out->at += indent;
+	trf_out_spaces(json->out, indent);
 }
 
 void trf_json_key(struct trf_json_out *json, const char *key)

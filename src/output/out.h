@@ -69,6 +69,11 @@ static inline void trf_out_number(struct trf_out *out, uint64_t number)
 	out->at = trf_write_digits(trf_out_room(out, TRF_NUMBER_ROOM), number);
 }
 
+static inline void trf_out_hex(struct trf_out *out, uint64_t number, unsigned least_digits)
+{
+	out->at = trf_write_hex(trf_out_room(out, TRF_NUMBER_ROOM), number, least_digits);
+}
+
 void trf_out_spaces(struct trf_out *out, size_t count);
 
 /* As %.*f, but quickly. @p number is not negative, and @p places is 1 to 9. */

@@ -1,4 +1,5 @@
 #include "base/options.h"
+#include "base/vector.h"
 #include "output/json.h"
 
 #include <tracefold/records.h>
@@ -12,21 +13,11 @@ struct writer {
 	char buffer[64];
 };
 
-static void put_hex(struct trf_out *out, uint64_t number, int least_digits)
-{
-	int digits = (67 - __builtin_clzll(number | 1)) / 4;
-	char *at = trf_out_room(out, 16);
-
-	for (digits = digits > least_digits ? digits : least_digits; digits--;)
-		*at++ = "0123456789abcdef"[number >> 4 * digits & 15];
-	out->at = at;
-}
-
 /* In JSON it is a string, since many readers round large numbers. */
 static void put_address(struct writer *writer, uint64_t address)
 {
 	trf_out_string(&writer->out, writer->is_json ? "\"0x" : "0x");
-	put_hex(&writer->out, address, 1);
+	trf_out_hex(&writer->out, address, 1);
 	if (writer->is_json)
 		trf_out_char(&writer->out, '"');
 }
@@ -74,12 +65,11 @@ static void put_line(struct writer *writer, const struct trf_record *record)
 	struct trf_out *out = &writer->out;
 
 	put_heading(writer, record);
-	put_hex(out, record->offset, OFFSET_DIGITS);
+	trf_out_hex(out, record->offset, OFFSET_DIGITS);
 	trf_out_string(out, "  ");
 	trf_out_string(out, record->type);
-	for (size_t width = strlen(record->type); record->field_count && width < TYPE_WIDTH;
-	     width++)
-		trf_out_char(out, ' ');
+	if (record->field_count)
+		trf_out_spaces(out, TYPE_WIDTH - TRF_MIN(strlen(record->type), TYPE_WIDTH));
 	for (size_t i = 0; i < record->field_count; i++) {
 		trf_out_char(out, ' ');
 		trf_out_string(out, record->fields[i].name);

@@ -10,21 +10,23 @@ static __attribute__((noinline, cold)) bool assist(struct trf_walker *walker, tr
 	const struct trf_lane *lane = &walker->lane;
 
 	if (!step && lane->run >= TRF_FIRST_RUN && lane->available >= 0)
-		trf_step_learn(walker->table, lane->run, trf_lane_key(lane, lane->available));
+		trf_step_learn(walker->table, lane->run,
+			       trf_lane_key(lane, lane->available, walker->table->key_bits));
 	else
 		trf_walker_advance(walker);
 	return walker->state != TRF_WALK_DONE;
 }
 
-static inline __attribute__((always_inline)) void look_up(struct trf_walker *const *walkers,
-							  size_t count, _Atomic trf_step *steps)
+static inline __attribute__((always_inline)) void
+look_up(struct trf_walker *const *walkers, size_t count, _Atomic trf_step *steps, unsigned key_bits)
 {
 #pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++) {
 		struct trf_lane *lane = &walkers[i]->lane;
 
 		lane->available = lane->stop->position - (int32_t)lane->position;
-		lane->step = &steps[trf_step_slot(lane->run, trf_lane_key(lane, lane->available))];
+		lane->step = &steps[trf_step_slot(
+			lane->run, trf_lane_key(lane, lane->available, key_bits), key_bits)];
 		__builtin_prefetch((const void *)lane->step);
 	}
 }
@@ -57,13 +59,14 @@ static inline __attribute__((always_inline)) void run(struct trf_walker *const *
 {
 	_Atomic trf_step *steps = walkers[0]->table->steps;
 	size_t half = count / 2;
+	unsigned key_bits = trf_key_bits(extras & LOGS);
 
-	look_up(walkers, half, steps);
+	look_up(walkers, half, steps, key_bits);
 	while (rounds--) {
-		look_up(walkers + half, count - half, steps);
+		look_up(walkers + half, count - half, steps, key_bits);
 		if (!take(walkers, half, extras))
 			return;
-		look_up(walkers, half, steps);
+		look_up(walkers, half, steps, key_bits);
 		if (!take(walkers + half, count - half, extras))
 			return;
 	}

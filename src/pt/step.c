@@ -105,7 +105,7 @@ static bool append(struct composition *whole, trf_step part)
 	struct composition sum = {
 		.move = trf_step_move(part),
 		.used = whole->used + (part & 7),
-		.instructions = whole->instructions + (uint8_t)(part >> 32),
+		.instructions = whole->instructions + trf_step_instructions(part),
 		.next = trf_step_next(part),
 		.link = trf_step_link(part),
 	};
@@ -139,9 +139,10 @@ struct visitor {
 };
 
 /* @p seen is how many of the key's bits the step depends on. */
-static trf_step compose(struct trf_graph *graph, uint32_t id, unsigned key, unsigned *seen,
+static trf_step compose(struct trf_step_table *table, uint32_t id, unsigned key, unsigned *seen,
 			const struct visitor *visitor)
 {
+	struct trf_graph *graph = &table->graph;
 	struct composition whole = {.next = id};
 	bool is_watched = false;
 
@@ -152,10 +153,10 @@ static trf_step compose(struct trf_graph *graph, uint32_t id, unsigned key, unsi
 		bool bit = false;
 
 		if (run->flow == TRF_X86_CONDITIONAL || run->flow == TRF_X86_RETURN) {
-			if (whole.used == TRF_KEY_BITS)
+			if (whole.used == table->key_bits)
 				break;
 			*seen = whole.used + 1;
-			bit = key >> (TRF_KEY_BITS - *seen) & 1;
+			bit = key >> (table->key_bits - *seen) & 1;
 		}
 		if (!append(&whole, trf_step_of_run(graph, whole.next, bit)))
 			break;
@@ -172,39 +173,39 @@ static trf_step compose(struct trf_graph *graph, uint32_t id, unsigned key, unsi
 void trf_step_expand(struct trf_step_table *table, size_t slot,
 		     void (*visit)(void *context, uint32_t run, enum trf_edge edge), void *context)
 {
-	uint32_t run = slot >> TRF_KEY_BITS;
+	size_t row_size = trf_row_size(table->key_bits);
 	unsigned seen;
 
-	compose(&table->graph, run, slot ^ trf_step_slot(run, 0), &seen,
-		&(struct visitor){visit, context});
+	compose(table, slot / row_size, slot % row_size, &seen, &(struct visitor){visit, context});
 }
 
 trf_step trf_step_learn(struct trf_step_table *table, uint32_t run, unsigned key)
 {
 	unsigned seen;
-	trf_step step = compose(&table->graph, run, key, &seen, NULL);
-	unsigned alike = TRF_KEYS >> seen, first = key & -alike;
+	trf_step step = compose(table, run, key, &seen, NULL);
+	unsigned alike = 1 << (table->key_bits - seen), first = key & -alike;
 
 	for (key = first; key < first + alike; key++)
-		atomic_store_explicit(&table->steps[trf_step_slot(run, key)], step,
+		atomic_store_explicit(&table->steps[trf_step_slot(run, key, table->key_bits)], step,
 				      memory_order_release);
 	return step;
 }
 
-static size_t steps_size(size_t runs)
+static size_t steps_size(const struct trf_step_table *table, size_t runs)
 {
-	return runs * TRF_KEYS * sizeof(trf_step);
+	return runs * trf_row_size(table->key_bits) * sizeof(trf_step);
 }
 
 bool trf_step_table_init(struct trf_step_table *table, struct trf_functions *functions,
 			 enum trf_grain grain)
 {
+	table->key_bits = trf_key_bits(grain != TRF_BY_BRANCH);
 	/* Settle for less where address space is rationed. */
 	for (uint32_t runs = 1 << TRF_RUN_BITS; runs >= MIN_RUN_CAPACITY; runs /= 4) {
-		table->steps = trf_pages_reserve(steps_size(runs));
+		table->steps = trf_pages_reserve(steps_size(table, runs));
 		if (table->steps && trf_graph_init(&table->graph, functions, runs, grain))
 			return true;
-		trf_pages_release((void *)table->steps, steps_size(runs));
+		trf_pages_release((void *)table->steps, steps_size(table, runs));
 	}
 	table->steps = NULL;
 	return false;
@@ -212,7 +213,7 @@ bool trf_step_table_init(struct trf_step_table *table, struct trf_functions *fun
 
 void trf_step_table_free(struct trf_step_table *table)
 {
-	trf_pages_release((void *)table->steps, steps_size(table->graph.capacity));
+	trf_pages_release((void *)table->steps, steps_size(table, table->graph.capacity));
 	table->steps = NULL;
 	trf_graph_free(&table->graph);
 }
@@ -220,6 +221,6 @@ void trf_step_table_free(struct trf_step_table *table)
 size_t trf_step_table_bytes(const struct trf_step_table *table)
 {
 	return table->steps ? trf_graph_bytes(&table->graph) +
-				      steps_size(trf_graph_run_count(&table->graph))
+				      steps_size(table, trf_graph_run_count(&table->graph))
 			    : 0;
 }

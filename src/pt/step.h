@@ -9,11 +9,20 @@
 #include "code/graph.h"
 #include "pt/segment.h"
 
-enum {
-	TRF_KEY_BITS = 5,
-	TRF_KEYS = 1 << TRF_KEY_BITS,
-	TRF_STEP_MAX_INSTRUCTIONS = 255,
-};
+enum { TRF_STEP_MAX_INSTRUCTIONS = 255 };
+
+/* How many bits choose a step. Steps that end where functions do gain nothing from a sixth. */
+static inline unsigned trf_key_bits(bool is_by_function)
+{
+	return is_by_function ? 5 : 6;
+}
+
+/* A run's slots. Some keys are common everywhere; with even rows they would share few cache sets.
+ */
+static inline size_t trf_row_size(unsigned key_bits)
+{
+	return ((size_t)1 << key_bits) + 1;
+}
 
 /* How a step ends. In a graph by function, all but the first are transfers. */
 enum trf_move {
@@ -39,8 +48,9 @@ enum trf_move {
 	TRF_MOVES
 };
 
-/* From the lowest bit: bits used (3), move (4), whether it runs watched code (1), return run (24),
- * instructions (8), next run (24).
+/*
+ * From the lowest bit: bits used (3), move (4), whether it runs watched code (1), return run (24),
+ * next run (24), instructions (8).
  */
 typedef uint64_t trf_step;
 
@@ -50,7 +60,7 @@ _Static_assert(TRF_MOVES <= 16, "a move has four bits");
 static inline trf_step trf_step_make(enum trf_move move, unsigned used, unsigned instructions,
 				     uint32_t next, uint32_t link)
 {
-	return used | move << 3 | link << 8 | (uint64_t)instructions << 32 | (uint64_t)next << 40;
+	return used | move << 3 | link << 8 | (uint64_t)next << 32 | (uint64_t)instructions << 56;
 }
 
 static inline enum trf_move trf_step_move(trf_step step)
@@ -65,7 +75,12 @@ static inline uint32_t trf_step_link(trf_step step)
 
 static inline uint32_t trf_step_next(trf_step step)
 {
-	return step >> 40;
+	return step >> 32 & ((1 << TRF_RUN_BITS) - 1);
+}
+
+static inline unsigned trf_step_instructions(trf_step step)
+{
+	return step >> 56;
 }
 
 /* What a move that is logged does to the depth of the program's stack. */
@@ -138,7 +153,8 @@ struct trf_lane {
 };
 
 /* The next bits. Those past the next stop read as 0, which is how a return knows to take a TIP. */
-static inline unsigned trf_lane_key(const struct trf_lane *lane, int32_t available)
+static inline unsigned trf_lane_key(const struct trf_lane *lane, int32_t available,
+				    unsigned key_bits)
 {
 	uint64_t word;
 
@@ -146,8 +162,8 @@ static inline unsigned trf_lane_key(const struct trf_lane *lane, int32_t availab
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 	word = __builtin_bswap64(word);
 #endif
-	return word << (lane->position & 7) >> (64 - TRF_KEY_BITS) &
-	       ~((TRF_KEYS - 1U) >> TRF_MIN((uint32_t)available, TRF_KEY_BITS));
+	return word << (lane->position & 7) >> (64 - key_bits) &
+	       ~(((1U << key_bits) - 1) >> TRF_MIN((uint32_t)available, key_bits));
 }
 
 /*
@@ -162,7 +178,7 @@ trf_lane_take(struct trf_lane *lane, trf_step step, int32_t available, bool logs
 	uint32_t next = trf_step_next(step) | (lane->stop->run & effect->from_stop) |
 			(held & effect->from_stack);
 	uint32_t left = available - effect->used;
-	uint64_t instructions = lane->instructions + (uint8_t)(step >> 32);
+	uint64_t instructions = lane->instructions + trf_step_instructions(step);
 
 	if (__builtin_expect(left > ((lane->deferral & effect->may_defer) | effect->may_leave),
 			     0) ||
@@ -201,6 +217,7 @@ trf_step trf_step_of_run(struct trf_graph *graph, uint32_t id, bool bit);
 struct trf_step_table {
 	struct trf_graph graph;
 	_Atomic trf_step *steps; /* 0 where nothing is remembered yet. */
+	unsigned key_bits;
 };
 
 bool trf_step_table_init(struct trf_step_table *table, struct trf_functions *functions,
@@ -208,10 +225,9 @@ bool trf_step_table_init(struct trf_step_table *table, struct trf_functions *fun
 void trf_step_table_free(struct trf_step_table *table);
 size_t trf_step_table_bytes(const struct trf_step_table *table);
 
-static inline size_t trf_step_slot(uint32_t run, unsigned key)
+static inline size_t trf_step_slot(uint32_t run, unsigned key, unsigned key_bits)
 {
-	/* Some keys are common everywhere; without the xor they would share few cache sets. */
-	return ((size_t)run << TRF_KEY_BITS | key) ^ (run & (TRF_KEYS - 8));
+	return (uint32_t)(run * trf_row_size(key_bits) + key);
 }
 
 /* Calls @p visit for each run of the step in @p slot, with the edge that it leaves by. */

@@ -2,7 +2,7 @@
 
 #include "base/reader.h"
 
-enum { HEADER_SIZE_LIMIT = 1024 };
+enum { HEADER_SIZE_LIMIT = 1024, PREFETCH_DISTANCE = 4096 };
 
 static const uint64_t PSB_HALF = 0x8202820282028202, PSB_HALF_SHIFTED = 0x0282028202820282;
 
@@ -59,8 +59,12 @@ static uint64_t skip_plain_bytes(const struct trf_pt_piece *piece, uint64_t from
 	const uint8_t *word = piece->bytes + 7;
 
 	while (at + 40 <= limit && !(is_in_psb(word + at) | is_in_psb(word + at + 8) |
-				     is_in_psb(word + at + 16) | is_in_psb(word + at + 24)))
+				     is_in_psb(word + at + 16) | is_in_psb(word + at + 24))) {
+		/* This is the first touch of the trace, and the CPU's own prefetching stops at a
+		 * page's end. */
+		__builtin_prefetch(word + at + PREFETCH_DISTANCE);
 		at += 32;
+	}
 	while (at + 16 <= limit && !is_in_psb(word + at))
 		at += 8;
 	return piece->offset + at;

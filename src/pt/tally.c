@@ -5,12 +5,13 @@
 bool trf_tally_init(struct trf_tally *tally, const struct trf_step_table *table,
 		    struct trf_tally_choice choice)
 {
-	size_t capacity = table->graph.capacity;
+	size_t capacity = table->graph.capacity, row_size = trf_row_size(table->key_bits);
 
 	*tally = (struct trf_tally){
 		.choice = choice,
 		.capacity = capacity,
-		.steps = trf_pages_reserve(capacity * TRF_KEYS * sizeof(*tally->steps)),
+		.row_size = row_size,
+		.steps = trf_pages_reserve(capacity * row_size * sizeof(*tally->steps)),
 		.runs = trf_pages_reserve(capacity * sizeof(*tally->runs)),
 	};
 	return tally->steps && tally->runs;
@@ -18,7 +19,7 @@ bool trf_tally_init(struct trf_tally *tally, const struct trf_step_table *table,
 
 void trf_tally_free(struct trf_tally *tally)
 {
-	trf_pages_release(tally->steps, tally->capacity * TRF_KEYS * sizeof(*tally->steps));
+	trf_pages_release(tally->steps, tally->capacity * tally->row_size * sizeof(*tally->steps));
 	trf_pages_release(tally->runs, tally->capacity * sizeof(*tally->runs));
 	free(tally->parts.items);
 }
@@ -58,7 +59,7 @@ bool trf_tally_merge(struct trf_tally *whole, struct trf_tally *part, struct trf
 
 	if (!whole->capacity && !trf_tally_init(whole, table, whole->choice))
 		return false;
-	for (size_t slot = 0; slot < runs * TRF_KEYS; slot++)
+	for (size_t slot = 0; slot < runs * part->row_size; slot++)
 		if (part->steps[slot])
 			trf_tally_spread(whole, table, slot, part->steps[slot]);
 	for (size_t run = 0; run < runs; run++) {

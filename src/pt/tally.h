@@ -22,7 +22,7 @@ struct trf_run_part {
 
 struct trf_tally {
 	struct trf_tally_choice choice;
-	size_t capacity;
+	size_t capacity, row_size;
 	uint32_t *steps;	    /* By slot. */
 	struct trf_run_count *runs; /* By run. */
 	TRF_VECTOR(struct trf_run_part) parts;

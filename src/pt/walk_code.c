@@ -309,7 +309,7 @@ static void take_run(struct trf_walker *walker)
 	struct trf_lane *lane = &walker->lane;
 	const struct trf_run *run = current_run(walker);
 	int32_t available = trf_walker_available(walker);
-	bool bit = trf_lane_key(lane, available) >> (TRF_KEY_BITS - 1);
+	bool bit = trf_lane_key(lane, available, 1);
 	trf_step step = trf_step_of_run(&walker->table->graph, lane->run, bit);
 	const struct trf_effect *effect = trf_step_effect(step);
 

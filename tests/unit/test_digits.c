@@ -14,6 +14,9 @@ static void check(uint64_t number)
 	assert_int_equal(trf_digit_count(number),
 			 snprintf(expected, sizeof(expected), "%" PRIu64, number));
 	assert_string_equal(ours, expected);
+	*trf_write_hex(ours, number, 1 + number % 16) = 0;
+	snprintf(expected, sizeof(expected), "%0*" PRIx64, (int)(1 + number % 16), number);
+	assert_string_equal(ours, expected);
 }
 
 static void digits_are_printfs(void **state)
