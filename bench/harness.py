@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 Command = Sequence[str | int | Path]
+MEGABYTE = 1e6
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,14 @@ def output(command: Command, env: dict[str, str] | None = None) -> str:
     result = subprocess.run(words(command), capture_output=True, text=True, errors="replace",
                             env={**os.environ, **(env or {})})
     require(result.returncode == 0, f"{words(command)} failed:\n{result.stderr}")
+    return result.stdout
+
+
+def piped(command: Command, reader: Command) -> str:
+    """What `reader` makes of an output that is too large to keep."""
+    with subprocess.Popen(words(command), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as writer:
+        result = subprocess.run(words(reader), stdin=writer.stdout, capture_output=True, text=True)
+    require(writer.returncode == result.returncode == 0, f"{words(command)} | {words(reader)} failed")
     return result.stdout
 
 
@@ -91,7 +100,8 @@ class Bench:
     def figure(self, work: str, peer: str, value: float, unit: str, at_most: float = math.inf,
                at_least: float = 0) -> None:
         target = f"at least {at_least:g}{unit}" if at_least else f"at most {at_most:g}{unit}"
-        self.rows.append(Row(work, peer, f"{value:.3g}{unit}", target, at_least <= value <= at_most))
+        result = f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+        self.rows.append(Row(work, peer, result + unit, target, at_least <= value <= at_most))
 
     def table(self) -> str:
         lines = ["| Work | Against | Result | Target |", "|---|---|---|---|"]

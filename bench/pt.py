@@ -1,10 +1,10 @@
 """Intel PT: decoding, profiles, seeking and listing."""
+import json
+import re
 from collections.abc import Callable, Sequence
 
-from harness import Bench, Timing, geometric_mean, output, require
+from harness import MEGABYTE, Bench, Timing, geometric_mean, output, piped, require
 from workloads import Workload, as_bundle, libipt_arguments, record
-
-MEGABYTE = 1e6
 
 
 def time_command(bench: Bench, workload: Workload, words: str, check: Callable[[str], bool] | None = None) -> Timing:
@@ -32,17 +32,35 @@ def decoding(bench: Bench, workloads: list[Workload]) -> list[Timing]:
     return alone
 
 
+def checks_of_views(bench: Bench, workload: Workload) -> dict[str, Callable[[str], bool] | None]:
+    """Folded stacks run to gigabytes, so they are added up in a run of their own."""
+    total = piped([bench.tracefold, "export", "--format", "folded", workload.trace],
+                  ["awk", '{ sum += $NF } END { printf "%.0f", sum }'])
+    require(int(total) == workload.instructions, f"the folded stacks of {workload.name} have the wrong sum")
+    last, = json.loads(output([bench.tracefold, "dump", "--json", "--time", "--count", 1, workload.trace]))
+
+    def ends_with_the_trace(text: str) -> bool:
+        found = re.search(r"Samples: (\d+)", text)
+        return found is not None and abs(int(found[1]) / float(last["timestamp_ns"]) - 1) < 0.001
+
+    return {"top": workload.is_counted_in,
+            "export --format folded": None,
+            "top --metric time": ends_with_the_trace,
+            f"stack --id {last['id']}": lambda text: bool(re.search(f"#0 +0x0*{last['loadAddress'][2:]} ", text)),
+            # gzip never frees.
+            "find --function free --backwards": lambda text: ("libc.so.6`free" in text) == (workload.name != "gzip")}
+
+
 def views(bench: Bench, workloads: list[Workload], info: list[Timing]) -> None:
-    beyond_input = [timing.peak_bytes - workload.trace.stat().st_size for timing, workload in zip(info, workloads)]
     limits = {"top": 1.5, "export --format folded": 1.5, "top --metric time": 2, "stack": 1.5,
               "find --function free --backwards": 1.5}
-    for words, limit in limits.items():
-        timings = [time_command(bench, each, f"{words} --jobs 1", each.is_counted_in if words == "top" else None)
-                   for each in workloads]
-        bench.figure(f"`{words}`", "`info`'s time", mean_ratio(timings, info), "x", at_most=limit)
-        beyond_input += [timing.peak_bytes - workload.trace.stat().st_size
-                         for timing, workload in zip(timings, workloads)]
-    bench.figure("Peak memory of these, beyond the trace file", "", max(beyond_input) / MEGABYTE, " MB", at_most=200)
+    timings = [[time_command(bench, workload, f"{words} --jobs 1", check)
+                for words, check in checks_of_views(bench, workload).items()] for workload in workloads]
+    for (words, limit), column in zip(limits.items(), zip(*timings)):
+        bench.figure(f"`{words}`", "`info`'s time", mean_ratio(column, info), "x", at_most=limit)
+    beyond_input = max(timing.peak_bytes - workload.trace.stat().st_size
+                       for workload, row, first in zip(workloads, timings, info) for timing in (first, *row))
+    bench.figure("Peak memory of these, beyond the trace file", "", beyond_input / MEGABYTE, " MB", at_most=200)
 
 
 def cursor(bench: Bench, workloads: list[Workload]) -> None:
@@ -59,7 +77,11 @@ def listing(bench: Bench, long: list[Workload], short: list[Workload]) -> None:
     for ours, theirs in zip(long, short):
         read = output([bench.tools / "cursor_times", "read", ours.trace]).split()
         require(read == [str(ours.instructions), ours.hash], f"{ours.name}: the cursor reads other addresses than ran")
-        perf = bench.time(["perf", "script", "--itrace=i1i", "-F", "ip", "-i", theirs.trace], runs=1)
+        for options in ["-r"], []:
+            listed = piped([bench.tracefold, "dump", "-f", "-a", *options, ours.trace], ["grep", "-c", ": 0x0"])
+            require(int(listed) == ours.instructions, f"{ours.name}: dump lists {listed} instructions")
+        perf = bench.time(["perf", "script", "--itrace=i1i", "-F", "ip", "-i", theirs.trace],
+                          lambda text: len(text.split()) == theirs.instructions, runs=1)
         lldb = bench.time(["lldb-22", "-b", "-x", "-o", f"trace load {as_bundle(bench, theirs)}", "-o",
                            "thread trace dump instructions -f -c 200000 -F /dev/null"], runs=1)
         lines = min(200000, theirs.instructions)
@@ -71,9 +93,16 @@ def listing(bench: Bench, long: list[Workload], short: list[Workload]) -> None:
 
 
 def small(bench: Bench, workloads: list[Workload]) -> None:
-    slowest = max(time_command(bench, workload, words).seconds for workload in workloads
-                  for words in ("info", "top", "dump", "stack", "calls"))
-    bench.figure("The slowest command on a million instructions", "", slowest * 1000, " ms", at_most=50)
+    """The answers are those that the long traces and the tests check. Here they need only be there."""
+    groups = {"The slowest of `info`, `dump`, `find`, `stack`, `calls` and `top` on a million instructions":
+              ["info", "dump", "find --function malloc", "stack", "calls", "top"],
+              "The same for `folded`, `perfetto` and `dot`":
+              [f"export --format {form}" for form in ("folded", "perfetto", "dot")],
+              "The same for `account`, `pprof`, `callgrind` and `html`, which look up every function's source":
+              ["account", *(f"export --format {form}" for form in ("pprof", "callgrind", "html"))]}
+    for title, commands in groups.items():
+        slowest = max(time_command(bench, each, words, bool).seconds for each in workloads for words in commands)
+        bench.figure(title, "", slowest * 1000, " ms", at_most=50)
 
 
 def run(bench: Bench) -> None:

@@ -57,11 +57,13 @@ bool trf_tally_merge(struct trf_tally *whole, struct trf_tally *part, struct trf
 {
 	size_t runs = table->graph.allocated;
 
-	if (!whole->capacity && !trf_tally_init(whole, table, whole->choice))
-		return false;
+	if (!whole->capacity) {
+		*whole = *part;
+		*part = (struct trf_tally){0};
+		return true;
+	}
 	for (size_t slot = 0; slot < runs * part->row_size; slot++)
-		if (part->steps[slot])
-			trf_tally_spread(whole, table, slot, part->steps[slot]);
+		trf_tally_step(whole, table, slot, part->steps[slot]);
 	for (size_t run = 0; run < runs; run++) {
 		whole->runs[run].runs += part->runs[run].runs;
 		whole->runs[run].taken += part->runs[run].taken;
@@ -70,4 +72,11 @@ bool trf_tally_merge(struct trf_tally *whole, struct trf_tally *part, struct trf
 		if (!TRF_PUSH(&whole->parts, *cut))
 			return false;
 	return true;
+}
+
+void trf_tally_end(struct trf_tally *tally, struct trf_step_table *table)
+{
+	for (size_t slot = 0, end = table->graph.allocated * tally->row_size; slot < end; slot++)
+		if (tally->steps[slot])
+			trf_tally_spread(tally, table, slot, tally->steps[slot]);
 }

@@ -33,8 +33,12 @@ bool trf_tally_init(struct trf_tally *tally, const struct trf_step_table *table,
 		    struct trf_tally_choice choice);
 void trf_tally_free(struct trf_tally *tally);
 
-/* Adds @p part to @p whole, whose counts are then all by run. Only its choice need be set. */
+/* Adds @p part, which is then only to be freed. Of @p whole, only the choice need be set at first.
+ */
 bool trf_tally_merge(struct trf_tally *whole, struct trf_tally *part, struct trf_step_table *table);
+
+/* After the last merge: makes all counts by run. */
+void trf_tally_end(struct trf_tally *tally, struct trf_step_table *table);
 
 bool trf_tally_run(struct trf_tally *tally, const struct trf_graph *graph, uint32_t run,
 		   unsigned instructions, enum trf_edge edge);

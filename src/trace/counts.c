@@ -87,6 +87,8 @@ enum trf_status trf_trace_address_counts(struct trf_trace *trace, const struct t
 	pthread_mutex_lock(&trace->lock);
 	struct trf_sink sink = {.table = &trace->tables[TRF_BY_BRANCH], .tally = &tally};
 	enum trf_status status = trf_pass_run(trace, &sink, error);
+	if (status == TRF_OK)
+		trf_tally_end(&tally, sink.table);
 	if (status == TRF_OK && !expand(&tally, &sink.table->graph, counts))
 		status = trf_no_memory(error);
 	pthread_mutex_unlock(&trace->lock);

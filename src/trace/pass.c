@@ -9,6 +9,9 @@
 /* Fixed, so that nothing depends on the number of workers. */
 enum { TASK_SIZE = 1 << 20 };
 
+/* Each has counters that take half as much memory as the steps do. */
+enum { TALLY_WORKERS = 8 };
+
 /* The execution that a thread was last seen in. */
 struct whereabouts {
 	const struct trf_schedule *schedule;
@@ -231,7 +234,8 @@ static bool run(struct pass *pass)
 	if (!plan(pass))
 		return false;
 	tasks.count = pass->tasks.count;
-	tasks.workers = trf_worker_count(trace->jobs, tasks.count);
+	tasks.workers = trf_worker_count(
+		trace->jobs, sink->tally ? TRF_MIN(tasks.count, TALLY_WORKERS) : tasks.count);
 	pass->workers = calloc(tasks.workers, sizeof(*pass->workers));
 	if (!pass->workers)
 		return false;

@@ -10,8 +10,8 @@
 /* Fixed, so that nothing depends on the number of workers. Enough to fill the lanes. */
 enum { SLICE_TRANSFERS = 1 << 18, SLICE_BYTES = 1 << 20 };
 
-/* Events are large, and without a sieve the one core that takes them sets the pace. */
-enum { SLICES_AHEAD = 2, UNSIFTED_WORKERS = 4 };
+/* Events are large, and until there is a sieve the one core that takes them sets the pace. */
+enum { SLICES_AHEAD = 2, UNSIFTED_WORKERS = 4, RISING_SIEVE_WORKERS = 12 };
 
 struct worker {
 	struct trf_calls *calls;
@@ -178,6 +178,13 @@ static enum trf_status run_tasks(struct run *run, const struct trf_tasks *tasks)
 	return TRF_OK;
 }
 
+static size_t most_workers(const struct trf_sieve *sieve)
+{
+	if (!sieve)
+		return UNSIFTED_WORKERS;
+	return sieve->below_ticks || sieve->from_depth ? SIZE_MAX : RISING_SIEVE_WORKERS;
+}
+
 static enum trf_status run_slices(struct run *run)
 {
 	const struct trf_calls_pass *pass = run->pass;
@@ -185,7 +192,7 @@ static enum trf_status run_slices(struct run *run)
 	struct trf_tasks tasks = {
 		.count = count,
 		.workers = trf_worker_count(pass->trace->jobs,
-					    pass->sieve ? count : TRF_MIN(count, UNSIFTED_WORKERS)),
+					    TRF_MIN(count, most_workers(pass->sieve))),
 		.ahead = SLICES_AHEAD,
 		.progress = {&pass->trace->progress, "following calls"},
 		.context = run,
