@@ -3,7 +3,7 @@
 #define TRF_PROFILE_PROFILE_H
 
 #include "base/error.h"
-#include "profile/tree.h"
+#include "base/tree.h"
 
 #include <tracefold/profile.h>
 

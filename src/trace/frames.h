@@ -8,8 +8,8 @@
 #ifndef TRF_TRACE_FRAMES_H
 #define TRF_TRACE_FRAMES_H
 
+#include "base/tree.h"
 #include "code/graph.h"
-#include "profile/tree.h"
 
 enum { TRF_ROOT_FRAME = 0 };
 

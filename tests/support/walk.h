@@ -2,7 +2,7 @@
 #ifndef TRF_TESTS_WALK_H
 #define TRF_TESTS_WALK_H
 
-#include "profile/tree.h"
+#include "base/tree.h"
 #include "support/program.h"
 
 #include <tracefold/tracefold.h>

@@ -1,6 +1,6 @@
 /* A tree with one node for each (parent, function). Node 0 is the root. */
-#ifndef TRF_PROFILE_TREE_H
-#define TRF_PROFILE_TREE_H
+#ifndef TRF_BASE_TREE_H
+#define TRF_BASE_TREE_H
 
 #include "base/map.h"
 #include "base/vector.h"

@@ -1,4 +1,4 @@
-#include "profile/tree.h"
+#include "base/tree.h"
 
 #include "base/pages.h"
 
