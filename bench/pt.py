@@ -77,8 +77,8 @@ def listing(bench: Bench, long: list[Workload], short: list[Workload]) -> None:
     for ours, theirs in zip(long, short):
         read = output([bench.tools / "cursor_times", "read", ours.trace]).split()
         require(read == [str(ours.instructions), ours.hash], f"{ours.name}: the cursor reads other addresses than ran")
-        for options in ["-r"], []:
-            listed = piped([bench.tracefold, "dump", "-f", "-a", *options, ours.trace], ["grep", "-c", ": 0x0"])
+        for words in "dump -f -a -r", "dump -f -a":
+            listed = piped([bench.tracefold, *words.split(), ours.trace], ["grep", "-c", ": 0x0"])
             require(int(listed) == ours.instructions, f"{ours.name}: dump lists {listed} instructions")
         perf = bench.time(["perf", "script", "--itrace=i1i", "-F", "ip", "-i", theirs.trace],
                           lambda text: len(text.split()) == theirs.instructions, runs=1)

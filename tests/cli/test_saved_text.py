@@ -55,6 +55,8 @@ class SavedText(Shapes):
     def test_a_perf_map(self):
         recording = Recording(config=None)
         recording.mmap("//anon", 0x7000000)
-        recording.sample(recording.event(1, 0, CALLCHAIN), 20, rest=struct.pack("<4Q", 3, 0x401000, 0x7000002, 0x7000042))
+        chain = struct.pack("<4Q", 3, 0x401000, 0x7000002, 0x7000042)
+        recording.sample(recording.event(1, 0, CALLCHAIN), 20, rest=chain)
         (self.place / "perf.data").write_bytes(recording.file())
-        self.check(f"perf-{PID}.map", "7000000 20 größe (a b)\n7000040 10 main\n".encode(), {"main;größe (a b);0x401000": 1}, self.place / "perf.data")
+        text = "7000000 20 größe (a b)\n7000040 10 main\n".encode()
+        self.check(f"perf-{PID}.map", text, {"main;größe (a b);0x401000": 1}, self.place / "perf.data")

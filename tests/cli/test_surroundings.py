@@ -194,5 +194,6 @@ class Limits(Shapes):
         recording.sample(recording.event(1, 0, 1 << 5), 10, rest=struct.pack("<Q", 2**60))
         self.assertIn("does not fit its type", self.message(recording.file(), status=0))
         header = recording.file()
-        self.assertIn("table of events is damaged", self.message(header[:32] + struct.pack("<Q", 144 << 50) + header[40:]))
+        many_events = header[:32] + struct.pack("<Q", 144 << 50) + header[40:]
+        self.assertIn("table of events is damaged", self.message(many_events))
         self.assertIn("damaged or cut short", self.message(self.PPROF_START + b"\x12" + varint(2**50)))

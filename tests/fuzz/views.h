@@ -20,6 +20,6 @@ size_t view_count(void);
 bool view_varies(size_t view);
 
 /* Opens the target's input, and writes one view of it. */
-void view_run(const struct target *target, size_t view, struct outcome *outcome);
+void view_run(const struct target *target, size_t number, struct outcome *outcome);
 
 #endif
