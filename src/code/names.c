@@ -1,6 +1,6 @@
 #include "code/names.h"
 
-#include "base/reader.h"
+#include "base/lines.h"
 #include "code/range.h"
 #include "code/running_kernel.h"
 
@@ -55,7 +55,7 @@ static bool skip_blanks(struct trf_reader *text)
 {
 	size_t start = text->offset;
 
-	while (peek(text) == ' ' || peek(text) == '\t')
+	while (trf_is_blank((char)peek(text)))
 		text->offset++;
 	return text->offset > start;
 }
@@ -77,8 +77,6 @@ static bool read_hex(struct trf_reader *text, uint64_t *number)
 static bool parse_line(struct trf_reader text, enum trf_list_kind kind, struct line *line)
 {
 	*line = (struct line){0};
-	skip_text(&text, "\xef\xbb\xbf");
-	skip_blanks(&text);
 	if (!read_hex(&text, &line->address))
 		return false;
 	if (kind == TRF_LIST_PERF_MAP) {
@@ -94,22 +92,24 @@ static bool parse_line(struct trf_reader text, enum trf_list_kind kind, struct l
 	line->name = (const char *)text.data + text.offset;
 	while (peek(&text) && (kind == TRF_LIST_PERF_MAP || !isspace(peek(&text))))
 		text.offset++, line->length++;
-	while (line->length && isspace((unsigned char)line->name[line->length - 1]))
-		line->length--;
 	return line->length;
 }
 
 static bool next_line(struct trf_reader *file, enum trf_list_kind kind, struct line *line)
 {
-	while (trf_reader_left(file)) {
-		const uint8_t *start = file->data + file->offset;
-		const uint8_t *end = memchr(start, '\n', trf_reader_left(file));
-		size_t size = end ? (size_t)(end + 1 - start) : trf_reader_left(file);
-
-		if (parse_line(trf_reader_take(file, size), kind, line))
+	for (struct trf_line text; trf_text_line(file, &text);)
+		if (parse_line((struct trf_reader){.data = (const uint8_t *)text.text,
+						   .size = text.size},
+			       kind, line))
 			return true;
-	}
 	return false;
+}
+
+bool trf_is_perf_map(const struct trf_file *file)
+{
+	struct trf_reader text = trf_text_reader(file);
+
+	return next_line(&text, TRF_LIST_PERF_MAP, &(struct line){0});
 }
 
 bool trf_names_read_list(struct trf_names *names)
@@ -123,7 +123,7 @@ bool trf_names_read_list(struct trf_names *names)
 	bool is_running = !strcmp(names->list_path, TRF_RUNNING_KALLSYMS);
 	bool ok = (is_running ? trf_file_read : trf_file_open)(names->list_path, &file, NULL) !=
 		  TRF_ERROR_MEMORY;
-	struct trf_reader text = {.data = file.data, .size = file.size};
+	struct trf_reader text = trf_text_reader(&file);
 	while (ok && next_line(&text, names->list_kind, &line))
 		ok = line.address < names->list_bias ||
 		     trf_names_add(names, line.address - names->list_bias, line.size, line.name,
@@ -144,7 +144,7 @@ uint64_t trf_kallsyms_address(const char *path, const char *symbol)
 
 	trf_file_open(path, &file, NULL);
 
-	struct trf_reader text = {.data = file.data, .size = file.size};
+	struct trf_reader text = trf_text_reader(&file);
 	while (!address && next_line(&text, TRF_LIST_KALLSYMS, &line))
 		if (line.length == strlen(symbol) && !memcmp(line.name, symbol, line.length))
 			address = line.address;

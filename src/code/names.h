@@ -39,4 +39,7 @@ uint64_t trf_kallsyms_address(const char *path, const char *symbol);
 
 void trf_names_free(struct trf_names *names);
 
+/* Whether any line of @p file is "START SIZE NAME". */
+bool trf_is_perf_map(const struct trf_file *file);
+
 #endif

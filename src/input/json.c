@@ -1,5 +1,7 @@
 #include "input/json.h"
 
+#include "base/lines.h"
+
 #include <errno.h>
 #include <json-c/json.h>
 #include <stdio.h>
@@ -9,7 +11,7 @@ enum { MAX_SIZE = 256 << 20, SNIFF_SIZE = 256 };
 
 static size_t text_start(const struct trf_file *file)
 {
-	size_t at = file->size >= 3 && !memcmp(file->data, "\xef\xbb\xbf", 3) ? 3 : 0;
+	size_t at = trf_text_reader(file).offset;
 
 	while (at < file->size && file->data[at] && strchr(" \t\r\n", file->data[at]))
 		at++;

@@ -5,11 +5,12 @@ import struct
 import xray_files as xray
 from packets import Shapes, psb, stop
 from perf_writer import CALLCHAIN, PID, Recording
-from support import folded
+from support import folded, run
 
 CALLS = [(xray.ENTER, 1, 10), (xray.ENTER, 2, 20), (xray.EXIT, 2, 50), (xray.EXIT, 1, 100)]
 WAYS = {
     "CRLF": lambda text: text.replace(b"\n", b"\r\n"),
+    "CR": lambda text: text.replace(b"\n", b"\r"),
     "BOM": lambda text: b"\xef\xbb\xbf" + text,
     "blank lines": lambda text: b"\n\n" + text.replace(b"\n", b"\n\n"),
     "spaces at the ends": lambda text: text.replace(b"\n", b"  \n"),
@@ -60,3 +61,5 @@ class SavedText(Shapes):
         (self.place / "perf.data").write_bytes(recording.file())
         text = "7000000 20 größe (a b)\n7000040 10 main\n".encode()
         self.check(f"perf-{PID}.map", text, {"main;größe (a b);0x401000": 1}, self.place / "perf.data")
+        (self.place / f"perf-{PID}.map").write_bytes(text.decode().encode("utf-16"))
+        self.assertIn("names no code: it must be UTF-8", run("top", self.place / "perf.data").stderr)

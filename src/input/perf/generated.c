@@ -173,7 +173,14 @@ static bool check_map_file(struct trf_trace *trace, const char *path)
 	struct trf_file file;
 	enum trf_status status = trf_trace_add_file(trace, path, &file, NULL);
 
-	return status == TRF_OK ? trf_text_warn_if_cut(trace, &file) : status != TRF_ERROR_MEMORY;
+	if (status != TRF_OK)
+		return status != TRF_ERROR_MEMORY;
+	if (file.size && !trf_is_perf_map(&file))
+		return trf_trace_warn(
+			trace,
+			"%s names no code: it must be UTF-8 or ASCII, with lines of START SIZE NAME",
+			path);
+	return trf_text_warn_if_cut(trace, &file);
 }
 
 /* The names also go to flat code that the user has put in the process's anonymous memory. */
