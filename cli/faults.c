@@ -53,7 +53,8 @@ void die_if_signalled(void)
 		raise(deferred_signal);
 }
 
-/* A byte at a time, as stdio is not for signal handlers. Control characters become question marks.
+/*
+ * A byte at a time, as stdio is not for signal handlers. Control characters become question marks.
  */
 static bool read_line(int file, char *line, size_t room)
 {

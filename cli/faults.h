@@ -12,7 +12,8 @@ extern atomic_int deferred_signal;
 void defer_death(void);
 void die_if_signalled(void);
 
-/* Inputs are mapped, so one that shrinks is a SIGBUS. This makes it an error that names the file.
+/*
+ * Inputs are mapped, so one that shrinks is a SIGBUS. This makes it an error that names the file.
  */
 void catch_shrinking_inputs(void);
 

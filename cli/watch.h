@@ -17,7 +17,8 @@ void watch_erase(void);
 /* As in struct trf_progress. False once a signal has asked for an end. */
 bool watch_report(void *context, const char *stage, uint64_t done, uint64_t total);
 
-/* Standard output. Where a reader could mix it up with the progress line, writing ends the watch.
+/*
+ * Standard output. Where a reader could mix it up with the progress line, writing ends the watch.
  */
 FILE *watch_standard_output(void);
 

@@ -12,10 +12,12 @@ struct trf_account;
 struct trf_account_options {
 	size_t size;	       /* sizeof this struct, so that fields can be added */
 	bool inlines, untimed; /* As in struct trf_calls_options. */
-	bool recursive_only;   /* Only the calls that end once their function is on the stack twice.
-				*/
-	const char *function;  /* Only this one, named with or without its parameters. */
-	uint32_t slowest;      /* How many of the slowest calls to keep. */
+
+	/* Only the calls that end once their function is on the stack twice. */
+	bool recursive_only;
+
+	const char *function;	  /* Only this one, named with or without its parameters. */
+	uint32_t slowest;	  /* How many of the slowest calls to keep. */
 	struct trf_filter filter; /* It cannot name a CPU. */
 };
 

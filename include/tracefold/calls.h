@@ -27,8 +27,9 @@ enum trf_exit {
 };
 
 struct trf_call_event {
-	uint64_t id; /* The first item inside the call for an entry; the first after it for an exit.
-		      */
+	/* The first item inside the call for an entry; the first after it for an exit. */
+	uint64_t id;
+
 	uint64_t ticks; /* Never decreasing; see struct trf_calls_clock. */
 	uint64_t value; /* As in struct trf_item. */
 	uint32_t function;
@@ -91,7 +92,8 @@ struct trf_function_info {
 TRF_API enum trf_status trf_calls_function(struct trf_calls *calls, uint32_t function,
 					   struct trf_function_info *info);
 
-/** The bytes of a TRF_CALL_CUSTOM event, which live as long as the trace. @p type is -1 for none.
+/**
+ * The bytes of a TRF_CALL_CUSTOM event, which live as long as the trace. @p type is -1 for none.
  */
 TRF_API enum trf_status trf_calls_custom(struct trf_calls *calls,
 					 const struct trf_call_event *event, int32_t *type,

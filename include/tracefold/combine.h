@@ -56,8 +56,9 @@ struct trf_function_change {
 /** It is never changed once made, so any number of threads may read it. */
 struct trf_diff {
 	struct trf_metric_name metric;
-	double scale; /* What the costs after are multiplied by, to be compared: 1, or normalised.
-		       */
+
+	/* What the costs after are multiplied by, to be compared: 1, or normalised. */
+	double scale;
 
 	/* The paths of both sides, with the metrics "before" and "after". */
 	struct trf_profile *profile;

@@ -21,8 +21,10 @@ struct trf_code {
 	const void *bytes; /* NULL for a file. Copied. */
 	size_t size;
 
-	/* Where the lowest segment ran. Without it, the file stands in for the recording's module
-	 * of the same build id or name; in a raw trace, it lies where it was linked. */
+	/*
+	 * Where the lowest segment ran. Without it, the file stands in for the recording's module
+	 * of the same build id or name; in a raw trace, it lies where it was linked.
+	 */
 	bool has_address;
 	uint64_t address;
 };

@@ -137,7 +137,8 @@ struct trf_export_options {
 
 	bool lines; /* For pprof: one metric by instruction and source line, in place of stacks. */
 
-	/* For dot: "cost" (or NULL), "none", "count", "min", "med", "90p", "99p", "max" or "sum".
+	/*
+	 * For dot: "cost" (or NULL), "none", "count", "min", "med", "90p", "99p", "max" or "sum".
 	 */
 	const char *vertex_label, *edge_label, *vertex_colour, *edge_colour;
 	uint32_t max_nodes; /* Only the costliest functions; 0 is 200. */

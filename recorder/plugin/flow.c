@@ -187,7 +187,8 @@ COLD void leave_with_care(const struct block *to)
 {
 	const struct block *from = flow.running;
 	const struct qemu_registers *registers = flow.registers;
-	/* QEMU runs an instruction again, alone: for a rep prefix, or if it wrote to its own page.
+	/*
+	 * QEMU runs an instruction again, alone: for a rep prefix, or if it wrote to its own page.
 	 */
 	bool may_repeat = is_inside(from, to->first);
 	bool is_alone = to->count == 1 && to != from && to->first != from->target;

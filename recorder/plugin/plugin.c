@@ -78,7 +78,8 @@ static void describe_block(struct block *block, const struct qemu_block *transla
 		if (i + 1 < count)
 			add_instruction(block, size);
 	}
-	/* QEMU lists the first bytes of an instruction that is invalid or runs in the next block.
+	/*
+	 * QEMU lists the first bytes of an instruction that is invalid or runs in the next block.
 	 */
 	if (trf_x86_decode(guest_memory(block->next), size, TRF_X86_64, &last)) {
 		add_instruction(block, size);

@@ -72,7 +72,8 @@ enum trf_status trf_file_open(const char *path, struct trf_file *file, struct tr
 {
 	struct stat facts;
 
-	/* Paths come from recordings too: opening a device can set it off, and a FIFO would wait.
+	/*
+	 * Paths come from recordings too: opening a device can set it off, and a FIFO would wait.
 	 */
 	*file = (struct trf_file){0};
 	if (stat(path, &facts) == 0)

@@ -1,4 +1,5 @@
-/* Structs in the API start with their size, so that a caller built with fewer fields still works.
+/*
+ * Structs in the API start with their size, so that a caller built with fewer fields still works.
  */
 #ifndef TRF_BASE_OPTIONS_H
 #define TRF_BASE_OPTIONS_H

@@ -17,7 +17,8 @@ static inline bool trf_stage_report(struct trf_stage stage, uint64_t done, uint6
 	       stage.listener->report(stage.listener->context, stage.name, done, total);
 }
 
-/* For a reader that has just gone from @p before to @p now, and cannot stop. It reports each MiB.
+/*
+ * For a reader that has just gone from @p before to @p now, and cannot stop. It reports each MiB.
  */
 static inline void trf_stage_report_bytes(const struct trf_progress *listener, uint64_t before,
 					  uint64_t now, uint64_t size)

@@ -32,7 +32,8 @@ static inline size_t trf_reader_left(const struct trf_reader *reader)
 	return reader->size - reader->offset;
 }
 
-/* Steps over @p size bytes and returns them; NULL if they are not all there, or there is no data.
+/*
+ * Steps over @p size bytes and returns them; NULL if they are not all there, or there is no data.
  */
 static inline const uint8_t *trf_read_bytes(struct trf_reader *reader, uint64_t size)
 {

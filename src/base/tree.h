@@ -46,8 +46,10 @@ static inline uint64_t trf_node_hash(struct trf_node node)
 	return trf_hash(hash ^ hash >> 32);
 }
 
-/* For a look-up that is soon to come. GCC drops a call that only prefetches, unless it is inlined
- * first. */
+/*
+ * For a look-up that is soon to come. GCC drops a call that only prefetches, unless it is inlined
+ * first.
+ */
 static inline __attribute__((always_inline)) void
 trf_tree_prefetch(const struct trf_tree *tree, uint32_t parent, uint32_t function)
 {

@@ -1,5 +1,7 @@
-/* The bounds of functions and where exceptions land, from the unwind tables that stripping leaves
- * in place. */
+/*
+ * The bounds of functions and where exceptions land, from the unwind tables that stripping leaves
+ * in place.
+ */
 #ifndef TRF_CODE_EH_FRAME_H
 #define TRF_CODE_EH_FRAME_H
 

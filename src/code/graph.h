@@ -82,7 +82,8 @@ static inline uint32_t trf_graph_follow(struct trf_graph *graph, struct trf_run 
 	return known ? known : trf_graph_link(graph, run, edge);
 }
 
-/* Whether two runs start at one byte of one file, as they do before and after a mapping is split.
+/*
+ * Whether two runs start at one byte of one file, as they do before and after a mapping is split.
  */
 bool trf_graph_is_same_place(const struct trf_graph *graph, uint32_t a, uint32_t b);
 

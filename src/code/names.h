@@ -16,7 +16,8 @@ struct trf_names {
 	TRF_VECTOR(struct trf_name) all;
 	TRF_VECTOR(char) text;
 
-	/* A file that is read when symbols are first needed. An address less the bias is a vaddr.
+	/*
+	 * A file that is read when symbols are first needed. An address less the bias is a vaddr.
 	 */
 	char *list_path;
 	enum trf_list_kind list_kind;

@@ -6,7 +6,8 @@
 
 #include <limits.h>
 
-/* A path inside PERF_BUILDID_DIR, or else ~/.debug. False if there is neither, or it is too long.
+/*
+ * A path inside PERF_BUILDID_DIR, or else ~/.debug. False if there is neither, or it is too long.
  */
 __attribute__((format(printf, 2, 3))) bool trf_cache_path(char path[PATH_MAX], const char *format,
 							  ...);

@@ -226,7 +226,8 @@ static bool read_vector(struct parser *parser, bool is_evex)
 	encoding->map = first & (is_evex ? 0x07 : 0x1f);
 	encoding->opcode = read_byte(parser);
 
-	/* Outside 64-bit mode there is no APX, and the other first bytes belong to les and bound.
+	/*
+	 * Outside 64-bit mode there is no APX, and the other first bytes belong to les and bound.
 	 */
 	if (parser->mode != TRF_X86_64 && (first < 0xc0 || encoding->map == 4))
 		return false;

@@ -32,7 +32,8 @@ extern const struct trf_format trf_xray_basic_format, trf_xray_fdr_format, trf_x
 /* NULL if it is in none. */
 const struct trf_format *trf_format_of(const struct trf_file *file);
 
-/* As trf_trace_open(), with whole @p options. The trace takes @p file, which is closed on failure.
+/*
+ * As trf_trace_open(), with whole @p options. The trace takes @p file, which is closed on failure.
  */
 enum trf_status trf_trace_adopt(struct trf_file file, const struct trf_open_options *options,
 				struct trf_trace **out, struct trf_error *error);

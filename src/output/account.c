@@ -227,7 +227,8 @@ static void write_text(struct report *report)
 		write_slowest(report);
 }
 
-/* A spreadsheet would run a cell that starts as a formula does. "@(" is llvm-xray's, and is none.
+/*
+ * A spreadsheet would run a cell that starts as a formula does. "@(" is llvm-xray's, and is none.
  */
 static void write_csv_name(struct trf_out *out, const char *name)
 {

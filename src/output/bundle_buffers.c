@@ -150,8 +150,10 @@ void trf_out_switches(struct trf_out *out, const struct trf_trace *trace,
 		if (turn->thread == TRF_THREAD_UNKNOWN)
 			continue;
 		if (turn->start == TRF_BOUND_RECORDED) {
-			/* perf starts the trace just before it records the switch; LLDB needs the
-			 * opposite. */
+			/*
+			 * perf starts the trace just before it records the switch; LLDB needs the
+			 * opposite.
+			 */
 			uint64_t psb = next_psb_time(&switches, schedule, turn->start_tsc);
 			bool is_late =
 				turn->switch_in_tsc > turn->start_tsc && psb <= turn->switch_in_tsc;

@@ -1,5 +1,7 @@
-/* Which items a listing shows, and in what order: LLDB's `thread trace dump instructions`, and
- * more. */
+/*
+ * Which items a listing shows, and in what order: LLDB's `thread trace dump instructions`, and
+ * more.
+ */
 #include "base/options.h"
 #include "output/dump_items.h"
 #include "trace/index.h"

@@ -24,8 +24,10 @@ enum trf_status trf_folder_close_file(struct trf_out *out, struct trf_error *err
 /* Whether @p name can be created as it is: it is new, and has no ".." in it. */
 bool trf_folder_has_room(const struct trf_folder *folder, const char *name);
 
-/* Puts the folder in place if @p status is TRF_OK, and otherwise removes it. Returns the first
- * failure. */
+/*
+ * Puts the folder in place if @p status is TRF_OK, and otherwise removes it. Returns the first
+ * failure.
+ */
 enum trf_status trf_folder_end(const struct trf_folder *folder, enum trf_status status,
 			       struct trf_error *error);
 

@@ -13,8 +13,10 @@ struct trf_source_text {
 	TRF_VECTOR(size_t) starts;
 };
 
-/* Looks under @p sysroot first, unless that is NULL. @p path is not copied. False if memory ran
- * out. */
+/*
+ * Looks under @p sysroot first, unless that is NULL. @p path is not copied. False if memory ran
+ * out.
+ */
 bool trf_source_text_open(struct trf_source_text *source, const char *sysroot, const char *path);
 void trf_source_text_close(struct trf_source_text *source);
 

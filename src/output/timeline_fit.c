@@ -1,4 +1,5 @@
-/* A first pass that adds up the bytes by duration, to find the shortest call that there is room
+/*
+ * A first pass that adds up the bytes by duration, to find the shortest call that there is room
  * for.
  */
 #include "output/timeline.h"
@@ -162,8 +163,10 @@ static bool measure(struct trf_timeline *timeline, void *context,
 			has_memory = measure_mark(timeline, fit, event);
 	}
 	fit->part.to_id = events[count - 1].id;
-	/* The longest bin that does not fit by now will not fit at the end, so nor will those
-	 * below. */
+	/*
+	 * The longest bin that does not fit by now will not fit at the end, so nor will those
+	 * below.
+	 */
 	if ((fit->unchecked += count) >= CHECK_EVERY) {
 		uint64_t threshold = cut_to(fit->calls, fit->max_bytes).threshold;
 

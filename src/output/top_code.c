@@ -1,4 +1,5 @@
-/* A function's source lines, or its instructions, each with its share of the function's own cost.
+/*
+ * A function's source lines, or its instructions, each with its share of the function's own cost.
  */
 #include "base/options.h"
 #include "code/describe.h"

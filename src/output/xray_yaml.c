@@ -1,4 +1,5 @@
-/* Calls as the YAML trace that llvm-xray reads: version 1, with all threads in the order of time.
+/*
+ * Calls as the YAML trace that llvm-xray reads: version 1, with all threads in the order of time.
  */
 #include "base/options.h"
 #include "output/export.h"

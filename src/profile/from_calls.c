@@ -90,8 +90,8 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 			at.last_left = at.node;
 			at.node = sums[at.node].parent;
 		} else if (event->kind == TRF_CALL_EVENT || event->kind == TRF_CALL_GAP) {
-			at.ticks += builder->has_instructions; /* It has an id, and is no
-								  instruction. */
+			/* It has an id, and is no instruction. */
+			at.ticks += builder->has_instructions;
 			if (event->kind == TRF_CALL_EVENT && event->code == TRF_EVENT_CPU_CHANGED)
 				at.is_on_cpu = !filter->has_cpu || event->value == filter->cpu;
 		}

@@ -29,7 +29,8 @@ struct trf_inversion {
 	uint32_t *place_of; /* By function: 1 + its place among the callers of one frame. */
 };
 
-/* Both return false if memory ran out. Release @p inversion with trf_inversion_free() either way.
+/*
+ * Both return false if memory ran out. Release @p inversion with trf_inversion_free() either way.
  */
 bool trf_inversion_init(struct trf_inversion *inversion, const struct trf_profile *profile,
 			const struct trf_weights *sides, unsigned side_count);

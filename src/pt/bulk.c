@@ -56,7 +56,8 @@ VECTOR_CODE static inline void chain_groups(struct block *block, unsigned half, 
 {
 	__m256i next =
 		_mm256_add_epi8(payload, LANES(1, 2, 3, 4, 5, 6, 7, 8, 1, 2, 3, 4, 5, 6, 7, 8));
-	/* The top bit makes a shuffle yield 0, so a chain that has left its group stays as it is.
+	/*
+	 * The top bit makes a shuffle yield 0, so a chain that has left its group stays as it is.
 	 */
 	__m256i leaving = _mm256_slli_epi16(next & ALL(7), 3) | ALL(0x80);
 	__m256i staying = next | LANES(0, 0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 8, 8, 8);

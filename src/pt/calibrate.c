@@ -78,7 +78,8 @@ void trf_pt_calibrate(struct trf_pt_config *config, const struct trf_pt_stream *
 	if (seen.has_cyc && !config->nominal_ratio)
 		config->nominal_ratio = (unsigned)TRF_MIN(tsc_hz / BUS_HZ + 0.5, UINT8_MAX);
 
-	/* A long period leaves so few bits to compare that it fits by chance; a short one does not.
+	/*
+	 * A long period leaves so few bits to compare that it fits by chance; a short one does not.
 	 */
 	unsigned telling = seen.periods & 0x1ff ? seen.periods & 0x1ff : seen.periods;
 	if (seen.has_mtc && __builtin_popcount(telling) == 1 && seen.ctc_ticks &&

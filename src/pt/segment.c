@@ -341,8 +341,8 @@ static void take_rare(struct scanner *scanner, const struct trf_pt_packet *packe
 		scanner->bulk.packets.last_ip = 0;
 		scanner->fup_is_claimed = true;
 		break;
-	case TRF_PT_PIP: /* Once it has its instruction, that one cannot be taken for the end of
-			    tracing. */
+	/* Once it has its instruction, that one cannot be taken for the end of tracing. */
+	case TRF_PT_PIP:
 		if (scanner->is_on && !scanner->has_from)
 			add_bare_event(scanner, (struct trf_pt_event){.kind = TRF_PT_EVENT_WAYPOINT,
 								      .binding = TRF_BIND_SET_CR3});

@@ -40,11 +40,13 @@ enum trf_pt_event_kind {
 /* Where an event happens, once all packets before it are used. */
 enum trf_pt_binding {
 	TRF_BIND_NOW,
-	TRF_BIND_BEFORE,  /* Before the instruction at from. */
-	TRF_BIND_AFTER,	  /* After the instruction at from. */
-	TRF_BIND_BRANCH,  /* After the branch that turned tracing off. */
-	TRF_BIND_PTWRITE, /* After the next such instruction, if one comes before a packet is
-			     needed. */
+	TRF_BIND_BEFORE, /* Before the instruction at from. */
+	TRF_BIND_AFTER,	 /* After the instruction at from. */
+	TRF_BIND_BRANCH, /* After the branch that turned tracing off. */
+
+	/* After the next such instruction, if one comes before a packet is needed. */
+	TRF_BIND_PTWRITE,
+
 	TRF_BIND_SET_CR3,
 };
 

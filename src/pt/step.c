@@ -98,7 +98,8 @@ struct composition {
 	uint32_t next, link;
 };
 
-/* A step holds one open call, so it can pass through a leaf function. False if @p part won't fit.
+/*
+ * A step holds one open call, so it can pass through a leaf function. False if @p part won't fit.
  */
 static bool append(struct composition *whole, trf_step part)
 {

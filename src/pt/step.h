@@ -17,7 +17,8 @@ static inline unsigned trf_key_bits(bool is_by_function)
 	return is_by_function ? 5 : 6;
 }
 
-/* A run's slots. Some keys are common everywhere; with even rows they would share few cache sets.
+/*
+ * A run's slots. Some keys are common everywhere; with even rows they would share few cache sets.
  */
 static inline size_t trf_row_size(unsigned key_bits)
 {

@@ -60,8 +60,10 @@ static uint64_t skip_plain_bytes(const struct trf_pt_piece *piece, uint64_t from
 
 	while (at + 40 <= limit && !(is_in_psb(word + at) | is_in_psb(word + at + 8) |
 				     is_in_psb(word + at + 16) | is_in_psb(word + at + 24))) {
-		/* This is the first touch of the trace, and the CPU's own prefetching stops at a
-		 * page's end. */
+		/*
+		 * This is the first touch of the trace, and the CPU's own prefetching stops at a
+		 * page's end.
+		 */
 		__builtin_prefetch(word + at + PREFETCH_DISTANCE);
 		at += 32;
 	}

@@ -194,7 +194,8 @@ void trf_walk_blind(struct trf_walker *walker)
 			trf_walk_event(walker);
 		return;
 	}
-	/* Where TIPs come late, no one can tell which of the bits before one came after its branch.
+	/*
+	 * Where TIPs come late, no one can tell which of the bits before one came after its branch.
 	 */
 	if (lane->stop->run >= TRF_FIRST_RUN && !lane->deferral)
 		start(walker, trf_walker_stop_address(walker),

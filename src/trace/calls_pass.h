@@ -36,15 +36,18 @@ struct trf_calls_pass {
 	struct trf_sieve *sieve; /* May be NULL. */
 
 	void *context;
-	size_t state_size; /* Each thread has a state, zeroed at first; so has each core that sifts.
-			    */
+
+	/* Each thread has a state, zeroed at first; so has each core that sifts. */
+	size_t state_size;
 
 	/* A thread's events in order. After its last, @p count is 0. */
 	bool (*take)(void *context, void *state, struct trf_calls *calls,
 		     const struct trf_call_event *events, size_t count);
 
-	/* The others may be NULL. States are joined one at a time, those of threads first and in
-	 * order. */
+	/*
+	 * The others may be NULL. States are joined one at a time, those of threads first and in
+	 * order.
+	 */
 	bool (*sift)(void *context, void *state, struct trf_calls *calls,
 		     const struct trf_whole_call *whole, size_t count);
 	enum trf_status (*join)(void *context, void *state, struct trf_calls *calls,

@@ -28,10 +28,13 @@ struct trf_piece_frame {
 
 struct trf_piece {
 	uint32_t node_count;
-	uint32_t frame_count; /* What is left standing; the first replaces the frame it started in.
-			       */
-	uint32_t at; /* The index of the ending among the transfers of its call to trf_digest_add().
-		      */
+
+	/* What is left standing; the first replaces the frame it started in. */
+	uint32_t frame_count;
+
+	/* The index of the ending among the transfers of its call to trf_digest_add(). */
+	uint32_t at;
+
 	struct trf_transfer ending; /* TRF_MOVE_ON if it only ran out of room. */
 };
 

@@ -26,8 +26,10 @@ struct trf_doubt {
 	uint32_t floor; /* 0 if nothing is in doubt. */
 	uint32_t label; /* TRF_FUNCTION_GAP or TRF_FUNCTION_UNKNOWN */
 
-	/* The frames that the bottom frame may be. With none, it may be any of the two stacks
-	 * below. */
+	/*
+	 * The frames that the bottom frame may be. With none, it may be any of the two stacks
+	 * below.
+	 */
 	TRF_VECTOR(uint32_t) suspects;
 	bool is_crowded;
 	uint32_t before, last_known;
@@ -39,8 +41,10 @@ uint32_t trf_doubt_open(struct trf_doubt *doubt, struct trf_frames *frames, uint
 			struct trf_owner owner, uint32_t label,
 			const struct trf_suspects *suspects);
 
-/* After a return has filled the doubt's floor. True if that leaves one suspect, so it can be
- * settled. */
+/*
+ * After a return has filled the doubt's floor. True if that leaves one suspect, so it can be
+ * settled.
+ */
 bool trf_doubt_narrow(struct trf_doubt *doubt, const struct trf_frames *frames);
 
 /* Returns what stack @p top is, once settled. Does nothing if there is no doubt. */

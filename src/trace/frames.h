@@ -35,8 +35,10 @@ struct trf_frame {
 struct trf_frames {
 	TRF_VECTOR(struct trf_frame) frames;
 	struct trf_map index;
-	struct trf_tree paths; /* Of scopes. Floors and aliases are blanks, which stand for their
-				  parents. */
+
+	/* Of scopes. Floors and aliases are blanks, which stand for their parents. */
+	struct trf_tree paths;
+
 	bool failed;
 };
 

@@ -38,7 +38,8 @@ struct trf_sink {
 	bool timed;		 /* Costs are TSC values. */
 	struct trf_tally *tally; /* The workers' counts are added to it. */
 
-	/* On any thread, for the last share. @p worker points to memory of its own, NULL at first.
+	/*
+	 * On any thread, for the last share. @p worker points to memory of its own, NULL at first.
 	 */
 	bool (*digest)(void *context, void **worker, struct trf_turn *turn,
 		       const struct trf_transfer *transfers, size_t count);

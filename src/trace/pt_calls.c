@@ -50,7 +50,8 @@ static inline void pass_time(struct pt_calls *calls, uint64_t tsc)
 	calls->ticks = TRF_MAX(calls->ticks, TRF_MIN(tsc, calls->latest_ticks));
 }
 
-/* The caller fills in the rest, in place: a copy of an event that was built in parts would stall.
+/*
+ * The caller fills in the rest, in place: a copy of an event that was built in parts would stall.
  */
 static inline struct trf_call_event *add(struct pt_calls *calls, unsigned kind, uint64_t id,
 					 uint64_t ticks, size_t depth)

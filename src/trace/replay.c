@@ -209,8 +209,10 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 	if (!adopt(replay, outcome->frame, &step->kept))
 		return false;
 
-	/* Unwinding and signals are seen. A switch of stacks, or one found again, enters in
-	 * mid-call. */
+	/*
+	 * Unwinding and signals are seen. A switch of stacks, or one found again, enters in
+	 * mid-call.
+	 */
 	size_t entered = replay->stack.count - step->kept;
 	bool enters = move == TRF_MOVE_INTERRUPT || trf_move_depth(move) > 0 ||
 		      owners[transfer->target].is_entry;

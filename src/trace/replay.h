@@ -11,8 +11,10 @@
 struct trf_open_call {
 	uint32_t scope, function;
 	uint32_t link;
-	uint32_t frame; /* The history's frame for the stack up to here, or 0 if that is not known.
-			 */
+
+	/* The history's frame for the stack up to here, or 0 if that is not known. */
+	uint32_t frame;
+
 	bool is_handler;
 };
 
@@ -25,8 +27,10 @@ struct trf_replay_step {
 	unsigned bus_ratio;
 	struct trf_item item;
 
-	/* The stack is as it was up to kept frames, apart from which inlined copy the last one is
-	 * in. */
+	/*
+	 * The stack is as it was up to kept frames, apart from which inlined copy the last one is
+	 * in.
+	 */
 	size_t kept;
 	bool is_seen; /* An instruction made the move, rather than a gap or a switch of stacks. */
 };
@@ -83,8 +87,10 @@ struct trf_replay {
 	struct trf_convoy convoy;
 };
 
-/* Those that return bool return false if memory ran out. This one stands at the start of the
- * slice's first portion. */
+/*
+ * Those that return bool return false if memory ran out. This one stands at the start of the
+ * slice's first portion.
+ */
 bool trf_replay_start(struct trf_replay *replay, struct trf_slice slice,
 		      const struct trf_history *history, bool timed);
 
@@ -120,7 +126,8 @@ static inline size_t trf_replay_follow(trf_open_calls *stack, const struct trf_o
 	return kept;
 }
 
-/* After TRF_REPLAY_END: the time at which item @p id begins, if the segment at hand says; else 0.
+/*
+ * After TRF_REPLAY_END: the time at which item @p id begins, if the segment at hand says; else 0.
  */
 uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id);
 void trf_replay_free(struct trf_replay *replay);

@@ -245,7 +245,8 @@ static bool loops_within(struct trf_search *search, struct trf_view view,
 	return from.symbol && branch->value - (from.vaddr - from.symbol->vaddr) == target;
 }
 
-/* Whether the cursor's instruction only carries on from the one before, on one line or in one call.
+/*
+ * Whether the cursor's instruction only carries on from the one before, on one line or in one call.
  */
 static enum trf_status carries_on(struct trf_search *search, struct trf_cursor *cursor,
 				  uint64_t address, bool *verdict)

@@ -1,4 +1,5 @@
-/* How an input that is not Intel PT gives its calls and its paths. Views see only the public calls.
+/*
+ * How an input that is not Intel PT gives its calls and its paths. Views see only the public calls.
  */
 #ifndef TRF_TRACE_STREAMS_H
 #define TRF_TRACE_STREAMS_H

@@ -1,4 +1,5 @@
-/* Profiles, calls, backtraces and searches of random programs, against the stacks that are known.
+/*
+ * Profiles, calls, backtraces and searches of random programs, against the stacks that are known.
  */
 #include "support/check.h"
 #include "support/random.h"

@@ -1,4 +1,5 @@
-/* The cursor: every way of reaching an item agrees with reading forwards, and misuse is an error.
+/*
+ * The cursor: every way of reaching an item agrees with reading forwards, and misuse is an error.
  */
 #include "support/check.h"
 #include "support/random.h"

@@ -106,7 +106,8 @@ static struct pt_insn decode_with_libipt(uint8_t *bytes, enum trf_x86_mode mode)
 	return instruction;
 }
 
-/* libipt 2.0 lacks AMD's and VIA's extensions, the newest returns, and the operands of ud0 and ud1.
+/*
+ * libipt 2.0 lacks AMD's and VIA's extensions, the newest returns, and the operands of ud0 and ud1.
  */
 static bool libipt_knows(const uint8_t *bytes, enum trf_x86_mode mode)
 {

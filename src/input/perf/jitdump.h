@@ -1,4 +1,5 @@
-/* A runtime's log of the code that it generated (perf's Documentation/jitdump-specification.txt).
+/*
+ * A runtime's log of the code that it generated (perf's Documentation/jitdump-specification.txt).
  */
 #ifndef TRF_INPUT_PERF_JITDUMP_H
 #define TRF_INPUT_PERF_JITDUMP_H

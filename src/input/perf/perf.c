@@ -163,7 +163,8 @@ static bool add_thread_buffers(struct reading *reading)
 		if (buffer->cpu != -1 || !buffer->chunks.count)
 			continue;
 
-		/* perf opens such a buffer on a thread that exists; the emulator follows new ones.
+		/*
+		 * perf opens such a buffer on a thread that exists; the emulator follows new ones.
 		 */
 		uint64_t time_ns =
 			reading->trace->is_emulated ? buffer->chunks.items->piece.reference_tsc : 0;

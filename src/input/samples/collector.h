@@ -49,8 +49,10 @@ struct trf_sample_stream {
 struct trf_waiting_sample {
 	uint32_t first, length; /* Its functions, innermost first. */
 	uint32_t stream, path;
-	uint32_t found; /* As far as it has got: 1 + where its chain is among the seen, or its
-			   tally. */
+
+	/* As far as it has got: 1 + where its chain is among the seen, or its tally. */
+	uint32_t found;
+
 	uint64_t key;
 	struct trf_sum sum;
 };
@@ -77,7 +79,8 @@ struct trf_collector {
 	TRF_VECTOR(struct trf_address_cost) sites; /* What addresses' tallies refer to. */
 	struct trf_map site_index;
 
-	/* Chains that have been seen: for each, its tally, stream and length, then its functions.
+	/*
+	 * Chains that have been seen: for each, its tally, stream and length, then its functions.
 	 */
 	TRF_VECTOR(uint32_t) seen;
 	struct trf_map seen_index;

@@ -111,7 +111,8 @@ static uint32_t frame_without_file(struct trf_resolver *resolver, struct trf_vie
 		return 0;
 
 	uint32_t index = trf_symbols_find(symbols, place.file_offset, &end);
-	/* A listed name has no size, so the one before a module that is not listed would cover it.
+	/*
+	 * A listed name has no size, so the one before a module that is not listed would cover it.
 	 */
 	if (index != TRF_NO_SYMBOL &&
 	    (lister == module ||

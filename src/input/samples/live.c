@@ -7,7 +7,8 @@
 
 #include <tracefold/live.h>
 
-/* Records come out of order, so they wait until a profile is wanted or there are this many bytes.
+/*
+ * Records come out of order, so they wait until a profile is wanted or there are this many bytes.
  */
 enum { WINDOW_SIZE = 8 << 20 };
 

@@ -4,7 +4,8 @@
 
 #include "input/perf/machine.h"
 
-/* Takes over the machine, which has seen all records, and leaves it empty. False if memory ran out.
+/*
+ * Takes over the machine, which has seen all records, and leaves it empty. False if memory ran out.
  */
 bool trf_perf_samples_attach(struct trf_perf_machine *machine);
 

@@ -99,7 +99,8 @@ static bool find_files(struct listing *listing)
 	return true;
 }
 
-/* A line table can name any file, such as a key, and reports are passed around. Links are followed.
+/*
+ * A line table can name any file, such as a key, and reports are passed around. Links are followed.
  */
 static bool is_source(const char *path)
 {

@@ -1,4 +1,5 @@
-/* Two coroutines and a scheduler that all switch in one function, so every resumption looks alike.
+/*
+ * Two coroutines and a scheduler that all switch in one function, so every resumption looks alike.
  */
 #include "marker.h"
 

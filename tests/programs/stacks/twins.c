@@ -1,5 +1,7 @@
-/* Two coroutines that differ only in frames that they never return to: no trace can tell them
- * apart. */
+/*
+ * Two coroutines that differ only in frames that they never return to: no trace can tell them
+ * apart.
+ */
 #include "marker.h"
 
 #include <ucontext.h>
