@@ -6,7 +6,7 @@
 
 static struct trf_account_options wanted = {.size = sizeof(wanted)};
 static struct trf_account_view settings = {.size = sizeof(settings)};
-static bool json, needless;
+static bool json, has_style, needless;
 
 /* In the order of the library's enums. */
 static struct choice style = {"text|csv|json", 0};
@@ -16,7 +16,7 @@ static struct choice unit = {"auto|s|ms|us|ns|ticks", 0};
 static struct choice metric = {"time|instructions", 0};
 
 static const struct option_spec options[] = {
-	{"format", 'f', "FORMAT", "text (default), csv or json", take_choice, &style, NULL},
+	{"format", 'f', "FORMAT", "text (default), csv or json", take_choice, &style, &has_style},
 	{"json", 'j', NULL, "Write JSON", take_flag, &json, NULL},
 	{"sort", 's', "KEY", "funcid, count, min, med, 90p, 99p, max, sum, self or func",
 	 take_choice, &key, NULL},
@@ -70,6 +70,10 @@ static enum trf_status view(struct trf_trace *trace, FILE *stream, struct trf_er
 
 static int run(char **operands)
 {
+	if (json && has_style && style.index != TRF_ACCOUNT_JSON) {
+		say("error: choose one of --json and --format");
+		return EXIT_USAGE;
+	}
 	settings.style = json ? TRF_ACCOUNT_JSON : (enum trf_account_style)style.index;
 	settings.key = key.index;
 	settings.descending = order.index;

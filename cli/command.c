@@ -42,6 +42,28 @@ const char *parse_number(const char *text, uint64_t *number)
 	return isdigit((unsigned char)*text) && !errno ? end : NULL;
 }
 
+bool parse_size(const char *text, uint64_t *bytes)
+{
+	static const struct {
+		const char *name;
+		double bytes;
+	} units[] = {{"", 1},	      {"B", 1},	     {"bytes", 1},    {"K", 0x1p10},
+		     {"KiB", 0x1p10}, {"kB", 1e3},   {"M", 0x1p20},   {"MiB", 0x1p20},
+		     {"MB", 1e6},     {"G", 0x1p30}, {"GiB", 0x1p30}, {"GB", 1e9}};
+	char *unit;
+	double number = strtod(text, &unit);
+
+	for (size_t i = 0; isdigit((unsigned char)*text) && i < sizeof(units) / sizeof(*units);
+	     i++) {
+		if (!strcasecmp(unit + strspn(unit, " "), units[i].name) &&
+		    number * units[i].bytes < 0x1p63) {
+			*bytes = (uint64_t)(number * units[i].bytes);
+			return *bytes || number == 0;
+		}
+	}
+	return false;
+}
+
 const char *take_flag(void *flag, const char *value)
 {
 	(void)value;

@@ -33,6 +33,9 @@ const char *take_percent(void *number, const char *value);
 /* Decimal, or hexadecimal after 0x. Returns the text after it, or NULL. */
 const char *parse_number(const char *text, uint64_t *number);
 
+/* With no unit, bytes. K and KiB are 1024, and kB is 1000; likewise M and G. */
+bool parse_size(const char *text, uint64_t *bytes);
+
 struct command {
 	const char *name, *operands, *summary;
 	const char *examples;

@@ -8,12 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_TOP = 20, DEFAULT_NODES = 200 };
+enum { DEFAULT_TOP = 20 };
+enum { TEXT, JSON, HTML, DOT };
 
 static struct trf_diff_options wanted = {.size = sizeof(wanted)};
 static struct trf_diff_view settings = {.size = sizeof(settings)};
 static struct choice by = {"both|function|path", 0}, sort = {"absolute|relative", 0};
-static struct choice format = {"text|html|dot", 0};
+static struct choice format = {"text|json|html|dot", TEXT};
 static const char *gated_function;
 static double limit_percent;
 static bool has_limit, has_top, has_format;
@@ -40,8 +41,8 @@ static const struct option_spec options[] = {
 	 &limit_percent, &has_limit},
 	{"function", 0, "NAME", "Apply that limit to this function, with its callees", take_text,
 	 &gated_function, NULL},
-	{"format", 0, "FORMAT", "text, html or dot (default: by the ending of -o)", take_choice,
-	 &format, &has_format},
+	{"format", 0, "FORMAT", "text, json, html or dot (default: by the ending of -o)",
+	 take_choice, &format, &has_format},
 	{"json", 'j', NULL, "Write JSON", take_flag, &settings.json, NULL},
 	{0},
 };
@@ -98,14 +99,10 @@ static enum trf_status check_limit(const struct trf_diff *diff, struct trf_error
 static enum trf_status write_diff(const struct trf_diff *diff, FILE *stream,
 				  struct trf_error *error)
 {
-	const char *ending = output_path ? strrchr(output_path, '.') : NULL;
-
-	if (has_format ? format.index == 1
-		       : !settings.json && ending && !strcasecmp(ending, ".html"))
+	if (format.index == HTML)
 		return trf_write_diff_html(diff, stream, error);
-	if (has_format ? format.index == 2
-		       : !settings.json && ending && !strcasecmp(ending, ".dot")) {
-		settings.top = has_top ? settings.top : DEFAULT_NODES;
+	if (format.index == DOT) {
+		settings.top = has_top ? settings.top : TRF_DOT_NODES;
 		return trf_write_diff_dot(diff, &settings, stream, error);
 	}
 	return trf_write_diff(diff, &settings, stream, error);
@@ -115,6 +112,8 @@ static enum trf_status report(const struct trf_diff *diff, struct trf_error *err
 {
 	FILE *stream;
 
+	if (is_filtered() && trf_profile_path_count(diff->profile) == 1)
+		return refuse_empty(error);
 	warn_of_bare_ids(diff->profile);
 	warn_of_strangers(diff);
 	settings.no_paths = by.index == 1;
@@ -132,13 +131,23 @@ static const char *misuse(char **operands)
 {
 	if (!operands[0] || !operands[1])
 		return "diff needs two files; see `tracefold diff --help`";
-	if (format.index && settings.json)
+	if (has_format && format.index != JSON && settings.json)
 		return "choose one of --json and --format";
 	if (gated_function && !has_limit)
 		return "--function goes with --fail-above";
 	if (has_limit && wanted.normalise && !gated_function)
 		return "--normalise makes the totals equal, so --fail-above needs a --function";
 	return NULL;
+}
+
+static void choose_format(void)
+{
+	const struct trf_export_format *named =
+		has_format || settings.json ? NULL : format_of_output();
+
+	if (named && take_choice(&format, strcmp(named->name, "chrome") ? named->name : "json"))
+		format.index = TEXT;
+	settings.json |= format.index == JSON;
 }
 
 static int run(char **operands)
@@ -150,7 +159,7 @@ static int run(char **operands)
 		say("error: %s", misuse(operands));
 		return EXIT_USAGE;
 	}
-
+	choose_format();
 	watch_start();
 
 	enum trf_status status = compare(operands, &diff, &error);
@@ -166,8 +175,8 @@ const struct command diff_command = {
 	.summary = "What changed between two profiles, by function and by path",
 	.examples = "  tracefold diff --fail-above 2 baseline.pb.gz perf.data\n"
 		    "  tracefold diff --normalise old.xray=old/prog new.xray=new/prog\n",
-	.groups = {options, matching_options, profile_options, thread_options, output_options,
-		   input_options},
+	.groups = {options, matching_options, profile_options, cpu_options, range_options,
+		   thread_options, output_options, input_options},
 	.max_operands = 2,
 	.run = run,
 };

@@ -51,7 +51,7 @@ static enum trf_status dump_one(struct trf_trace *trace, FILE *stream, struct tr
 	if (status == TRF_OK)
 		status = trf_write_dump(cursor, &listing, stream, error);
 	if (status == TRF_OK && listing.count && trf_cursor_has_item(cursor) &&
-	    (tells_next || isatty(fileno(stream))))
+	    (tells_next || (is_standard_output() && isatty(STDOUT_FILENO))))
 		say("to go on: %s-i %" PRId64, forwards ? "-f " : "", trf_cursor_position(cursor));
 	trf_cursor_close(cursor);
 	return status;
@@ -82,6 +82,12 @@ static enum trf_status dump_all(struct trf_trace *trace, FILE *stream, struct tr
 
 static int run(char **operands)
 {
+	const struct trf_point *near_end = forwards ? &chosen_filter.from : &chosen_filter.to;
+
+	if (skip && start.kind == TRF_POINT_NONE && near_end->kind != TRF_POINT_NONE) {
+		say("error: --skip counts from --id, not from the start of a range");
+		return EXIT_USAGE;
+	}
 	if (!all_threads || (start.kind == TRF_POINT_NONE && !skip))
 		return show(*operands, all_threads ? dump_all : dump_one);
 	say("error: ids belong to one thread; with --all-threads, use --from and --to with times");

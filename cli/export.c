@@ -2,6 +2,7 @@
 #include "input.h"
 #include "output.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,41 +37,16 @@ static void list_formats(void)
 		       format_at(i)->endings);
 }
 
-/* The longest ending that fits wins, so .speedscope.json is not just .json. */
-static void guess_format(const char *path)
+/* A bare number is more likely to mean megabytes than bytes. */
+static const char *take_size(void *target, const char *value)
 {
-	size_t best = 0, length = strlen(path);
+	uint64_t *bytes = target;
 
-	for (size_t i = 0; format_at(i); i++) {
-		for (const char *ending = format_at(i)->endings; *ending;
-		     ending += strcspn(ending, " ") + 1) {
-			size_t size = strcspn(ending, " ");
-
-			if (size > best && size <= length &&
-			    !strncasecmp(path + length - size, ending, size)) {
-				best = size;
-				format = format_at(i);
-			}
-		}
-	}
-}
-
-static const char *take_size(void *bytes, const char *value)
-{
-	static const char *const units[] = {"B", "kB", "MB", "GB"};
-	char *unit;
-	double size = strtod(value, &unit);
-
-	for (size_t i = 0; unit > value && i < sizeof(units) / sizeof(*units); i++) {
-		bool is_unit = !strcasecmp(unit + strspn(unit, " "), units[i]);
-
-		if (size == 0 ? is_unit || !*unit : is_unit && size >= 1 && size < 0x1p63) {
-			*(uint64_t *)bytes = size == 0 ? UINT64_MAX : (uint64_t)size;
-			return NULL;
-		}
-		size *= 1000;
-	}
-	return "a size in B, kB, MB or GB, or 0 for no limit";
+	if (!parse_size(value, bytes) ||
+	    (*bytes && isdigit((unsigned char)value[strlen(value) - 1])))
+		return "a size with its unit, such as 500kB or 1GB, or 0 for no limit";
+	*bytes = *bytes ? *bytes : UINT64_MAX;
+	return NULL;
 }
 
 static const struct option_spec options[] = {
@@ -112,13 +88,40 @@ static enum trf_status view(struct trf_trace *trace, FILE *stream, struct trf_er
 	return trf_export_trace(trace, &part, &settings, stream, error);
 }
 
+static bool is_for(const char *name)
+{
+	return !strcmp(format->name, name);
+}
+
+static const char *misuse(void)
+{
+	if (!format)
+		return "export needs --format; `tracefold export --help` lists them";
+	if (format == &bundle && is_standard_output())
+		return "a bundle is a folder; name it with -o";
+	if (format == &bundle && (is_filtered() || chosen_metric || chosen_event || chosen_inlines))
+		return "a bundle holds the whole trace, so it takes no thread, CPU, range or metric";
+	if (compact && format != &bundle)
+		return "--compact is for the format bundle";
+	if (settings.image && !is_for("gprof") && !is_for("lcov"))
+		return "--image is for the formats gprof and lcov";
+	if (settings.max_bytes && !is_for("perfetto") && !is_for("chrome"))
+		return "--max-size is for the formats perfetto and chrome";
+	if (settings.lines && !is_for("pprof"))
+		return "--lines is for the format pprof";
+	if ((settings.edge_label || settings.vertex_label || settings.edge_colour ||
+	     settings.vertex_colour || settings.max_nodes) &&
+	    !is_for("dot"))
+		return "labels, colours and --max-nodes are for the format dot";
+	return NULL;
+}
+
 static int run(char **operands)
 {
-	if (!format && output_path)
-		guess_format(output_path);
-	if (!format || (format == &bundle && !output_path)) {
-		say(format ? "error: a bundle is a folder; name it with -o"
-			   : "error: export needs --format; `tracefold export --help` lists them");
+	if (!format)
+		format = format_of_output();
+	if (misuse()) {
+		say("error: %s", misuse());
 		return EXIT_USAGE;
 	}
 	if (format->is_binary && refuses_terminal())
@@ -138,8 +141,8 @@ const struct command export_command = {
 	.examples = "  tracefold export --format folded perf.data | flamegraph.pl >flame.svg\n"
 		    "  tracefold export -o profile.pprof\n",
 	.more_help = list_formats,
-	.groups = {options, profile_options, range_options, thread_options, output_options,
-		   input_options},
+	.groups = {options, profile_options, cpu_options, range_options, thread_options,
+		   output_options, input_options},
 	.max_operands = 1,
 	.run = run,
 };

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -155,8 +156,6 @@ const struct option_spec profile_options[] = {
 	 &chosen_event, NULL},
 	{"no-merge", 0, NULL, "hwpmc: keep the counters of one event apart", take_flag,
 	 &chosen_counters_apart, NULL},
-	{"cpu", 0, "CPU", "Only what ran on this CPU", take_u32, &chosen_filter.cpu,
-	 &chosen_filter.has_cpu},
 	{0},
 };
 
@@ -174,6 +173,12 @@ bool is_chosen(const struct trf_thread *thread)
 {
 	return (!chosen_filter.has_pid || chosen_filter.pid == trf_thread_pid(thread)) &&
 	       (!chosen_filter.has_tid || chosen_filter.tid == trf_thread_tid(thread));
+}
+
+bool is_filtered(void)
+{
+	return chosen_filter.has_tid || chosen_filter.has_pid || chosen_filter.has_cpu ||
+	       chosen_filter.from.kind != TRF_POINT_NONE || chosen_filter.to.kind != TRF_POINT_NONE;
 }
 
 static enum trf_status check_choice(struct trf_trace *trace, struct trf_error *error)
@@ -209,6 +214,24 @@ void say_warnings(struct trf_trace *trace)
 		say("warning: %s", warning);
 }
 
+void note_emulation(const struct trf_trace *trace)
+{
+	static atomic_flag is_said = ATOMIC_FLAG_INIT;
+
+	if (trf_trace_is_emulated(trace) &&
+	    (shows_time || (chosen_metric && !strcmp(chosen_metric, "time"))) &&
+	    !atomic_flag_test_and_set(&is_said))
+		say("note: this is time under emulation, not a CPU's; instruction counts are exact");
+}
+
+enum trf_status refuse_empty(struct trf_error *error)
+{
+	return refuse(
+		error, TRF_ERROR_NO_ITEM,
+		"nothing was decoded%s, so there is no profile; `tracefold info` shows what the trace holds",
+		is_filtered() ? " that fits the options" : "");
+}
+
 enum trf_status make_profile(struct trf_trace *trace, struct trf_profile **profile,
 			     struct trf_error *error)
 {
@@ -219,12 +242,7 @@ enum trf_status make_profile(struct trf_trace *trace, struct trf_profile **profi
 		return status;
 	trf_profile_free(*profile);
 	*profile = NULL;
-	return refuse(
-		error, TRF_ERROR_NO_ITEM,
-		"nothing was decoded%s, so there is no profile; `tracefold info` shows what the trace holds",
-		chosen_filter.has_tid || chosen_filter.has_pid || chosen_filter.has_cpu
-			? " that fits the options"
-			: "");
+	return refuse_empty(error);
 }
 
 static enum trf_status write_view(struct trf_trace *trace, view_function *view,
@@ -254,9 +272,8 @@ static int open_and_show(__typeof__(trf_trace_open) *open_trace, const char *pat
 		return fail(&error);
 
 	enum trf_status status = write_view(trace, view, &error);
-	if (status == TRF_OK && trf_trace_is_emulated(trace) &&
-	    (shows_time || (chosen_metric && !strcmp(chosen_metric, "time"))))
-		say("note: this is time under emulation, not a CPU's; instruction counts are exact");
+	if (status == TRF_OK)
+		note_emulation(trace);
 	say_warnings(trace);
 	trf_trace_close(trace);
 	return status == TRF_OK ? EXIT_SUCCESS : fail(&error);

@@ -16,6 +16,9 @@ extern bool chosen_inlines, chosen_counters_apart;
 
 void say_warnings(struct trf_trace *trace);
 
+/* Says once, if times are shown, that they are an emulator's. */
+void note_emulation(const struct trf_trace *trace);
+
 /* A view that shows times sets this, unless --metric already says so. */
 extern bool shows_time;
 
@@ -35,6 +38,10 @@ struct trf_profile_options chosen_profile_options(void);
 enum trf_status make_profile(struct trf_trace *trace, struct trf_profile **profile,
 			     struct trf_error *error);
 
+enum trf_status refuse_empty(struct trf_error *error);
+
+/* Whether a thread, a CPU or a range is chosen. */
+bool is_filtered(void);
 bool is_chosen(const struct trf_thread *thread);
 
 /* Fills in @p error, for a fault that the command itself finds. */

@@ -54,7 +54,9 @@ static enum trf_status merge(char **operands, FILE *stream, struct trf_error *er
 	if (input_count > 1)
 		warn_of_bare_ids(sum);
 	warn_of_units(sum);
-	status = trf_write_export(sum, &pprof, stream, error);
+	status = is_filtered() && trf_profile_path_count(sum) == 1
+			 ? refuse_empty(error)
+			 : trf_write_export(sum, &pprof, stream, error);
 	trf_profile_free(sum);
 	return status;
 }
@@ -85,8 +87,8 @@ const struct command merge_command = {
 	.summary = "One profile, saved as pprof, from any number of inputs of any kind",
 	.examples = "  tracefold merge --by stack -o all.pb.gz runs/*.data\n"
 		    "  tracefold merge -o both.pb.gz old.xray=old/prog new.xray=new/prog\n",
-	.groups = {options, matching_options, profile_options, thread_options, output_options,
-		   input_options},
+	.groups = {options, matching_options, profile_options, cpu_options, range_options,
+		   thread_options, output_options, input_options},
 	.max_operands = INT_MAX,
 	.run = run,
 };

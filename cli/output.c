@@ -24,6 +24,27 @@ bool is_standard_output(void)
 	return !output_path || !strcmp(output_path, "-");
 }
 
+/* The longest ending that fits wins, so .speedscope.json is not just .json. */
+const struct trf_export_format *format_of_output(void)
+{
+	const struct trf_export_format *format, *found = NULL;
+	size_t best = 0, length = output_path ? strlen(output_path) : 0;
+
+	for (size_t i = 0; length && (format = trf_export_format(i)); i++) {
+		for (const char *ending = format->endings; *ending;
+		     ending += strcspn(ending, " ") + 1) {
+			size_t size = strcspn(ending, " ");
+
+			if (size > best && size <= length &&
+			    !strncasecmp(output_path + length - size, ending, size)) {
+				best = size;
+				found = format;
+			}
+		}
+	}
+	return found;
+}
+
 static enum trf_status cannot_write(struct trf_error *error)
 {
 	return refuse(error, TRF_ERROR_IO, "cannot write %s: %s", output_path, strerror(errno));
@@ -60,6 +81,18 @@ static FILE *open_draft(mode_t mode)
 	return fdopen(descriptor, "w");
 }
 
+/* As /dev/stdout, or a link to it. Such a file may be one that the shell appends to. */
+static int standard_descriptor(const struct stat *file)
+{
+	struct stat facts;
+
+	for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+		if (fstat(descriptor, &facts) == 0 && facts.st_dev == file->st_dev &&
+		    facts.st_ino == file->st_ino)
+			return descriptor;
+	return 0;
+}
+
 enum trf_status open_output(const struct trf_trace *trace, FILE **stream, struct trf_error *error)
 {
 	mode_t mask = umask(0);
@@ -72,10 +105,15 @@ enum trf_status open_output(const struct trf_trace *trace, FILE **stream, struct
 	}
 	if (protect_inputs(trace, error) != TRF_OK)
 		return error->status;
-	if (stat(output_path, &facts) == 0 && access(output_path, W_OK) != 0)
+	if (lstat(output_path, &facts) == 0 &&
+	    (stat(output_path, &facts) != 0 || access(output_path, W_OK) != 0))
 		return cannot_write(error);
-	*stream =
-		S_ISREG(facts.st_mode) ? open_draft(facts.st_mode & 0777) : fopen(output_path, "w");
+	if (!S_ISREG(facts.st_mode))
+		*stream = fopen(output_path, "w");
+	else if (standard_descriptor(&facts))
+		*stream = fdopen(dup(standard_descriptor(&facts)), "w");
+	else
+		*stream = open_draft(facts.st_mode & 0777);
 	return *stream ? TRF_OK : cannot_write(error);
 }
 

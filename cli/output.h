@@ -8,6 +8,9 @@ extern const struct option_spec output_options[];
 bool is_standard_output(void);
 extern const char *output_path; /* NULL for standard output. */
 
+/* By the ending of its name; NULL if none fits. */
+const struct trf_export_format *format_of_output(void);
+
 /* For binary results. Says so if they would go to a terminal. */
 bool refuses_terminal(void);
 

@@ -38,7 +38,6 @@ enum trf_status load_profile(const char *operand, unsigned jobs, bool all_metric
 {
 	struct trf_profile_options options = chosen_profile_options();
 	struct trf_trace *trace;
-	const char *warning;
 	enum trf_status status = open_operand(operand, jobs, &trace, error);
 
 	if (status == TRF_OK)
@@ -47,8 +46,9 @@ enum trf_status load_profile(const char *operand, unsigned jobs, bool all_metric
 	if (status == TRF_OK)
 		status = protect_inputs(trace, error);
 	flockfile(stderr);
-	for (size_t i = 0; (warning = trf_trace_warning(trace, i)); i++)
-		say("warning: %s", warning);
+	if (status == TRF_OK)
+		note_emulation(trace);
+	say_warnings(trace);
 	funlockfile(stderr);
 	trf_trace_close(trace);
 	return status;

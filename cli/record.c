@@ -1,3 +1,4 @@
+#include "choice.h"
 #include "command.h"
 #include "record_hardware.h"
 
@@ -15,24 +16,8 @@ static struct recording recording = {
 	.say = say,
 };
 static struct hardware_options hardware;
+static struct choice timing = {"normal|coarse|cycles", TIMING_NORMAL};
 static bool must_emulate;
-
-static bool parse_size(const char *text, uint64_t *size)
-{
-	static const char *const units[][3] = {
-		{"", "B", "bytes"},
-		{"K", "KB", "KiB"},
-		{"M", "MB", "MiB"},
-		{"G", "GB", "GiB"},
-	};
-	const char *unit = parse_number(text, size);
-
-	for (unsigned power = 0; unit && power < 4; power++)
-		for (unsigned i = 0; i < 3; i++)
-			if (!strcasecmp(unit, units[power][i]))
-				return !__builtin_mul_overflow(*size, 1U << 10 * power, size);
-	return false;
-}
 
 static const char *take_size(void *size, const char *value)
 {
@@ -51,20 +36,6 @@ static const char *take_period(void *target, const char *value)
 		       : "a power of two from 2K to 64M";
 }
 
-static const char *take_timing(void *timing, const char *value)
-{
-	static const char *const names[] = {
-		[TIMING_NORMAL] = "normal", [TIMING_COARSE] = "coarse", [TIMING_CYCLES] = "cycles"};
-
-	for (enum timing choice = 0; choice <= TIMING_CYCLES; choice++) {
-		if (!strcmp(value, names[choice])) {
-			*(enum timing *)timing = choice;
-			return NULL;
-		}
-	}
-	return "coarse, normal or cycles";
-}
-
 static const char *take_pid(void *pid, const char *value)
 {
 	return take_u32(pid, value) || !*(uint32_t *)pid ? "a process id" : NULL;
@@ -81,8 +52,8 @@ static const struct option_spec options[] = {
 	 take_period, &recording.psb_period, NULL},
 	{"no-return-compression", 0, NULL, "Write the target of every return", take_flag,
 	 &recording.no_return_compression, NULL},
-	{"timing", 0, "DETAIL", "Hardware: coarse, normal (default) or cycles", take_timing,
-	 &hardware.timing, NULL},
+	{"timing", 0, "DETAIL", "Hardware: coarse, normal (default) or cycles", take_choice,
+	 &timing, NULL},
 	{"kernel", 0, NULL, "Hardware: trace the kernel too", take_flag, &hardware.traces_kernel,
 	 NULL},
 	{"pid", 'p', "PID", "Hardware: trace this process, while COMMAND runs or until Ctrl-C",
@@ -157,6 +128,7 @@ static const char *find_misuse(void)
 
 static int run(char **operands)
 {
+	hardware.timing = timing.index;
 	recording.command = operands;
 	if (find_misuse()) {
 		say("error: %s; see `tracefold record --help`", find_misuse());

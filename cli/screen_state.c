@@ -147,7 +147,8 @@ enum trf_status screen_open_view(struct screen *screen, struct trf_error *error)
 		.view = options->view,
 		.zoom = options->zoom,
 		.subject = options->subject,
-		.threshold_percent = options->has_threshold ? options->threshold_percent : 0.5,
+		.threshold_percent = options->has_threshold ? options->threshold_percent
+							    : TRF_TOP_THRESHOLD_PERCENT,
 	};
 
 	/* Going back from a function that the options named leads to the whole profile. */

@@ -23,7 +23,7 @@ static bool is_once, follows, accumulates, has_interval;
 static const char *take_view(void *view, const char *value)
 {
 	for (enum trf_top_view i = 0; i <= TRF_TOP_ASSEMBLY; i++) {
-		if (!strcmp(value, screen_view_names[i])) {
+		if (!strcasecmp(value, screen_view_names[i])) {
 			*(enum trf_top_view *)view = i;
 			return NULL;
 		}
@@ -48,7 +48,7 @@ static const struct option_spec options[] = {
 	 &settings.view, NULL},
 	{"function", 0, "NAME", "Zoom into it, or show its callers, source or assembly", take_text,
 	 &function, NULL},
-	{"threshold", 0, "PERCENT", "Leave out calls that cost this or less (default: 0.5)",
+	{"threshold", 0, "PERCENT", "Leave out what costs less than this (default: 0.5)",
 	 take_percent, &settings.threshold_percent, &settings.has_threshold},
 	{"skiplink", 0, NULL, "Show a dot for frames whose own cost is below it", take_flag,
 	 &settings.skiplink, NULL},
@@ -246,14 +246,15 @@ const struct command top_command = {
 	.name = "top",
 	.operands = "[FILE | -- COMMAND...]",
 	.summary = "The critical call chains, heaviest first; interactive on a terminal",
-	.examples = "  tracefold top perf.data\n"
-		    "  tracefold top --metric time --threshold 2 --skiplink\n"
-		    "  tracefold top --view source --function parse --sysroot /mnt/bsd log.pmc\n"
-		    "  perf record -g -o - make | tracefold top -\n"
-		    "  tracefold top -- make\n"
-		    "  tracefold top --pid 1234\n",
-	.groups = {options, profile_options, thread_options, range_options, output_options,
-		   input_options},
+	.examples =
+		"  tracefold top perf.data\n"
+		"  tracefold top --metric time --threshold 2 --skiplink\n"
+		"  tracefold top --view source --function parse --sysroot /mnt/bsd log.pmc\n"
+		"  perf record -g -o - make | tracefold top -\n"
+		"  tracefold top -- make\n"
+		"  tracefold top --pid 1234                 # with no FILE, starts perf on it\n",
+	.groups = {options, profile_options, cpu_options, thread_options, range_options,
+		   output_options, input_options},
 	.max_operands = INT32_MAX,
 	.run = run,
 };

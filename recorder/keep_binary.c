@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "code/stores.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -71,14 +72,14 @@ static bool store(const struct trf_file *binary, char *path)
 	return false;
 }
 
-static bool store_by_id(const char *home, const struct trf_file *binary, const struct build_id *id)
+static bool store_by_id(const struct trf_file *binary, const struct build_id *id)
 {
 	char hex[2 * BUILD_ID_BYTES + 1] = "", copy[PATH_MAX], link[PATH_MAX], target[PATH_MAX];
 
 	for (size_t i = 0; i < id->size; i++)
 		snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
-	if (!fits(snprintf(copy, PATH_MAX, "%s/.debug%s/%s/elf", home, binary->path, hex)) ||
-	    !fits(snprintf(link, PATH_MAX, "%s/.debug/.build-id/%.2s/%s", home, hex, hex + 2)) ||
+	if (!trf_cache_path(copy, "%s/%s/elf", binary->path + 1, hex) ||
+	    !trf_cache_path(link, ".build-id/%.2s/%s", hex, hex + 2) ||
 	    !fits(snprintf(target, PATH_MAX, "../..%s/%s", binary->path, hex)) ||
 	    !store(binary, copy))
 		return false;
@@ -89,11 +90,11 @@ static bool store_by_id(const char *home, const struct trf_file *binary, const s
 }
 
 /* With no id, nothing could tell that the file has changed, so the recording names the copy. */
-static bool store_by_content(const char *home, const struct trf_file *binary, char *copy)
+static bool store_by_content(const struct trf_file *binary, char *copy)
 {
-	return fits(snprintf(copy, PATH_MAX, "%s/.debug/.no-build-id/%016" PRIx64 "/%s", home,
-			     trf_hash_bytes(binary->data, binary->size, 0),
-			     trf_path_name(binary->path))) &&
+	return trf_cache_path(copy, ".no-build-id/%016" PRIx64 "/%s",
+			      trf_hash_bytes(binary->data, binary->size, 0),
+			      trf_path_name(binary->path)) &&
 	       store(binary, copy);
 }
 
@@ -110,7 +111,6 @@ static bool is_new(struct keeper *keeper, const struct mapping *mapping)
 
 void keep_binary(struct keeper *keeper, struct task task, struct mapping mapping)
 {
-	const char *home = getenv("HOME");
 	struct trf_file binary;
 	char copy[PATH_MAX];
 	bool is_kept = trf_file_open(mapping.path, &binary, NULL) == TRF_OK;
@@ -118,19 +118,22 @@ void keep_binary(struct keeper *keeper, struct task task, struct mapping mapping
 	if (is_kept) {
 		mapping.id = read_build_id(&binary);
 		if (!mapping.id.size) {
-			is_kept = home && store_by_content(home, &binary, copy);
+			is_kept = store_by_content(&binary, copy);
 			mapping.path = is_kept ? copy : mapping.path;
 		} else if (is_new(keeper, &mapping)) {
 			perf_file_add_build_id(keeper->file, mapping.path, &mapping.id);
-			is_kept = home && store_by_id(home, &binary, &mapping.id);
+			is_kept = store_by_id(&binary, &mapping.id);
 		}
 	}
 	if (!is_kept && !keeper->cache_has_failed) {
+		const char *cause = strerror(errno);
+		bool has_cache = trf_cache_path(copy, "%s", "");
+
 		keeper->cache_has_failed = true;
-		keeper->file->recording->say("warning: cannot copy %s to ~/.debug (%s); the "
+		keeper->file->recording->say("warning: cannot copy %s to %s (%s); the "
 					     "recording needs its binaries to stay as they are",
-					     mapping.path,
-					     home ? strerror(errno) : "HOME is not set");
+					     mapping.path, has_cache ? copy : "~/.debug",
+					     has_cache ? cause : "HOME is not set");
 	}
 	perf_file_add_mapping(keeper->file, task, &mapping);
 	trf_file_close(&binary);

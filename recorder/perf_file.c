@@ -35,7 +35,7 @@ enum { BUILD_IDS = 2, ARCH = 6, CPU_DESCRIPTION = 8, AUXTRACE_INDEX = 18 };
  */
 static const char emulation_mark[] = "Emulated by tracefold";
 
-static void append(struct perf_file *file, byte_vector *bytes, const void *data, size_t size)
+static void append(struct perf_file *file, trf_bytes *bytes, const void *data, size_t size)
 {
 	if (!TRF_RESERVE(bytes, bytes->count + size)) {
 		file->failure = ENOMEM;
@@ -58,7 +58,7 @@ static size_t padded_size(const char *text)
 	return (strlen(text) / 8 + 1) * 8;
 }
 
-static void append_text(struct perf_file *file, byte_vector *bytes, const char *text)
+static void append_text(struct perf_file *file, trf_bytes *bytes, const char *text)
 {
 	append(file, bytes, text, strlen(text));
 	append(file, bytes, zeros, padded_size(text) - strlen(text));

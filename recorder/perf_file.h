@@ -24,8 +24,6 @@ struct stream {
 	uint64_t offset;
 };
 
-typedef TRF_VECTOR(uint8_t) byte_vector;
-
 /* A failure is remembered, and reported by perf_file_close(). */
 struct perf_file {
 	const struct recording *recording;
@@ -33,8 +31,8 @@ struct perf_file {
 	int failure; /* An errno. */
 	uint64_t size, data_offset;
 	uint64_t packet_bytes; /* Of that size. */
-	byte_vector record;
-	byte_vector build_ids, index, description; /* For the end of the file. */
+	trf_bytes record;
+	trf_bytes build_ids, index, description; /* For the end of the file. */
 };
 
 /* Keeps a file that is in the way as NAME.old. */

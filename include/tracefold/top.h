@@ -7,6 +7,8 @@
 
 #include <tracefold/write.h>
 
+#define TRF_TOP_THRESHOLD_PERCENT 0.5 /* The default. */
+
 struct trf_top;
 
 /** Texts are safe to show: control characters and bad UTF-8 are \xNN. */

@@ -35,7 +35,10 @@ struct trf_dump_options {
 	struct trf_search *search; /* Only its matches, all of which count. */
 };
 
-/** Items from the cursor on, in its direction, as LLDB lists them. The cursor ends up past them. */
+/**
+ * Items from the cursor on, in its direction, as LLDB lists them. The cursor ends up past them, or
+ * off the thread's end if the range has no more.
+ */
 TRF_API enum trf_status trf_write_dump(struct trf_cursor *cursor,
 				       const struct trf_dump_options *options, FILE *stream,
 				       struct trf_error *error);
@@ -125,6 +128,8 @@ struct trf_export_format {
 
 /** NULL past the last. */
 TRF_API const struct trf_export_format *trf_export_format(size_t index);
+
+enum { TRF_DOT_NODES = 200 }; /* How many functions are drawn by default. */
 
 struct trf_export_options {
 	size_t size;

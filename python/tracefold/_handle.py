@@ -63,12 +63,12 @@ class Handle:
 class Stream(Handle, Generic[Element]):
     _element: type[Element]
 
-    def _fill(self, batch: "Array[Element]", count: Any) -> None:
+    def _fill(self, batch: "Array[Element]", count: c_size_t) -> None:
         raise NotImplementedError
 
     def _read_into(self, batch: "Array[Element]") -> "Array[Element]":
         count = c_size_t()
-        self._fill(batch, byref(count))
+        self._fill(batch, count)
         return batch if count.value == len(batch) else (self._element * count.value).from_buffer(batch)
 
     def read(self, count: int = BATCH) -> "Array[Element]":

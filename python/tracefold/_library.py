@@ -118,8 +118,15 @@ def text(raw: bytes) -> str:
     return raw.decode(errors="surrogateescape")
 
 
+def whole(string: bytes) -> bytes:
+    """C would end it at a NUL."""
+    if 0 in string:
+        raise ArgumentError(f"{string!r} holds a NUL")
+    return string
+
+
 def encoded(string: str | None) -> bytes | None:
-    return None if string is None else string.encode(errors="surrogateescape")
+    return None if string is None else whole(string.encode(errors="surrogateescape"))
 
 
 def fitting(kind: Any, number: int) -> int:

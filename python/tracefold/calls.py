@@ -1,7 +1,8 @@
 """A thread's entries and exits, which always nest."""
+from collections import deque
 from collections.abc import Iterator
 from ctypes import Array, byref, c_int32, c_size_t, c_uint32, c_void_p, string_at
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from . import _structs as structs
 from ._handle import Handle, Stream
@@ -44,6 +45,7 @@ class Calls(Stream[CallEvent]):
 
     def __init__(self, trace: Handle, thread: int, options: structs.calls_options) -> None:
         super().__init__(library.trf_calls_close, trace, library.trf_calls_open, thread, byref(options))
+        self._unread: deque[CallEvent] = deque()  # What a loop that was left has not given yet.
 
     @property
     def clock(self) -> Clock:
@@ -60,9 +62,18 @@ class Calls(Stream[CallEvent]):
         check(library.trf_calls_custom(self._address, byref(event), byref(kind), byref(data), byref(size)))
         return None if kind.value == -1 else kind.value, string_at(data, size.value)
 
-    def _fill(self, batch: "Array[CallEvent]", count: Any) -> None:
-        call(library.trf_calls_read, self._address, batch, len(batch), count)
+    def _fill(self, batch: "Array[CallEvent]", count: c_size_t) -> None:
+        if self._unread:
+            count.value = min(len(batch), len(self._unread))
+            batch[:count.value] = [self._unread.popleft() for _ in range(count.value)]
+        else:
+            call(library.trf_calls_read, self._address, batch, len(batch), byref(count))
 
     def __iter__(self) -> Iterator[CallEvent]:
-        while batch := self.read():
-            yield from batch[:]
+        unread = self._unread
+        while True:
+            while unread:
+                yield unread.popleft()
+            unread.extend(self.read()[:])
+            if not unread:
+                return

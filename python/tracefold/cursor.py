@@ -1,7 +1,7 @@
 """A place in a thread's history of instructions."""
 import os
 from collections.abc import Callable, Iterator
-from ctypes import Array, byref, c_double, c_int64, c_uint32, c_uint64, create_string_buffer
+from ctypes import Array, byref, c_double, c_int64, c_size_t, c_uint32, c_uint64, create_string_buffer
 from typing import Any, NamedTuple
 
 from . import _structs as structs
@@ -151,8 +151,8 @@ class Cursor(Stream[Item]):
                 yield self.item
                 self.next()
 
-    def _fill(self, batch: "Array[Item]", count: Any) -> None:
-        check(library.trf_cursor_read(self._address, batch, len(batch), count))
+    def _fill(self, batch: "Array[Item]", count: c_size_t) -> None:
+        check(library.trf_cursor_read(self._address, batch, len(batch), byref(count)))
 
     def __iter__(self) -> Iterator[Item]:
         """The cursor stands on each item while it is in hand. For many, batches() is far quicker."""

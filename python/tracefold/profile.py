@@ -1,14 +1,13 @@
 """A tree of call paths with their costs."""
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from ctypes import Array, byref, c_uint32, c_uint64, c_void_p
+from ctypes import Array, byref, c_int64, c_uint32, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
 from . import _structs as structs
 from ._handle import Handle
 from ._library import call, check, copied, encoded, fitting, library, listed, text, until_null, written
-from ._options import Binary, Path, open_options, part
+from ._options import Binary, Path, encoded_path, open_options, part
 
 
 class Metric(NamedTuple):
@@ -32,7 +31,7 @@ class Profile(Handle):
     def load(cls, path: Path, *, binaries: Iterable[Binary] = (), sysroot: Path | None = None,
              jobs: int = 0) -> "Profile":
         """From any input, with all the metrics that are quick to get."""
-        return cls._made_by(library.trf_profile_load, os.fsencode(path), byref(open_options(binaries, sysroot, jobs)))
+        return cls._made_by(library.trf_profile_load, encoded_path(path), byref(open_options(binaries, sysroot, jobs)))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Profile":
@@ -80,7 +79,7 @@ class Profile(Handle):
         return path.value
 
     def add(self, path: int, metric: Metric, cost: int, *, pid: int = -1, tid: int = -1) -> None:
-        call(library.trf_profile_add, self._address, structs.thread_id(pid, tid),
+        call(library.trf_profile_add, self._address, structs.thread_id(fitting(c_int64, pid), fitting(c_int64, tid)),
              structs.metric_name(*map(encoded, metric)), fitting(c_uint32, path), fitting(c_uint64, cost))
 
     def costs(self, metric: str | None = None, *, inclusive: bool = False, pid: int | None = None,

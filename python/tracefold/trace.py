@@ -1,5 +1,4 @@
 """A recording and its threads."""
-import os
 from collections.abc import Iterable
 from ctypes import byref, c_uint64
 from typing import Any, NamedTuple
@@ -7,7 +6,7 @@ from typing import Any, NamedTuple
 from . import _structs as structs
 from ._handle import Handle
 from ._library import call, copied, encoded, fitting, library, text, until_null, written
-from ._options import Binary, Path, open_options, part, profile_options
+from ._options import Binary, Path, encoded_path, open_options, part, profile_options
 from .calls import Calls, Clock, Function, Latency
 from .cursor import Cursor
 from .items import Event, Gap
@@ -65,7 +64,7 @@ class Trace(Handle):
 
     def __init__(self, path: Path = "perf.data", *, binaries: Iterable[Binary] = (), sysroot: Path | None = None,
                  jobs: int = 0) -> None:
-        super().__init__(library.trf_trace_close, None, library.trf_trace_open, os.fsencode(path),
+        super().__init__(library.trf_trace_close, None, library.trf_trace_open, encoded_path(path),
                          byref(open_options(binaries, sysroot, jobs)))
 
     @property

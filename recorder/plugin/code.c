@@ -228,6 +228,15 @@ bool code_report(uint64_t address, size_t size)
 	return is_generated;
 }
 
+static void unmap_if_unused(const struct region *old)
+{
+	TRF_EACH(region, &regions)
+		if (region->file == old->file)
+			return;
+	if (old->file)
+		munmap(old->file, old->file_size);
+}
+
 /* What stays of a region is kept: to report it again would hide the patches in it. */
 void code_forget(uint64_t address, uint64_t size)
 {
@@ -239,16 +248,16 @@ void code_forget(uint64_t address, uint64_t size)
 
 		if (region->end <= address || region->start >= end)
 			continue;
-		if (region->start < address) {
-			region->end = address;
-		} else if (region->end > end) {
-			region->offset += end - region->start;
-			region->start = end;
-		} else {
-			if (region->file)
-				munmap(region->file, region->file_size);
-			*region = regions.items[--regions.count];
-		}
+
+		struct region head = *region, tail = *region;
+		*region = regions.items[--regions.count];
+		head.end = address;
+		tail.offset += end - tail.start;
+		tail.start = end;
+		if ((head.start < head.end && !TRF_PUSH(&regions, head)) ||
+		    (tail.start < tail.end && !TRF_PUSH(&regions, tail)))
+			abort();
+		unmap_if_unused(&head);
 	}
 	unlock_code();
 }

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -17,7 +18,7 @@ static enum trf_status blame_errno(const char *path, struct trf_error *error)
 
 	return trf_fail(
 		error, status, "%s: %s", path,
-		errno == EFBIG
+		errno == E2BIG
 			? "a pipe may bring half of the machine's memory, which is the limit; save it to a file"
 			: strerror(errno));
 }
@@ -92,7 +93,7 @@ static int spool(int stream)
 	for (int64_t room = sysconf(_SC_PHYS_PAGES) / 2 * getpagesize(); size > 0; room -= size) {
 		size = TEMP_FAILURE_RETRY(read(stream, buffer, sizeof(buffer)));
 		if (size >= 0)
-			errno = EFBIG;
+			errno = size > room ? E2BIG : ENOSPC; /* A short write sets none. */
 		if (size > room || (size > 0 && write(copy, buffer, size) != size))
 			size = -1;
 	}
@@ -162,4 +163,10 @@ const char *trf_path_name(const char *path)
 	const char *slash = strrchr(path, '/');
 
 	return slash ? slash + 1 : path;
+}
+
+char *trf_path_beside(char *path, size_t room, const char *file, const char *name)
+{
+	snprintf(path, room, "%.*s%s", (int)(trf_path_name(file) - file), file, name);
+	return path;
 }

@@ -37,4 +37,7 @@ void trf_file_close(struct trf_file *file);
 /* The part of @p path after its last slash. */
 const char *trf_path_name(const char *path);
 
+/* The path of @p name in the folder that holds @p file, cut to fit into @p room. */
+char *trf_path_beside(char *path, size_t room, const char *file, const char *name);
+
 #endif

@@ -91,4 +91,29 @@ static inline const char *trf_read_string(struct trf_reader *reader)
 	return text ? (const char *)text : "";
 }
 
+/* Steps over @p text if that comes next. */
+static inline bool trf_read_if(struct trf_reader *reader, const char *text)
+{
+	size_t size = strlen(text);
+
+	return trf_reader_left(reader) >= size &&
+	       !memcmp(reader->data + reader->offset, text, size) && trf_read_bytes(reader, size);
+}
+
+/* Seven bits to a byte, as in DWARF and protocol buffers. */
+static inline uint64_t trf_read_leb128(struct trf_reader *reader, bool is_signed)
+{
+	uint64_t value = 0;
+
+	for (unsigned shift = 0; shift < 64; shift += 7) {
+		uint64_t byte = trf_read_le(reader, 1);
+
+		value |= (byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return is_signed && byte & 0x40 ? value | ~UINT64_C(0x7f) << shift : value;
+	}
+	reader->overrun = true;
+	return 0;
+}
+
 #endif

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define TRF_COUNT(array) (sizeof(array) / sizeof(*(array)))
@@ -15,6 +16,8 @@
 		__typeof__(type) *items;                                                           \
 		size_t count, capacity;                                                            \
 	}
+
+typedef TRF_VECTOR(uint8_t) trf_bytes;
 
 /* @p items is the address of the vector's pointer. */
 bool trf_vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);

@@ -145,3 +145,13 @@ struct trf_build_id_text trf_build_id_text(const struct trf_build_id *id)
 		snprintf(text.hex + 2 * i, 3, "%02x", id->bytes[i]);
 	return text;
 }
+
+bool trf_is_code(const struct trf_binary *binary, uint64_t vaddr)
+{
+	TRF_EACH(segment, &binary->segments) {
+		/* The ELF header can share a segment with the code. */
+		if (segment->executable && vaddr - segment->vaddr < segment->size)
+			return vaddr != segment->vaddr || segment->file_offset != 0;
+	}
+	return false;
+}

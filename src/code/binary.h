@@ -55,4 +55,16 @@ bool trf_build_id_equal(const struct trf_build_id *a, const struct trf_build_id 
 
 struct trf_build_id_text trf_build_id_text(const struct trf_build_id *id);
 
+struct trf_vaddr_range {
+	uint64_t vaddr, end;
+};
+
+struct trf_vaddr_ranges {
+	struct trf_vaddr_range *items;
+	size_t count, capacity;
+};
+
+/* Whether @p vaddr is in executable code, unlike the 0 or -1 that linkers give discarded code. */
+bool trf_is_code(const struct trf_binary *binary, uint64_t vaddr);
+
 #endif

@@ -1,13 +1,14 @@
 /* Compilers move the unlikely paths of f to f.cold or f.cold.N. Only the name ties them to f. */
 #include "code/candidates.h"
 
-#include "base/reader.h"
+#include "base/map.h"
+
+#include <string.h>
 
 struct part {
 	const struct trf_candidate *symbol, *owner;
 	size_t stem_length;
-	uint32_t hash;
-	uint32_t next; /* In its bucket, counting from 1. */
+	uint32_t next; /* Of those whose stems have one hash, counting from 1. */
 };
 
 struct parts {
@@ -31,22 +32,6 @@ static size_t stem_length(const char *name)
 	return 0;
 }
 
-/* A word at a time, because mangled names are long and all of them pass through here. */
-static uint32_t hash_name(const char *name, size_t length)
-{
-	const uint64_t multiplier = 0x9e3779b97f4a7c15;
-	const uint8_t *bytes = (const uint8_t *)name;
-	uint64_t hash = 0;
-
-	for (; length >= 8; bytes += 8, length -= 8) {
-		hash = (hash ^ trf_load_le(bytes, 8)) * multiplier;
-		hash ^= hash >> 32;
-	}
-	while (length--)
-		hash = hash << 8 ^ hash >> 56 ^ *bytes++;
-	return (hash ^ hash >> 32) * multiplier >> 32;
-}
-
 /* Lower is likelier: the same file, then a global, then whichever is nearest in the table. */
 static uint64_t remoteness(const struct trf_candidate *part, const struct trf_candidate *owner)
 {
@@ -68,10 +53,7 @@ static bool find_parts(const struct trf_candidates *candidates, struct parts *pa
 
 		if (symbol->kind == TRF_SYMBOL_FUNCTION)
 			part.stem_length = stem_length(symbol->name);
-		if (part.stem_length == 0)
-			continue;
-		part.hash = hash_name(symbol->name, part.stem_length);
-		if (!TRF_PUSH(parts, part))
+		if (part.stem_length && !TRF_PUSH(parts, part))
 			return false;
 	}
 	return true;
@@ -79,31 +61,32 @@ static bool find_parts(const struct trf_candidates *candidates, struct parts *pa
 
 static bool find_owners(const struct trf_candidates *candidates, struct parts *parts)
 {
-	size_t mask = (SIZE_MAX >> __builtin_clzl(parts->count)) * 4 + 3;
-	uint32_t *buckets = calloc(mask + 1, sizeof(*buckets));
+	struct trf_map firsts = {0};
 
-	if (!buckets)
+	if (!trf_map_reserve(&firsts, parts->count))
 		return false;
-	for (size_t i = 0; i < parts->count; i++) {
-		parts->items[i].next = buckets[parts->items[i].hash & mask];
-		buckets[parts->items[i].hash & mask] = i + 1;
+	TRF_EACH(part, parts) {
+		uint64_t hash = trf_hash_bytes(part->symbol->name, part->stem_length, 0);
+
+		part->next = trf_map_get(&firsts, hash);
+		trf_map_set(&firsts, hash, part + 1 - parts->items);
 	}
 	TRF_EACH(symbol, &candidates->symbols) {
 		if (symbol->kind != TRF_SYMBOL_FUNCTION)
 			continue;
 
 		size_t length = strchrnul(symbol->name, '@') - symbol->name;
-		uint32_t hash = hash_name(symbol->name, length);
-		for (uint32_t next = buckets[hash & mask]; next;) {
+		for (uint32_t next = trf_map_get(&firsts, trf_hash_bytes(symbol->name, length, 0));
+		     next;) {
 			struct part *part = &parts->items[next - 1];
 
-			if (part->hash == hash && part->stem_length == length &&
+			if (part->stem_length == length &&
 			    memcmp(part->symbol->name, symbol->name, length) == 0)
 				offer(part, symbol);
 			next = part->next;
 		}
 	}
-	free(buckets);
+	trf_map_free(&firsts);
 	return true;
 }
 

@@ -2,7 +2,6 @@
 #include "code/debug_file.h"
 
 #include "base/reader.h"
-#include "code/debug_link.h"
 #include "code/section.h"
 #include "code/stores.h"
 

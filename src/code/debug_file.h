@@ -13,4 +13,10 @@
 bool trf_debug_file_open(const struct trf_binary *binary, const char *sysroot,
 			 struct trf_binary *debug);
 
+/*
+ * Opens the file that .gnu_debugaltlink names, where dwz puts the DWARF that several files share.
+ * Its build id must match. It fails as the above does.
+ */
+bool trf_debug_file_open_shared(const struct trf_binary *debug, struct trf_binary *shared);
+
 #endif

@@ -1,7 +1,7 @@
 #include "code/dwarf_file.h"
 
 #include "base/pages.h"
-#include "code/debug_link.h"
+#include "code/debug_file.h"
 #include "code/section.h"
 
 #include <errno.h>

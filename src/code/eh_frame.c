@@ -17,21 +17,6 @@ struct frames {
 	uint64_t max_count;
 };
 
-static uint64_t read_leb128(struct trf_reader *reader, bool is_signed)
-{
-	uint64_t value = 0;
-
-	for (unsigned shift = 0; shift < 64; shift += 7) {
-		uint64_t byte = trf_read_le(reader, 1);
-
-		value |= (byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return is_signed && byte & 0x40 ? value | ~UINT64_C(0x7f) << shift : value;
-	}
-	reader->overrun = true;
-	return 0;
-}
-
 static uint64_t read_number(const struct frames *frames, struct trf_reader *reader,
 			    uint8_t encoding)
 {
@@ -40,7 +25,7 @@ static uint64_t read_number(const struct frames *frames, struct trf_reader *read
 		return trf_read_le(reader, frames->ident[EI_CLASS] == ELFCLASS32 ? 4 : 8);
 	case DW_EH_PE_uleb128:
 	case DW_EH_PE_sleb128:
-		return read_leb128(reader, encoding & DW_EH_PE_signed);
+		return trf_read_leb128(reader, encoding & DW_EH_PE_signed);
 	case DW_EH_PE_udata2:
 		return trf_read_le(reader, 2);
 	case DW_EH_PE_sdata2:
@@ -161,7 +146,7 @@ static bool read_function(const struct frames *frames, const Dwarf_FDE *fde,
 		return false;
 
 	function->language_data = 0;
-	if (encodings.language_data != DW_EH_PE_omit && read_leb128(&reader, false)) {
+	if (encodings.language_data != DW_EH_PE_omit && trf_read_leb128(&reader, false)) {
 		struct trf_reader peek = reader;
 
 		if (read_number(frames, &peek, encodings.language_data))
@@ -228,17 +213,17 @@ static bool add_call_sites(const struct frames *frames, const struct function *f
 	if (encoding != DW_EH_PE_omit)
 		pads = read_address(frames, &header, function->language_data, encoding);
 	if (trf_read_le(&header, 1) != DW_EH_PE_omit)
-		read_leb128(&header, false); /* Where the types are. */
+		trf_read_leb128(&header, false); /* Where the types are. */
 	encoding = trf_read_le(&header, 1);
 
-	struct trf_reader table = trf_reader_take(&header, read_leb128(&header, false));
+	struct trf_reader table = trf_reader_take(&header, trf_read_leb128(&header, false));
 	while (!table.overrun) {
 		struct trf_call_site site = {.vaddr =
 						     start + read_number(frames, &table, encoding)};
 
 		site.end = site.vaddr + read_number(frames, &table, encoding);
 		site.landing_pad = pads + read_number(frames, &table, encoding);
-		read_leb128(&table, false); /* The action. */
+		trf_read_leb128(&table, false); /* The action. */
 		if (!table.overrun && site.landing_pad != pads &&
 		    !TRF_PUSH((trf_call_sites *)result, site))
 			return false;

@@ -2,7 +2,7 @@
  * Straight runs of code, each decoded once and known by a small number. A run belongs to an image,
  * not to an address: processes share it, and a changed address space cannot serve a stale one.
  *
- * Any number of threads may use a graph at once, without locks.
+ * Any number of threads may use a graph at once. Look-ups take no lock.
  */
 #ifndef TRF_CODE_GRAPH_H
 #define TRF_CODE_GRAPH_H

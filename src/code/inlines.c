@@ -1,8 +1,8 @@
 #include "code/inlines.h"
 
+#include "base/sort.h"
 #include "code/demangle.h"
 #include "code/dwarf_file.h"
-#include "code/range.h"
 
 #include <dwarf.h>
 
@@ -25,7 +25,7 @@ static bool read_pieces(struct walk *walk, Dwarf_Die *die)
 		if (piece.vaddr < piece.end && !TRF_PUSH(&walk->pieces, piece))
 			return false;
 	}
-	return TRF_SORT_BY_ADDRESS(&walk->pieces);
+	return TRF_SORT_BY_KEY(&walk->pieces);
 }
 
 static bool add_call(struct walk *walk, Dwarf_Die *die)
@@ -128,7 +128,7 @@ static void link_ranges(struct trf_inlines *inlines)
 bool trf_inlines_read(struct trf_inlines *inlines, Dwarf_Die *unit, const struct trf_binary *binary)
 {
 	struct walk walk = {.inlines = inlines, .binary = binary, .unit = unit};
-	bool ok = trf_dwarf_guard(walk_unit, &walk) && TRF_SORT_BY_ADDRESS(&inlines->ranges);
+	bool ok = trf_dwarf_guard(walk_unit, &walk) && TRF_SORT_BY_KEY(&inlines->ranges);
 
 	free(walk.path.items);
 	free(walk.pieces.items);

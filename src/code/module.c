@@ -166,7 +166,7 @@ struct trf_symbols *trf_module_symbols(struct trf_module *module)
 	pthread_mutex_lock(&module->lock);
 	if (!module->symbols && look_for_debug_file(module)) {
 		struct trf_symbols *symbols =
-			trf_symbols_load_with(&module->binary, debug_file(module), &module->names);
+			trf_symbols_load(&module->binary, debug_file(module), &module->names);
 
 		if (symbols)
 			module->first_function = atomic_fetch_add(&module->all->function_count,

@@ -5,6 +5,16 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* Whether the parameters at @p text are the name's own, not those of a function around a lambda. */
+static inline bool trf_are_own_parameters(const char *text)
+{
+	if (*text != '(')
+		return false;
+	for (int depth = 0; *text && (depth += (*text == '(') - (*text == ')'));)
+		text++;
+	return !strstr(text, "::");
+}
+
 /* "ns::f" matches "ns::f(int) const", and "int ns::f(int)" as a template's name has it. */
 static inline bool trf_function_matches(const char *name, const char *wanted)
 {
@@ -14,7 +24,7 @@ static inline bool trf_function_matches(const char *name, const char *wanted)
 		const char *start = at + (at != name);
 
 		if (!strncmp(start, wanted, length) &&
-		    (start[length] == '(' || (!start[length] && at == name)))
+		    (trf_are_own_parameters(start + length) || (!start[length] && at == name)))
 			return true;
 	}
 	return false;

@@ -1,7 +1,7 @@
 #include "code/names.h"
 
 #include "base/lines.h"
-#include "code/range.h"
+#include "base/sort.h"
 #include "code/running_kernel.h"
 
 #include <ctype.h>
@@ -40,17 +40,6 @@ static int peek(const struct trf_reader *text)
 	return (int)trf_read_le(&ahead, 1);
 }
 
-static bool skip_text(struct trf_reader *text, const char *expected)
-{
-	struct trf_reader ahead = *text;
-	const uint8_t *bytes = trf_read_bytes(&ahead, strlen(expected));
-
-	if (!bytes || memcmp(bytes, expected, strlen(expected)) != 0)
-		return false;
-	*text = ahead;
-	return true;
-}
-
 static bool skip_blanks(struct trf_reader *text)
 {
 	size_t start = text->offset;
@@ -65,8 +54,8 @@ static bool read_hex(struct trf_reader *text, uint64_t *number)
 {
 	size_t digits = 0;
 
-	if (!skip_text(text, "0x"))
-		skip_text(text, "0X");
+	if (!trf_read_if(text, "0x"))
+		trf_read_if(text, "0X");
 	for (*number = 0; isxdigit(peek(text)) && *number >> 60 == 0; text->offset++, digits++)
 		*number = *number << 4 |
 			  (peek(text) <= '9' ? peek(text) - '0' : (peek(text) | ' ') - 'a' + 10);
@@ -154,7 +143,7 @@ uint64_t trf_kallsyms_address(const char *path, const char *symbol)
 
 bool trf_candidates_add_names(struct trf_candidates *candidates, struct trf_names *names)
 {
-	if (!TRF_SORT_BY_ADDRESS(&names->all))
+	if (!TRF_SORT_BY_KEY(&names->all))
 		return false;
 	TRF_EACH(name, &names->all) {
 		struct trf_candidate candidate = {

@@ -2,10 +2,10 @@
  * Naming x86 PLT entries. Their order differs between linkers, so each one is decoded to find the
  * GOT slot that it jumps through, and the slot's relocation names the target.
  */
+#include "base/sort.h"
 #include "code/candidates.h"
 
 #include "base/reader.h"
-#include "code/range.h"
 #include "code/section.h"
 
 struct entry {
@@ -55,33 +55,23 @@ static bool get_relocation(const struct relocations *table, int index, GElf_Rela
 	return true;
 }
 
-static bool skip(struct trf_reader *code, const char *opcode)
-{
-	size_t size = strlen(opcode);
-
-	if (trf_reader_left(code) < size || memcmp(code->data + code->offset, opcode, size) != 0)
-		return false;
-	code->offset += size;
-	return true;
-}
-
 static struct entry decode(const struct plt *plt, struct trf_reader code, uint64_t vaddr)
 {
 	bool is_i386 = plt->binary->is_32_bit;
 	struct entry entry = {.vaddr = vaddr, .size = TRF_MIN(code.size, 16)};
 
-	skip(&code, is_i386 ? "\xf3\x0f\x1e\xfb" : "\xf3\x0f\x1e\xfa"); /* endbr */
-	if (skip(&code, "\x41\xbb"))					/* mold's mov $n,%r11d */
+	trf_read_if(&code, is_i386 ? "\xf3\x0f\x1e\xfb" : "\xf3\x0f\x1e\xfa"); /* endbr */
+	if (trf_read_if(&code, "\x41\xbb")) /* mold's mov $n,%r11d */
 		trf_read_le(&code, 4);
-	skip(&code, "\xf2"); /* bnd */
+	trf_read_if(&code, "\xf2"); /* bnd */
 
-	if (skip(&code, "\xff\x25")) { /* jmp *slot, or jmp *slot(%rip) */
+	if (trf_read_if(&code, "\xff\x25")) { /* jmp *slot, or jmp *slot(%rip) */
 		int32_t operand = (int32_t)trf_read_le(&code, 4);
 
 		entry.slot = is_i386 ? (uint32_t)operand : vaddr + code.offset + operand;
-	} else if (is_i386 && skip(&code, "\xff\xa3")) { /* jmp *slot(%ebx) */
+	} else if (is_i386 && trf_read_if(&code, "\xff\xa3")) { /* jmp *slot(%ebx) */
 		entry.slot = (uint32_t)(plt->got + trf_read_le(&code, 4));
-	} else if (skip(&code, "\x68")) { /* push $relocation */
+	} else if (trf_read_if(&code, "\x68")) { /* push $relocation */
 		uint32_t index = trf_read_le(&code, 4) / (is_i386 ? sizeof(Elf32_Rel) : 1);
 		GElf_Rela relocation;
 
@@ -91,7 +81,7 @@ static struct entry decode(const struct plt *plt, struct trf_reader code, uint64
 	}
 
 	/* sh_entsize is often wrong, but a short entry shows by the nop that pads it to 8 bytes. */
-	if ((skip(&code, "\x66\x90") || skip(&code, "\x90")) && code.offset == 8)
+	if ((trf_read_if(&code, "\x66\x90") || trf_read_if(&code, "\x90")) && code.offset == 8)
 		entry.size = 8;
 	return entry;
 }
@@ -136,7 +126,7 @@ static bool decode_sections(struct plt *plt)
 		if (is_plt(&section) && !decode_section(plt, &section.header))
 			return false;
 	}
-	return TRF_SORT_BY_ADDRESS(&plt->entries);
+	return TRF_SORT_BY_KEY(&plt->entries);
 }
 
 static void set_target(const struct plt *plt, const struct relocations *table,

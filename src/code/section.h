@@ -20,7 +20,7 @@ struct trf_string_table {
 /* Steps to the next section, or from a zeroed @p section to the first. False at the end. */
 bool trf_section_next(Elf *elf, struct trf_section *section);
 
-/* These find the first such section that has contents in the file. */
+/* These find the first such section. By name, it must have contents in the file. */
 bool trf_section_by_name(Elf *elf, const char *name, struct trf_section *section);
 bool trf_section_by_type(Elf *elf, uint32_t type, struct trf_section *section);
 

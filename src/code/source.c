@@ -1,8 +1,8 @@
 #include "code/source.h"
 
+#include "base/sort.h"
 #include "code/dwarf_file.h"
 #include "code/inlines.h"
-#include "code/range.h"
 
 #include <dwarf.h>
 #include <stdio.h>
@@ -80,7 +80,7 @@ static bool index_units(struct trf_source *source)
 		if (die.addr && !add_unit(source, &die))
 			return false;
 	}
-	if (!TRF_SORT_BY_ADDRESS(&source->ranges))
+	if (!TRF_SORT_BY_KEY(&source->ranges))
 		return false;
 	drop_overlaps(source);
 	return true;

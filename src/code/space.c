@@ -239,6 +239,7 @@ bool trf_space_seal(struct trf_space *space)
 	uint64_t reach = 0;
 
 	end_building(space);
+	space->is_sealed = true;
 	for (uint32_t i = 0; i < space->mappings.count; i++) {
 		const struct trf_mapping *mapping = &space->mappings.items[i];
 
@@ -307,23 +308,49 @@ static const struct trf_mapping *among_alike(const struct trf_space *space, size
 	return &space->mappings.items[entries[first + born].mapping];
 }
 
+static const struct trf_mapping *find_sealed(const struct trf_space *space, struct trf_view view,
+					     uint64_t address)
+{
+	for (size_t at = TRF_COUNT_UP_TO(&space->entries, start, address);
+	     at-- && space->entries.items[at].reach > address;
+	     at = space->entries.items[at].first_alike) {
+		const struct trf_mapping *mapping = among_alike(space, at, view);
+
+		if (address < mapping->end && is_visible(mapping, view))
+			return mapping;
+	}
+	return NULL;
+}
+
+/* Live input looks at the present, apart from records that come late. */
+static const struct trf_mapping *find_unsealed(const struct trf_space *space, struct trf_view view,
+					       uint64_t address)
+{
+	if (view.since_tsc >= last_change(space).tsc) {
+		const struct alive *entry =
+			address < UINT64_MAX ? overlap(space, address, address + 1) : NULL;
+
+		return entry ? &space->mappings.items[entry->mapping] : NULL;
+	}
+	TRF_EACH(mapping, &space->mappings)
+		if (mapping->start <= address && address < mapping->end &&
+		    is_visible(mapping, view))
+			return mapping;
+	return NULL;
+}
+
 const struct trf_mapping *trf_view_find(struct trf_view view, uint64_t address)
 {
 	const struct trf_mapping *found = NULL;
 
 	for (const struct trf_space *space = view.space; space; space = space->shared) {
-		for (size_t at = TRF_COUNT_UP_TO(&space->entries, start, address);
-		     at-- && space->entries.items[at].reach > address;
-		     at = space->entries.items[at].first_alike) {
-			const struct trf_mapping *mapping = among_alike(space, at, view);
+		const struct trf_mapping *mapping =
+			(space->is_sealed ? find_sealed : find_unsealed)(space, view, address);
 
-			if (address >= mapping->end || !is_visible(mapping, view))
-				continue;
-			/* A mapping without bytes yields to code that the user put there. */
-			if (trf_module_binary(image_of(space, mapping)->module))
-				return mapping;
-			found = found ? found : mapping;
-		}
+		/* A mapping without bytes yields to code that the user put there. */
+		if (mapping && trf_module_binary(image_of(space, mapping)->module))
+			return mapping;
+		found = found ? found : mapping;
 	}
 	return found;
 }

@@ -38,6 +38,7 @@ struct trf_space {
 	struct trf_map copies_of_image; /* How many instances there have been, if more than one. */
 
 	/* Once it is sealed: the mappings that lasted, by start or by image, and then by time. */
+	bool is_sealed;
 	TRF_VECTOR(struct trf_space_entry) entries;
 	TRF_VECTOR(uint32_t) by_image;
 };
@@ -66,7 +67,10 @@ bool trf_space_inherit(struct trf_space *space, const struct trf_space *parent);
 bool trf_space_seal(struct trf_space *space);
 void trf_space_free(struct trf_space *space);
 
-/* Reading a sealed space, from any thread. @p until_tsc is when the view stops being true. */
+/*
+ * Reading, from any thread once the space is sealed. Before that, mappings are found only by
+ * address. @p until_tsc is when the view stops being true.
+ */
 struct trf_view trf_space_view(const struct trf_space *space, uint64_t tsc, uint64_t *until_tsc);
 const struct trf_mapping *trf_view_find(struct trf_view view, uint64_t address);
 const struct trf_mapping *trf_view_find_image(struct trf_view view, uint32_t image);

@@ -1,6 +1,7 @@
 /* Settles aliases and overlaps, so that each address has at most one symbol. */
 #include "code/symbols.h"
 
+#include "base/sort.h"
 #include "code/candidates.h"
 #include "code/demangle.h"
 #include "code/eh_frame.h"
@@ -154,7 +155,7 @@ static bool lay_out(struct trf_symbols *symbols, const struct trf_candidates *ca
 {
 	struct layout layout = {.symbols = symbols};
 	bool ok = (!trf_elf_is_linked(binary->elf) || trf_eh_frame_read(binary, &layout.frames)) &&
-		  TRF_SORT_BY_ADDRESS(&layout.frames) &&
+		  TRF_SORT_BY_KEY(&layout.frames) &&
 		  TRF_RESERVE(&symbols->entries, candidates->symbols.count + layout.frames.count);
 
 	TRF_EACH(candidate, &candidates->symbols)
@@ -226,7 +227,7 @@ static bool load(struct trf_symbols *symbols, struct trf_candidates *candidates,
 	if (names && !(trf_names_read_list(names) && trf_candidates_add_names(candidates, names)))
 		return false;
 	if ((!has_tables && !trf_candidates_link_cold(candidates)) ||
-	    !TRF_SORT_BY_ADDRESS(&candidates->symbols))
+	    !TRF_SORT_BY_KEY(&candidates->symbols))
 		return false;
 	merge_aliases(candidates);
 	if (!lay_out(symbols, candidates, binary))
@@ -236,13 +237,7 @@ static bool load(struct trf_symbols *symbols, struct trf_candidates *candidates,
 }
 
 struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
-				     const struct trf_binary *debug)
-{
-	return trf_symbols_load_with(binary, debug, NULL);
-}
-
-struct trf_symbols *trf_symbols_load_with(const struct trf_binary *binary,
-					  const struct trf_binary *debug, struct trf_names *names)
+				     const struct trf_binary *debug, struct trf_names *names)
 {
 	struct trf_symbols *symbols = calloc(1, sizeof(*symbols));
 	struct trf_candidates candidates = {0};

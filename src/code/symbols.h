@@ -28,15 +28,11 @@ struct trf_names;
 struct trf_symbols;
 
 /*
- * @p debug is the separate debug file, or NULL; both must outlive the result. Damaged or absent
- * tables give fewer symbols, so NULL means that memory ran out.
+ * @p debug, the separate debug file, and @p names may be NULL. All must outlive the result.
+ * Damaged or absent tables give fewer symbols, so NULL means that memory ran out.
  */
 struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
-				     const struct trf_binary *debug);
-
-/* The same with further names, which may be NULL and must outlive the result too. */
-struct trf_symbols *trf_symbols_load_with(const struct trf_binary *binary,
-					  const struct trf_binary *debug, struct trf_names *names);
+				     const struct trf_binary *debug, struct trf_names *names);
 void trf_symbols_free(struct trf_symbols *symbols);
 
 /* Symbols are numbered by address and never overlap. These three calls are thread-safe. */

@@ -24,11 +24,8 @@ struct bundle {
 
 static const char *beside(struct bundle *bundle, const char *path)
 {
-	const char *own = bundle->document.file_path;
-
-	snprintf(bundle->path, sizeof(bundle->path), "%.*s%s",
-		 *path == '/' ? 0 : (int)(trf_path_name(own) - own), own, path);
-	return bundle->path;
+	return trf_path_beside(bundle->path, sizeof(bundle->path),
+			       *path == '/' ? "" : bundle->document.file_path, path);
 }
 
 static enum trf_status open_part(struct bundle *bundle, const struct trf_json *owner,
@@ -220,6 +217,7 @@ static void read_cpu_info(struct bundle *bundle)
 
 	/* LLDB has no keys for these, and ignores ours. */
 	struct trf_json clock = trf_json_field(&bundle->root, "ptClock");
+	bundle->trace->is_emulated = trf_json_has(&bundle->root, "ptEmulated");
 	if (clock.value) {
 		config->mtc_period = trf_json_integer(&clock, "mtcPeriod", 15);
 		config->tsc_ticks = trf_json_integer(&clock, "tscTicks", UINT32_MAX);

@@ -144,14 +144,15 @@ static enum trf_status list(struct trf_trace *trace, const struct trf_file *file
 					    .size = line.size,
 					    .type = "STACK"};
 
-		if (is_ignored(line) || !split(&line, &count))
+		if (is_ignored(line))
 			continue;
 
+		bool is_whole = split(&line, &count);
 		char *frames = strndup(line.text, line.size);
 		if (!frames)
 			return trf_no_memory(error);
 		trf_lister_begin(lister, record);
-		trf_lister_number(lister, "count", count);
+		trf_lister_number(lister, is_whole ? "count" : "damaged", is_whole ? count : 1);
 		trf_lister_text(lister, "frames", frames);
 		trf_lister_end(lister);
 		free(frames);

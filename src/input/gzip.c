@@ -8,7 +8,7 @@
 
 enum { GZIP_ONLY = 16, LEAST_ROOM = 1 << 16, MOST_ROOM = 1 << 24 };
 
-enum trf_status trf_gunzip(const struct trf_file *file, size_t wanted, trf_unpacked *bytes,
+enum trf_status trf_gunzip(const struct trf_file *file, size_t wanted, trf_bytes *bytes,
 			   struct trf_error *error)
 {
 	z_stream stream = {.next_in = file->data};

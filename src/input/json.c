@@ -41,11 +41,12 @@ static enum trf_status parse(struct trf_json_document *document, const struct tr
 		return TRF_OK;
 
 	enum json_tokener_error cause = json_tokener_get_error(tokener);
-	return trf_bad_input(document->error, file->path,
-			     start + json_tokener_get_parse_end(tokener),
-			     "not valid JSON: %s; mend it, or save the trace again",
-			     cause == json_tokener_continue ? "the file ends too soon"
-							    : json_tokener_error_desc(cause));
+	return trf_bad_input(
+		document->error, file->path, start + json_tokener_get_parse_end(tokener),
+		"not valid JSON: %s; mend it, or save the trace again",
+		cause == json_tokener_continue	    ? "the file ends too soon"
+		: cause == json_tokener_error_depth ? "it nests more than 32 levels deep"
+						    : json_tokener_error_desc(cause));
 }
 
 struct trf_json trf_json_open(struct trf_json_document *document, const struct trf_file *file,

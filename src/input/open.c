@@ -79,11 +79,11 @@ static enum trf_status refuse_foreign(const struct trf_file *file, struct trf_er
 			EXPECTED);
 }
 
-static bool has_psb(const struct trf_pt_stream *stream)
+static uint64_t past_padding(const struct trf_pt_stream *stream, uint64_t at, uint64_t end)
 {
-	uint64_t end = trf_pt_stream_end(stream);
-
-	return trf_pt_stream_find_psb(stream, trf_pt_stream_begin(stream), end) < end;
+	for (uint8_t scratch; at < end && !*trf_pt_stream_bytes(stream, at, 1, &scratch);)
+		at++;
+	return at;
 }
 
 static enum trf_status check_buffers(struct trf_trace *trace, struct trf_error *error)
@@ -91,17 +91,18 @@ static enum trf_status check_buffers(struct trf_trace *trace, struct trf_error *
 	size_t useless = 0, bytes = 0;
 
 	TRF_EACH(stream, &trace->streams) {
-		if (!has_psb(stream)) {
-			useless++;
-			bytes += trf_pt_stream_end(stream) - trf_pt_stream_begin(stream);
-		}
+		uint64_t begin = trf_pt_stream_begin(stream), end = trf_pt_stream_end(stream);
+		uint64_t psb = trf_pt_stream_find_psb(stream, begin, end);
+
+		useless += psb == end;
+		bytes += psb - (psb == end ? begin : past_padding(stream, begin, psb));
 	}
 	if (trace->schedules.count && useless == trace->streams.count)
 		return trf_fail(
 			error, TRF_ERROR_INPUT,
 			"%s: its %zu bytes of Intel PT have no PSB packet, so decoding has nowhere to start; record for longer, or with a larger buffer or a lower psb_period",
 			trace->path, bytes);
-	if (useless &&
+	if (bytes &&
 	    !trf_trace_warn(
 		    trace,
 		    "%s: %zu bytes of Intel PT are left out: no PSB packet comes before them",

@@ -8,6 +8,7 @@
 
 /* A location of many frames, named many times, would make paths without end from few bytes. */
 enum { FREE_FRAMES = 1 << 20, FRAMES_PER_BYTE = 16 };
+enum { FREE_NAME_BYTES = 64 << 20, NAME_BYTES_PER_BYTE = 16 };
 enum { MAX_METRICS = 256, PEEK_SIZE = 256, SMALL_FIELDS = 8 };
 
 /* A location is a run of frames, leaf first: more than one if some are inlined. */
@@ -28,14 +29,14 @@ struct pprof {
 
 	TRF_VECTOR(char *) strings;
 	struct trf_map function_names, mapping_files; /* By id: 1 + the string's index. */
-	struct trf_map location_index;
+	struct trf_map location_index, function_index;
 	TRF_VECTOR(struct span) locations;
 	TRF_VECTOR(uint32_t) frames, metrics;
 	uint64_t default_type;
 
 	TRF_VECTOR(uint64_t) stack, values;
 	TRF_VECTOR(struct step) steps;
-	uint64_t steps_taken;
+	uint64_t steps_taken, name_bytes;
 	struct trf_thread_id thread;
 };
 
@@ -92,12 +93,37 @@ static bool read_tables(struct pprof *pprof, const struct trf_wire_field *field)
 	return false;
 }
 
+static bool may_copy(struct pprof *pprof, size_t size)
+{
+	pprof->name_bytes += size;
+	return pprof->name_bytes <=
+		       FREE_NAME_BYTES + (uint64_t)NAME_BYTES_PER_BYTE * pprof->whole.size ||
+	       refuse(pprof,
+		      "the functions' names take more than 64 MiB and 16 times the file's size, which is the limit");
+}
+
 static bool add_frame(struct pprof *pprof, const char *name, const char *image)
 {
 	uint32_t function;
 
-	return trf_profile_function(pprof->profile, name, image, &function) &&
+	return may_copy(pprof, strlen(name) + strlen(image)) &&
+	       trf_profile_function(pprof->profile, name, image, &function) &&
 	       TRF_PUSH(&pprof->frames, function);
+}
+
+/* Both are 1 + a string's index. Each pair is a copy of the name, which a file must not make
+ * without end. */
+static bool add_line(struct pprof *pprof, uint32_t name, uint32_t file, const char *image)
+{
+	uint32_t known = trf_map_get(&pprof->function_index, trf_pair(name, file));
+
+	if (known)
+		return TRF_PUSH(&pprof->frames, known - 1);
+
+	const char *text = name ? string_at(pprof, name - 1) : "[unknown]";
+	return add_frame(pprof, text, image) &&
+	       trf_map_set(&pprof->function_index, trf_pair(name, file),
+			   *TRF_LAST(&pprof->frames) + 1);
 }
 
 static bool read_location(struct pprof *pprof, struct trf_reader message)
@@ -118,7 +144,9 @@ static bool read_location(struct pprof *pprof, struct trf_reader message)
 			return false;
 
 		uint32_t name = trf_map_get(&pprof->function_names, line[TRF_PPROF_LINE_FUNCTION]);
-		if (!add_frame(pprof, name ? string_at(pprof, name - 1) : "[unknown]", image))
+		if (!name && line[TRF_PPROF_LINE_FUNCTION])
+			return refuse(pprof, "a line names a function that the file lacks");
+		if (!add_line(pprof, name, file, image))
 			return false;
 	}
 	snprintf(address, sizeof(address), "0x%" PRIx64, numbers[TRF_PPROF_LOCATION_ADDRESS]);
@@ -294,7 +322,7 @@ static enum trf_status read_passes(struct pprof *pprof, const struct trf_file *f
 }
 
 /* The caller frees @p unpacked, whatever happens. */
-static enum trf_status unpack(const struct trf_file *file, trf_unpacked *unpacked,
+static enum trf_status unpack(const struct trf_file *file, trf_bytes *unpacked,
 			      struct trf_reader *whole, struct trf_error *error)
 {
 	*whole = (struct trf_reader){.data = file->data, .size = file->size};
@@ -311,7 +339,7 @@ static enum trf_status list(struct trf_trace *trace, const struct trf_file *file
 {
 	static const char *const types[] = {"FIELD",	"SAMPLE_TYPE", "SAMPLE", "MAPPING",
 					    "LOCATION", "FUNCTION",    "STRING"};
-	trf_unpacked unpacked = {0};
+	trf_bytes unpacked = {0};
 	struct trf_reader reader;
 	struct trf_wire_field field;
 	enum trf_status status = unpack(file, &unpacked, &reader, error);
@@ -343,7 +371,7 @@ static enum trf_status read_pprof(struct trf_trace *trace, const struct trf_file
 				  const struct trf_open_options *options, struct trf_error *error)
 {
 	struct pprof pprof = {.profile = trf_stored_begin(trace)};
-	trf_unpacked unpacked = {0};
+	trf_bytes unpacked = {0};
 	enum trf_status status =
 		pprof.profile ? unpack(file, &unpacked, &pprof.whole, error) : trf_no_memory(error);
 
@@ -358,6 +386,7 @@ static enum trf_status read_pprof(struct trf_trace *trace, const struct trf_file
 	trf_map_free(&pprof.function_names);
 	trf_map_free(&pprof.mapping_files);
 	trf_map_free(&pprof.location_index);
+	trf_map_free(&pprof.function_index);
 	free(pprof.locations.items);
 	free(pprof.frames.items);
 	free(pprof.metrics.items);
@@ -389,7 +418,7 @@ static bool looks_like_pprof(struct trf_reader reader)
 
 static bool recognises(const struct trf_file *file)
 {
-	trf_unpacked start = {0};
+	trf_bytes start = {0};
 
 	if (!trf_is_gzip(file))
 		return looks_like_pprof(

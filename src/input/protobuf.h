@@ -15,17 +15,7 @@ struct trf_wire_field {
 
 static inline uint64_t trf_read_varint(struct trf_reader *reader)
 {
-	uint64_t value = 0;
-
-	for (unsigned shift = 0; shift < 64; shift += 7) {
-		uint64_t byte = trf_read_le(reader, 1);
-
-		value |= (byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return value;
-	}
-	reader->overrun = true;
-	return 0;
+	return trf_read_leb128(reader, false);
 }
 
 static inline bool trf_reader_has_more(const struct trf_reader *reader)

@@ -101,6 +101,8 @@ bool trf_stored_end(struct trf_trace *trace)
 	TRF_EACH(comment, &profile->comments)
 		if (!strncmp(*comment, TRF_WARNING_MARK, mark_size))
 			has_memory &= trf_trace_warn(trace, "%s", *comment + mark_size);
+		else if (!strcmp(*comment, TRF_EMULATED_COMMENT))
+			trace->is_emulated = true;
 	return has_memory && add_facts(trace, profile);
 }
 

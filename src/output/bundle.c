@@ -296,6 +296,8 @@ static void put_settings(struct trf_json_out *json, const struct trf_trace *trac
 		trf_json_put_number(json, "tscTicks", config->tsc_ticks);
 		trf_json_end(json, '}');
 	}
+	if (trace->is_emulated)
+		trf_json_put_true(json, "ptEmulated");
 	if (trace->timebase.multiplier) {
 		trf_json_begin(json, "tscPerfZeroConversion", '{');
 		trf_json_put_number(json, "timeMult", trace->timebase.multiplier);

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <tracefold/combine.h>
 
-enum { DEFAULT_MAX_NODES = 200, LINE_LENGTH = 48 };
+enum { LINE_LENGTH = 48 };
 
 enum statistic { COST, NONE, COUNT, MINIMUM, MEDIAN, P90, P99, MAXIMUM, SUM };
 static const char *const STATISTICS[] = {"cost", "none", "count", "min", "med",
@@ -328,8 +328,7 @@ enum trf_status trf_export_dot(struct trf_export *export, struct trf_error *erro
 		.out = &export->out,
 		.metric = {metric->name, metric->unit},
 		.totals = {export->weights.inclusive[TRF_ROOT_PATH]},
-		.max_nodes =
-			export->options.max_nodes ? export->options.max_nodes : DEFAULT_MAX_NODES,
+		.max_nodes = export->options.max_nodes ? export->options.max_nodes : TRF_DOT_NODES,
 	};
 	enum trf_status status = draw_profile(&dot, export, error);
 

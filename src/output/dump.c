@@ -2,24 +2,25 @@
  * Which items a listing shows, and in what order: LLDB's `thread trace dump instructions`, and
  * more.
  */
+#include "base/heap.h"
 #include "base/options.h"
 #include "output/dump_items.h"
 #include "trace/index.h"
 #include "trace/range.h"
 
-#include <math.h>
-
 /* One thread's part in a listing. */
 struct strand {
 	struct trf_cursor *cursor;
 	uint64_t from_id, to_id;
-	double rank; /* Its next item's time, negated when going backwards. INFINITY at its end. */
+	double rank;	 /* Its next item's time, negated when going backwards. */
+	unsigned number; /* In its process, from 1 as in LLDB. 0 until it is needed. */
 };
 
 struct plan {
 	struct trf_dump dump;
-	uint64_t left;		  /* Of the items that count. */
-	bool shows[3], counts[3]; /* By kind. */
+	uint64_t left;			     /* Of the items that count. */
+	bool shows[3], counts[3];	     /* By kind. */
+	TRF_VECTOR(struct strand *) waiting; /* A heap, when threads are merged. */
 };
 
 static bool is_inside(const struct strand *strand)
@@ -29,19 +30,20 @@ static bool is_inside(const struct strand *strand)
 	return trf_cursor_has_item(strand->cursor) && id >= strand->from_id && id < strand->to_id;
 }
 
-static enum trf_status is_shown(struct plan *plan, const struct trf_item *item, bool *shown)
+static enum trf_status is_shown(struct plan *plan, struct trf_cursor *cursor,
+				const struct trf_item *item, bool *shown)
 {
 	struct trf_dump *dump = &plan->dump;
 	uint32_t cpu;
 
 	*shown = plan->shows[item->kind] &&
-		 (!dump->options.filter.has_cpu || (trf_cursor_cpu(dump->cursor, &cpu) == TRF_OK &&
-						    cpu == dump->options.filter.cpu));
+		 (!dump->options.filter.has_cpu ||
+		  (trf_cursor_cpu(cursor, &cpu) == TRF_OK && cpu == dump->options.filter.cpu));
 	if (!*shown || !dump->options.function || item->kind != TRF_ITEM_INSTRUCTION)
 		return TRF_OK;
 
 	const struct trf_listed *listed =
-		trf_listing_get(&dump->listing, dump->cursor->portion->view, item);
+		trf_listing_get(&dump->listing, cursor->portion->view, item);
 	*shown = listed && listed->is_in_function;
 	return listed ? TRF_OK : TRF_ERROR_MEMORY;
 }
@@ -62,8 +64,25 @@ static size_t plain_stretch(const struct plan *plan, const struct strand *strand
 	return count;
 }
 
+static void turn_to(struct trf_dump *dump, struct strand *strand)
+{
+	const struct trf_thread *thread = strand->cursor->thread;
+
+	if (dump->cursor == strand->cursor)
+		return;
+	dump->cursor = strand->cursor;
+	dump->context = 0;
+	dump->follows_error = false;
+	if (!strand->number)
+		for (uint32_t i = 0; i <= thread->number; i++)
+			strand->number += thread->trace->threads.items[i]->space == thread->space;
+	if (dump->options.style == TRF_DUMP_TEXT)
+		trf_out_format(&dump->out, "thread #%u: tid = %" PRId64 "\n", strand->number,
+			       thread->tid);
+}
+
 /* Writes the next item that is shown, or as many as need no thought. */
-static enum trf_status write_some(struct plan *plan, const struct strand *strand)
+static enum trf_status write_some(struct plan *plan, struct strand *strand)
 {
 	const struct trf_dump_options *options = &plan->dump.options;
 	struct trf_cursor *cursor = strand->cursor;
@@ -82,71 +101,51 @@ static enum trf_status write_some(struct plan *plan, const struct strand *strand
 			!options->function && !plan->dump.is_merged;
 	size_t count = is_plain ? plain_stretch(plan, strand) : 1;
 
-	TRF_TRY(is_shown(plan, item, &shown));
-	if (shown)
+	TRF_TRY(is_shown(plan, cursor, item, &shown));
+	if (shown) {
+		turn_to(&plan->dump, strand);
 		TRF_TRY(trf_dump_items(&plan->dump, cursor->position, count));
+	}
 	plan->left -= shown && plan->counts[item->kind] ? count : 0;
 	cursor->position += cursor->forwards ? (int64_t)count : -(int64_t)count;
 	return TRF_OK;
 }
 
-/* LLDB counts a process's threads from 1. */
-static void turn_to(struct trf_dump *dump, struct trf_cursor *cursor)
-{
-	const struct trf_thread *thread = cursor->thread;
-	unsigned number = 1;
-
-	if (dump->cursor == cursor)
-		return;
-	dump->cursor = cursor;
-	dump->context = 0;
-	dump->follows_error = false;
-	for (uint32_t i = 0; i < thread->number; i++)
-		number += thread->trace->threads.items[i]->space == thread->space;
-	if (dump->options.style == TRF_DUMP_TEXT)
-		trf_out_format(&dump->out, "thread #%u: tid = %" PRId64 "\n", number, thread->tid);
-}
-
-/* Also passes what is never shown, so that no thread gets a heading for nothing. */
 static enum trf_status rank(const struct plan *plan, struct strand *strand)
 {
 	struct trf_cursor *cursor = strand->cursor;
-	struct trf_item item;
 	double time_ns = 0;
 
-	strand->rank = INFINITY;
-	for (; is_inside(strand); trf_cursor_next(cursor)) {
-		TRF_TRY(trf_cursor_item(cursor, &item));
-		if (!plan->shows[item.kind])
-			continue;
-		if (trf_cursor_time(cursor, &time_ns) == TRF_ERROR_MEMORY)
-			return TRF_ERROR_MEMORY;
-		strand->rank = cursor->forwards ? time_ns : -time_ns;
-		break;
-	}
+	if (plan->dump.options.only_events)
+		TRF_TRY(trf_cursor_skip_instructions(cursor));
+	if (is_inside(strand) && trf_cursor_time(cursor, &time_ns) == TRF_ERROR_MEMORY)
+		return TRF_ERROR_MEMORY;
+	strand->rank = cursor->forwards ? time_ns : -time_ns;
 	return TRF_OK;
+}
+
+static bool is_before(struct strand *const *a, struct strand *const *b)
+{
+	return (*a)->rank < (*b)->rank || ((*a)->rank == (*b)->rank && *a < *b);
 }
 
 static enum trf_status write_merged(struct plan *plan, struct strand *strands, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
-		TRF_TRY(rank(plan, &strands[i]));
-	while (plan->left && !plan->dump.out.failure) {
-		struct strand *first = strands;
-		double rival = INFINITY;
+	for (struct strand *strand = strands; strand < strands + count; strand++) {
+		TRF_TRY(rank(plan, strand));
+		if (is_inside(strand) && !TRF_HEAP_PUSH(&plan->waiting, is_before, strand))
+			return TRF_ERROR_MEMORY;
+	}
+	while (plan->left && plan->waiting.count && !plan->dump.out.failure) {
+		struct strand *first = *plan->waiting.items;
+		double now = first->rank;
 
-		for (struct strand *other = strands + 1; other < strands + count; other++) {
-			rival = fmin(rival, fmax(first->rank, other->rank));
-			first = other->rank < first->rank ? other : first;
-		}
-		if (first->rank == INFINITY)
-			break;
-		turn_to(&plan->dump, first->cursor);
-		while (plan->left && first->rank <= rival && first->rank != INFINITY &&
-		       !plan->dump.out.failure) {
+		/* Items of one time stay together. */
+		while (plan->left && is_inside(first) && first->rank == now) {
 			TRF_TRY(write_some(plan, first));
 			TRF_TRY(rank(plan, first));
 		}
+		TRF_HEAP_SETTLE(&plan->waiting, is_before, is_inside(first));
 	}
 	return TRF_OK;
 }
@@ -158,12 +157,18 @@ static enum trf_status write_strands(struct plan *plan, struct strand *strands, 
 	if (plan->dump.is_merged) {
 		TRF_TRY(write_merged(plan, strands, count));
 	} else {
-		turn_to(&plan->dump, strands->cursor);
+		turn_to(&plan->dump, strands);
 		while (plan->left && is_inside(strands) && !plan->dump.out.failure)
 			TRF_TRY(write_some(plan, strands));
 	}
-	for (size_t i = 0; i < count; i++)
-		has_more |= is_inside(&strands[i]);
+	for (struct strand *strand = strands; strand < strands + count; strand++) {
+		struct trf_cursor *cursor = strand->cursor;
+
+		has_more |= is_inside(strand);
+		if (!is_inside(strand))
+			cursor->position =
+				cursor->forwards ? (int64_t)cursor->thread->index.items : -1;
+	}
 	if (!has_more && plan->dump.options.style == TRF_DUMP_TEXT)
 		trf_out_string(&plan->dump.out, "    no more data\n");
 	return TRF_OK;
@@ -179,8 +184,8 @@ static enum trf_status prepare(struct strand *strand, struct trf_cursor *cursor,
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has no times to merge its threads by; choose one with --tid",
 				trace->path);
-	TRF_TRY(trf_filter_ids(&dump->options.filter, cursor->thread, &strand->from_id,
-			       &strand->to_id, error));
+	TRF_TRY(trf_filter_item_ids(&dump->options.filter, cursor->thread, &strand->from_id,
+				    &strand->to_id, error));
 	strand->to_id = TRF_MIN(strand->to_id, cursor->thread->index.items);
 	strand->from_id = TRF_MIN(strand->from_id, strand->to_id);
 	if (trf_cursor_has_item(cursor) && cursor->forwards)
@@ -213,6 +218,7 @@ static enum trf_status write_plan(struct plan *plan, struct strand *strands, siz
 	if (options->style != TRF_DUMP_TEXT)
 		trf_json_end(&dump->json, ']');
 	trf_listing_free(&dump->listing);
+	free(plan->waiting.items);
 	TRF_TRY(trf_out_finish(&dump->out, error));
 	return status == TRF_OK
 		       ? TRF_OK

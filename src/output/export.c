@@ -1,7 +1,7 @@
 #include "output/export.h"
 
 #include "base/options.h"
-#include "trace/trace.h"
+#include "trace/range.h"
 
 enum source { NO_PROFILE, ONE_METRIC, ALL_METRICS, EACH_COUNTER };
 
@@ -73,6 +73,28 @@ bool trf_export_warn(struct trf_export *export, const char *text)
 	return has_memory;
 }
 
+enum trf_status trf_export_calls_options(const struct trf_export *export,
+					 struct trf_calls_options *options, struct trf_error *error)
+{
+	const struct trf_profile_options *part = &export->part;
+	bool untimed = part->metric && !strcmp(part->metric, "instructions") &&
+		       export->trace->streams.count;
+
+	*options = (struct trf_calls_options){.inlines = part->inlines, .untimed = untimed};
+	if (part->filter.has_cpu)
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"a call can move between CPUs, so a timeline cannot be of one");
+	if (!trf_trace_has_calls(export->trace))
+		return trf_fail(
+			error, TRF_ERROR_UNAVAILABLE,
+			"%s holds no calls in order; a timeline takes Intel PT or an XRay log",
+			export->trace->path);
+	if (part->event || (part->metric && strcmp(part->metric, "time") != 0 && !untimed))
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"a timeline's axis is time or, for Intel PT, instructions");
+	return TRF_OK;
+}
+
 static enum trf_status begin(struct trf_export *export, const struct trf_export_options *options,
 			     const struct row **row, struct trf_error *error)
 {
@@ -136,7 +158,8 @@ enum trf_status trf_export_trace(struct trf_trace *trace, const struct trf_profi
 	else if (row->source != NO_PROFILE)
 		TRF_TRY(trf_profile_from_trace(trace, &export.part, &profile, error));
 	export.profile = profile;
-	if (profile && trf_profile_path_count(profile) == 1 && row->source != ALL_METRICS)
+	if (profile && trf_profile_path_count(profile) == 1 &&
+	    (row->source != ALL_METRICS || trf_filter_is_set(&export.part.filter)))
 		status = trf_fail(
 			error, TRF_ERROR_NO_ITEM,
 			"nothing was decoded that fits the options, so there is no profile; `tracefold info` shows what %s holds",

@@ -5,6 +5,7 @@
 #include "output/out.h"
 #include "profile/weights.h"
 
+#include <tracefold/calls.h>
 #include <tracefold/write.h>
 
 struct trf_export {
@@ -27,6 +28,11 @@ trf_export_writer trf_export_xray_yaml, trf_export_xray_profile, trf_export_xray
 trf_export_writer trf_export_html;
 trf_export_writer trf_export_perfetto, trf_export_chrome, trf_export_speedscope;
 trf_export_writer trf_export_callgrind, trf_export_dot, trf_export_lcov;
+
+/* For writers of calls in order. Fails if the trace or the options do not suit them. */
+enum trf_status trf_export_calls_options(const struct trf_export *export,
+					 struct trf_calls_options *options,
+					 struct trf_error *error);
 
 /* Adds to the trace's warnings, if there is a trace. False if memory ran out. */
 bool trf_export_warn(struct trf_export *export, const char *text);

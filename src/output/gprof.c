@@ -70,7 +70,7 @@ static bool find_symbols(struct gmon *gmon)
 
 	if (!trf_debug_file_open(&gmon->binary, NULL, &gmon->debug) && errno == ENOMEM)
 		return false;
-	gmon->symbols = trf_symbols_load(&gmon->binary, &gmon->debug);
+	gmon->symbols = trf_symbols_load(&gmon->binary, &gmon->debug, NULL);
 	if (!gmon->symbols)
 		return false;
 	for (uint32_t i = trf_symbols_count(gmon->symbols); i--;)

@@ -179,6 +179,10 @@ static enum trf_status write_file(struct lcov *lcov, struct trf_error *error)
 				export->trace->path);
 	if (trf_filter_has_range(&export->part.filter))
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "coverage cannot be cut to a range");
+	if (export->part.event ||
+	    (export->part.metric && strcmp(export->part.metric, "instructions") != 0))
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"coverage counts instructions, and no other metric");
 	TRF_TRY(trf_trace_address_counts(export->trace, &export->part.filter, &lcov->counts,
 					 error));
 	if (!list_binaries(lcov) || !cover_binaries(lcov))

@@ -4,6 +4,7 @@
 #include "code/x86.h"
 #include "output/json.h"
 
+enum { MOST_KEPT_BYTES = 32 << 20 };
 enum {
 	KIND_WIDTH = 12,
 	MNEMONIC_WIDTH = 7,
@@ -105,7 +106,7 @@ static void write_place(struct trf_out *out, const struct trf_description *place
 	write_source(out, place);
 }
 
-void trf_out_context(struct trf_out *out, const struct trf_description *place)
+static void write_context(struct trf_out *out, const struct trf_description *place)
 {
 	char made_up[NAME_SIZE];
 	const char *name = symbol_name(place, made_up);
@@ -234,7 +235,7 @@ static const struct trf_listed *add(struct trf_listing *listing, const struct tr
 				    uint64_t key)
 {
 	struct trf_out *out = &listing->text;
-	struct trf_listed entry = {.offset = trf_out_size(out)};
+	struct trf_listed entry = {.view = listing->view, .offset = trf_out_size(out)};
 	struct instruction instruction;
 
 	if (!examine(listing, item, &instruction))
@@ -244,7 +245,7 @@ static const struct trf_listed *add(struct trf_listing *listing, const struct tr
 	if (listing->options->style == TRF_DUMP_TEXT) {
 		entry.context = context_of(&instruction.place);
 		trf_out_string(out, "  ");
-		trf_out_context(out, &instruction.place);
+		write_context(out, &instruction.place);
 		trf_out_char(out, '\n');
 		entry.context_size = trf_out_size(out) - entry.offset;
 		trf_out_format(out, "0x%016" PRIx64 "    %-*s", item->value,
@@ -269,15 +270,20 @@ const struct trf_listed *trf_listing_get(struct trf_listing *listing, struct trf
 	/* 32 and 16-bit code gets keys that are not canonical addresses. */
 	uint64_t key = instruction->value ^ (uint64_t)(instruction->code & 48) << 56;
 
-	if (!trf_view_equal(view, listing->view)) {
+	/* Processes take turns, so other views' text is kept until there is much of it. */
+	if (!trf_view_equal(view, listing->view) &&
+	    trf_out_size(&listing->text) > MOST_KEPT_BYTES) {
 		trf_map_free(&listing->index);
 		listing->entries.count = 0;
 		listing->text.at = listing->text.begin;
-		listing->view = view;
 	}
+	listing->view = view;
+	key += trf_hash((uintptr_t)view.space + view.since_tsc);
 
 	uint32_t known = trf_map_get(&listing->index, key);
-	return known ? &listing->entries.items[known - 1] : add(listing, instruction, key);
+	return known && trf_view_equal(view, listing->entries.items[known - 1].view)
+		       ? &listing->entries.items[known - 1]
+		       : add(listing, instruction, key);
 }
 
 void trf_listing_free(struct trf_listing *listing)

@@ -9,6 +9,7 @@
 
 /* The context line and then the rest stand at @p offset in the listing's text. */
 struct trf_listed {
+	struct trf_view view;
 	uint64_t context; /* Equal for instructions that share a context line. */
 	uint64_t offset;
 	uint32_t context_size, size;
@@ -28,8 +29,5 @@ struct trf_listing {
 const struct trf_listed *trf_listing_get(struct trf_listing *listing, struct trf_view view,
 					 const struct trf_item *instruction);
 void trf_listing_free(struct trf_listing *listing);
-
-/* module`function + offset [inlined] callee at file:line:column */
-void trf_out_context(struct trf_out *out, const struct trf_description *place);
 
 #endif

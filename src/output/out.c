@@ -3,6 +3,7 @@
 #include "base/vector.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <tracefold/write.h>
@@ -85,11 +86,15 @@ void trf_out_decimal(struct trf_out *out, double number, unsigned places)
 
 void trf_out_format(struct trf_out *out, const char *format, ...)
 {
+	/* The caller's locale may have a decimal comma. "C" takes no memory, so it cannot fail. */
+	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers = uselocale(plain);
 	va_list arguments;
 
 	va_start(arguments, format);
 	int size = vsnprintf(trf_out_room(out, TRF_OUT_ROOM), TRF_OUT_ROOM, format, arguments);
 	va_end(arguments);
+	uselocale(callers);
+	freelocale(plain);
 	out->at += size < 0 ? 0 : size < TRF_OUT_ROOM ? size : TRF_OUT_ROOM - 1;
 }
 

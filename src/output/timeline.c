@@ -62,14 +62,6 @@ static void place_on_axis(const struct trf_calls_clock *clock, struct trf_call_e
 	}
 }
 
-static struct trf_calls_options stream_options(const struct trf_profile_options *part)
-{
-	return (struct trf_calls_options){
-		.inlines = part->inlines,
-		.untimed = part->metric && !strcmp(part->metric, "instructions"),
-	};
-}
-
 struct reading {
 	struct trf_timeline *timeline;
 	trf_timeline_taker *take;
@@ -125,7 +117,7 @@ enum trf_status trf_timeline_read(struct trf_timeline *timeline, trf_timeline_ta
 	struct trf_calls_pass pass = {
 		.trace = export->trace,
 		.filter = &export->part.filter,
-		.options = stream_options(&export->part),
+		.options = timeline->calls_options,
 		.is_serial = true,
 		.sieve = export->options.max_bytes == UINT64_MAX ? NULL : &timeline->sieve,
 		.context = &(struct reading){timeline, take, context},
@@ -232,22 +224,10 @@ static bool write_events(struct trf_timeline *timeline, void *context,
 
 static enum trf_status choose_axis(struct trf_timeline *timeline, struct trf_error *error)
 {
-	const struct trf_profile_options *part = &timeline->export->part;
-	struct trf_trace *trace = timeline->export->trace;
-	struct trf_calls_pass pass = {.trace = trace, .options = stream_options(part)};
+	TRF_TRY(trf_export_calls_options(timeline->export, &timeline->calls_options, error));
 
-	if (part->filter.has_cpu)
-		return trf_fail(error, TRF_ERROR_ARGUMENT,
-				"a call can move between CPUs, so a timeline cannot be of one");
-	if (!trf_trace_has_calls(trace))
-		return trf_fail(
-			error, TRF_ERROR_UNAVAILABLE,
-			"%s holds no calls in order; a timeline takes Intel PT or an XRay log",
-			trace->path);
-	if (part->event || (part->metric && strcmp(part->metric, "time") != 0 &&
-			    !(pass.options.untimed && trace->streams.count)))
-		return trf_fail(error, TRF_ERROR_ARGUMENT,
-				"a timeline's axis is time or, for Intel PT, instructions");
+	struct trf_calls_pass pass = {.trace = timeline->export->trace,
+				      .options = timeline->calls_options};
 	TRF_TRY(trf_calls_pass_clock(&pass, &timeline->clock, error));
 	timeline->unit = "ns";
 	timeline->axis_label = "";

@@ -21,6 +21,7 @@ struct trf_timeline {
 	const struct trf_timeline_format *format;
 	void *state; /* The format's own. */
 
+	struct trf_calls_options calls_options;
 	struct trf_calls_clock clock;
 	const char *unit;	/* "ns", "ticks" or "instructions" */
 	const char *axis_label; /* "" if it is time. */

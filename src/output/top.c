@@ -4,7 +4,6 @@
 #include "output/top_view.h"
 
 enum { MARGIN = 6 };
-static const double DEFAULT_THRESHOLD_PERCENT = 0.5;
 
 static const struct trf_top_view_kind *const kinds[] = {
 	[TRF_TOP_CALLTREE] = &trf_top_calltree, [TRF_TOP_CALLGRAPH] = &trf_top_callgraph,
@@ -79,32 +78,28 @@ static bool count_unresolved(struct trf_top *top)
 	return true;
 }
 
-static uint64_t cost_of(const struct trf_top *top, uint32_t function)
-{
-	uint64_t cost = 0;
-
-	for (uint32_t path = 1; path < top->profile->paths.nodes.count; path++)
-		if (top->profile->paths.nodes.items[path].function == function &&
-		    top->outermost[path])
-			cost += top->weights.inclusive[path];
-	return cost;
-}
-
+/* Of those that match, the costliest. */
 static enum trf_status find_function(const struct trf_top *top, struct trf_top_function wanted,
 				     uint32_t *found, struct trf_error *error)
 {
 	*found = TRF_NO_FUNCTION;
 	if (!wanted.name)
 		return TRF_OK;
+
+	struct trf_function_cost *costs =
+		trf_function_costs(top->profile, &top->weights, top->outermost);
+	if (!costs)
+		return trf_no_memory(error);
 	for (uint32_t i = 0; i < top->profile->functions.count; i++) {
 		const struct trf_function *function = &top->profile->functions.items[i];
 
 		if ((wanted.image ? !strcmp(function->name, wanted.name)
 				  : trf_function_matches(function->name, wanted.name)) &&
 		    (!wanted.image || !strcmp(function->image, wanted.image)) &&
-		    (*found == TRF_NO_FUNCTION || cost_of(top, i) > cost_of(top, *found)))
+		    (*found == TRF_NO_FUNCTION || costs[i].inclusive > costs[*found].inclusive))
 			*found = i;
 	}
+	free(costs);
 	if (*found != TRF_NO_FUNCTION)
 		return TRF_OK;
 	return trf_fail(error, TRF_ERROR_NO_ITEM,
@@ -176,7 +171,7 @@ static enum trf_status arrange(struct trf_top *top, struct trf_error *error)
 	struct trf_top_options *options = &top->options;
 
 	if (!options->has_threshold)
-		options->threshold_percent = DEFAULT_THRESHOLD_PERCENT;
+		options->threshold_percent = TRF_TOP_THRESHOLD_PERCENT;
 	if (!(options->threshold_percent >= 0 && options->threshold_percent <= 100))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"the threshold is a percentage, 0 to 100");

@@ -3,10 +3,6 @@
 
 enum { IMAGE_WIDTH = 10, FUNCTION_WIDTH = 30, WIDE_IMAGE_WIDTH = 20 };
 
-struct costs {
-	uint64_t own, total;
-};
-
 static int by_falling_cost(const void *left, const void *right, void *profile)
 {
 	const struct trf_top_entry *a = left, *b = right;
@@ -37,20 +33,15 @@ static bool is_shown(const struct trf_top *top, uint64_t cost)
 static bool list_functions(struct trf_top *top, bool by_total)
 {
 	const struct trf_profile *profile = top->profile;
-	struct costs *costs = calloc(profile->functions.count + 1, sizeof(*costs));
+	struct trf_function_cost *costs =
+		trf_function_costs(profile, &top->weights, top->outermost);
 	bool has_memory = costs;
 
-	for (uint32_t path = 1; costs && path < profile->paths.nodes.count; path++) {
-		struct costs *sum = &costs[profile->paths.nodes.items[path].function];
-
-		sum->own += top->weights.self[path];
-		sum->total += top->weights.inclusive[path] * top->outermost[path];
-	}
 	for (uint32_t i = 0; has_memory && i < profile->functions.count; i++)
-		if (is_shown(top, by_total ? costs[i].total : costs[i].own))
-			has_memory = TRF_PUSH(
-				&top->entries,
-				(struct trf_top_entry){i, costs[i].own, .total = costs[i].total});
+		if (is_shown(top, by_total ? costs[i].inclusive : costs[i].self))
+			has_memory = TRF_PUSH(&top->entries,
+					      (struct trf_top_entry){i, costs[i].self,
+								     .total = costs[i].inclusive});
 	free(costs);
 	sort(top, &top->entries);
 	return has_memory;

@@ -1,6 +1,7 @@
 /*
  * Calls as the YAML trace that llvm-xray reads: version 1, with all threads in the order of time.
  */
+#include "base/heap.h"
 #include "base/options.h"
 #include "output/export.h"
 #include "output/yaml.h"
@@ -149,24 +150,12 @@ static enum trf_status write_next(struct writer *writer, struct source *source)
 	return TRF_OK;
 }
 
-static bool is_earlier(const struct source *a, const struct source *b)
+static bool is_earlier(struct source *const *one, struct source *const *other)
 {
+	const struct source *a = *one, *b = *other;
 	uint64_t left = a->events.items[a->next].ticks, right = b->events.items[b->next].ticks;
 
 	return left != right ? left < right : a < b;
-}
-
-static void sift_down(struct source **heap, size_t count, size_t at)
-{
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
-		struct source *moved = heap[at];
-
-		child += child + 1 < count && is_earlier(heap[child + 1], heap[child]);
-		if (!is_earlier(heap[child], moved))
-			return;
-		heap[at] = heap[child];
-		heap[child] = moved;
-	}
 }
 
 static enum trf_status write_records(struct writer *writer)
@@ -175,28 +164,25 @@ static enum trf_status write_records(struct writer *writer)
 
 	TRF_EACH(source, &writer->sources) {
 		TRF_TRY(peek(writer, source, 0, &event));
-		if (event && !TRF_PUSH(&writer->heap, source))
+		if (event && !TRF_HEAP_PUSH(&writer->heap, is_earlier, source))
 			return trf_no_memory(writer->error);
 	}
-
-	struct source **heap = writer->heap.items;
-	for (size_t at = writer->heap.count; at--;)
-		sift_down(heap, writer->heap.count, at);
 	while (writer->heap.count && !writer->out.failure) {
-		TRF_TRY(write_next(writer, *heap));
-		TRF_TRY(peek(writer, *heap, 0, &event));
-		if (!event)
-			*heap = heap[--writer->heap.count];
-		sift_down(heap, writer->heap.count, 0);
+		TRF_TRY(write_next(writer, *writer->heap.items));
+		TRF_TRY(peek(writer, *writer->heap.items, 0, &event));
+		TRF_HEAP_SETTLE(&writer->heap, is_earlier, event);
 	}
 	return TRF_OK;
 }
 
-static enum trf_status write_trace(struct writer *writer, struct trf_trace *trace,
-				   const struct trf_filter *filter)
+static enum trf_status write_trace(struct writer *writer, const struct trf_export *export)
 {
+	const struct trf_filter *filter = &export->part.filter;
+	struct trf_trace *trace = export->trace;
+	struct trf_calls_options options;
 	double ns_per_tick = 0;
 
+	TRF_TRY(trf_export_calls_options(export, &options, writer->error));
 	TRF_EACH(thread, &trace->threads) {
 		if (!trf_filter_has_thread(filter, (*thread)->pid, (*thread)->tid))
 			continue;
@@ -207,7 +193,7 @@ static enum trf_status write_trace(struct writer *writer, struct trf_trace *trac
 					    .writes_unseen_entries = trace->streams.count ||
 								     trf_filter_has_range(filter)}))
 			return trf_no_memory(writer->error);
-		TRF_TRY(trf_calls_open_range(*thread, filter, (struct trf_calls_options){0},
+		TRF_TRY(trf_calls_open_range(*thread, filter, options,
 					     &TRF_LAST(&writer->sources)->calls, writer->error));
 		ns_per_tick = trf_calls_clock(TRF_LAST(&writer->sources)->calls).ns_per_tick;
 	}
@@ -224,12 +210,8 @@ static enum trf_status write_trace(struct writer *writer, struct trf_trace *trac
 enum trf_status trf_export_xray_yaml(struct trf_export *export, struct trf_error *error)
 {
 	struct writer writer = {.out.stream = export->out.stream, .error = error};
+	enum trf_status status = write_trace(&writer, export);
 
-	if (export->part.filter.has_cpu)
-		return trf_fail(error, TRF_ERROR_ARGUMENT,
-				"a call can move between CPUs, so a trace cannot be of one");
-
-	enum trf_status status = write_trace(&writer, export->trace, &export->part.filter);
 	TRF_EACH(source, &writer.sources) {
 		trf_calls_close(source->calls);
 		free(source->events.items);

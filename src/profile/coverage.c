@@ -1,7 +1,6 @@
 #include "profile/coverage.h"
 
 #include "code/describe.h"
-#include "code/range.h"
 #include "code/x86.h"
 
 #include <string.h>

@@ -43,44 +43,26 @@ static enum trf_status choose_metric(const struct trf_profile *before,
 		after->metrics.items[other].name, after->metrics.items[other].unit);
 }
 
-/* Walks the tree depth first, counting how often each function is on the stack. */
-static void sum_functions(struct trf_diff *diff, int side, const struct trf_weights *weights,
-			  uint32_t *on_stack)
+static enum trf_status add_side(struct trf_diff *diff, int side, const bool *outermost,
+				struct trf_error *error)
 {
-	const struct trf_node *nodes = diff->profile->paths.nodes.items;
-
-	for (uint32_t path = weights->first_child[TRF_ROOT_PATH]; path;) {
-		struct trf_change *costs = &diff->functions[nodes[path].function].costs;
-		uint32_t next = weights->first_child[path];
-
-		costs->self[side] += weights->self[path];
-		if (!on_stack[nodes[path].function]++)
-			costs->inclusive[side] += weights->inclusive[path];
-		for (; !next && path; path = nodes[path].parent) {
-			on_stack[nodes[path].function]--;
-			next = weights->next_sibling[path];
-		}
-		path = next;
-	}
-}
-
-static enum trf_status add_side(struct trf_diff *diff, int side, struct trf_error *error)
-{
+	struct trf_function_cost *costs = NULL;
 	struct trf_weights weights;
-	uint32_t *on_stack = calloc(diff->function_count + 1, sizeof(*on_stack));
 	enum trf_status status =
 		trf_weights_init(&weights, diff->profile, SIDES[side], NULL, error);
 
-	if (status == TRF_OK && !on_stack)
+	if (status == TRF_OK && !(costs = trf_function_costs(diff->profile, &weights, outermost)))
 		status = trf_no_memory(error);
-	if (status == TRF_OK)
-		sum_functions(diff, side, &weights, on_stack);
-	for (size_t path = 0; status == TRF_OK && path < diff->profile->paths.nodes.count; path++) {
+	for (size_t i = 0; costs && i < diff->function_count; i++) {
+		diff->functions[i].costs.self[side] = costs[i].self;
+		diff->functions[i].costs.inclusive[side] = costs[i].inclusive;
+	}
+	for (size_t path = 0; costs && path < diff->profile->paths.nodes.count; path++) {
 		diff->paths[path].self[side] = weights.self[path];
 		diff->paths[path].inclusive[side] = weights.inclusive[path];
 	}
 	trf_weights_free(&weights);
-	free(on_stack);
+	free(costs);
 	return status;
 }
 
@@ -115,8 +97,13 @@ static enum trf_status build(struct owned_diff *owned, const struct trf_profile 
 		diff->functions[i].name =
 			(struct trf_frame_name){diff->profile->functions.items[i].name,
 						diff->profile->functions.items[i].image};
-	TRF_TRY(add_side(diff, TRF_BEFORE, error));
-	return add_side(diff, TRF_AFTER, error);
+
+	bool *outermost = trf_paths_outermost(diff->profile);
+	enum trf_status status = TRF_OK;
+	for (int side = TRF_BEFORE; status == TRF_OK && side <= TRF_AFTER; side++)
+		status = add_side(diff, side, outermost, error);
+	free(outermost);
+	return status;
 }
 
 enum trf_status trf_diff_profiles(const struct trf_profile *before, const struct trf_profile *after,

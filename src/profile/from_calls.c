@@ -181,7 +181,7 @@ enum trf_status trf_profile_from_calls(struct trf_trace *trace,
 				       const struct trf_profile_options *options,
 				       struct trf_profile **out, struct trf_error *error)
 {
-	const char *metric = options->event ? options->event : options->metric;
+	const char *metric = options->metric;
 
 	if (!metric && trace->streams.count)
 		metric = "instructions";

@@ -326,6 +326,11 @@ static bool add_files(struct trf_trace *trace, struct trf_profile *profile)
 	return has_memory;
 }
 
+static bool is_metric(const struct trf_profile_options *options, const char *name)
+{
+	return options->metric && !strcmp(options->metric, name);
+}
+
 enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 				       const struct trf_profile_options *options,
 				       struct trf_profile **out, struct trf_error *error)
@@ -338,14 +343,18 @@ enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 	TRF_REQUIRE(trace, error);
 	TRF_TAKE_OPTIONS(&own, options, error);
 
-	if (trace->streams.count ? own.metric && !strcmp(own.metric, "calls")
-				 : trf_trace_has_calls(trace))
-		return trf_profile_from_calls(trace, &own, out, error);
-
-	bool wants_other = !trace->streams.count || own.event ||
-			   (own.metric && !strcmp(own.metric, "samples"));
-	bool is_other = wants_other && trace->other && trace->other->profile;
-	TRF_TRY((is_other ? profile_other : profile_pt)(trace, &own, &profile, error));
+	bool has_other = trace->other && trace->other->profile;
+	bool is_of_calls =
+		trace->streams.count ? is_metric(&own, "calls") : trf_trace_has_calls(trace);
+	if (own.event && (is_of_calls || !has_other))
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s has no %s, so no event '%s'",
+				trace->path, has_other ? "sampled calls" : "samples", own.event);
+	if (is_of_calls)
+		TRF_TRY(trf_profile_from_calls(trace, &own, &profile, error));
+	else if (has_other && (!trace->streams.count || own.event || is_metric(&own, "samples")))
+		TRF_TRY(profile_other(trace, &own, &profile, error));
+	else
+		TRF_TRY(profile_pt(trace, &own, &profile, error));
 	return trf_profile_hand_over(
 		profile, add_files(trace, profile) ? TRF_OK : trf_no_memory(error), out);
 }

@@ -37,6 +37,7 @@ void trf_profile_free(struct trf_profile *profile)
 	TRF_EACH(file, &profile->files)
 		free(*file);
 	free(profile->files.items);
+	trf_map_free(&profile->file_index);
 	free(profile);
 }
 
@@ -117,22 +118,33 @@ bool trf_profile_add_comment(struct trf_profile *profile, const char *mark, cons
 	return is_known;
 }
 
+/* NULL if there is none, and then @p key is a free one for it. */
+static const char *find_file(const struct trf_profile *profile, const char *image, uint64_t *key)
+{
+	*key = trf_hash_bytes(image, strlen(image), 0);
+	for (uint32_t found; (found = trf_map_get(&profile->file_index, *key)); ++*key)
+		if (!strcmp(trf_path_name(profile->files.items[found - 1]), image))
+			return profile->files.items[found - 1];
+	return NULL;
+}
+
 const char *trf_profile_file(const struct trf_profile *profile, const char *image)
 {
-	TRF_EACH(file, &profile->files)
-		if (!strcmp(trf_path_name(*file), image))
-			return *file;
-	return image;
+	const char *path = find_file(profile, image, &(uint64_t){0});
+
+	return path ? path : image;
 }
 
 bool trf_profile_add_file(struct trf_profile *profile, const char *path)
 {
-	if (trf_profile_file(profile, trf_path_name(path)) != trf_path_name(path))
+	uint64_t key;
+
+	if (find_file(profile, trf_path_name(path), &key))
 		return true;
 
 	char *copy = strdup(path);
 	if (copy && TRF_PUSH(&profile->files, copy))
-		return true;
+		return trf_map_set(&profile->file_index, key, profile->files.count);
 	free(copy);
 	return false;
 }

@@ -40,10 +40,12 @@ struct trf_profile {
 	TRF_VECTOR(char *) comments;
 	struct trf_map comment_index;
 	TRF_VECTOR(char *) files; /* The images' paths, where they are known. */
+	struct trf_map file_index;
 };
 
 /* A comment that starts with this is a warning for whoever reads the saved profile. */
 #define TRF_WARNING_MARK "warning: "
+#define TRF_EMULATED_COMMENT "recorded under emulation"
 
 /* NULL and false mean that memory ran out. */
 struct trf_profile *trf_profile_create(void);

@@ -102,6 +102,22 @@ bool *trf_paths_outermost(const struct trf_profile *profile)
 	return outermost;
 }
 
+struct trf_function_cost *trf_function_costs(const struct trf_profile *profile,
+					     const struct trf_weights *weights,
+					     const bool *outermost)
+{
+	struct trf_function_cost *costs =
+		outermost ? calloc(profile->functions.count + 1, sizeof(*costs)) : NULL;
+
+	for (uint32_t path = 1; costs && path < profile->paths.nodes.count; path++) {
+		struct trf_function_cost *sum = &costs[profile->paths.nodes.items[path].function];
+
+		sum->self += weights->self[path];
+		sum->inclusive += weights->inclusive[path] * outermost[path];
+	}
+	return costs;
+}
+
 const struct trf_metric *trf_metric_event(const struct trf_profile *profile,
 					  const struct trf_metric *metric)
 {
@@ -121,10 +137,4 @@ int trf_function_order(const struct trf_profile *profile, uint32_t a, uint32_t b
 	int order = strcmp(left->name, right->name);
 
 	return order ? order : strcmp(left->image, right->image);
-}
-
-int trf_path_order(const struct trf_profile *profile, uint32_t a, uint32_t b)
-{
-	return trf_function_order(profile, profile->paths.nodes.items[a].function,
-				  profile->paths.nodes.items[b].function);
 }

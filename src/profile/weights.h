@@ -32,6 +32,15 @@ void trf_weights_focus(struct trf_weights *weights, const struct trf_profile *pr
  */
 bool *trf_paths_outermost(const struct trf_profile *profile);
 
+struct trf_function_cost {
+	uint64_t self, inclusive;
+};
+
+/* By function. The caller frees it. NULL if memory ran out, or if @p outermost is NULL. */
+struct trf_function_cost *trf_function_costs(const struct trf_profile *profile,
+					     const struct trf_weights *weights,
+					     const bool *outermost);
+
 /* The units of a sampled event's metric: its periods, its samples, or one counter's samples. */
 #define TRF_UNIT_EVENTS "events"
 #define TRF_UNIT_SAMPLES "samples"
@@ -43,6 +52,5 @@ const struct trf_metric *trf_metric_event(const struct trf_profile *profile,
 
 /* By name, then by image. Function numbers depend on the order of decoding, so they will not do. */
 int trf_function_order(const struct trf_profile *profile, uint32_t a, uint32_t b);
-int trf_path_order(const struct trf_profile *profile, uint32_t a, uint32_t b);
 
 #endif

@@ -4,7 +4,6 @@ enum {
 	SAMPLE_SIZE = 1 << 17,
 	MAX_STREAMS = 16,
 	PERIODS = 16,
-	BUS_HZ = 100000000,
 	RATIO_UNIT = 24 * 1024, /* Exact for the ratios of 19.2, 24, 25 and 38.4 MHz crystals. */
 	/* TMA holds 16 bits of a clock that is at least 16 times slower than the TSC. */
 	UNWRAPPED_TICKS = 16 << 16,
@@ -76,7 +75,7 @@ void trf_pt_calibrate(struct trf_pt_config *config, const struct trf_pt_stream *
 	for (size_t i = 0; i < TRF_MIN(count, MAX_STREAMS); i++)
 		sample(&seen, &streams[i]);
 	if (seen.has_cyc && !config->nominal_ratio)
-		config->nominal_ratio = (unsigned)TRF_MIN(tsc_hz / BUS_HZ + 0.5, UINT8_MAX);
+		config->nominal_ratio = (unsigned)TRF_MIN(tsc_hz / TRF_PT_BUS_HZ + 0.5, UINT8_MAX);
 
 	/*
 	 * A long period leaves so few bits to compare that it fits by chance; a short one does not.

@@ -25,6 +25,8 @@ struct trf_pt_filter {
 	bool stops; /* Tracing ends inside the range, instead of outside it. */
 };
 
+enum { TRF_PT_BUS_HZ = 100000000 };
+
 struct trf_pt_config {
 	unsigned cpu_family, cpu_model; /* 0 unless it is known to be Intel's. */
 	unsigned errata;

@@ -2,6 +2,8 @@
 
 #include "base/pages.h"
 
+#include <sys/resource.h>
+
 enum { MIN_RUN_CAPACITY = 1 << 16, DIRECT_CHAIN_LIMIT = 64 };
 
 #define EFFECT(bits, takes_stop, takes_stack, defers, depth, logs)                                 \
@@ -200,9 +202,16 @@ static size_t steps_size(const struct trf_step_table *table, size_t runs)
 bool trf_step_table_init(struct trf_step_table *table, struct trf_functions *functions,
 			 enum trf_grain grain)
 {
+	struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+
 	table->key_bits = trf_key_bits(grain != TRF_BY_BRANCH);
-	/* Settle for less where address space is rationed. */
-	for (uint32_t runs = 1 << TRF_RUN_BITS; runs >= MIN_RUN_CAPACITY; runs /= 4) {
+	/* Where address space is rationed, settle for less, and leave room for tallies and views.
+	 */
+	getrlimit(RLIMIT_AS, &limit);
+	for (uint32_t runs =
+		     TRF_MIN(TRF_MAX(limit.rlim_cur / 4 / steps_size(table, 1), MIN_RUN_CAPACITY),
+			     1 << TRF_RUN_BITS);
+	     runs >= MIN_RUN_CAPACITY; runs /= 4) {
 		table->steps = trf_pages_reserve(steps_size(table, runs));
 		if (table->steps && trf_graph_init(&table->graph, functions, runs, grain))
 			return true;

@@ -53,8 +53,6 @@ struct trf_pt_stream {
 	uint64_t resume_tsc; /* When the buffer goes on after the loss, if that is known. */
 };
 
-typedef TRF_VECTOR(uint8_t) trf_bytes;
-
 static inline uint64_t trf_pt_stream_begin(const struct trf_pt_stream *stream)
 {
 	return stream->pieces.items->offset;

@@ -54,9 +54,6 @@ struct trf_target_cache {
 
 typedef TRF_VECTOR(struct trf_item) trf_items;
 
-/* One call of trf_walker_advance() yields at most this many items. */
-enum { TRF_ADVANCE_MAX_ITEMS = TRF_RUN_MAX_INSTRUCTIONS + 4 };
-
 /* Set table, cache and perhaps tally in a zeroed one; it can then walk any number of segments. */
 struct trf_walker {
 	struct trf_lane lane;

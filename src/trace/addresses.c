@@ -54,23 +54,24 @@ static enum trf_status count_range(struct range_count *range, struct trf_thread 
 	struct trf_cursor *cursor;
 	uint64_t id, end;
 	uint32_t cpu;
-	bool has_memory = true;
+	enum trf_status status = TRF_OK;
 
 	TRF_TRY(trf_filter_ids(filter, thread, &id, &end, error));
 	TRF_TRY(trf_cursor_open(thread, &cursor, error));
 	trf_cursor_set_forwards(cursor, true);
-	for (; has_memory && id < end && trf_cursor_go_to_id(cursor, id) == TRF_OK; id++) {
+	for (; status == TRF_OK && id < end && trf_cursor_go_to_id(cursor, id) == TRF_OK; id++) {
 		if (filter->has_cpu &&
 		    (trf_cursor_cpu(cursor, &cpu) != TRF_OK || cpu != filter->cpu))
 			continue;
-		has_memory = trf_cursor_load(cursor) == TRF_OK;
-		if (has_memory &&
-		    cursor->window[id - cursor->window_id].kind == TRF_ITEM_INSTRUCTION)
-			has_memory = count_address(range, cursor->portion->view,
-						   cursor->window[id - cursor->window_id].value);
+		status = trf_cursor_load(cursor);
+		if (status == TRF_OK &&
+		    cursor->window[id - cursor->window_id].kind == TRF_ITEM_INSTRUCTION &&
+		    !count_address(range, cursor->portion->view,
+				   cursor->window[id - cursor->window_id].value))
+			status = TRF_ERROR_MEMORY;
 	}
 	trf_cursor_close(cursor);
-	return has_memory ? TRF_OK : trf_no_memory(error);
+	return trf_explain(error, status);
 }
 
 static enum trf_status count_ranges(struct trf_trace *trace, const struct trf_filter *filter,

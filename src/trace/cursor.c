@@ -25,6 +25,7 @@ enum trf_status trf_cursor_open(struct trf_thread *thread, struct trf_cursor **o
 	if (!cursor)
 		return trf_no_memory(error);
 	cursor->thread = thread;
+	cursor->spreads_time = trf_pt_config_has_fine_clock(&thread->trace->config);
 	cursor->position = (int64_t)thread->index.items - 1;
 	cursor->walker.table = cursor->surveyor.table = thread->trace->indexed_with;
 	cursor->walker.cache = cursor->surveyor.cache = &cursor->cache;
@@ -120,7 +121,7 @@ enum trf_status trf_cursor_load(struct trf_cursor *cursor)
 bool trf_cursor_survey(struct trf_cursor *cursor, struct trf_pt_extent extent)
 {
 	const struct trf_trace *trace = cursor->thread->trace;
-	unsigned timed = trf_pt_config_has_fine_clock(&trace->config) ? TRF_SCAN_TIMED : 0;
+	unsigned timed = cursor->spreads_time ? TRF_SCAN_TIMED : 0;
 
 	if (trf_is_same_segment(cursor->survey.extent, extent) && !cursor->surveyor.failed)
 		return true;

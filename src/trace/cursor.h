@@ -11,6 +11,7 @@ struct trf_cursor {
 	struct trf_thread *thread;
 	int64_t position;
 	bool forwards;
+	bool spreads_time; /* Between readings, as calls do. Otherwise times follow LLDB's rule. */
 
 	/* A window of decoded items, without their ids, all from one portion. */
 	const struct trf_portion *portion;

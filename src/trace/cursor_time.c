@@ -63,9 +63,8 @@ enum trf_status trf_cursor_time_of(struct trf_cursor *cursor, uint64_t id, doubl
 
 	if (!trace->timebase.multiplier)
 		return TRF_ERROR_UNAVAILABLE;
-	return trf_pt_config_has_fine_clock(&trace->config)
-		       ? time_by_readings(cursor, id, time_ns)
-		       : time_by_ticks(cursor->thread, id, time_ns);
+	return cursor->spreads_time ? time_by_readings(cursor, id, time_ns)
+				    : time_by_ticks(cursor->thread, id, time_ns);
 }
 
 enum trf_status trf_cursor_time(struct trf_cursor *cursor, double *time_ns)
@@ -74,7 +73,7 @@ enum trf_status trf_cursor_time(struct trf_cursor *cursor, double *time_ns)
 		return TRF_ERROR_ARGUMENT;
 	if (!trf_cursor_has_item(cursor))
 		return TRF_ERROR_NO_ITEM;
-	if (trf_pt_config_has_fine_clock(&cursor->thread->trace->config))
+	if (cursor->spreads_time)
 		TRF_TRY(trf_cursor_load(cursor));
 	return trf_cursor_time_of(cursor, cursor->position, time_ns);
 }
@@ -107,7 +106,7 @@ enum trf_status trf_cursor_go_to_time(struct trf_cursor *cursor, double time_ns)
 
 	if (!thread->trace->timebase.multiplier || !thread->index.ticks.count)
 		return TRF_ERROR_UNAVAILABLE;
-	if (trf_pt_config_has_fine_clock(&thread->trace->config))
+	if (cursor->spreads_time)
 		narrow(thread, time_ns, &low, &high);
 	while (low < high && (status == TRF_OK || status == TRF_ERROR_UNAVAILABLE)) {
 		double found;

@@ -1,5 +1,6 @@
 #include "trace/pass.h"
 
+#include "base/heap.h"
 #include "base/options.h"
 #include "base/parallel.h"
 #include "trace/index.h"
@@ -27,7 +28,7 @@ struct pass {
 	struct trf_worker *workers;
 	struct whereabouts *threads;
 	trf_turns waiting; /* A heap: CPUs are read side by side, and a thread moves among them. */
-	uint64_t turn_count, cut_buffers;
+	uint64_t turn_count, cut_buffers, first_cut_offset;
 };
 
 static bool is_before(const struct trf_turn *a, const struct trf_turn *b)
@@ -37,32 +38,8 @@ static bool is_before(const struct trf_turn *a, const struct trf_turn *b)
 
 static bool enqueue(struct pass *pass, struct trf_turn turn)
 {
-	size_t at = pass->waiting.count;
-
 	turn.sequence = pass->turn_count++;
-	if (!TRF_PUSH(&pass->waiting, turn))
-		return false;
-	for (; at && is_before(&turn, &pass->waiting.items[(at - 1) / 2]); at = (at - 1) / 2)
-		pass->waiting.items[at] = pass->waiting.items[(at - 1) / 2];
-	pass->waiting.items[at] = turn;
-	return true;
-}
-
-static struct trf_turn dequeue(struct pass *pass)
-{
-	struct trf_turn *heap = pass->waiting.items;
-	struct trf_turn first = heap[0], last = heap[--pass->waiting.count];
-	size_t at = 0;
-
-	for (size_t child; (child = 2 * at + 1) < pass->waiting.count; at = child) {
-		child += child + 1 < pass->waiting.count &&
-			 is_before(&heap[child + 1], &heap[child]);
-		if (!is_before(&heap[child], &last))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = last;
-	return first;
+	return TRF_HEAP_PUSH(&pass->waiting, is_before, turn);
 }
 
 static bool mark_lost_switch(struct pass *pass, struct trf_thread *thread, enum trf_gap gap,
@@ -100,8 +77,9 @@ static bool deliver_until(struct pass *pass, uint64_t tsc)
 	bool delivered = true;
 
 	while (delivered && pass->waiting.count && pass->waiting.items->tsc <= tsc) {
-		struct trf_turn turn = dequeue(pass);
+		struct trf_turn turn = *pass->waiting.items;
 
+		TRF_HEAP_SETTLE(&pass->waiting, is_before, false);
 		delivered = turn.execution->thread >= TRF_THREAD_FOREIGN || deliver(pass, &turn);
 		trf_turn_free(&turn, pass->sink);
 	}
@@ -137,12 +115,8 @@ static bool join(void *context, size_t number)
 	task->turns = (trf_turns){0};
 	if (pass->indexes)
 		trace->unowned_branches += task->unowned_branches;
-	if (task->is_cut && !pass->cut_buffers++ &&
-	    !trf_trace_warn(trace,
-			    "%s: a buffer of Intel PT ends inside a packet, at its offset %" PRIu64
-			    "; what ran after that is missing",
-			    trace->path, trf_pt_stream_end(task->stream)))
-		return false;
+	if (task->is_cut && !pass->cut_buffers++)
+		pass->first_cut_offset = trf_pt_stream_end(task->stream);
 	return deliver_until(pass, number + 1 < pass->tasks.count ? task[1].tsc : UINT64_MAX);
 }
 
@@ -218,13 +192,18 @@ static bool finish(struct pass *pass)
 				      is_last ? UINT64_MAX : seen->execution[1].start_tsc))
 			return false;
 	}
+	if (pass->cut_buffers &&
+	    !trf_trace_warn(pass->trace,
+			    "%s: a buffer of Intel PT ends inside a packet, at its offset %" PRIu64
+			    " (%" PRIu64 " such in all); what ran after that is missing",
+			    pass->trace->path, pass->first_cut_offset, pass->cut_buffers))
+		return false;
 	return pass->indexes ? trf_report_gaps(pass->trace) : !pass->trace->modules.lacks_memory;
 }
 
 static bool run(struct pass *pass)
 {
 	const struct trf_sink *sink = pass->sink;
-	bool finished = true;
 	const struct trf_trace *trace = pass->trace;
 	struct trf_tasks tasks = {.progress = {&trace->progress, "decoding"},
 				  .context = pass,
@@ -240,17 +219,21 @@ static bool run(struct pass *pass)
 	if (!pass->workers)
 		return false;
 	for (unsigned i = 0; i < tasks.workers; i++) {
-		if (sink->tally)
-			finished &= trf_tally_init(&pass->workers[i].tally, sink->table,
-						   sink->tally->choice);
+		/* A worker that there is no room for only costs speed. */
+		if (sink->tally &&
+		    !trf_tally_init(&pass->workers[i].tally, sink->table, sink->tally->choice)) {
+			trf_worker_free(&pass->workers[i]);
+			tasks.workers = i;
+			break;
+		}
 		pass->workers[i].sink = pass->sink;
 		pass->workers[i].scan_flags =
 			trace->scan_flags | (sink->timed ? TRF_SCAN_TIMED : 0);
 	}
 
-	if (finished)
-		pass->status = trf_tasks_run(&tasks);
-	finished = finished && pass->status == TRF_OK && finish(pass);
+	pass->status = tasks.workers ? trf_tasks_run(&tasks) : TRF_ERROR_MEMORY;
+
+	bool finished = pass->status == TRF_OK && finish(pass);
 	for (unsigned i = 0; i < tasks.workers; i++) {
 		if (finished && sink->tally)
 			finished =

@@ -243,12 +243,12 @@ static void add_note(struct pt_calls *calls, enum trf_call_kind kind, uint64_t i
 
 static void report(struct pt_calls *calls, const struct trf_replay_step *step)
 {
-	const uint64_t BUS_HZ = 100000000;
 	const struct trf_item *item = &step->item;
 
 	if (step->bus_ratio && step->bus_ratio != calls->bus_ratio) {
 		calls->bus_ratio = step->bus_ratio;
-		add_note(calls, TRF_CALL_FREQUENCY, step->id, 0, step->bus_ratio * BUS_HZ);
+		add_note(calls, TRF_CALL_FREQUENCY, step->id, 0,
+			 (uint64_t)step->bus_ratio * TRF_PT_BUS_HZ);
 	}
 	if (step->kind == TRF_REPLAY_MOVE)
 		show(calls, step->kept, step->id, !step->is_seen);

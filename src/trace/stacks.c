@@ -174,8 +174,28 @@ static void park(struct trf_stacks *stacks, uint32_t frame)
 			return;
 		}
 	}
-	check(stacks, TRF_PUSH(&stacks->parked, (struct trf_parked){frame, first, 1}) &&
-			      trf_map_set(&stacks->parked_at, link, stacks->parked.count));
+
+	uint32_t at = stacks->spare_parked;
+	if (at)
+		stacks->spare_parked = stacks->parked.items[at - 1].next;
+	else if (TRF_PUSH(&stacks->parked, (struct trf_parked){0}))
+		at = stacks->parked.count;
+	if (at)
+		stacks->parked.items[at - 1] = (struct trf_parked){frame, first, 1};
+	check(stacks, at && trf_map_set(&stacks->parked_at, link, at));
+}
+
+/* The next stack in the list that is still parked. Those that are not leave the list. */
+static uint32_t next_parked(struct trf_stacks *stacks, uint32_t at)
+{
+	struct trf_parked *parked = stacks->parked.items;
+
+	for (uint32_t next; (next = parked[at - 1].next) && !parked[next - 1].count;) {
+		parked[at - 1].next = parked[next - 1].next;
+		parked[next - 1].next = stacks->spare_parked;
+		stacks->spare_parked = next;
+	}
+	return parked[at - 1].next;
 }
 
 /* Coroutines with one entry function share a floor, so that their equal stacks are equal. */
@@ -200,7 +220,7 @@ static void switch_stacks(struct trf_stacks *stacks, uint32_t run, bool by_retur
 	settle(stacks);
 	callers.count = 0;
 	for (uint32_t at = trf_map_get(&stacks->parked_at, run);
-	     at && callers.count <= TRF_MAX_SUSPECTS; at = stacks->parked.items[at - 1].next) {
+	     at && callers.count <= TRF_MAX_SUSPECTS; at = next_parked(stacks, at)) {
 		if (stacks->parked.items[at - 1].count) {
 			only = &stacks->parked.items[at - 1];
 			trf_suspects_add(&callers, trf_frame_parent(frames, only->frame));
@@ -249,6 +269,11 @@ static void jump(struct trf_stacks *stacks, uint32_t run)
 		land_elsewhere(stacks, run, frame_with_role(stacks, TRF_ROLE_UNWINDS));
 }
 
+static bool is_unknown(const struct trf_frame *frame)
+{
+	return frame->kind == TRF_FRAME_CALL && frame->owner.function == TRF_FUNCTION_UNKNOWN;
+}
+
 /* The kernel, or code that is not traced, has handed control to @p run. */
 static void arrive(struct trf_stacks *stacks, uint32_t expected, uint32_t run)
 {
@@ -259,6 +284,11 @@ static void arrive(struct trf_stacks *stacks, uint32_t expected, uint32_t run)
 		/* The handler is over. The kernel may restart a system call, or deliver again. */
 		expected = top->link;
 		stacks->top = trf_frame_parent(&stacks->frames, stacks->top);
+		top = top_frame(stacks);
+	}
+	/* Each callback that ends in a jump to untraced code would leave one more such frame. */
+	if (!top->link && is_unknown(top) && is_unknown(trf_frame(&stacks->frames, top->parent))) {
+		stacks->top = top->parent;
 		top = top_frame(stacks);
 	}
 	if (run == expected || run == TRF_RUN_NOWHERE ||

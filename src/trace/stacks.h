@@ -30,6 +30,7 @@ struct trf_stacks {
 	/* Stacks that were switched away from, in lists by the run that they will return to. */
 	TRF_VECTOR(struct trf_parked) parked;
 	struct trf_map parked_at;
+	uint32_t spare_parked;
 	struct trf_map coroutine_floors; /* By entry function. */
 	struct trf_map jump_points;	 /* The stacks in which setjmp was called. */
 	TRF_VECTOR(uint32_t) grafted;	 /* The path of each node of the piece at hand. */

@@ -121,7 +121,11 @@ struct trf_trace *trf_trace_create(const char *path);
 /* Ends the building. */
 bool trf_trace_seal(struct trf_trace *trace);
 
-bool trf_filter_has_thread(const struct trf_filter *filter, int64_t pid, int64_t tid);
+static inline bool trf_filter_has_thread(const struct trf_filter *filter, int64_t pid, int64_t tid)
+{
+	return !filter || ((!filter->has_pid || filter->pid == pid) &&
+			   (!filter->has_tid || filter->tid == tid));
+}
 
 static inline bool trf_trace_has_calls(const struct trf_trace *trace)
 {

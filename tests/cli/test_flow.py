@@ -165,3 +165,6 @@ class Flow(Shapes):
         self.check(psb(1, line) + b"\x02\x73\1\1\1\1\0\x06" + stop(line + 1), [line, SOFT], "--pt-cpu", "6/85")  # SKZ84
         self.check(psb(1, branch) + tnt("0") + TSX_ABORT + fup(self.at["c"]) + tip(line) + stop(line + 1),
                    [branch, "transaction aborted", "interrupt", line, SOFT], "--pt-cpu", "6/79")  # BDM64
+
+    def test_a_wrapped_ring_that_starts_like_an_xray_log(self):
+        self.assertEqual(folded(*self.raw(b"\1\0\0\0" + psb(1000, self.line) + stop(self.line + 2))), {"line": 2})

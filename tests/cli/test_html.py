@@ -293,5 +293,5 @@ class Report(RecordingCase):
         page.press("2")
         self.assertEqual([row[0] for row in page.rows("#function-rows")[:4]], ["sum", "parse", "copy", "fresh"])
         scaled = run("diff", "--format", "html", "--normalise", sides[0], self.save("c.folded", {"main": 4000})).stdout
-        self.assertIn('"scale":25', scaled)
+        self.assertIn('"scale":0.25', scaled)
         run("diff", "--format", "html", "--json", *sides, status=2)

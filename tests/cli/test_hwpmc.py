@@ -190,6 +190,15 @@ class Logs(Hwpmc):
             return peak
         self.assertLess(peak_kib(20), peak_kib(4) + 8000)
 
+    def test_an_id_that_goes_to_another_event(self):
+        log = self.log()
+        for name, paths in ("cycles", {"main": 3}), ("misses", {"main;parse": 2}):
+            log.allocate(0x711, 1, name)
+            log.samples(paths, counter=0x711)
+        path = log.save(self.path)
+        for name, paths in ("cycles", {"main": 3}), ("misses", {"main;parse": 2}):
+            self.assertEqual(folded("--sysroot", self.machine.root, path, "--event", name), paths)
+
 
 GRAPH = """\
 @ event-0x6b [2 samples]
@@ -231,7 +240,7 @@ class Exports(Hwpmc):
             self.path.write_bytes(text.encode())
             self.assertEqual(folded(self.path), EXAMPLE)
             result = run("export", "--format", "pmcstat-graph", self.path)
-            self.assertEqual((result.stdout, result.stderr), (GRAPH, ""))
+            self.assertEqual((result.stdout, "may be cut" in result.stderr), (GRAPH, not text.endswith("\n")))
 
     def test_chains_that_end_inside_the_graph_are_kept(self):
         paths = {"copy": 2, "parse;copy": 3, "main;parse;copy": 4, "0x1234;walk;walk": 1}

@@ -4,10 +4,10 @@ import shutil
 import subprocess
 import unittest
 
-from packets import cbr, cyc, mtc, pge, psb, ptw, tma, tsc
+from packets import cbr, cyc, mtc, pgd, pge, psb, ptw, tma, tsc
 from perf_writer import (AUX, BRANCH, CALLCHAIN, CYC, FOLDER, MTC, PID, PT, RAW, TRACING_DATA, TSC, PerfCase, Recording,
                          function, padded, text, visit)
-from support import TRACEFOLD, run, run_json, tool
+from support import TRACEFOLD, folded, run, run_json, tool
 
 ONE, TWO, THREE = ["one"] * 2, ["two"] * 3, ["three"] * 4
 
@@ -95,6 +95,39 @@ class Layouts(PerfCase):
         recording.fork(7, 800)
         self.assertEqual(self.threads(self.save(recording), "samplesCount"), [(7, 7, 2), (7, 7, 1), (-1, -1, 1)])
 
+    def test_a_folder_that_lacks_a_part(self):
+        recording = self.recording(config=None)
+        event = recording.event(1, 0)
+        recording.features[FOLDER] = recording.pack("Q", 1)
+        path = self.save(recording, "folder/data")
+        for number in 0, 2:
+            recording.records.clear()
+            recording.sample(event, 10 + number)
+            self.save(b"".join(recording.records), f"folder/data.{number}")
+        self.assertEqual(self.threads(path, "samplesCount"), [(PID, PID, 2)])
+        self.assertIn("data.1 is missing", self.warnings(path))
+
+    def test_times_count_from_the_earliest_sample(self):
+        recording = self.recording(config=None)
+        event = recording.event(1, 0)
+        for milliseconds in 500, 600, 100, 200, 300:
+            recording.sample(event, milliseconds * 10**6)
+        for bound, count in (["--from", "0ns"], 5), (["--to", "50ms"], 1):
+            self.assertEqual(sum(folded(self.save(recording), *bound).values()), count)
+
+    def test_live_input_reports_damage_too(self):
+        recording = self.recording(config=None)
+        recording.sample(recording.event(1, 0), 5)
+        recording.sideband(10, b"too short")
+        expected = self.warnings(self.save(recording.pipe())).split(": offset ")[1]
+        self.assertIn("does not fit", expected)
+        with subprocess.Popen([TRACEFOLD, "top", "--interval", "0.01", "-"], stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as top:
+            top.stdin.write(recording.pipe())
+            top.stdin.flush()
+            top.stdout.readline()
+            self.assertIn(expected, top.communicate()[1].decode())
+
 
 class Settings(PerfCase):
     def last_time(self, config, packets):
@@ -174,6 +207,20 @@ class Buffers(PerfCase):
         self.assertEqual(self.ran(self.save(recording)), ONE + TWO + THREE)
         recording.compress(1)
         self.assertEqual(self.ran(self.save(recording)), ONE + TWO + THREE)
+
+    def test_a_damaged_first_psb_is_reported(self):
+        recording = self.recording()
+        recording.auxtrace(b"\xff" + psb(1000)[1:] + visit(self.ONE) + psb(2000) + visit(self.TWO))
+        self.assertEqual(self.ran(self.save(recording)), ["two"] * 3)
+        self.assertIn(f"{len(psb(1000) + visit(self.ONE))} bytes of Intel PT are left out",
+                      self.warnings(self.save(recording)))
+
+    def test_callbacks_that_jump_out_of_the_trace_do_not_pile_up(self):
+        recording = Recording()
+        recording.comm("jumper")
+        recording.mmap(self.link("jumper", ".type f,@function\nf: nop; jmp out\n.size f,.-f\n" + function("out", 0)))
+        recording.auxtrace(psb(1000) + (pge(0x401000) + pgd(0x401003)) * 5)
+        self.assertEqual(folded(self.save(recording)), {"f": 2, "[unknown];f": 8})
 
 
 class Threads(PerfCase):

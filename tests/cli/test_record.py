@@ -5,7 +5,7 @@ import signal
 import subprocess
 import time
 
-from recording import RecordingCase
+from recording import RecordingCase, summarise
 from support import TRACEFOLD, tool
 
 STANDALONE = ("-nostdlib", "-static")
@@ -85,6 +85,17 @@ class Exactness(RecordingCase):
             self.record(self.build("family.c", "-static", *flags), status=7)
             self.build("threads.c", "-static", *flags, name="family")
             self.assert_exact()
+
+    def test_a_patch_outlives_a_hole_beside_it(self):
+        self.record(self.build("hole.c", "-static"))
+        self.assertEqual({tid: summarise(self.addresses(tid)) for tid in self.truth()}, self.truth())
+
+    def test_binaries_are_kept_where_they_are_looked_for(self):
+        program = self.build("steps.S", "-nostdlib", "-static", "-Wl,--build-id", name="gone")
+        place = {**self.place["env"], "PERF_BUILDID_DIR": str(self.folder / "elsewhere")}
+        self.record(program, env=place)
+        program.unlink()
+        self.assertEqual(self.tracefold("info", env=place).stderr, "")
 
 
 class Deaths(RecordingCase):

@@ -5,7 +5,7 @@ import struct
 import xray_files as xray
 from packets import Shapes, psb, stop
 from perf_writer import CALLCHAIN, PID, Recording
-from support import folded, run
+from support import folded, run, run_json
 
 CALLS = [(xray.ENTER, 1, 10), (xray.ENTER, 2, 20), (xray.EXIT, 2, 50), (xray.EXIT, 1, 100)]
 WAYS = {
@@ -63,3 +63,20 @@ class SavedText(Shapes):
         self.check(f"perf-{PID}.map", text, {"main;größe (a b);0x401000": 1}, self.place / "perf.data")
         (self.place / f"perf-{PID}.map").write_bytes(text.decode().encode("utf-16"))
         self.assertIn("names no code: it must be UTF-8", run("top", self.place / "perf.data").stderr)
+
+    def test_yaml_offsets_count_bytes_and_a_cut_number_is_noted(self):
+        path = self.place / "log.yaml"
+        path.write_text("\ufeffrecords:\n- {func-id: 1, function: größe, kind: function-enter, tsc: 1}\n"
+                        "- func-id: 1\n  kind: function-exit\n  tsc: 90")
+        self.assertEqual(run_json("records", path)[-1]["offset"], path.read_bytes().rindex(b"func-id"))
+        self.assertIn("may be cut", run("account", path).stderr)
+
+    def test_a_bad_folded_line_is_listed_as_such(self):
+        path = self.place / "stacks.txt"
+        path.write_text("a;b 1\na;c x\n")
+        self.assertEqual([record.get("damaged") for record in run_json("records", path)], [None, 1])
+
+    def test_a_function_is_not_its_lambdas(self):
+        path = self.place / "stacks.txt"
+        path.write_text("work() 1\nwork()::{lambda()#1}::operator()() const 20\nvoid each<int, work()::L>(int) 30\n")
+        self.assertIn("Samples: 1 ", run("top", "--function", "work", path).stdout)

@@ -11,7 +11,7 @@ import zlib
 
 from packets import Shapes, psb, stop, tnt
 from perf_writer import Recording
-from support import TRACEFOLD, folded, run
+from support import TRACEFOLD, folded, run, tool
 
 IS_SANITIZED = bool(os.environ.get("TRACEFOLD_SANITIZE"))
 
@@ -143,6 +143,15 @@ class Surroundings(Shapes):
             outcomes.add((result.returncode, result.stdout, "memory" in result.stderr))
         self.assertEqual(outcomes, {(0, "c 960000\n", False), (1, "", True)})
 
+    def test_a_debug_file_is_an_input_too(self):
+        trace = self.bundle(psb(1000, self.line) + stop(self.line + 2))
+        program, debug = trace.parent / "shapes", trace.parent / "shapes.debug"
+        tool("objcopy", "--only-keep-debug", self.program, debug)
+        tool("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", self.program, program)
+        before = debug.read_bytes()
+        self.assertIn("part of the input", self.refusal("top", trace, "--binary", program, "-o", debug))
+        self.assertEqual(debug.read_bytes(), before)
+
 
 def varint(number):
     return bytes([number & 127 | 128]) + varint(number >> 7) if number > 127 else bytes([number])
@@ -186,8 +195,8 @@ class Limits(Shapes):
         self.assertIn("16 for each byte, which is the limit", self.message(self.PPROF_START + location + sample))
 
     def test_nesting(self):
-        self.assertIn("nesting too deep", self.message(b'{"type":' + b"[" * 10**6))
-        self.assertIn("less nesting", self.message(b"header:\n  other: " + b"[" * 10**6))
+        self.assertIn("more than 32 levels", self.message(b'{"type":' + b"[" * 10**6))
+        self.assertIn("at most 32 levels", self.message(b"header:\n  other: " + b"[" * 10**6))
 
     def test_counts_drive_no_allocation(self):
         recording = Recording(config=None)
@@ -197,3 +206,20 @@ class Limits(Shapes):
         many_events = header[:32] + struct.pack("<Q", 144 << 50) + header[40:]
         self.assertIn("table of events is damaged", self.message(many_events))
         self.assertIn("damaged or cut short", self.message(self.PPROF_START + b"\x12" + varint(2**50)))
+
+    def test_one_long_name_in_many_binaries(self):
+        content = self.PPROF_START + field(6, b"A" * 2**20) + field(5, b"\x08\x01\x10\x02")
+        for n in range(1, 2000):
+            content += field(6, b"%d" % n) + field(3, b"\x08" + varint(n) + b"\x28" + varint(n + 2))
+            content += field(4, b"\x08" + varint(n) + b"\x10" + varint(n) + field(4, b"\x08\x01"))
+        self.assertIn("names take more than 64 MiB", self.message(content))
+
+    def test_a_line_of_a_function_that_is_not_there(self):
+        self.assertIn("a function that the file lacks",
+                      self.message(self.PPROF_START + field(4, b"\x08\x01" + field(4, b"\x08\x09"))))
+
+    @unittest.skipIf(IS_SANITIZED, "a sanitizer needs more address space")
+    def test_any_ration_of_address_space_will_do(self):
+        trace = self.bundle(psb(1000, self.line) + stop(self.line + 2))
+        for gigabytes in 1, 2.5, 3, 9.5, 12:
+            run("export", "--format", "callgrind", trace, preexec_fn=capped(resource.RLIMIT_AS, int(gigabytes * 1e9)))

@@ -1,6 +1,5 @@
-/*
- * A program without a C library, so that all of its trace is its own. Tests know its line numbers.
- */
+/* A program without a C library, so that all of its trace is its own.
+ * Tests know its line numbers. */
 volatile int sink;
 
 static inline __attribute__((always_inline)) int twice(int value)

@@ -81,6 +81,15 @@ class Package(Case):
         row, = self.trace.account("marker", untimed=True)
         self.assertEqual((row.function.name, row.calls, row.clock.is_time), ("marker", 1000, False))
 
+    def test_calls_go_on_after_a_loop_is_left(self):
+        calls = self.thread.calls()
+        parts = [next(iter(calls)), *calls.read(2), *calls]
+        self.assertEqual([event.id for event in parts], [event.id for event in self.thread.calls()])
+
+    def test_values_that_c_would_cut_are_refused(self):
+        self.assertRaises(tracefold.ArgumentError, tracefold.open, f"{self.path}\0more")
+        self.assertRaises(tracefold.ArgumentError, tracefold.Profile().add, 0, ("samples", "count"), 1, pid=2**64 + 5)
+
     def test_profiles(self):
         profile = self.trace.profile()
         self.assertEqual({";".join(stack): cost for stack, cost in profile.stacks().items()}, folded(self.path))

@@ -44,7 +44,8 @@ static void views_show_what_was_mapped(void **state)
 			memmove(truth[tsc], truth[tsc - (tsc > 0)], sizeof(*truth));
 			change(&space, &random, tsc, truth[tsc]);
 		}
-		assert_true(trf_space_seal(&space));
+		/* Live input reads a space that is still being built. */
+		assert_true(seed % 2 || trf_space_seal(&space));
 		for (uint64_t at = 0; at < (uint64_t)TIMES * PAGES; at++) {
 			struct trf_view view = trf_space_view(&space, at / PAGES, &until);
 			const struct trf_mapping *mapping = trf_view_find(view, at % PAGES * PAGE);
@@ -52,7 +53,7 @@ static void views_show_what_was_mapped(void **state)
 
 			assert_int_equal(place.module ? 1 + place.file_offset : 0,
 					 truth[at / PAGES][at % PAGES]);
-			assert_true(!mapping ||
+			assert_true(!mapping || seed % 2 ||
 				    trf_view_find_image(view, mapping->image) == mapping);
 		}
 		trf_space_free(&space);

@@ -40,7 +40,8 @@ static void load(struct loaded *loaded, const char *path)
 	loaded->binary = open_binary(path);
 
 	bool has_debug = trf_debug_file_open(&loaded->binary, NULL, &loaded->debug);
-	loaded->symbols = trf_symbols_load(&loaded->binary, has_debug ? &loaded->debug : NULL);
+	loaded->symbols =
+		trf_symbols_load(&loaded->binary, has_debug ? &loaded->debug : NULL, NULL);
 	assert_non_null(loaded->symbols);
 	assert_well_formed(loaded->symbols);
 }

@@ -28,6 +28,7 @@ void trf_pmc_log_free(void *state)
 		return;
 	trf_pmc_processes_free(&log->processes);
 	free(log->counters.items);
+	free(log->tenures.items);
 	free(log->threads.items);
 	trf_map_free(&log->counter_index);
 	trf_map_free(&log->thread_index);
@@ -53,28 +54,39 @@ static void name_counter(const struct trf_pmc_log *log, struct trf_counter *coun
 	}
 }
 
-/* Returns 1 + its index. Until it is announced, a counter is named after its id. */
-static uint32_t find_counter(struct trf_pmc_log *log, uint32_t id)
+/* Returns 1 + its index, or 0 if memory ran out. */
+static uint32_t add_counter(struct trf_pmc_log *log, uint32_t id, const char *name,
+			    struct trf_pmc_tenure tenure)
 {
-	uint32_t found = trf_map_get(&log->counter_index, id);
-	char name[32];
-
-	if (found)
-		return found;
-	if (!TRF_PUSH(&log->counters, (struct trf_counter){0}) ||
+	if (!TRF_PUSH(&log->tenures, tenure) ||
+	    !TRF_PUSH(&log->counters, (struct trf_counter){0}) ||
 	    !trf_map_set(&log->counter_index, id, log->counters.count))
 		return 0;
-	snprintf(name, sizeof(name), "pmcid-0x%" PRIx32, id);
 	name_counter(log, TRF_LAST(&log->counters), name);
 	return log->counters.count;
 }
 
+/* The one that had @p id at @p time. Until it is announced, a counter is named after its id. */
+static uint32_t find_counter(struct trf_pmc_log *log, uint32_t id, uint64_t time)
+{
+	uint32_t found = trf_map_get(&log->counter_index, id);
+	char name[32];
+
+	while (found && log->tenures.items[found - 1].earlier &&
+	       time < log->tenures.items[found - 1].since)
+		found = log->tenures.items[found - 1].earlier;
+	if (found)
+		return found;
+	snprintf(name, sizeof(name), "pmcid-0x%" PRIx32, id);
+	return add_counter(log, id, name, (struct trf_pmc_tenure){0});
+}
+
 /* Hardware events are numbers, which only the recording machine's libpmc can name. */
-static bool note_counter(struct trf_pmc_log *log, struct trf_pmc_fields *fields)
+static bool note_counter(struct trf_pmc_log *log, struct trf_pmc_fields *fields, uint64_t time)
 {
 	static const char *const fixed[] = {"INSTR_RETIRED_ANY", "CPU_CLK_UNHALTED_CORE",
 					    "CPU_CLK_UNHALTED_REF"};
-	uint32_t found = find_counter(log, fields->values[TRF_PMC_ID]);
+	uint32_t id = fields->values[TRF_PMC_ID], found = find_counter(log, id, UINT64_MAX);
 	uint64_t event = fields->values[TRF_PMC_EVENT];
 	const char *name = fields->text;
 
@@ -83,9 +95,17 @@ static bool note_counter(struct trf_pmc_log *log, struct trf_pmc_fields *fields)
 		name = fixed[event - FIRST_FIXED_EVENT];
 	else if (!*name)
 		snprintf(fields->text, sizeof(fields->text), "event-0x%" PRIx64, event);
-	if (found)
-		name_counter(log, &log->counters.items[found - 1], name);
-	return found;
+	if (!found)
+		return false;
+
+	struct trf_pmc_tenure *tenure = &log->tenures.items[found - 1];
+	struct trf_counter named = {0};
+	name_counter(log, &named, name);
+	if (tenure->is_announced && strcmp(named.name, log->counters.items[found - 1].name) != 0)
+		return add_counter(log, id, name, (struct trf_pmc_tenure){time, found, true});
+	tenure->is_announced = true;
+	log->counters.items[found - 1] = named;
+	return true;
 }
 
 static struct trf_pmc_thread *find_thread(struct trf_pmc_log *log, int32_t pid, int32_t tid)
@@ -170,7 +190,7 @@ static bool note_other(struct trf_pmc_log *log, const struct trf_pmc_record *rec
 		return true;
 	case TRF_PMC_PMCALLOCATE:
 	case TRF_PMC_PMCALLOCATEDYN:
-		return note_counter(log, &fields);
+		return note_counter(log, &fields, record->time);
 	case TRF_PMC_PROCEXEC:
 	case TRF_PMC_PROCFORK:
 	case TRF_PMC_MAP_IN:
@@ -289,7 +309,8 @@ bool trf_pmc_log_collect(struct trf_pmc_log *log, struct trf_reader records,
 		    !trf_collector_wants(collector, own->thread, chain.cpu, time_ns))
 			continue;
 
-		struct trf_sample sample = {own->thread, find_counter(log, chain.id), {1, 1}};
+		struct trf_sample sample = {
+			own->thread, find_counter(log, chain.id, record.time), {1, 1}};
 		struct trf_known_view *user_view =
 			view_of(log, collector, own->process, record.time);
 		struct trf_known_view *kernel_view =

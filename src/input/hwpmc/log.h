@@ -15,11 +15,19 @@ struct trf_pmc_thread {
 	struct trf_thread *thread; /* NULL until it has a sample. */
 };
 
+/* The id of a counter that was released can be given to another event. */
+struct trf_pmc_tenure {
+	uint64_t since;
+	uint32_t earlier; /* 1 + the counter that had the id before, or 0. */
+	bool is_announced;
+};
+
 struct trf_pmc_log {
 	struct trf_trace *trace;
 	struct trf_pmc_dialect dialect;
 	struct trf_pmc_processes processes;
 	trf_counters counters;
+	TRF_VECTOR(struct trf_pmc_tenure) tenures; /* By counter. */
 	TRF_VECTOR(struct trf_pmc_thread) threads;
 	struct trf_map counter_index, thread_index;
 	uint64_t resolved_edition; /* Of the processes, at the last second pass. */

@@ -20,8 +20,7 @@ static bool find(const struct trf_trace *trace, const char *original, char path[
 {
 	const char *sysroot = trace->modules.sysroot;
 
-	snprintf(path, PATH_ROOM, "%.*s%s", (int)(trf_path_name(trace->path) - trace->path),
-		 trace->path, trf_path_name(original));
+	trf_path_beside(path, PATH_ROOM, trace->path, trf_path_name(original));
 	if (access(path, R_OK) == 0)
 		return true;
 	snprintf(path, PATH_ROOM, "%s%s", sysroot ? sysroot : "", original);

@@ -1,7 +1,7 @@
 #include "input/perf/jitdump.h"
 
 #include "base/reader.h"
-#include "code/range.h"
+#include "base/sort.h"
 
 enum { MAGIC = 0x4a695444, FILE_HEADER_SIZE = 40, RECORD_HEADER_SIZE = 16, FLAG_TSC = 1 };
 enum { CODE_LOAD = 0, CODE_MOVE = 1 };
@@ -75,5 +75,5 @@ enum trf_status trf_jitdump_read(const struct trf_file *file, struct trf_jitdump
 
 	enum trf_status status = read_records(&reader, file->path, dump, &load_of_index, error);
 	trf_map_free(&load_of_index);
-	return TRF_SORT_BY_ADDRESS(&dump->loads) ? status : trf_no_memory(error);
+	return TRF_SORT_BY_KEY(&dump->loads) ? status : trf_no_memory(error);
 }

@@ -113,8 +113,7 @@ static void find_files(const struct trf_perf_kernel *kernel, struct kernel_files
 	char folder[PATH_MAX];
 
 	*files->kcore = *files->kallsyms = '\0';
-	snprintf(folder, sizeof(folder), "%.*skcore_dir",
-		 (int)(trf_path_name(recording) - recording), recording);
+	trf_path_beside(folder, sizeof(folder), recording, "kcore_dir");
 	if ((!strcmp(trf_path_name(recording), "data") && access(folder, F_OK) == 0) ||
 	    trf_kernel_find_cached_kcore(folder, &kernel->build_id, &kernel->anchor)) {
 		snprintf(files->kcore, sizeof(files->kcore), "%s/kcore", folder);

@@ -2,7 +2,7 @@
  * perf.data, in two steps: collect the records in file order, then replay those that change the
  * machine in time order.
  */
-#include "code/range.h"
+#include "base/sort.h"
 #include "input/format.h"
 #include "input/perf/buffers.h"
 #include "input/perf/cpus.h"
@@ -10,6 +10,7 @@
 #include "input/perf/generated.h"
 #include "input/perf/kernel.h"
 #include "input/perf/list.h"
+#include "input/perf/losses.h"
 #include "input/perf/walk.h"
 #include "input/samples/perf_file.h"
 
@@ -40,17 +41,10 @@ struct reading {
 	TRF_VECTOR(struct queued) queue;
 	trf_bytes copies;
 	TRF_VECTOR(struct sighting) samples;
+	uint64_t first_sample_ns; /* 0 if none has a time. */
 	bool has_kernel_samples;
-
-	uint64_t lost_records, lost_samples, damaged_records;
-	struct queued first_damaged;
+	struct trf_perf_losses losses;
 };
-
-static void note_damage(struct reading *reading, const char *path, uint64_t offset)
-{
-	if (!reading->damaged_records++)
-		reading->first_damaged = (struct queued){.path = path, .file_offset = offset};
-}
 
 static bool enqueue(struct reading *reading, const struct trf_perf_record *record, uint64_t time_ns)
 {
@@ -71,7 +65,7 @@ static bool collect_sample(struct reading *reading, const struct trf_perf_record
 	struct trf_perf_sample sample;
 
 	if (!trf_perf_sample_read(header, record, &sample))
-		note_damage(reading, reading->walk.path, record->offset);
+		trf_perf_note_damage(&reading->losses, reading->walk.path, record->offset);
 
 	reading->has_kernel_samples |= (record->misc & TRF_PERF_MISC_MODE) == TRF_PERF_MODE_KERNEL;
 
@@ -80,16 +74,6 @@ static bool collect_sample(struct reading *reading, const struct trf_perf_record
 	       trf_perf_buffers_take_sample(&reading->buffers, &sample, record->is_unpacked) &&
 	       (!reading->info.is_pt || !trf_perf_is_switch_sample(header, &sample) ||
 		enqueue(reading, record, sighting.time_ns));
-}
-
-static void count_losses(struct reading *reading, struct trf_perf_record *record)
-{
-	if (record->type == TRF_PERF_LOST) {
-		trf_read_bytes(&record->body, 8); /* The event. */
-		reading->lost_records += trf_read_uint(&record->body, 8);
-	} else if (record->type == TRF_PERF_LOST_SAMPLES) {
-		reading->lost_samples += trf_read_uint(&record->body, 8);
-	}
 }
 
 static bool collect(void *context, struct trf_perf_record *record)
@@ -107,12 +91,12 @@ static bool collect(void *context, struct trf_perf_record *record)
 		return collect_sample(reading, record);
 	if (!trf_perf_origin_read(&reading->walk.header, &bare, &origin))
 		bare.body.overrun = true;
-	count_losses(reading, &bare);
+	trf_perf_losses_take(&reading->losses, &bare);
 	if (!trf_perf_pt_info_take(&reading->info, reading->trace, &reading->walk.header, &bare) ||
 	    !trf_perf_buffers_take(&reading->buffers, &bare, &origin, reading->walk.is_cut))
 		return false;
 	if (bare.body.overrun)
-		note_damage(reading, reading->walk.path, record->offset);
+		trf_perf_note_damage(&reading->losses, reading->walk.path, record->offset);
 	return bare.body.overrun || record->type >= TRF_PERF_FIRST_USER_TYPE ||
 	       record->type == TRF_PERF_AUX || enqueue(reading, record, origin.time_ns);
 }
@@ -140,7 +124,7 @@ static bool replay_record(struct reading *reading, const struct queued *entry)
 	    !trf_perf_cpus_take(&reading->cpus, &record, &sample.origin))
 		return false;
 	if (record.body.overrun || again.body.overrun)
-		note_damage(reading, entry->path, entry->file_offset);
+		trf_perf_note_damage(&reading->losses, entry->path, entry->file_offset);
 	return true;
 }
 
@@ -187,6 +171,8 @@ static bool count_samples(struct reading *reading)
 		if (!thread)
 			return false;
 		thread->samples++;
+		if (sample->time_ns - 1 < reading->first_sample_ns - 1)
+			reading->first_sample_ns = sample->time_ns;
 	}
 	return true;
 }
@@ -198,7 +184,7 @@ static bool replay(struct reading *reading)
 	if (reading->info.is_pt)
 		reading->machine.clock =
 			reading->info.has_tsc ? TRF_PERF_CLOCK_TSC : TRF_PERF_CLOCK_NONE;
-	if (!TRF_SORT_BY_ADDRESS(&reading->queue) || !add_cpu_buffers(reading))
+	if (!TRF_SORT_BY_KEY(&reading->queue) || !add_cpu_buffers(reading))
 		return false;
 	TRF_EACH(entry, &reading->queue)
 		if (!replay_record(reading, entry))
@@ -240,27 +226,18 @@ static bool warn(struct reading *reading)
 		uint64_t count;
 		const char *text;
 	} counts[] = {
-		{reading->lost_records,
-		 "records were lost while recording, so samples, mappings or switches may be missing; record with a larger --mmap-pages"},
-		{reading->lost_samples, "samples were lost while recording"},
 		{reading->buffers.foreign_bytes,
 		 "bytes of AUX data are left out: the recording does not say that they are Intel PT"},
 		{reading->buffers.partial_count,
 		 "stretches of Intel PT have holes at unknown places, as when a virtual machine ran"},
 	};
 
+	if (!trf_perf_losses_report(&reading->losses, trace))
+		return false;
 	for (size_t i = 0; i < TRF_COUNT(counts); i++)
 		if (counts[i].count && !trf_trace_warn(trace, "%s: %" PRIu64 " %s", trace->path,
 						       counts[i].count, counts[i].text))
 			return false;
-	if (reading->damaged_records &&
-	    !trf_trace_warn(trace,
-			    "%s: offset %" PRIu64
-			    ": a record does not fit its type or its event (%" PRIu64
-			    " such in all); `records` shows them",
-			    reading->first_damaged.path, reading->first_damaged.file_offset,
-			    reading->damaged_records))
-		return false;
 	if (reading->info.is_pt && !trace->streams.count)
 		return trf_trace_warn(
 			trace,
@@ -295,7 +272,7 @@ static enum trf_status read_perf(struct trf_trace *trace, const struct trf_file 
 		status = trf_no_memory(error);
 	trf_perf_kernel_free(&reading.kernel);
 	if (status == TRF_OK && (reading.samples.count || !reading.info.is_pt) &&
-	    !trf_perf_samples_attach(&reading.machine))
+	    !trf_perf_samples_attach(&reading.machine, reading.first_sample_ns))
 		status = trf_no_memory(error);
 	trf_perf_cpus_free(&reading.cpus);
 	trf_perf_machine_free(&reading.machine);

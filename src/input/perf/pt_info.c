@@ -109,9 +109,9 @@ static bool take_auxtrace_info(struct trf_perf_pt_info *info, struct trf_trace *
 {
 	uint64_t words[WORD_COUNT] = {0};
 
-	info->aux_type = trf_read_uint(body, 4);
+	uint32_t aux_type = trf_read_uint(body, 4);
 	trf_read_bytes(body, 4);
-	if (info->aux_type != AUX_TYPE_INTEL_PT)
+	if (aux_type != AUX_TYPE_INTEL_PT)
 		return true;
 	for (int i = 0; i < WORD_COUNT && (i <= IS_PER_CPU || trf_reader_left(body)); i++)
 		words[i] = trf_read_uint(body, 8);

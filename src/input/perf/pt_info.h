@@ -6,7 +6,6 @@
 #include "trace/trace.h"
 
 struct trf_perf_pt_info {
-	uint32_t aux_type; /* 0 before an AUXTRACE_INFO. */
 	bool is_pt, is_snapshot, is_per_cpu, has_tsc, traces_kernel;
 };
 

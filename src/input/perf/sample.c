@@ -2,9 +2,6 @@
 #include "input/perf/sample.h"
 
 enum {
-	FORMAT_TIMES = 1 << 0 | 1 << 1,
-	FORMAT_PER_COUNTER = 1 << 2 | 1 << 4, /* Its id and its lost samples. */
-	FORMAT_GROUP = 1 << 3,
 	BRANCH_HARDWARE_INDEX = 1 << 17,
 	BRANCH_COUNTERS = 1 << 19,
 	BRANCH_WORDS = 3,
@@ -100,10 +97,10 @@ bool trf_perf_origin_read(const struct trf_perf_header *header, struct trf_perf_
 static struct trf_reader take_counters(struct trf_reader *body, uint64_t format)
 {
 	size_t start = body->offset;
-	uint64_t count = format & FORMAT_GROUP ? trf_read_uint(body, 8) : 1;
+	uint64_t count = format & TRF_READ_GROUP ? trf_read_uint(body, 8) : 1;
 
-	trf_read_bytes(body, size_of_fields(format & FORMAT_TIMES));
-	take_words(body, count, 1 + __builtin_popcountll(format & FORMAT_PER_COUNTER));
+	trf_read_bytes(body, size_of_fields(format & TRF_READ_TIMES));
+	take_words(body, count, 1 + __builtin_popcountll(format & (TRF_READ_ID | TRF_READ_LOST)));
 	return trf_reader_at(*body, start, body->offset - start);
 }
 

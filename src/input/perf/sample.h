@@ -4,6 +4,9 @@
 
 #include "input/perf/header.h"
 
+/* The bits of an event's read_format. */
+enum { TRF_READ_TIMES = 3, TRF_READ_ID = 1 << 2, TRF_READ_GROUP = 1 << 3, TRF_READ_LOST = 1 << 4 };
+
 /* Bits of a sample_type. */
 enum {
 	TRF_SAMPLE_IP = 1 << 0,

@@ -2,9 +2,14 @@
 
 #include "base/progress.h"
 
+#include <ctype.h>
+#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
+
+/* There is at most one for each CPU. A higher number is a date, or the like. */
+enum { MOST_PARTS = 8192 };
 
 static bool visit(struct trf_perf_walk *walk, struct trf_perf_record *record)
 {
@@ -38,20 +43,59 @@ static bool walk_data(struct trf_perf_walk *walk, const char *path, struct trf_r
 			      record.offset, trf_perf_next_text(next));
 }
 
+/* 1 + the highest N of the files data.N beside @p main_path. */
+static unsigned count_parts(const char *main_path)
+{
+	char path[PATH_MAX + 16], *end;
+	DIR *folder = opendir(trf_path_beside(path, sizeof(path), main_path, "."));
+	unsigned count = 0;
+
+	for (struct dirent *entry; folder && (entry = readdir(folder));) {
+		if (strncmp(entry->d_name, "data.", 5) != 0 ||
+		    !isdigit((unsigned char)entry->d_name[5]))
+			continue;
+
+		unsigned long number = strtoul(entry->d_name + 5, &end, 10);
+		if (!*end && number < MOST_PARTS)
+			count = TRF_MAX(count, number + 1);
+	}
+	if (folder)
+		closedir(folder);
+	return count;
+}
+
+/* Each pass over samples comes here, and only the first has to map the file. */
+static enum trf_status open_part(struct trf_trace *trace, const char *path, struct trf_file *file,
+				 struct trf_error *error)
+{
+	TRF_EACH(known, &trace->files) {
+		*file = *known;
+		if (!strcmp(known->path, path))
+			return TRF_OK;
+	}
+	return trf_trace_add_file(trace, path, file, error);
+}
+
 /* With --threads, each of the recorder's threads writes bare records to its own data.N. */
 static enum trf_status walk_folder(struct trf_perf_walk *walk, const char *main_path,
 				   struct trf_error *error)
 {
-	unsigned count = 0;
+	unsigned count = count_parts(main_path);
 
-	for (char path[PATH_MAX + 16];; count++) {
+	for (unsigned number = 0; number < count; number++) {
+		char name[16], path[PATH_MAX + 16];
 		struct trf_file file;
 
-		snprintf(path, sizeof(path), "%.*sdata.%u",
-			 (int)(trf_path_name(main_path) - main_path), main_path, count);
-		if (access(path, F_OK) != 0)
-			break;
-		TRF_TRY(trf_trace_add_file(walk->trace, path, &file, error));
+		snprintf(name, sizeof(name), "data.%u", number);
+		if (access(trf_path_beside(path, sizeof(path), main_path, name), F_OK) != 0) {
+			if (!trf_trace_warn(
+				    walk->trace,
+				    "%s is missing, and so are its records; copy the whole folder",
+				    path))
+				return trf_no_memory(error);
+			continue;
+		}
+		TRF_TRY(open_part(walk->trace, path, &file, error));
 
 		struct trf_reader data = {.data = file.data,
 					  .size = file.size,

@@ -11,7 +11,6 @@ enum {
 };
 
 enum { MODE_USER = 2, BRANCH_CALL_STACK = 1 << 11, BRANCH_SIZE = 24 };
-enum { FORMAT_TIMES = 3, FORMAT_ID = 1 << 2, FORMAT_GROUP = 1 << 3, FORMAT_LOST = 1 << 4 };
 
 struct chain {
 	struct trf_perf_chains *chains;
@@ -163,13 +162,13 @@ static bool add_readings(const struct chain *chain, const struct trf_thread *thr
 	struct trf_reader values = chain->sample->counters;
 	uint64_t format = chain->sample->origin.event->read_format;
 
-	trf_read_bytes(&values, 8 + 8 * __builtin_popcountll(format & FORMAT_TIMES));
+	trf_read_bytes(&values, 8 + 8 * __builtin_popcountll(format & TRF_READ_TIMES));
 	while (trf_reader_left(&values) && !values.overrun) {
 		uint64_t value = trf_read_uint(&values, 8), id = trf_read_uint(&values, 8);
 		uint32_t event = trf_map_get(&chains->header->event_of_id, id);
 		uint32_t found = trf_map_get(&chains->reading_of_id, id);
 
-		trf_read_bytes(&values, format & FORMAT_LOST ? 8 : 0);
+		trf_read_bytes(&values, format & TRF_READ_LOST ? 8 : 0);
 		if (!event)
 			continue;
 		if (!found &&
@@ -220,8 +219,8 @@ bool trf_perf_chains_take(struct trf_perf_chains *chains, const struct trf_perf_
 	bool is_wanted = trf_collector_wants(
 		chains->collector, *thread, origin->cpu,
 		origin->time_ns ? (double)(int64_t)(origin->time_ns - chains->start_ns) : NAN);
-	if (sample.counters.size &&
-	    (origin->event->read_format & (FORMAT_GROUP | FORMAT_ID)) == (FORMAT_GROUP | FORMAT_ID))
+	if (sample.counters.size && (origin->event->read_format & (TRF_READ_GROUP | TRF_READ_ID)) ==
+					    (TRF_READ_GROUP | TRF_READ_ID))
 		return add_readings(&chain, *thread, is_wanted);
 	return !is_wanted ||
 	       add_sample(chain, &(struct trf_sample){*thread,

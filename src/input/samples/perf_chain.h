@@ -12,7 +12,7 @@ struct trf_perf_chains {
 	const struct trf_perf_header *header;
 	struct trf_collector *collector;
 
-	uint64_t start_ns; /* Of the first sample. */
+	uint64_t start_ns; /* Where times count from. If 0, the first sample sets it. */
 	struct trf_unwinder unwinder;
 	uint64_t short_copies, failed_unwinds;
 

@@ -7,6 +7,7 @@
 struct samples {
 	trf_counters counters; /* First, so that the state is these too. */
 	struct trf_perf_machine machine;
+	uint64_t start_ns; /* Of the earliest sample, which may lie anywhere in the file. */
 };
 
 static bool visit(void *chains, struct trf_perf_record *record)
@@ -22,7 +23,8 @@ static enum trf_status pass(struct trf_trace *trace, struct trf_collector *colle
 	struct samples *samples = trace->other_state;
 	struct trf_file file = *trace->files.items;
 	struct trf_perf_walk walk = {.trace = trace, .visit = visit};
-	struct trf_perf_chains chains = {&samples->machine, &walk.header, .collector = collector};
+	struct trf_perf_chains chains = {&samples->machine, &walk.header, .collector = collector,
+					 .start_ns = samples->start_ns};
 
 	walk.context = &chains;
 	collector->resolver.hides_stray_callers = true;
@@ -63,7 +65,7 @@ static void free_samples(void *state)
 	free(samples);
 }
 
-bool trf_perf_samples_attach(struct trf_perf_machine *machine)
+bool trf_perf_samples_attach(struct trf_perf_machine *machine, uint64_t start_ns)
 {
 	static const struct trf_streams streams = {
 		.decode = decode, .profile = profile, .addresses = addresses, .free = free_samples};
@@ -74,6 +76,7 @@ bool trf_perf_samples_attach(struct trf_perf_machine *machine)
 		return false;
 	machine->trace->other = &streams;
 	machine->trace->other_state = samples;
+	samples->start_ns = start_ns;
 	samples->machine = *machine;
 	samples->machine.header = NULL;
 	*machine = (struct trf_perf_machine){0};

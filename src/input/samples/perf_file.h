@@ -7,6 +7,6 @@
 /*
  * Takes over the machine, which has seen all records, and leaves it empty. False if memory ran out.
  */
-bool trf_perf_samples_attach(struct trf_perf_machine *machine);
+bool trf_perf_samples_attach(struct trf_perf_machine *machine, uint64_t start_ns);
 
 #endif

@@ -1,6 +1,7 @@
 /* perf's records as they come. Each CPU's are in order, and round markers say how far all are. */
-#include "code/range.h"
+#include "base/sort.h"
 #include "input/perf/kernel.h"
+#include "input/perf/losses.h"
 #include "input/samples/live.h"
 #include "input/samples/perf_chain.h"
 
@@ -9,6 +10,7 @@ enum { DATA_SECTION_OFFSET = 40, PIPE_HEADER_SIZE = 16, MOST_WAITING_BYTES = 64 
 struct waiting {
 	uint64_t time_ns; /* First, as the key of the stable sort. */
 	size_t offset, size;
+	uint64_t input_offset;
 };
 
 struct stream {
@@ -25,7 +27,7 @@ struct stream {
 	TRF_VECTOR(uint8_t) copies;
 	uint64_t latest_ns, round_ns;
 	uint64_t settled_ns; /* No record that is still to come is older. */
-	uint64_t lost_records, lost_samples;
+	struct trf_perf_losses losses;
 };
 
 static enum trf_status start(struct trf_trace *trace, struct trf_reader bytes, void **state,
@@ -92,10 +94,16 @@ static enum trf_status read_header(struct stream *stream, struct trf_reader *byt
 	return TRF_OK;
 }
 
+static void note_damage(struct stream *stream, const struct waiting *entry)
+{
+	trf_perf_note_damage(&stream->losses, stream->machine.trace->path, entry->input_offset);
+}
+
 static bool enqueue(struct stream *stream, struct trf_perf_record record)
 {
 	struct waiting entry = {0, stream->copies.count,
-				TRF_PERF_RECORD_HEADER_SIZE + record.body.size};
+				TRF_PERF_RECORD_HEADER_SIZE + record.body.size,
+				stream->offset + record.offset};
 	struct trf_perf_sample sample;
 
 	if (!TRF_RESERVE(&stream->copies, entry.offset + entry.size))
@@ -103,10 +111,10 @@ static bool enqueue(struct stream *stream, struct trf_perf_record record)
 	memcpy(stream->copies.items + entry.offset, record.body.data - TRF_PERF_RECORD_HEADER_SIZE,
 	       entry.size);
 	stream->copies.count += entry.size;
-	if (record.type == TRF_PERF_SAMPLE)
-		trf_perf_sample_read(&stream->header, &record, &sample);
-	else
+	if (record.type != TRF_PERF_SAMPLE)
 		trf_perf_origin_read(&stream->header, &record, &sample.origin);
+	else if (!trf_perf_sample_read(&stream->header, &record, &sample))
+		note_damage(stream, &entry);
 	entry.time_ns = sample.origin.time_ns;
 	stream->latest_ns = TRF_MAX(stream->latest_ns, entry.time_ns);
 	return TRF_PUSH(&stream->queue, entry);
@@ -117,28 +125,31 @@ static bool take(struct stream *stream, struct trf_perf_record *record)
 	if (record->type == TRF_PERF_FINISHED_ROUND) {
 		stream->settled_ns = stream->round_ns;
 		stream->round_ns = stream->latest_ns;
-	} else if (record->type == TRF_PERF_LOST) {
-		trf_read_bytes(&record->body, 8); /* The event. */
-		stream->lost_records += trf_read_uint(&record->body, 8);
-	} else if (record->type == TRF_PERF_LOST_SAMPLES) {
-		stream->lost_samples += trf_read_uint(&record->body, 8);
-	} else if (record->type < TRF_PERF_FIRST_USER_TYPE) {
+	} else if (record->type < TRF_PERF_FIRST_USER_TYPE &&
+		   !trf_perf_losses_take(&stream->losses, record)) {
 		return enqueue(stream, *record);
 	}
 	return trf_perf_header_take(&stream->header, record);
 }
 
-static bool replay_change(struct stream *stream, struct trf_perf_record record)
+static bool replay_change(struct stream *stream, const struct waiting *entry,
+			  struct trf_perf_record record)
 {
 	struct trf_perf_origin origin;
 
-	if (!trf_perf_origin_read(&stream->header, &record, &origin))
+	if (!trf_perf_origin_read(&stream->header, &record, &origin)) {
+		note_damage(stream, entry);
 		return true;
+	}
 	stream->has_new_code |= record.type == TRF_PERF_MMAP || record.type == TRF_PERF_MMAP2;
 
 	struct trf_perf_record again = record;
-	return trf_perf_machine_take(&stream->machine, &record, &origin) &&
-	       (stream->has_kernel || trf_perf_kernel_take(&stream->kernel, &again, &origin));
+	bool has_memory =
+		trf_perf_machine_take(&stream->machine, &record, &origin) &&
+		(stream->has_kernel || trf_perf_kernel_take(&stream->kernel, &again, &origin));
+	if (record.body.overrun || again.body.overrun)
+		note_damage(stream, entry);
+	return has_memory;
 }
 
 static bool replay(struct stream *stream, const struct waiting *entry)
@@ -151,7 +162,7 @@ static bool replay(struct stream *stream, const struct waiting *entry)
 
 	trf_perf_record_read(&copy, &record);
 	if (record.type != TRF_PERF_SAMPLE)
-		return replay_change(stream, record);
+		return replay_change(stream, entry, record);
 	/* perf describes the kernel before any sample. */
 	if (!stream->has_kernel && (record.misc & TRF_PERF_MISC_MODE) == TRF_PERF_MODE_KERNEL) {
 		stream->has_kernel = stream->has_new_code = true;
@@ -178,7 +189,7 @@ static bool replay_up_to(struct stream *stream, uint64_t time_ns)
 	size_t kept = 0;
 
 	if (!trf_perf_name_counters(&stream->header, &stream->counters) ||
-	    !TRF_SORT_BY_ADDRESS(&stream->queue))
+	    !TRF_SORT_BY_KEY(&stream->queue))
 		return false;
 	TRF_EACH(entry, &stream->queue) {
 		if (entry->time_ns > time_ns)
@@ -202,15 +213,13 @@ static bool replay_up_to(struct stream *stream, uint64_t time_ns)
 static bool report_end(struct stream *stream, enum trf_perf_next next, uint64_t offset)
 {
 	struct trf_trace *trace = stream->machine.trace;
-	uint64_t lost = TRF_MAX(stream->lost_records, stream->lost_samples);
 	bool is_whole =
 		next == TRF_PERF_END || (next == TRF_PERF_BAD_SIZE && !stream->header.is_pipe);
 
 	return (is_whole ||
 		trf_trace_warn(trace, "%s: offset %" PRIu64 ": %s; only what comes before is read",
 			       trace->path, offset, trf_perf_next_text(next))) &&
-	       (!lost || trf_trace_warn(trace, "%s: %" PRIu64 " samples or other records were lost",
-					trace->path, lost)) &&
+	       trf_perf_losses_report(&stream->losses, trace) &&
 	       trf_perf_chains_report(&stream->chains);
 }
 
@@ -218,7 +227,7 @@ static bool report_loss(struct stream *stream)
 {
 	struct trf_trace *trace = stream->machine.trace;
 
-	return !(stream->lost_records || stream->lost_samples) ||
+	return !(stream->losses.records || stream->losses.samples) ||
 	       trf_trace_warn(
 		       trace,
 		       "%s: perf has lost samples; record with a larger --mmap-pages, or less often",
@@ -242,7 +251,7 @@ static enum trf_status read_records(struct stream *stream, struct trf_reader *by
 	}
 	bytes->offset = stream->records.input.offset;
 	stream->offset += bytes->offset;
-	is_last |= next == TRF_PERF_BAD_SIZE || next == TRF_PERF_BAD_COMPRESSION;
+	is_last |= next != TRF_PERF_END && next != TRF_PERF_CUT && next != TRF_PERF_CUT_TAIL;
 
 	/* After a pause, nothing older is on its way. */
 	bool takes_all =

@@ -38,9 +38,11 @@ static bool group_counters(struct plan *plan)
 		return false;
 	TRF_EACH(stream, &plan->collector->streams)
 		plan->group_of_counter[stream->counter] = 1;
-	for (size_t i = 0; i < counters->count; i++) {
+
+	struct trf_map by_name = {0};
+	bool has_memory = true;
+	for (size_t i = 0; has_memory && i < counters->count; i++) {
 		struct group group = {.counter = &counters->items[i]};
-		size_t at = 0;
 
 		if (!plan->group_of_counter[i])
 			continue;
@@ -48,14 +50,18 @@ static bool group_counters(struct plan *plan)
 			 plan->options->counters_apart && !group.counter->has_periods ? "%s.%zu"
 										      : "%s",
 			 group.counter->name, i);
-		while (at < plan->groups.count &&
-		       strcmp(plan->groups.items[at].name, group.name) != 0)
-			at++;
-		if (at == plan->groups.count && !TRF_PUSH(&plan->groups, group))
-			return false;
-		plan->group_of_counter[i] = at + 1;
+
+		uint64_t key = trf_hash_bytes(group.name, strlen(group.name), 0);
+		uint32_t found;
+		while ((found = trf_map_get(&by_name, key)) &&
+		       strcmp(plan->groups.items[found - 1].name, group.name) != 0)
+			key++;
+		has_memory = found || (TRF_PUSH(&plan->groups, group) &&
+				       trf_map_set(&by_name, key, plan->groups.count));
+		plan->group_of_counter[i] = found ? found : plan->groups.count;
 	}
-	return true;
+	trf_map_free(&by_name);
+	return has_memory;
 }
 
 /* An event may be named without its modifiers: cycles for cycles:u. */

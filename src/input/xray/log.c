@@ -141,9 +141,12 @@ static bool has_header(const struct trf_file *file, unsigned type, unsigned last
 	       version <= last_version;
 }
 
+/* A ring of Intel PT that has wrapped can start with the same four bytes. */
 static bool is_basic(const struct trf_file *file)
 {
-	return has_header(file, BASIC, 3);
+	struct trf_file start = {.data = file->data, .size = TRF_MIN(file->size, 1 << 20)};
+
+	return has_header(file, BASIC, 3) && !trf_raw_format.recognises(&start);
 }
 
 static bool is_fdr(const struct trf_file *file)

@@ -9,7 +9,7 @@ static bool recognises(const struct trf_file *file)
 {
 	struct trf_section section;
 
-	/* Mach-O is not read, but the refusal says how to get its map. */
+	/* Mach-O is not read, but `records` then says how to get its map. */
 	if (file->size >= 4 && !memcmp(file->data, "\xcf\xfa\xed\xfe", 4))
 		return true;
 	if (file->size < SELFMAG || memcmp(file->data, ELFMAG, SELFMAG) != 0)

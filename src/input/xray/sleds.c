@@ -178,10 +178,12 @@ static enum trf_status read_sled(struct trf_yaml *yaml, void *target)
 {
 	trf_sleds *sleds = target;
 
-	if (!TRF_PUSH(sleds, (struct trf_sled){.file_offset = yaml->event.start_mark.index}))
+	if (!TRF_PUSH(sleds, (struct trf_sled){
+				     .file_offset = trf_yaml_offset(yaml, yaml->event.start_mark)}))
 		return trf_no_memory(yaml->error);
 	TRF_TRY(trf_yaml_mapping(yaml, read_sled_field, TRF_LAST(sleds)));
-	TRF_LAST(sleds)->file_size = yaml->event.end_mark.index - TRF_LAST(sleds)->file_offset;
+	TRF_LAST(sleds)->file_size =
+		trf_yaml_offset(yaml, yaml->event.end_mark) - TRF_LAST(sleds)->file_offset;
 	return TRF_LAST(sleds)->id ? TRF_OK : trf_yaml_expected(yaml, "an id from 1 up");
 }
 

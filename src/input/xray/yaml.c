@@ -64,7 +64,8 @@ static enum trf_status read_document(struct trf_yaml *yaml, trf_yaml_reader *rea
 enum trf_status trf_yaml_read(const struct trf_file *file, trf_yaml_reader *read, void *target,
 			      struct trf_error *error)
 {
-	struct trf_yaml yaml = {.file = file, .error = error};
+	struct trf_yaml yaml = {
+		.file = file, .error = error, .bytes = trf_text_reader(file).offset};
 
 	if (!yaml_parser_initialize(&yaml.parser))
 		return trf_no_memory(error);
@@ -74,6 +75,16 @@ enum trf_status trf_yaml_read(const struct trf_file *file, trf_yaml_reader *read
 	yaml_event_delete(&yaml.event);
 	yaml_parser_delete(&yaml.parser);
 	return status;
+}
+
+size_t trf_yaml_offset(struct trf_yaml *yaml, yaml_mark_t mark)
+{
+	const struct trf_file *file = yaml->file;
+
+	for (; yaml->characters < mark.index && yaml->bytes < file->size; yaml->characters++)
+		while (++yaml->bytes < file->size && file->data[yaml->bytes] >> 6 == 2)
+			;
+	return yaml->bytes;
 }
 
 enum trf_status trf_yaml_sequence(struct trf_yaml *yaml, trf_yaml_reader *read, void *target)
@@ -117,7 +128,7 @@ enum trf_status trf_yaml_skip(struct trf_yaml *yaml)
 			return TRF_OK;
 		TRF_TRY(next(yaml));
 	}
-	return trf_yaml_expected(yaml, "less nesting");
+	return trf_yaml_expected(yaml, "at most 32 levels of nesting");
 }
 
 enum trf_status trf_yaml_number(struct trf_yaml *yaml, uint64_t highest, uint64_t *number)

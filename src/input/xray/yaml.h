@@ -16,10 +16,14 @@ struct trf_yaml {
 	yaml_parser_t parser;
 	yaml_event_t event;
 	struct trf_error *error;
+	size_t characters, bytes; /* Where the last mark that was asked about lies. */
 };
 
 typedef enum trf_status trf_yaml_reader(struct trf_yaml *yaml, void *target);
 typedef enum trf_status trf_yaml_field_reader(struct trf_yaml *yaml, const char *key, void *target);
+
+/* The offset of @p mark, which counts characters. Marks are asked about in their order. */
+size_t trf_yaml_offset(struct trf_yaml *yaml, yaml_mark_t mark);
 
 /* Whether @p text comes first, after any comments and the document's start. */
 bool trf_yaml_starts_with(const struct trf_file *file, const char *text);

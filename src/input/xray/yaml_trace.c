@@ -1,6 +1,9 @@
 /* Traces in the YAML of `llvm-xray convert`. Unlike the binary logs, they are held in memory. */
+#include "input/text.h"
 #include "input/xray/list.h"
 #include "input/xray/yaml.h"
+
+#include <ctype.h>
 
 enum { CUSTOM_EVENT = 4, TYPED_EVENT, NO_KIND = UINT8_MAX };
 
@@ -127,7 +130,7 @@ static bool add_record(struct fields *fields, size_t index)
 static enum trf_status read_fields(struct trf_yaml *yaml, struct fields *fields)
 {
 	struct trf_xray_log *log = fields->log;
-	size_t index = log->parsed.count, offset = yaml->event.start_mark.index;
+	size_t index = log->parsed.count, offset = trf_yaml_offset(yaml, yaml->event.start_mark);
 
 	if (!TRF_PUSH(&log->parsed, (struct trf_xray_record){0}))
 		return trf_no_memory(yaml->error);
@@ -140,7 +143,7 @@ static enum trf_status read_fields(struct trf_yaml *yaml, struct fields *fields)
 		return trf_no_memory(yaml->error);
 	for (; log->lister && index < log->parsed.count; index++)
 		trf_xray_list_record(log, &log->parsed.items[index], offset,
-				     yaml->event.end_mark.index - offset,
+				     trf_yaml_offset(yaml, yaml->event.end_mark) - offset,
 				     fields->pid ? (int64_t)fields->pid : -1, fields->tid);
 	return TRF_OK;
 }
@@ -195,6 +198,10 @@ enum trf_status trf_xray_read_yaml(struct trf_xray_log *log, struct trf_error *e
 		return trf_fail(error, status, "%s", cause.message);
 	if (status != TRF_OK &&
 	    !trf_trace_warn(log->trace, "%s; the rest of the file is left out", cause.message))
+		return trf_no_memory(error);
+	/* In block style, a number that has lost its last digits is still a number. */
+	if (status == TRF_OK && isdigit(log->file.data[log->file.size - 1]) &&
+	    !trf_text_warn_if_cut(log->trace, &log->file))
 		return trf_no_memory(error);
 	TRF_EACH(thread, &log->threads)
 		for (size_t chunk = 0; chunk < thread->chunks.count; chunk++)

@@ -41,11 +41,10 @@ void trf_report_put_numbers(struct trf_report *report, const uint64_t *numbers, 
 		trf_json_put_number(&report->json, NULL, numbers[i]);
 }
 
-/* Without a decimal point, which the caller's locale could turn into a comma. */
 void trf_report_put_real(struct trf_report *report, const char *key, double number)
 {
 	trf_json_key(&report->json, key);
-	trf_out_format(&report->text, "%.0fe-30", number * 1e30);
+	trf_out_format(&report->text, "%.17g", number);
 }
 
 void trf_report_put_clock(struct trf_report *report, struct trf_calls_clock clock)

@@ -3,15 +3,14 @@
 #include "profile/chains.h"
 
 #include <tracefold/account.h>
+#include <tracefold/top.h>
 
 enum { FUNCTION_ROWS = 10000 };
-
-static const double CHAIN_PERCENT = 0.5;
 
 /* A link is: its caller (links count from 1), its name, its self cost. A chain: last link, cost. */
 static void put_chains(struct trf_report *report, const struct trf_chains *chains)
 {
-	trf_report_put_real(report, "percent", CHAIN_PERCENT);
+	trf_report_put_real(report, "percent", TRF_TOP_THRESHOLD_PERCENT);
 	trf_json_begin(&report->json, "links", '[');
 	for (size_t i = 1; i < chains->links.count; i++) {
 		TRF_REPORT_PUT(report, chains->links.items[i].caller);
@@ -32,7 +31,7 @@ enum trf_status trf_report_chains(struct trf_report *report, struct trf_error *e
 	if (report->side_count > 1)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "chains belong to one profile");
 
-	bool has_memory = trf_chains_find(report->profile, report->sides, CHAIN_PERCENT,
+	bool has_memory = trf_chains_find(report->profile, report->sides, TRF_TOP_THRESHOLD_PERCENT,
 					  TRF_NO_FUNCTION, NULL, &chains);
 	if (has_memory)
 		put_chains(report, &chains);
@@ -40,30 +39,15 @@ enum trf_status trf_report_chains(struct trf_report *report, struct trf_error *e
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }
 
-struct sums {
-	uint64_t total[2], self[2];
-};
-
-static void add_up(const struct trf_report *report, const bool *outermost, struct sums *sums)
-{
-	for (uint32_t path = 1; path < report->profile->paths.nodes.count; path++) {
-		struct sums *sum = &sums[report->profile->paths.nodes.items[path].function];
-
-		for (unsigned side = 0; side < report->side_count; side++) {
-			sum->self[side] += report->sides[side].self[path];
-			sum->total[side] +=
-				outermost[path] ? report->sides[side].inclusive[path] : 0;
-		}
-	}
-}
-
 /* A row is: a name, the total on each side, and the self cost on each side. */
-static void put_functions(struct trf_report *report, const struct sums *sums, uint64_t *sizes)
+static void put_functions(struct trf_report *report, struct trf_function_cost *const costs[2],
+			  uint64_t *sizes)
 {
 	size_t count = report->profile->functions.count, with_cost = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		sizes[i] = trf_report_size(report, sums[i].total);
+		sizes[i] = trf_report_size(
+			report, (uint64_t[]){costs[0][i].inclusive, costs[1][i].inclusive});
 		with_cost += sizes[i] > 0;
 	}
 
@@ -75,8 +59,11 @@ static void put_functions(struct trf_report *report, const struct sums *sums, ui
 		if (sizes[i] < threshold)
 			continue;
 		trf_report_put_function(report, i);
-		trf_report_put_numbers(report, sums[i].total, report->side_count);
-		trf_report_put_numbers(report, sums[i].self, report->side_count);
+		trf_report_put_numbers(report,
+				       (uint64_t[]){costs[0][i].inclusive, costs[1][i].inclusive},
+				       report->side_count);
+		trf_report_put_numbers(report, (uint64_t[]){costs[0][i].self, costs[1][i].self},
+				       report->side_count);
 	}
 	trf_json_end(&report->json, ']');
 }
@@ -85,16 +72,19 @@ enum trf_status trf_report_functions(struct trf_report *report, struct trf_error
 {
 	size_t count = report->profile->functions.count + 1;
 	bool *outermost = trf_paths_outermost(report->profile);
-	struct sums *sums = calloc(count, sizeof(*sums));
+	struct trf_function_cost *costs[2] = {
+		trf_function_costs(report->profile, &report->sides[0], outermost),
+		trf_function_costs(report->profile, &report->sides[report->side_count - 1],
+				   outermost),
+	};
 	uint64_t *sizes = calloc(count, sizeof(*sizes));
-	bool has_memory = outermost && sums && sizes;
+	bool has_memory = costs[0] && costs[1] && sizes;
 
-	if (has_memory) {
-		add_up(report, outermost, sums);
-		put_functions(report, sums, sizes);
-	}
+	if (has_memory)
+		put_functions(report, costs, sizes);
 	free(outermost);
-	free(sums);
+	free(costs[0]);
+	free(costs[1]);
 	free(sizes);
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }

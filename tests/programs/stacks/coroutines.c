@@ -1,5 +1,4 @@
-/*
- * Two coroutines and a scheduler that all switch in one function, so every resumption looks alike.
+/* Two coroutines and a scheduler that all switch in one function, so every resumption looks alike.
  */
 #include "marker.h"
 

@@ -1,7 +1,5 @@
-/*
- * Two coroutines that differ only in frames that they never return to: no trace can tell them
- * apart.
- */
+/* Two coroutines that differ only in frames that they never return to: no trace can tell them
+ * apart. */
 #include "marker.h"
 
 #include <ucontext.h>

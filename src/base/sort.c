@@ -1,5 +1,7 @@
-#include "code/range.h"
+#include "base/sort.h"
 
+#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
@@ -35,7 +37,7 @@ static void sort_by_digit(const char *from, char *to, size_t bytes, size_t item_
 	}
 }
 
-bool trf_sort_by_address(void *items, size_t count, size_t item_size)
+bool trf_sort_by_key(void *items, size_t count, size_t item_size)
 {
 	size_t bytes = count * item_size;
 	char *from = items;
@@ -67,14 +69,4 @@ bool trf_sort_by_address(void *items, size_t count, size_t item_size)
 		memcpy(items, scratch, bytes);
 	free(scratch);
 	return true;
-}
-
-bool trf_is_code(const struct trf_binary *binary, uint64_t vaddr)
-{
-	TRF_EACH(segment, &binary->segments) {
-		/* The ELF header can share a segment with the code. */
-		if (segment->executable && vaddr - segment->vaddr < segment->size)
-			return vaddr != segment->vaddr || segment->file_offset != 0;
-	}
-	return false;
 }
