@@ -25,10 +25,7 @@ static uint64_t last_packet_end(const struct trf_pt_stream *stream, uint64_t psb
 	while ((psb = trf_pt_stream_find_psb(stream, psb + 1, end)) < end)
 		at = psb;
 	while (at < end) {
-		uint8_t spare[TRF_PT_PSB_SIZE];
-		size_t size = TRF_MIN(sizeof(spare), end - at);
-		struct trf_pt_packet packet = trf_pt_packet_read(
-			&state, trf_pt_stream_bytes(stream, at, size, spare), size);
+		struct trf_pt_packet packet = trf_pt_stream_packet(stream, &state, at);
 
 		if (packet.type == TRF_PT_CUT)
 			break;

@@ -147,3 +147,12 @@ void trf_pt_header_read(const struct trf_pt_stream *stream, uint64_t offset,
 		header->state = TRF_HEADER_UNENDED;
 	header->has_ip &= header->state == TRF_HEADER_WHOLE && !stream->config->no_branches;
 }
+
+struct trf_pt_packet trf_pt_stream_packet(const struct trf_pt_stream *stream,
+					  struct trf_pt_packet_state *state, uint64_t offset)
+{
+	uint8_t spare[TRF_PT_PSB_SIZE];
+	size_t size = TRF_MIN(sizeof(spare), trf_pt_stream_end(stream) - offset);
+
+	return trf_pt_packet_read(state, trf_pt_stream_bytes(stream, offset, size, spare), size);
+}

@@ -67,6 +67,10 @@ static inline uint64_t trf_pt_stream_end(const struct trf_pt_stream *stream)
 const uint8_t *trf_pt_stream_bytes(const struct trf_pt_stream *stream, uint64_t offset, size_t size,
 				   uint8_t *spare);
 
+/* The packet at @p offset, which is before the stream's end. */
+struct trf_pt_packet trf_pt_stream_packet(const struct trf_pt_stream *stream,
+					  struct trf_pt_packet_state *state, uint64_t offset);
+
 /* The first PSB that starts in [from, to), or @p to. */
 uint64_t trf_pt_stream_find_psb(const struct trf_pt_stream *stream, uint64_t from, uint64_t to);
 
