@@ -91,7 +91,8 @@ class Recorded(RecordingCase):
     def test_the_times_of_a_call_choose_that_call(self):
         call = json.loads(self.tracefold("calls", "sorting.data", "--function", "sort", "--depth", 1, "-j").stdout)[0]
         middle = float(call["start_ns"]) + float(call["duration_ns"]) / 2
-        part = [self.folder / "sorting.data", "--tid", call["tid"], "--from", f"{middle}ns", "--to", f"{middle + 5e4}ns"]
+        part = [self.folder / "sorting.data", "--tid", call["tid"],
+                "--from", f"{middle}ns", "--to", f"{middle + 5e4}ns"]
         time, instructions = folded(*part, "--metric", "time"), folded(*part)
         self.assertAlmostEqual(sum(time.values()), 5e4, delta=500)
         self.assertLessEqual(len(set(time) ^ set(instructions)), 2)
