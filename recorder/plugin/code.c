@@ -9,6 +9,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <search.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,6 +19,8 @@ struct region {
 	uint64_t start, end, offset;
 	uint8_t *file; /* NULL unless it is mapped from an ELF file that still has its name. */
 	size_t file_size;
+	uint64_t device, inode; /* The path may come to name another file. */
+	char *path; /* Set, and shared, while no code in it has run and so it is not reported. */
 	bool is_private; /* QEMU then sees each write, and translates the whole page again. */
 };
 
@@ -30,6 +33,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TRF_VECTOR(struct region) regions;
 static TRF_VECTOR(struct generated_page) pages;
 static struct trf_map page_numbers;
+static void *paths; /* A tree of <search.h>. */
 
 static void lock_code(void)
 {
@@ -67,6 +71,18 @@ static void remember_generated(uint64_t address, uint8_t byte)
 	bytes[address % PAGE] = byte + 1;
 }
 
+/* One mapping serves all of a file's regions, since ours count against the program's limit. */
+static uint8_t *file_bytes(int descriptor, const struct stat *file)
+{
+	TRF_EACH(known, &regions)
+		if (known->file && known->device == file->st_dev && known->inode == file->st_ino &&
+		    known->file_size == (size_t)file->st_size)
+			return known->file;
+
+	void *bytes = mmap(NULL, file->st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+	return bytes == MAP_FAILED ? NULL : bytes;
+}
+
 static void map_file(struct region *region, const char *path)
 {
 	int descriptor = *path == '/' ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
@@ -76,11 +92,12 @@ static void map_file(struct region *region, const char *path)
 	if (descriptor < 0)
 		return;
 	if (!fstat(descriptor, &file) && S_ISREG(file.st_mode) &&
+	    (!region->inode || region->inode == file.st_ino) &&
 	    read(descriptor, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG)) {
-		void *bytes = mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-
-		region->file = bytes == MAP_FAILED ? NULL : bytes;
+		region->file = file_bytes(descriptor, &file);
 		region->file_size = file.st_size;
+		region->device = file.st_dev;
+		region->inode = file.st_ino;
 	}
 	close(descriptor);
 }
@@ -138,9 +155,19 @@ static struct region find_region(uint64_t address, struct request *request)
 {
 	struct region region = {.start = address / PAGE * PAGE, .end = (address / PAGE + 1) * PAGE};
 
-	TRF_EACH(known, &regions)
-		if (address >= known->start && address < known->end)
-			return *known;
+	for (size_t i = regions.count; i--;) {
+		struct region *known = &regions.items[i];
+
+		if (address < known->start || address >= known->end)
+			continue;
+		if (known->path) {
+			snprintf(request->data, REQUEST_BYTES, "%s", known->path);
+			known->path = NULL;
+			map_file(known, request->data);
+			report_region(known, request);
+		}
+		return *known;
+	}
 	if (read_region(address, &region, request->data))
 		map_file(&region, request->data);
 	/* The kernel merges mappings. One that is known may hold patches, which must stay. */
@@ -259,5 +286,33 @@ void code_forget(uint64_t address, uint64_t size)
 			abort();
 		unmap_if_unused(&head);
 	}
+	unlock_code();
+}
+
+static int by_text(const void *left, const void *right)
+{
+	return strcmp(left, right);
+}
+
+void code_expect(uint64_t address, uint64_t size, int descriptor, uint64_t offset, bool is_private)
+{
+	struct stat file;
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", descriptor);
+
+	char *path = fstat(descriptor, &file) ? NULL : realpath(link, NULL);
+	if (!path)
+		return;
+	lock_code();
+
+	char **known = tsearch(path, &paths, by_text);
+	if (!known ||
+	    !TRF_PUSH(&regions, (struct region){address, (address + size + PAGE - 1) / PAGE * PAGE,
+						offset, .inode = file.st_ino, .path = *known,
+						.is_private = is_private}))
+		abort();
+	if (*known != path)
+		free(path);
 	unlock_code();
 }

@@ -56,6 +56,10 @@ void code_install(void);
 bool code_report(uint64_t address, size_t size); /* True for generated code. */
 void code_forget(uint64_t address, uint64_t size);
 
+/* A file's code was just mapped. To look it up later would mean reading the list of all mappings.
+ */
+void code_expect(uint64_t address, uint64_t size, int descriptor, uint64_t offset, bool is_private);
+
 /* flow.c: the calling thread's packets. */
 qemu_run_callback flow_on_block, flow_on_counted_block;
 void flow_on_syscall(void);

@@ -8,10 +8,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/shm.h>
 
-static __thread uint64_t arguments[3];
+static __thread uint64_t arguments[6];
 
 static bool is_string(const char *text)
 {
@@ -104,8 +105,8 @@ static void follow_exec_at(int folder, const char *name, uint64_t argv, uint64_t
 void syscall_on_entry(qemu_id id, unsigned cpu, int64_t number, uint64_t a1, uint64_t a2,
 		      uint64_t a3, uint64_t a4, uint64_t a5, uint64_t a6, uint64_t a7, uint64_t a8)
 {
-	(void)id, (void)cpu, (void)a5, (void)a6, (void)a7, (void)a8;
-	memcpy(arguments, (uint64_t[]){a1, a2, a3}, sizeof(arguments));
+	(void)id, (void)cpu, (void)a7, (void)a8;
+	memcpy(arguments, (uint64_t[]){a1, a2, a3, a4, a5, a6}, sizeof(arguments));
 	flow_on_syscall();
 	if (number == SYS_execve)
 		follow_exec_at(AT_FDCWD, guest_memory(a1), a2, a3);
@@ -127,6 +128,15 @@ static void after_fork(int64_t result)
 	}
 }
 
+static void after_mmap(uint64_t address)
+{
+	uint64_t size = arguments[1], flags = arguments[3];
+
+	code_forget(address, size);
+	if (arguments[2] & PROT_EXEC && !(flags & MAP_ANONYMOUS))
+		code_expect(address, size, (int)arguments[4], arguments[5], !(flags & MAP_SHARED));
+}
+
 static void report_name(void)
 {
 	struct slot *slot = channel_slot();
@@ -144,7 +154,7 @@ void syscall_on_return(qemu_id id, unsigned cpu, int64_t number, int64_t result)
 	    (number == SYS_clone && !(arguments[0] & CLONE_THREAD)))
 		after_fork(result);
 	else if (number == SYS_mmap)
-		code_forget(result, arguments[1]);
+		after_mmap(result);
 	else if (number == SYS_mremap)
 		code_forget(result, arguments[2]);
 	else if (number == SYS_prctl && arguments[0] == PR_SET_NAME)

@@ -6,7 +6,7 @@ import subprocess
 import time
 
 from recording import RecordingCase, summarise
-from support import TRACEFOLD, tool
+from support import ROOT, TRACEFOLD, tool
 
 STANDALONE = ("-nostdlib", "-static")
 
@@ -89,6 +89,11 @@ class Exactness(RecordingCase):
     def test_a_patch_outlives_a_hole_beside_it(self):
         self.record(self.build("hole.c", "-static"))
         self.assertEqual({tid: summarise(self.addresses(tid)) for tid in self.truth()}, self.truth())
+
+    def test_many_mappings_of_one_file_leave_the_program_room_for_them(self):
+        self.record(self.build(ROOT / "bench/programs/shapes.c", "-static", name="shapes"), "mappings", 34000)
+        self.assertEqual([thread["instructionsCount"] for thread in self.threads()],
+                         [count for count, _ in self.truth().values()])
 
     def test_binaries_are_kept_where_they_are_looked_for(self):
         program = self.build("steps.S", "-nostdlib", "-static", "-Wl,--build-id", name="gone")
