@@ -1,6 +1,8 @@
 """No result depends on the number of cores. These are also the runs that ThreadSanitizer watches."""
 import xray_files as xray
+from hwpmc_support import Log, Machine
 from recording import RecordingCase
+from support import folded
 
 VIEWS = ["info", "top", "top --inline --metric time", "stack", "find --function compare -b -c 3",
          "account --inline --slowest 5 --json", "calls --depth 9", "calls --min-duration 50us", "dump -f -c 300000",
@@ -27,3 +29,10 @@ class Jobs(RecordingCase):
         self.assert_same("account", "log")
         self.assert_same("export", "--format", "html", "log")
         self.assert_same("merge", *["log"] * 20)
+
+    def test_samples_are_counted_on_a_second_core(self):
+        machine = Machine(self.folder / "root")
+        paths = {f"main;{'walk;' * depth}copy": depth for depth in range(1, 150)}
+        log = Log(machine).samples(paths).save(self.folder / "log.pmc")
+        self.assert_same("export", "--format", "pprof", "--sysroot", machine.root, log)
+        self.assertEqual(folded("--sysroot", machine.root, "--jobs", 2, log), paths)

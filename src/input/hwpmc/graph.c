@@ -80,7 +80,7 @@ static bool close_nodes(struct parser *parser, size_t kept)
 		if (!trf_collector_wants(parser->collector, sample.thread, TRF_NO_CPU, NAN))
 			continue;
 		for (size_t i = 1; i < parser->open.count; i++)
-			if (!TRF_PUSH(&parser->collector->functions,
+			if (!TRF_PUSH(&parser->collector->batch.functions,
 				      parser->open.items[i].function))
 				return false;
 		if (!trf_collector_end(parser->collector, &sample, (struct trf_view){0}, 0))

@@ -1,9 +1,12 @@
 #include "input/samples/collector.h"
 
+#include "base/parallel.h"
 #include "trace/range.h"
 
-enum { MOST_KNOWN_ADDRESSES = 1 << 20, MOST_SEEN_WORDS = 4 << 20 };
-enum { SEEN_TALLY, SEEN_STREAM, SEEN_LENGTH, SEEN_FUNCTIONS };
+enum { MOST_KNOWN_ADDRESSES = 1 << 20 };
+
+/* In frames. A large one is worth a thread, and a small one stays in the cache. */
+enum { LARGE_BATCH = 1 << 18, SMALL_BATCH = 1 << 11 };
 
 struct trf_collector *trf_collector_create(struct trf_trace *trace, const trf_counters *counters,
 					   const struct trf_profile_options *options)
@@ -17,35 +20,30 @@ struct trf_collector *trf_collector_create(struct trf_trace *trace, const trf_co
 	collector->counters = counters;
 	collector->filter = options->filter;
 	collector->keeps_paths = true;
-	if (collector->resolver.profile && trf_map_reserve(&collector->paths.index, 1) &&
-	    trf_map_reserve(&collector->seen_index, 1))
+	collector->counts_aside = trf_worker_count(trace->jobs, 2) > 1;
+	if (collector->resolver.profile) {
+		collector->counter = (struct trf_chain_counter){&collector->resolver.profile->paths,
+								.tallies = &collector->paths};
 		return collector;
+	}
 	trf_collector_free(collector);
 	return NULL;
-}
-
-static void free_tallies(struct trf_sample_tallies *tallies)
-{
-	free(tallies->all.items);
-	free(tallies->marks.items);
-	trf_map_free(&tallies->index);
 }
 
 void trf_collector_free(struct trf_collector *collector)
 {
 	if (!collector)
 		return;
+	trf_chain_counter_free(&collector->counter);
 	trf_profile_free(collector->resolver.profile);
 	trf_resolver_free(&collector->resolver);
 	free(collector->streams.items);
 	trf_map_free(&collector->stream_index);
-	free_tallies(&collector->paths);
-	free_tallies(&collector->addresses);
+	trf_tallies_free(&collector->paths);
+	trf_tallies_free(&collector->addresses);
 	free(collector->sites.items);
 	trf_map_free(&collector->site_index);
-	free(collector->seen.items);
-	trf_map_free(&collector->seen_index);
-	free(collector->functions.items);
+	trf_chain_batch_free(&collector->batch);
 	free(collector);
 }
 
@@ -65,137 +63,18 @@ bool trf_collector_wants(struct trf_collector *collector, const struct trf_threa
 	       (!filter->has_cpu || filter->cpu == cpu);
 }
 
-/* Returns 1 + its index. */
-static uint32_t find_tally(struct trf_sample_tallies *tallies, uint32_t stream, uint32_t place)
+static bool hand_over(struct trf_collector *collector, bool aside)
 {
-	uint32_t found = trf_map_get(&tallies->index, trf_pair(stream, place));
-
-	if (!found && TRF_PUSH(&tallies->all, (struct trf_sample_tally){stream, .place = place}) &&
-	    trf_map_set(&tallies->index, trf_pair(stream, place), tallies->all.count))
-		found = tallies->all.count;
-	return found;
-}
-
-static bool count(struct trf_sample_tallies *tallies, uint32_t found, struct trf_sum added)
-{
-	if (!found)
-		return false;
-
-	struct trf_sum *sum = &tallies->all.items[found - 1].sum;
-	if (__builtin_add_overflow(sum->samples, added.samples, &sum->samples))
-		sum->samples = UINT64_MAX;
-	if (__builtin_add_overflow(sum->period, added.period, &sum->period))
-		sum->period = UINT64_MAX;
-	return true;
-}
-
-static inline __attribute__((always_inline)) void prefetch(const struct trf_map *map, uint64_t key)
-{
-	__builtin_prefetch(&map->slots[trf_map_home(map, key)]);
-}
-
-/* Leaves the tallies of the samples whose chains have been seen, and 0 for the others. */
-static void recall_chains(struct trf_collector *collector)
-{
-	struct trf_waiting_sample *end = collector->waiting + collector->waiting_count;
-
-	/* All at once, so that their misses in the TLB overlap too. */
-	for (struct trf_waiting_sample *sample = collector->waiting; sample < end; sample++)
-		prefetch(&collector->seen_index, sample->key);
-	for (struct trf_waiting_sample *sample = collector->waiting; sample < end; sample++) {
-		sample->found = trf_map_get(&collector->seen_index, sample->key);
-		if (sample->found) {
-			__builtin_prefetch(&collector->seen.items[sample->found - 1]);
-			__builtin_prefetch(&collector->seen.items[sample->found - 1] + 16);
-		}
-	}
-	for (struct trf_waiting_sample *sample = collector->waiting; sample < end; sample++) {
-		if (!sample->found)
-			continue;
-
-		const uint32_t *seen = &collector->seen.items[sample->found - 1];
-		bool is_equal =
-			seen[SEEN_STREAM] == sample->stream &&
-			seen[SEEN_LENGTH] == sample->length &&
-			!memcmp(seen + SEEN_FUNCTIONS, collector->functions.items + sample->first,
-				sample->length * sizeof(*seen));
-		sample->found = is_equal ? seen[SEEN_TALLY] : 0;
-		__builtin_prefetch(&collector->paths.all.items[seen[SEEN_TALLY] - 1]);
-	}
-}
-
-static bool remember_chain(struct trf_collector *collector, const struct trf_waiting_sample *sample)
-{
-	size_t at = collector->seen.count, size = SEEN_FUNCTIONS + (size_t)sample->length;
-
-	if (at + size > MOST_SEEN_WORDS)
-		return true;
-	if (!TRF_RESERVE(&collector->seen, at + size))
-		return false;
-
-	uint32_t *seen = &collector->seen.items[at];
-	seen[SEEN_TALLY] = sample->found;
-	seen[SEEN_STREAM] = sample->stream;
-	seen[SEEN_LENGTH] = sample->length;
-	memcpy(seen + SEEN_FUNCTIONS, collector->functions.items + sample->first,
-	       sample->length * sizeof(*seen));
-	collector->seen.count += size;
-	return trf_map_set(&collector->seen_index, sample->key, at + 1);
-}
-
-/* Each step down the tree waits for memory, so all new chains take their steps together. */
-static bool find_paths(struct trf_collector *collector)
-{
-	struct trf_tree *tree = &collector->resolver.profile->paths;
-	struct trf_waiting_sample *walking[TRF_SAMPLE_BATCH];
-	unsigned left = 0;
-
-	for (unsigned i = 0; i < collector->waiting_count; i++)
-		if (!collector->waiting[i].found)
-			walking[left++] = &collector->waiting[i];
-	for (uint32_t depth = 1; left; depth++) {
-		unsigned kept = 0;
-
-		for (unsigned i = 0; i < left; i++) {
-			struct trf_waiting_sample *sample = walking[i];
-			const uint32_t *function =
-				&collector->functions.items[sample->first + sample->length - depth];
-
-			sample->path = trf_tree_child(tree, sample->path, *function);
-			if (!sample->path)
-				return false;
-			if (depth < sample->length) {
-				trf_tree_prefetch(tree, sample->path, function[-1]);
-				walking[kept++] = sample;
-			} else {
-				prefetch(&collector->paths.index,
-					 trf_pair(sample->stream, sample->path));
-			}
-		}
-		left = kept;
-	}
-	return true;
+	collector->chain_start = 0;
+	/* Processes come and go, and each has addresses of its own. */
+	if (collector->resolver.known_addresses > MOST_KNOWN_ADDRESSES)
+		trf_resolver_forget(&collector->resolver);
+	return trf_chain_counter_take(&collector->counter, &collector->batch, aside);
 }
 
 bool trf_collector_flush(struct trf_collector *collector)
 {
-	recall_chains(collector);
-
-	bool has_memory = find_paths(collector);
-	for (unsigned i = 0; has_memory && i < collector->waiting_count; i++) {
-		struct trf_waiting_sample *sample = &collector->waiting[i];
-
-		if (!sample->found) {
-			sample->found = find_tally(&collector->paths, sample->stream, sample->path);
-			has_memory = sample->found && remember_chain(collector, sample);
-		}
-		has_memory = has_memory && count(&collector->paths, sample->found, sample->sum);
-	}
-	collector->functions.count = collector->waiting_count = collector->chain_start = 0;
-	/* Processes come and go, and each has addresses of its own. */
-	if (collector->resolver.known_addresses > MOST_KNOWN_ADDRESSES)
-		trf_resolver_forget(&collector->resolver);
-	return has_memory;
+	return hand_over(collector, false);
 }
 
 static bool remember_address(const struct trf_collector *collector,
@@ -219,10 +98,10 @@ void trf_collector_push_known(struct trf_collector *collector, const struct trf_
 	uint32_t tag = 2 * known->serial + (addresses->offset > 0);
 
 	if (known->serial > INT32_MAX ||
-	    !TRF_RESERVE(&collector->functions, collector->functions.count + count))
+	    !TRF_RESERVE(&collector->batch.functions, collector->batch.functions.count + count))
 		return;
 
-	uint32_t *functions = collector->functions.items + collector->functions.count;
+	uint32_t *functions = collector->batch.functions.items + collector->batch.functions.count;
 	for (; taken < count; taken++, tag |= 1) {
 		uint64_t address = trf_load_le(bytes + 8 * taken, 8);
 		struct trf_recent_address *recent =
@@ -233,25 +112,8 @@ void trf_collector_push_known(struct trf_collector *collector, const struct trf_
 			break;
 		functions[taken] = recent->function;
 	}
-	collector->functions.count += taken;
+	collector->batch.functions.count += taken;
 	addresses->offset += 8 * taken;
-}
-
-static void add_waiting(struct trf_collector *collector, uint32_t stream, struct trf_sum sum)
-{
-	struct trf_waiting_sample *sample = &collector->waiting[collector->waiting_count++];
-	uint64_t key = stream;
-
-	for (size_t i = collector->chain_start; i < collector->functions.count; i++)
-		key = (key << 23 | key >> 41) + trf_hash(collector->functions.items[i] + 1);
-	*sample = (struct trf_waiting_sample){
-		.first = collector->chain_start,
-		.length = collector->functions.count - collector->chain_start,
-		.stream = stream,
-		.key = key,
-		.sum = sum,
-	};
-	collector->chain_start = collector->functions.count;
 }
 
 /* Returns 1 + its index. */
@@ -286,8 +148,7 @@ static bool count_address(struct trf_collector *collector, uint32_t stream, stru
 	if (!found && (!TRF_PUSH(&collector->sites, site) ||
 		       !trf_map_set(&collector->site_index, key, found = collector->sites.count)))
 		return false;
-	return count(&collector->addresses, find_tally(&collector->addresses, stream, found - 1),
-		     added);
+	return trf_tallies_add(&collector->addresses, stream, found - 1, added);
 }
 
 bool trf_collector_end(struct trf_collector *collector, const struct trf_sample *sample,
@@ -302,10 +163,17 @@ bool trf_collector_end(struct trf_collector *collector, const struct trf_sample 
 		return false;
 	if (!collector->keeps_paths)
 		return trf_collector_flush(collector);
-	if (collector->functions.count == collector->chain_start &&
+	if (collector->batch.functions.count == collector->chain_start &&
 	    (!trf_profile_function(collector->resolver.profile, "[unknown]", "", &unknown) ||
-	     !TRF_PUSH(&collector->functions, unknown)))
+	     !TRF_PUSH(&collector->batch.functions, unknown)))
 		return false;
-	add_waiting(collector, stream, sample->sum);
-	return collector->waiting_count < TRF_SAMPLE_BATCH || trf_collector_flush(collector);
+
+	struct trf_chain_batch *batch = &collector->batch;
+	struct trf_sampled_chain chain = {collector->chain_start,
+					  batch->functions.count - collector->chain_start, stream,
+					  sample->sum};
+	collector->chain_start = batch->functions.count;
+	return TRF_PUSH(&batch->chains, chain) &&
+	       (batch->functions.count < (collector->counts_aside ? LARGE_BATCH : SMALL_BATCH) ||
+		hand_over(collector, collector->counts_aside));
 }

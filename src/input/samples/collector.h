@@ -8,6 +8,7 @@
 
 #include "base/reader.h"
 #include "input/samples/frames.h"
+#include "input/samples/tallies.h"
 
 #include <math.h>
 
@@ -19,42 +20,15 @@ struct trf_counter {
 
 typedef TRF_VECTOR(struct trf_counter) trf_counters;
 
-struct trf_sum {
-	uint64_t samples, period;
-};
-
 struct trf_sample {
 	const struct trf_thread *thread;
 	uint32_t counter;
 	struct trf_sum sum;
 };
 
-/* What one thread and counter spent on a path, or at an address. */
-struct trf_sample_tally {
-	uint32_t stream, place;
-	struct trf_sum sum;
-};
-
-struct trf_sample_tallies {
-	TRF_VECTOR(struct trf_sample_tally) all;
-	struct trf_map index;
-	TRF_VECTOR(struct trf_sum) marks; /* The first tallies' sums when they were last marked. */
-};
-
 struct trf_sample_stream {
 	const struct trf_thread *thread;
 	uint32_t counter;
-};
-
-struct trf_waiting_sample {
-	uint32_t first, length; /* Its functions, innermost first. */
-	uint32_t stream, path;
-
-	/* As far as it has got: 1 + where its chain is among the seen, or its tally. */
-	uint32_t found;
-
-	uint64_t key;
-	struct trf_sum sum;
 };
 
 /* The function at an address that was met lately. */
@@ -64,7 +38,7 @@ struct trf_recent_address {
 	uint32_t tag; /* Twice the view's serial, and 1 more for a return address. */
 };
 
-enum { TRF_SAMPLE_BATCH = 64, TRF_RECENT_ADDRESSES = 1 << 16 };
+enum { TRF_RECENT_ADDRESSES = 1 << 16 };
 
 struct trf_collector {
 	struct trf_resolver resolver; /* Its profile holds the functions and the paths. */
@@ -79,15 +53,10 @@ struct trf_collector {
 	TRF_VECTOR(struct trf_address_cost) sites; /* What addresses' tallies refer to. */
 	struct trf_map site_index;
 
-	/*
-	 * Chains that have been seen: for each, its tally, stream and length, then its functions.
-	 */
-	TRF_VECTOR(uint32_t) seen;
-	struct trf_map seen_index;
+	struct trf_chain_counter counter;
+	bool counts_aside;
 
-	TRF_VECTOR(uint32_t) functions;
-	struct trf_waiting_sample waiting[TRF_SAMPLE_BATCH];
-	unsigned waiting_count;
+	struct trf_chain_batch batch;
 	uint32_t chain_start;
 
 	/* By the address itself, so that a look-up neither hashes nor probes. */
@@ -110,7 +79,7 @@ bool trf_collector_wants(struct trf_collector *collector, const struct trf_threa
 static inline bool trf_collector_push(struct trf_collector *collector,
 				      const struct trf_sampled_frame *frame)
 {
-	while (frame && TRF_PUSH(&collector->functions, frame->function)) {
+	while (frame && TRF_PUSH(&collector->batch.functions, frame->function)) {
 		if (!frame->outer)
 			return true;
 		frame = &collector->resolver.frames.items[frame->outer - 1];

@@ -94,13 +94,13 @@ static enum trf_status make_plan(struct plan *plan, struct trf_error *error)
 	const char *event = plan->options->event, *metric = plan->options->metric;
 	const struct group *exact = NULL;
 
+	if (!trf_collector_flush(plan->collector) || !group_counters(plan))
+		return trf_no_memory(error);
 	if (plan->collector->has_missed_time)
 		return trf_fail(
 			error, TRF_ERROR_UNAVAILABLE,
 			"%s: a range of samples takes times with a unit, and a recording with a clock of known frequency",
 			plan->collector->resolver.trace->path);
-	if (!trf_collector_flush(plan->collector) || !group_counters(plan))
-		return trf_no_memory(error);
 	plan->is_weighted = metric && strcmp(metric, "samples") != 0;
 	if (!plan->is_weighted || !strcmp(metric, "period"))
 		metric = NULL;
@@ -255,7 +255,7 @@ bool trf_collector_mark(struct trf_collector *collector)
 {
 	struct trf_sample_tallies *tallies = &collector->paths;
 
-	if (!TRF_RESERVE(&tallies->marks, tallies->all.count))
+	if (!trf_collector_flush(collector) || !TRF_RESERVE(&tallies->marks, tallies->all.count))
 		return false;
 	tallies->marks.count = 0;
 	TRF_EACH(tally, &tallies->all)
