@@ -7,10 +7,12 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 atomic_int deferred_signal;
 static const char *_Atomic doomed_path;
+static atomic_bool is_death_deferred;
 
 static void handle_fatal_signals(void (*handler)(int))
 {
@@ -43,12 +45,16 @@ static void note_signal(int number)
 
 void defer_death(void)
 {
+	is_death_deferred = true;
 	handle_fatal_signals(note_signal);
 }
 
 void die_if_signalled(void)
 {
+	is_death_deferred = false;
 	handle_fatal_signals(SIG_DFL);
+	if (deferred_signal == SIGBUS)
+		_exit(EXIT_FAILURE);
 	if (deferred_signal)
 		raise(deferred_signal);
 }
@@ -78,30 +84,48 @@ static const char *file_at(uintptr_t address, char *line, size_t room)
 	return "an input";
 }
 
-static void report_shrinking(int number, siginfo_t *fault, void *context)
+static void report_shrinking(uintptr_t address)
 {
-	static atomic_flag is_reported = ATOMIC_FLAG_INIT;
 	static char line[PATH_MAX + 128], message[sizeof(line) + 128];
-
-	(void)number, (void)context;
-	while (atomic_flag_test_and_set(&is_reported))
-		pause();
-	if (doomed_path)
-		unlink(doomed_path);
-
 	char *end = stpcpy(message, isatty(STDERR_FILENO) ? "\r\033[K" : "");
-	end = stpcpy(stpcpy(end, "tracefold: error: "),
-		     file_at((uintptr_t)fault->si_addr, line, sizeof(line)));
+
+	end = stpcpy(stpcpy(end, "tracefold: error: "), file_at(address, line, sizeof(line)));
 	end = stpcpy(
 		end,
 		" shrank or became unreadable while it was open; try again once it is whole\n");
 	(void)!write(STDERR_FILENO, message, end - message);
+}
+
+/* The work reads these zeros until it sees the signal, and then discards all that it made. */
+static bool replace_page(char *address)
+{
+	size_t size = getpagesize();
+
+	return mmap(address - (uintptr_t)address % size, size, PROT_READ,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+static void handle_shrinking(int number, siginfo_t *fault, void *context)
+{
+	static atomic_flag is_reported = ATOMIC_FLAG_INIT;
+
+	(void)context;
+	if (!atomic_flag_test_and_set(&is_reported))
+		report_shrinking((uintptr_t)fault->si_addr);
+	else
+		while (!is_death_deferred)
+			pause();
+	deferred_signal = number;
+	if (is_death_deferred && replace_page(fault->si_addr))
+		return;
+	if (doomed_path)
+		unlink(doomed_path);
 	_exit(EXIT_FAILURE);
 }
 
 void catch_shrinking_inputs(void)
 {
 	sigaction(SIGBUS,
-		  &(struct sigaction){.sa_sigaction = report_shrinking, .sa_flags = SA_SIGINFO},
+		  &(struct sigaction){.sa_sigaction = handle_shrinking, .sa_flags = SA_SIGINFO},
 		  NULL);
 }

@@ -57,11 +57,22 @@ class Surroundings(Shapes):
             self.assertEqual(process.wait(), -number)
             self.assert_unharmed(trace)
 
-    def test_ctrl_c_leaves_no_part_of_a_bundle(self):
+    def start_bundle(self):
         trace = self.long(1)
         os.truncate(trace.parent / "0.pt", 2**30)  # Zeros are padding.
         process = self.start("export", trace, "--format", "bundle", "-o", trace.parent / "saved")
         wait_for(lambda: list(trace.parent.glob("saved.*")))
+        return trace, process
+
+    def test_an_input_that_shrinks_leaves_no_part_of_a_bundle(self):
+        trace, process = self.start_bundle()
+        os.truncate(trace.parent / "0.pt", 0)
+        self.assertEqual(process.wait(), 1)
+        self.assertRegex(process.stderr.read().decode(), r"^tracefold: error: /.*/0\.pt shrank.*\n$")
+        self.assertEqual(list(trace.parent.glob("saved*")), [])
+
+    def test_ctrl_c_leaves_no_part_of_a_bundle(self):
+        trace, process = self.start_bundle()
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(), -signal.SIGINT)
         self.assertEqual(list(trace.parent.glob("saved*")), [])
