@@ -34,6 +34,7 @@ struct fit {
 	size_t unchecked; /* Events since the sieve was last raised. */
 	struct bin calls[BINS], marks[BINS];
 	TRF_VECTOR(struct open_call) stack;
+	TRF_VECTOR(uint32_t) called; /* The functions of this thread's calls. */
 	struct part part, busiest;
 };
 
@@ -105,6 +106,8 @@ static bool measure_call(struct trf_timeline *timeline, struct fit *fit,
 		return false;
 
 	struct trf_timeline_name *name = &timeline->names.items[end->function];
+	if (!name->longest && !TRF_PUSH(&fit->called, end->function))
+		return false;
 	fit->part.calls++;
 	name->longest = TRF_MAX(name->longest, duration + 1);
 	add(&fit->calls[bin_of(duration)],
@@ -127,11 +130,13 @@ static bool measure_mark(struct trf_timeline *timeline, struct fit *fit,
 /* Each thread may have to be told each name. */
 static void end_thread(struct trf_timeline *timeline, struct fit *fit)
 {
-	TRF_EACH(name, &timeline->names) {
-		if (name->longest)
-			fit->calls[bin_of(name->longest - 1)].bytes += NAME_SIZE + name->size;
+	TRF_EACH(function, &fit->called) {
+		struct trf_timeline_name *name = &timeline->names.items[*function];
+
+		fit->calls[bin_of(name->longest - 1)].bytes += NAME_SIZE + name->size;
 		name->longest = 0;
 	}
+	fit->called.count = 0;
 	fit->fixed_bytes += THREAD_SIZE + 8 * strlen(timeline->thread->name);
 	if (fit->part.calls >= fit->busiest.calls)
 		fit->busiest = fit->part;
@@ -265,5 +270,6 @@ enum trf_status trf_timeline_fit(struct trf_timeline *timeline, uint64_t max_byt
 	enum trf_status status = trf_timeline_read(timeline, measure, &fit, error);
 
 	free(fit.stack.items);
+	free(fit.called.items);
 	return status == TRF_OK ? choose(timeline, &fit, error) : status;
 }
