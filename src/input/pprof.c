@@ -9,7 +9,7 @@
 /* A location of many frames, named many times, would make paths without end from few bytes. */
 enum { FREE_FRAMES = 1 << 20, FRAMES_PER_BYTE = 16 };
 enum { FREE_NAME_BYTES = 64 << 20, NAME_BYTES_PER_BYTE = 16 };
-enum { MAX_METRICS = 256, PEEK_SIZE = 256, SMALL_FIELDS = 8 };
+enum { MAX_METRICS = 256, PEEK_SIZE = 1 << 16, SMALL_FIELDS = 8 };
 
 /* A location is a run of frames, leaf first: more than one if some are inlined. */
 struct span {
@@ -397,12 +397,16 @@ static enum trf_status read_pprof(struct trf_trace *trace, const struct trf_file
 	return status;
 }
 
-/* pprof has no mark. Its first few fields must be its own, up to a sample type. */
-static bool looks_like_pprof(struct trf_reader reader)
+/*
+ * pprof has no mark. Its first fields must be its own, up to a sample type. That may come last, so
+ * where @p reader has only the start of the file, several will do.
+ */
+static bool looks_like_pprof(struct trf_reader reader, bool is_start)
 {
 	uint64_t numbers[SMALL_FIELDS];
+	size_t count = 0;
 
-	for (struct trf_wire_field field; trf_read_field(&reader, &field);) {
+	for (struct trf_wire_field field; trf_read_field(&reader, &field); count++) {
 		if (field.number > TRF_PPROF_DEFAULT_TYPE + 1)
 			return false;
 		if (field.number == TRF_PPROF_SAMPLE_TYPE)
@@ -413,7 +417,7 @@ static bool looks_like_pprof(struct trf_reader reader)
 		if (field.number == TRF_PPROF_STRING)
 			return field.wire_type == TRF_WIRE_BYTES && !field.bytes.size;
 	}
-	return false;
+	return is_start && count >= SMALL_FIELDS;
 }
 
 static bool recognises(const struct trf_file *file)
@@ -421,13 +425,14 @@ static bool recognises(const struct trf_file *file)
 	trf_bytes start = {0};
 
 	if (!trf_is_gzip(file))
-		return looks_like_pprof(
-			(struct trf_reader){.data = file->data, .size = file->size});
+		return looks_like_pprof((struct trf_reader){.data = file->data, .size = file->size},
+					false);
 
 	/* Reading reports what stopped this. */
 	bool is_pprof =
 		trf_gunzip(file, PEEK_SIZE, &start, NULL) != TRF_OK ||
-		looks_like_pprof((struct trf_reader){.data = start.items, .size = start.count});
+		looks_like_pprof((struct trf_reader){.data = start.items, .size = start.count},
+				 start.count >= PEEK_SIZE);
 	free(start.items);
 	return is_pprof;
 }

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "code/name.h"
 #include "trace/calls_pass.h"
+#include "trace/report.h"
 
 static const struct trf_tree_name *name_of(struct trf_call_tree *tree, uint32_t function)
 {
@@ -154,6 +155,14 @@ static bool take(void *context, void *state, struct trf_calls *calls,
 	return tree->status == TRF_OK && !tree->out.failure;
 }
 
+static bool has_met_function(const struct trf_call_tree *tree)
+{
+	TRF_EACH(name, &tree->names)
+		if (name->is_chosen)
+			return true;
+	return false;
+}
+
 static enum trf_status write_threads(struct trf_call_tree *tree, struct trf_trace *trace,
 				     struct trf_error *error)
 {
@@ -179,6 +188,9 @@ static enum trf_status write_threads(struct trf_call_tree *tree, struct trf_trac
 		trf_json_begin(&tree->json, NULL, '[');
 
 	enum trf_status status = trf_calls_pass_run(&pass, error);
+	if (status == TRF_OK && options->function && !tree->min_ticks && !has_met_function(tree) &&
+	    !trf_report_no_function(trace, options->function))
+		status = trf_no_memory(error);
 	if (options->style != TRF_DUMP_TEXT && status == TRF_OK)
 		trf_json_end(&tree->json, ']');
 	return tree->out.failure ? TRF_OK : status;

@@ -7,6 +7,7 @@
 #include "output/dump_items.h"
 #include "trace/index.h"
 #include "trace/range.h"
+#include "trace/report.h"
 
 /* One thread's part in a listing. */
 struct strand {
@@ -18,8 +19,9 @@ struct strand {
 
 struct plan {
 	struct trf_dump dump;
-	uint64_t left;			     /* Of the items that count. */
-	bool shows[3], counts[3];	     /* By kind. */
+	uint64_t left;		  /* Of the items that count. */
+	bool shows[3], counts[3]; /* By kind. */
+	bool has_met_function;
 	TRF_VECTOR(struct strand *) waiting; /* A heap, when threads are merged. */
 };
 
@@ -45,6 +47,7 @@ static enum trf_status is_shown(struct plan *plan, struct trf_cursor *cursor,
 	const struct trf_listed *listed =
 		trf_listing_get(&dump->listing, cursor->portion->view, item);
 	*shown = listed && listed->is_in_function;
+	plan->has_met_function |= *shown;
 	return listed ? TRF_OK : TRF_ERROR_MEMORY;
 }
 
@@ -214,16 +217,19 @@ static enum trf_status write_plan(struct plan *plan, struct strand *strands, siz
 	if (options->style != TRF_DUMP_TEXT)
 		trf_json_begin(&dump->json, NULL, '[');
 
+	struct trf_trace *trace = strands->cursor->thread->trace;
 	enum trf_status status = write_strands(plan, strands, count);
+	if (status == TRF_OK && options->function && !options->only_events &&
+	    !plan->has_met_function && !trf_report_no_function(trace, options->function))
+		status = TRF_ERROR_MEMORY;
 	if (options->style != TRF_DUMP_TEXT)
 		trf_json_end(&dump->json, ']');
 	trf_listing_free(&dump->listing);
 	free(plan->waiting.items);
 	TRF_TRY(trf_out_finish(&dump->out, error));
-	return status == TRF_OK
-		       ? TRF_OK
-		       : trf_fail(error, status, "%s: cannot read the items: %s",
-				  strands->cursor->thread->trace->path, trf_status_text(status));
+	return status == TRF_OK ? TRF_OK
+				: trf_fail(error, status, "%s: cannot read the items: %s",
+					   trace->path, trf_status_text(status));
 }
 
 static enum trf_status write_dump(struct trf_cursor *const *cursors, size_t count, bool is_merged,

@@ -1,5 +1,9 @@
 #include "trace/report.h"
 
+#include "code/locate.h"
+
+#include <string.h>
+
 enum { MAX_MODULES_NAMED = 20 };
 
 static const char *const advice[TRF_GAP_COUNT] = {
@@ -42,12 +46,32 @@ static bool report_module(struct trf_trace *trace, const struct trf_module *modu
 			      trf_report_remedy(module));
 }
 
+/* Where the right file was not found either, report_module() names the wrong one. */
+static bool report_if_passed_over(struct trf_trace *trace, const struct trf_module *supplied)
+{
+	const char *used = NULL;
+
+	TRF_EACH(module, &trace->modules.modules) {
+		if ((*module)->is_supplied || (*module)->state != TRF_MODULE_READY ||
+		    !trf_locate_stands_in(supplied, *module))
+			continue;
+		used = (*module)->binary.file.path;
+		if (!strcmp(used, supplied->binary.file.path))
+			return true;
+	}
+	return !used || trf_trace_warn(trace, "%s is not the binary that ran, so %s is used",
+				       supplied->path, used);
+}
+
 bool trf_report_modules(struct trf_trace *trace)
 {
 	size_t count = 0;
 
 	if (trace->modules.lacks_memory)
 		return false;
+	TRF_EACH(supplied, &trace->modules.supplied)
+		if (!report_if_passed_over(trace, *supplied))
+			return false;
 	TRF_EACH(module, &trace->modules.modules)
 		if ((trf_module_is_missed(*module) || (*module)->mismatch_gaps) &&
 		    count++ < MAX_MODULES_NAMED && !report_module(trace, *module))
@@ -55,6 +79,16 @@ bool trf_report_modules(struct trf_trace *trace)
 	return count <= MAX_MODULES_NAMED ||
 	       trf_trace_warn(trace, "%zu more binaries are missing or wrong; `info` lists them",
 			      count - MAX_MODULES_NAMED);
+}
+
+bool trf_report_no_function(struct trf_trace *trace, const char *name)
+{
+	pthread_mutex_lock(&trace->lock);
+
+	bool has_memory = trf_trace_warn(
+		trace, "found no function '%s' here; `top --view flat` lists the names", name);
+	pthread_mutex_unlock(&trace->lock);
+	return has_memory;
 }
 
 bool trf_report_gaps(struct trf_trace *trace)

@@ -3,6 +3,7 @@
 #include "code/name.h"
 #include "trace/cursor.h"
 #include "trace/index.h"
+#include "trace/report.h"
 
 #include <stdio.h>
 #include <tracefold/explore.h>
@@ -175,6 +176,9 @@ static enum trf_status prepare(struct trf_search *search, struct trf_error *erro
 
 	enum trf_status status = make_pass(search, error);
 	pthread_mutex_unlock(&trace->lock);
+	if (status == TRF_OK && search->query.kind == TRF_QUERY_FUNCTION &&
+	    !search->segments.count && !trf_report_no_function(trace, search->text))
+		return trf_no_memory(error);
 	return status;
 }
 

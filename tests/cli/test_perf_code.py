@@ -8,7 +8,7 @@ from unittest import mock
 from packets import pgd, pge, psb, tip, tnt, tsc
 from perf_writer import (KERNEL_MODE, NOP, PID, RELEASE, SYSCALL, PerfCase, Recording, function, jit_load, jit_move,
                          jitdump, visit)
-from support import folded, tool
+from support import folded, run, tool
 
 ONE = ["one"] * 2
 
@@ -52,6 +52,13 @@ class Binaries(CodeCase):
         self.cache(self.wanted, "elf", self.stripped())
         self.cache(self.wanted, "debug", self.program.read_bytes())
         self.assertEqual(self.ran(path), ONE)
+
+    def test_a_supplied_binary_that_is_passed_over_is_named(self):
+        path = self.trace(self.program)
+        other = self.save(self.link("rebuilt", function("rebuilt", 1)).read_bytes(), f"other/{self.program.name}")
+        self.assertEqual(self.ran(path, "--binary", other), ONE)
+        self.assertIn(f"{other} is not the binary that ran", run("info", path, "--binary", other).stderr)
+        self.assertNotIn("is not the binary", run("info", path, "--binary", self.program).stderr)
 
     def test_cache_in_home(self):
         path = self.trace()

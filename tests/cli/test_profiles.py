@@ -1,4 +1,5 @@
 """merge, diff, pprof and folded stacks, and account on Intel PT. Go's pprof is the oracle for pprof."""
+import gzip
 import json
 import re
 from collections import Counter
@@ -99,6 +100,21 @@ class Profiles(Case):
 
     def test_warnings_are_saved(self):
         self.assertIn("still open", run("info", self.merge(self.write("open", basic([(5, [(ENTER, 1, 10)])])))).stderr)
+
+    def test_pprof_whose_sample_types_come_last(self):
+        def field(number, data):
+            return bytes([number << 3 | 2, len(data)]) + data
+
+        profile = (field(2, b"\x08\x01\x10\x03") * 20000 + field(4, b"\x08\x01" + field(4, b"\x08\x01"))
+                   + field(5, b"\x08\x01\x10\x03") + field(1, b"\x08\x01\x10\x02")
+                   + b"".join(field(6, text) for text in (b"", b"samples", b"count", b"work")))
+        for data in profile, gzip.compress(profile):
+            self.assertEqual(folded(self.write("late.pb", data)), {"work": 60000})
+
+    def test_a_function_that_is_not_there_is_named(self):
+        for command in "find", "dump", "calls":
+            self.assertIn("no function 'lief'", run(command, self.trace, "--function", "lief").stderr)
+            self.assertNotIn("no function", run(command, self.trace, "--function", "leaf").stderr)
 
     def test_folded_as_users_save_it(self):
         text = "\ufeff# a comment\r\n\r\n  a;f(int, int)   3 \r\nx\\x3by\t4\r\nno count\r\na;f(int, int) 2"
