@@ -108,10 +108,12 @@ enum trf_status open_output(const struct trf_trace *trace, FILE **stream, struct
 	if (lstat(output_path, &facts) == 0 &&
 	    (stat(output_path, &facts) != 0 || access(output_path, W_OK) != 0))
 		return cannot_write(error);
+
+	int standard = standard_descriptor(&facts);
 	if (!S_ISREG(facts.st_mode))
 		*stream = fopen(output_path, "w");
-	else if (standard_descriptor(&facts))
-		*stream = fdopen(dup(standard_descriptor(&facts)), "w");
+	else if (standard)
+		*stream = fdopen(dup(standard), "w");
 	else
 		*stream = open_draft(facts.st_mode & 0777);
 	return *stream ? TRF_OK : cannot_write(error);

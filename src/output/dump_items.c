@@ -2,8 +2,6 @@
 
 #include "output/item_text.h"
 
-#include <endian.h>
-
 static inline void write_id(struct trf_dump *dump, uint64_t id)
 {
 	if (id < 100) {

@@ -65,20 +65,14 @@ const struct trf_export_format *trf_export_format(size_t index)
 
 bool trf_export_warn(struct trf_export *export, const char *text)
 {
-	if (!export->trace)
-		return true;
-	pthread_mutex_lock(&export->trace->lock);
-	bool has_memory = trf_trace_warn(export->trace, "%s", text);
-	pthread_mutex_unlock(&export->trace->lock);
-	return has_memory;
+	return !export->trace || trf_trace_lock_and_warn(export->trace, "%s", text);
 }
 
 enum trf_status trf_export_calls_options(const struct trf_export *export,
 					 struct trf_calls_options *options, struct trf_error *error)
 {
 	const struct trf_profile_options *part = &export->part;
-	bool untimed = part->metric && !strcmp(part->metric, "instructions") &&
-		       export->trace->streams.count;
+	bool untimed = trf_names_metric(part, "instructions") && export->trace->streams.count;
 
 	*options = (struct trf_calls_options){.inlines = part->inlines, .untimed = untimed};
 	if (part->filter.has_cpu)

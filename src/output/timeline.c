@@ -2,7 +2,6 @@
 
 #include "output/item_text.h"
 #include "trace/calls_pass.h"
-#include "trace/range.h"
 
 enum { BATCH = 256, DEFAULT_MAX_BYTES = 200000000 };
 

@@ -126,7 +126,7 @@ enum trf_status trf_call_graph_count(struct trf_call_graph *graph,
 	if (trf_profile_find_metric(profile, "calls", &metric, NULL) == TRF_OK)
 		TRF_TRY(add_counts(graph, profile, error));
 	if ((graph->has_calls && !times) || !trace || !trf_trace_has_calls(trace) || part->event ||
-	    (part->metric && !strcmp(part->metric, "samples")))
+	    trf_names_metric(part, "samples"))
 		return TRF_OK;
 	return trf_call_graph_read_calls(graph, trace, part, times, error);
 }

@@ -2,8 +2,6 @@
 #include "profile/call_graph.h"
 #include "trace/calls_pass.h"
 
-#include <string.h>
-
 struct reading {
 	struct trf_call_graph *graph;
 	const struct trf_filter *filter;
@@ -172,8 +170,7 @@ enum trf_status trf_call_graph_read_calls(struct trf_call_graph *graph, struct t
 		.trace = trace,
 		.filter = &part->filter,
 		.options = {.inlines = part->inlines,
-			    .untimed = !times ||
-				       (part->metric && !strcmp(part->metric, "instructions"))},
+			    .untimed = !times || trf_names_metric(part, "instructions")},
 		.sieve = part->filter.has_cpu ? NULL
 					      : &(struct trf_sieve){.below_ticks = UINT64_MAX},
 		.context = &reading,

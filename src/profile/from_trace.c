@@ -326,11 +326,6 @@ static bool add_files(struct trf_trace *trace, struct trf_profile *profile)
 	return has_memory;
 }
 
-static bool is_metric(const struct trf_profile_options *options, const char *name)
-{
-	return options->metric && !strcmp(options->metric, name);
-}
-
 enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 				       const struct trf_profile_options *options,
 				       struct trf_profile **out, struct trf_error *error)
@@ -345,13 +340,14 @@ enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 
 	bool has_other = trace->other && trace->other->profile;
 	bool is_of_calls =
-		trace->streams.count ? is_metric(&own, "calls") : trf_trace_has_calls(trace);
+		trace->streams.count ? trf_names_metric(&own, "calls") : trf_trace_has_calls(trace);
 	if (own.event && (is_of_calls || !has_other))
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s has no %s, so no event '%s'",
 				trace->path, has_other ? "sampled calls" : "samples", own.event);
 	if (is_of_calls)
 		TRF_TRY(trf_profile_from_calls(trace, &own, &profile, error));
-	else if (has_other && (!trace->streams.count || own.event || is_metric(&own, "samples")))
+	else if (has_other &&
+		 (!trace->streams.count || own.event || trf_names_metric(&own, "samples")))
 		TRF_TRY(profile_other(trace, &own, &profile, error));
 	else
 		TRF_TRY(profile_pt(trace, &own, &profile, error));

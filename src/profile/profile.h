@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/tree.h"
 
+#include <string.h>
 #include <tracefold/profile.h>
 
 struct trf_function {
@@ -89,6 +90,11 @@ enum trf_status trf_profile_from_calls(struct trf_trace *trace,
 /* A NULL @p name is the first. The error lists the metrics that there are. */
 enum trf_status trf_profile_find_metric(const struct trf_profile *profile, const char *name,
 					uint32_t *metric, struct trf_error *error);
+
+static inline bool trf_names_metric(const struct trf_profile_options *options, const char *name)
+{
+	return options->metric && !strcmp(options->metric, name);
+}
 
 static inline const struct trf_function *trf_path_function(const struct trf_profile *profile,
 							   uint32_t path)

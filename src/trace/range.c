@@ -6,16 +6,11 @@
 
 static bool warn_of_no_time(const struct trf_thread *thread)
 {
-	struct trf_trace *trace = thread->trace;
-
-	pthread_mutex_lock(&trace->lock);
-	bool has_memory =
-		!thread->index.items ||
-		trf_trace_warn(trace,
-			       "%s: threads with no clock packet are left out of a range of times",
-			       trace->path);
-	pthread_mutex_unlock(&trace->lock);
-	return has_memory;
+	return !thread->index.items ||
+	       trf_trace_lock_and_warn(
+		       thread->trace,
+		       "%s: threads with no clock packet are left out of a range of times",
+		       thread->trace->path);
 }
 
 static enum trf_status find_by_cursor(struct trf_thread *thread, bool spreads_time, double time_ns,

@@ -83,12 +83,8 @@ bool trf_report_modules(struct trf_trace *trace)
 
 bool trf_report_no_function(struct trf_trace *trace, const char *name)
 {
-	pthread_mutex_lock(&trace->lock);
-
-	bool has_memory = trf_trace_warn(
+	return trf_trace_lock_and_warn(
 		trace, "found no function '%s' here; `top --view flat` lists the names", name);
-	pthread_mutex_unlock(&trace->lock);
-	return has_memory;
 }
 
 bool trf_report_gaps(struct trf_trace *trace)

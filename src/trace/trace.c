@@ -168,14 +168,12 @@ bool trf_trace_add_piece(struct trf_trace *trace, const struct trf_schedule *sch
 	return false;
 }
 
-bool trf_trace_warn(struct trf_trace *trace, const char *format, ...)
+__attribute__((format(printf, 2, 0))) static bool add_warning(struct trf_trace *trace,
+							      const char *format, va_list arguments)
 {
-	va_list arguments;
 	char *text;
-
-	va_start(arguments, format);
 	int length = vasprintf(&text, format, arguments);
-	va_end(arguments);
+
 	if (length < 0)
 		return false;
 	TRF_EACH(warning, &trace->warnings) {
@@ -188,6 +186,28 @@ bool trf_trace_warn(struct trf_trace *trace, const char *format, ...)
 		return true;
 	free(text);
 	return false;
+}
+
+bool trf_trace_warn(struct trf_trace *trace, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	bool has_memory = add_warning(trace, format, arguments);
+	va_end(arguments);
+	return has_memory;
+}
+
+bool trf_trace_lock_and_warn(struct trf_trace *trace, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	pthread_mutex_lock(&trace->lock);
+	bool has_memory = add_warning(trace, format, arguments);
+	pthread_mutex_unlock(&trace->lock);
+	va_end(arguments);
+	return has_memory;
 }
 
 static uint64_t first_tsc(const struct trf_pt_stream *stream)

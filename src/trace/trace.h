@@ -115,6 +115,10 @@ bool trf_trace_add_piece(struct trf_trace *trace, const struct trf_schedule *sch
 __attribute__((format(printf, 2, 3))) bool trf_trace_warn(struct trf_trace *trace,
 							  const char *format, ...);
 
+/* The same for a view, which does not hold the trace's lock. */
+__attribute__((format(printf, 2, 3))) bool trf_trace_lock_and_warn(struct trf_trace *trace,
+								   const char *format, ...);
+
 /* NULL if memory ran out. */
 struct trf_trace *trf_trace_create(const char *path);
 

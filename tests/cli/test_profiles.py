@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 
+from protobuf_writer import field
 from support import PROGRAMS, Case, folded, run, run_json, tool
 from xray_files import ENTER, EXIT, basic
 
@@ -102,9 +103,6 @@ class Profiles(Case):
         self.assertIn("still open", run("info", self.merge(self.write("open", basic([(5, [(ENTER, 1, 10)])])))).stderr)
 
     def test_pprof_whose_sample_types_come_last(self):
-        def field(number, data):
-            return bytes([number << 3 | 2, len(data)]) + data
-
         profile = (field(2, b"\x08\x01\x10\x03") * 20000 + field(4, b"\x08\x01" + field(4, b"\x08\x01"))
                    + field(5, b"\x08\x01\x10\x03") + field(1, b"\x08\x01\x10\x02")
                    + b"".join(field(6, text) for text in (b"", b"samples", b"count", b"work")))

@@ -11,6 +11,7 @@ import zlib
 
 from packets import Shapes, psb, stop, tnt
 from perf_writer import Recording
+from protobuf_writer import field, varint
 from support import TRACEFOLD, folded, run, tool
 
 IS_SANITIZED = bool(os.environ.get("TRACEFOLD_SANITIZE"))
@@ -162,14 +163,6 @@ class Surroundings(Shapes):
         before = debug.read_bytes()
         self.assertIn("part of the input", self.refusal("top", trace, "--binary", program, "-o", debug))
         self.assertEqual(debug.read_bytes(), before)
-
-
-def varint(number):
-    return bytes([number & 127 | 128]) + varint(number >> 7) if number > 127 else bytes([number])
-
-
-def field(number, content):
-    return varint(number << 3 | 2) + varint(len(content)) + content
 
 
 class Limits(Shapes):

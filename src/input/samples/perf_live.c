@@ -24,7 +24,7 @@ struct stream {
 	uint64_t offset; /* Of the bytes that come next. */
 
 	TRF_VECTOR(struct waiting) queue;
-	TRF_VECTOR(uint8_t) copies;
+	trf_bytes copies;
 	uint64_t latest_ns, round_ns;
 	uint64_t settled_ns; /* No record that is still to come is older. */
 	struct trf_perf_losses losses;

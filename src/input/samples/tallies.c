@@ -175,7 +175,7 @@ static void *count_batch(void *own)
 	return NULL;
 }
 
-bool trf_chain_counter_wait(struct trf_chain_counter *counter)
+static bool wait_for_batch(struct trf_chain_counter *counter)
 {
 	if (counter->has_thread)
 		pthread_join(counter->thread, NULL);
@@ -188,7 +188,7 @@ bool trf_chain_counter_take(struct trf_chain_counter *counter, struct trf_chain_
 {
 	struct trf_chain_batch full = *batch;
 
-	if (!trf_chain_counter_wait(counter))
+	if (!wait_for_batch(counter))
 		return false;
 	*batch = counter->batch;
 	batch->functions.count = batch->chains.count = 0;
@@ -208,7 +208,7 @@ void trf_chain_batch_free(struct trf_chain_batch *batch)
 
 void trf_chain_counter_free(struct trf_chain_counter *counter)
 {
-	trf_chain_counter_wait(counter);
+	wait_for_batch(counter);
 	trf_chain_batch_free(&counter->batch);
 	free(counter->seen.items);
 	trf_map_free(&counter->seen_index);

@@ -38,7 +38,8 @@ struct trf_chain_batch {
 	TRF_VECTOR(struct trf_sampled_chain) chains;
 };
 
-/* Set the first two in a zeroed one. They are its own from a batch until the wait for it. */
+/* Set the first two in a zeroed one. After a batch on another core, they are busy until the next.
+ */
 struct trf_chain_counter {
 	struct trf_tree *tree;
 	struct trf_sample_tallies *tallies;
@@ -55,7 +56,6 @@ struct trf_chain_counter {
 /* Counts @p batch, with @p aside on another core, and leaves it empty. */
 bool trf_chain_counter_take(struct trf_chain_counter *counter, struct trf_chain_batch *batch,
 			    bool aside);
-bool trf_chain_counter_wait(struct trf_chain_counter *counter);
 void trf_chain_counter_free(struct trf_chain_counter *counter);
 void trf_chain_batch_free(struct trf_chain_batch *batch);
 

@@ -72,19 +72,21 @@ enum trf_status trf_report_functions(struct trf_report *report, struct trf_error
 {
 	size_t count = report->profile->functions.count + 1;
 	bool *outermost = trf_paths_outermost(report->profile);
-	struct trf_function_cost *costs[2] = {
-		trf_function_costs(report->profile, &report->sides[0], outermost),
-		trf_function_costs(report->profile, &report->sides[report->side_count - 1],
-				   outermost),
-	};
+	struct trf_function_cost *first =
+		trf_function_costs(report->profile, report->sides, outermost);
+	struct trf_function_cost *last =
+		report->side_count > 1
+			? trf_function_costs(report->profile, &report->sides[1], outermost)
+			: first;
 	uint64_t *sizes = calloc(count, sizeof(*sizes));
-	bool has_memory = costs[0] && costs[1] && sizes;
+	bool has_memory = first && last && sizes;
 
 	if (has_memory)
-		put_functions(report, costs, sizes);
+		put_functions(report, (struct trf_function_cost *[]){first, last}, sizes);
 	free(outermost);
-	free(costs[0]);
-	free(costs[1]);
+	if (last != first)
+		free(last);
+	free(first);
 	free(sizes);
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }
