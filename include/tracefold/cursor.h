@@ -50,8 +50,9 @@ TRF_API enum trf_status trf_cursor_seek(struct trf_cursor *cursor, int64_t offse
 TRF_API enum trf_status trf_cursor_go_to_id(struct trf_cursor *cursor, uint64_t id);
 
 /**
- * Go to the first item whose time is @p time_ns or later. The cursor stays on TRF_ERROR_NO_ITEM,
- * and on TRF_ERROR_UNAVAILABLE, which means that the thread has no times.
+ * Go to the first item whose time is @p time_ns or later, to within 0.001 ns: the one that was
+ * running then. The cursor stays on TRF_ERROR_NO_ITEM, and on TRF_ERROR_UNAVAILABLE, which means
+ * that the thread has no times.
  */
 TRF_API enum trf_status trf_cursor_go_to_time(struct trf_cursor *cursor, double time_ns);
 
@@ -75,9 +76,9 @@ TRF_API enum trf_status trf_cursor_cpu(struct trf_cursor *cursor, uint32_t *cpu)
 TRF_API enum trf_status trf_cursor_hardware_clock(struct trf_cursor *cursor, uint64_t *tsc);
 
 /**
- * Nanoseconds since the trace began, interpolated between clock readings and never decreasing
- * within a thread. TRF_ERROR_UNAVAILABLE before the first reading, or if the clock's rate is
- * unknown.
+ * When the item was complete, in nanoseconds since the trace began: on the clock of the calls, and
+ * never decreasing within a thread. TRF_ERROR_UNAVAILABLE before the first clock reading, or if the
+ * clock's rate is unknown.
  */
 TRF_API enum trf_status trf_cursor_time(struct trf_cursor *cursor, double *time_ns);
 

@@ -187,8 +187,8 @@ static enum trf_status prepare(struct strand *strand, struct trf_cursor *cursor,
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has no times to merge its threads by; choose one with --tid",
 				trace->path);
-	TRF_TRY(trf_filter_item_ids(&dump->options.filter, cursor->thread, &strand->from_id,
-				    &strand->to_id, error));
+	TRF_TRY(trf_filter_ids(&dump->options.filter, cursor->thread, &strand->from_id,
+			       &strand->to_id, error));
 	strand->to_id = TRF_MIN(strand->to_id, cursor->thread->index.items);
 	strand->from_id = TRF_MIN(strand->from_id, strand->to_id);
 	if (trf_cursor_has_item(cursor) && cursor->forwards)

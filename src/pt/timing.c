@@ -24,45 +24,62 @@ void trf_walk_settle_readings(struct trf_walk *walk)
 	walk->readings.count = kept;
 }
 
+/* The time from one reading to the next, shared evenly by the instructions between them. */
+struct pace {
+	const struct trf_reading *from;
+	uint64_t span;
+	double ticks_per_instruction;
+};
+
+/* After the last reading, an instruction takes one tick. */
+static struct pace pace_after(const struct trf_walk *walk, const struct trf_reading *from)
+{
+	if (from == TRF_LAST(&walk->readings))
+		return (struct pace){from, UINT64_MAX, 1};
+
+	uint64_t instructions = from[1].instructions - from->instructions;
+	uint64_t span = from[1].tsc - from->tsc;
+	return (struct pace){from, span, instructions ? (double)span / (double)instructions : 1};
+}
+
+static inline uint64_t time_after(struct pace pace, uint64_t instructions)
+{
+	int64_t ran = instructions - pace.from->instructions;
+	uint64_t ticks = (int64_t)TRF_MIN((double)ran * pace.ticks_per_instruction + 0.5, 0x1p62);
+
+	return pace.from->tsc + TRF_MIN(ticks, pace.span);
+}
+
 void trf_walk_time_transfers(struct trf_walk *walk)
 {
 	struct trf_transfer *transfers = walk->transfers.items;
 	size_t done = 0;
 
-	for (size_t i = 0; i < walk->readings.count; i++) {
-		const struct trf_reading *from = &walk->readings.items[i];
-		bool is_last = i + 1 == walk->readings.count;
+	TRF_EACH(from, &walk->readings) {
+		bool is_last = from == TRF_LAST(&walk->readings);
 		size_t end = is_last ? walk->transfers.count : from[1].transfers;
-		uint64_t instructions = is_last ? 0 : from[1].instructions - from->instructions;
-		uint64_t span = is_last ? UINT64_MAX : from[1].tsc - from->tsc;
-		double pace = instructions ? (double)span / (double)instructions : 1;
+		struct pace pace = pace_after(walk, from);
 
 		for (; done < from->transfers; done++)
 			transfers[done].cost = from->tsc;
-		for (; done < end; done++) {
-			int64_t ran = transfers[done].cost - from->instructions;
-			uint64_t ticks = (int64_t)TRF_MIN((double)ran * pace + 0.5, 0x1p62);
-
-			transfers[done].cost = from->tsc + TRF_MIN(ticks, span);
-		}
+		for (; done < end; done++)
+			transfers[done].cost = time_after(pace, transfers[done].cost);
 	}
 	for (; done < walk->transfers.count; done++)
 		transfers[done].cost = 0;
 }
 
-bool trf_walk_item_time(const struct trf_walk *walk, uint64_t index, bool is_instruction,
-			uint64_t *tsc, double *ticks)
+uint64_t trf_walk_item_time(const struct trf_walk *walk, uint64_t index)
 {
-	size_t before = TRF_COUNT_UP_TO(&walk->readings, items, index);
+	size_t readings = TRF_COUNT_UP_TO(&walk->readings, items, index);
+	size_t marks = TRF_COUNT_UP_TO(&walk->marks, item, index);
 
-	if (!before)
-		return false;
+	if (!readings || !marks)
+		return 0;
 
-	const struct trf_reading *from = &walk->readings.items[before - 1];
-	*tsc = from->tsc;
-	*ticks = (double)(index - from->items + is_instruction);
-	if (before < walk->readings.count)
-		*ticks = *ticks * (double)(from[1].tsc - from->tsc) /
-			 (double)(from[1].items - from->items);
-	return true;
+	/* All that follows the last mark is instructions. A context is no item of its own. */
+	const struct trf_mark *mark = &walk->marks.items[marks - 1];
+	return time_after(pace_after(walk, &walk->readings.items[readings - 1]),
+			  mark->instructions + (index - mark->item) +
+				  (mark->kind == TRF_MARK_CONTEXT));
 }

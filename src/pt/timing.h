@@ -14,8 +14,10 @@ void trf_walk_settle_readings(struct trf_walk *walk);
 /* Turns the transfers' costs from instruction counts into TSC values; 0 if there is no reading. */
 void trf_walk_time_transfers(struct trf_walk *walk);
 
-/* When an item was complete, as a reading and the ticks since. False if there is no reading. */
-bool trf_walk_item_time(const struct trf_walk *walk, uint64_t index, bool is_instruction,
-			uint64_t *tsc, double *ticks);
+/*
+ * The TSC when an item was complete, or 0 if no reading comes before it. Events take no time, and a
+ * branch has the time of its transfer.
+ */
+uint64_t trf_walk_item_time(const struct trf_walk *walk, uint64_t index);
 
 #endif

@@ -195,6 +195,7 @@ void trf_walker_place(struct trf_walker *walker, uint64_t address, enum trf_x86_
 void trf_walker_mark(struct trf_walker *walker, struct trf_mark mark)
 {
 	mark.item = trf_walker_items(walker);
+	mark.instructions = walker->lane.instructions;
 	mark.transfers = transfer_count(walker);
 	check(walker, TRF_PUSH(&walker->walk->marks, mark));
 	if (mark.kind == TRF_MARK_CONTEXT)

@@ -11,10 +11,10 @@ enum { TRF_MARK_CONTEXT = TRF_ITEM_INSTRUCTION + 1 };
 
 /* An event or an error, or a change of thread or of mappings, which is no item. */
 struct trf_mark {
-	uint64_t item;	    /* Its index in the segment. */
-	uint64_t value;	    /* For a context, the index of the execution. */
-	uint64_t detail;    /* For a context, its time. For an error, an address to blame. */
-	uint64_t transfers; /* Before it. */
+	uint64_t item;	 /* Its index in the segment. */
+	uint64_t value;	 /* For a context, the index of the execution. */
+	uint64_t detail; /* For a context, its time. For an error, an address to blame. */
+	uint64_t instructions, transfers; /* Before it. */
 	uint8_t kind, code;
 };
 

@@ -25,7 +25,6 @@ enum trf_status trf_cursor_open(struct trf_thread *thread, struct trf_cursor **o
 	if (!cursor)
 		return trf_no_memory(error);
 	cursor->thread = thread;
-	cursor->spreads_time = trf_pt_config_has_fine_clock(&thread->trace->config);
 	cursor->position = (int64_t)thread->index.items - 1;
 	cursor->walker.table = cursor->surveyor.table = thread->trace->indexed_with;
 	cursor->walker.cache = cursor->surveyor.cache = &cursor->cache;
@@ -120,12 +119,11 @@ enum trf_status trf_cursor_load(struct trf_cursor *cursor)
 
 bool trf_cursor_survey(struct trf_cursor *cursor, struct trf_pt_extent extent)
 {
-	const struct trf_trace *trace = cursor->thread->trace;
-	unsigned timed = cursor->spreads_time ? TRF_SCAN_TIMED : 0;
+	unsigned flags = cursor->thread->trace->scan_flags | TRF_SCAN_TIMED;
 
 	if (trf_is_same_segment(cursor->survey.extent, extent) && !cursor->surveyor.failed)
 		return true;
-	if (trf_walker_start(&cursor->surveyor, extent, trace->scan_flags | timed, &cursor->survey))
+	if (trf_walker_start(&cursor->surveyor, extent, flags, &cursor->survey))
 		trf_lanes_skip(&cursor->surveyor, UINT64_MAX);
 	trf_walk_settle_readings(&cursor->survey);
 	return !cursor->surveyor.failed;

@@ -11,7 +11,6 @@ struct trf_cursor {
 	struct trf_thread *thread;
 	int64_t position;
 	bool forwards;
-	bool spreads_time; /* Between readings, as calls do. Otherwise times follow LLDB's rule. */
 
 	/* A window of decoded items, without their ids, all from one portion. */
 	const struct trf_portion *portion;
@@ -39,7 +38,7 @@ bool trf_cursor_survey(struct trf_cursor *cursor, struct trf_pt_extent extent);
 /* Moves on in its direction until it is on an event or an error, or outside the trace. */
 enum trf_status trf_cursor_skip_instructions(struct trf_cursor *cursor);
 
-/* As trf_cursor_time(), for any item of the window. */
+/* As trf_cursor_time(), for any item. */
 enum trf_status trf_cursor_time_of(struct trf_cursor *cursor, uint64_t id, double *time_ns);
 
 #endif

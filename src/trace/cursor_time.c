@@ -1,70 +1,27 @@
 /* The wall-clock time of an item, and the item at a time. */
-#include "pt/timing.h"
 #include "trace/cursor.h"
 #include "trace/index.h"
 
 #include <math.h>
 
-static double since_start(const struct trf_trace *trace, uint64_t tsc)
-{
-	return (double)(int64_t)(trf_tsc_to_ns(&trace->timebase, tsc) -
-				 trf_tsc_to_ns(&trace->timebase, trace->first_tsc));
-}
-
-/* LLDB's rule: an item takes at most one tick, and the rest until the next reading is a pause. */
-static enum trf_status time_by_ticks(const struct trf_thread *thread, uint64_t id, double *time_ns)
-{
-	const struct trf_index *index = &thread->index;
-	const struct trf_stamp *rise = trf_stamp_at(&index->rises, id);
-
-	if (!rise)
-		return TRF_ERROR_UNAVAILABLE;
-
-	bool is_last = rise == TRF_LAST(&index->rises);
-	uint64_t items = (is_last ? index->items : rise[1].id) - rise->id;
-	uint64_t ticks = is_last ? items : TRF_MIN(items, rise[1].value - rise->value);
-	double start = since_start(thread->trace, rise->value);
-	double span = TRF_MAX(since_start(thread->trace, rise->value + ticks) - start, 1);
-
-	*time_ns = start + (double)(id - rise->id) * span / (double)items;
-	return TRF_OK;
-}
-
-static enum trf_status time_by_readings(struct trf_cursor *cursor, uint64_t id, double *time_ns)
-{
-	const struct trf_trace *trace = cursor->thread->trace;
-	const struct trf_portion *portion = cursor->portion;
-	bool is_instruction = cursor->window[id - cursor->window_id].kind == TRF_ITEM_INSTRUCTION;
-	uint64_t tsc = portion->start_tsc;
-	double ticks = 0;
-
-	if (portion->extent.stream) {
-		if (!trf_cursor_survey(cursor, portion->extent))
-			return TRF_ERROR_MEMORY;
-		trf_walk_item_time(&cursor->survey, portion->first_item + (id - portion->first_id),
-				   is_instruction, &tsc, &ticks);
-	}
-	if (!tsc || tsc == UINT64_MAX)
-		return TRF_ERROR_UNAVAILABLE;
-
-	/* Segments are timed apart, so each is kept between its neighbours. */
-	ticks += (double)(int64_t)(tsc - trace->first_tsc);
-	if (portion->start_tsc)
-		ticks = TRF_MAX(ticks, (double)(int64_t)(portion->start_tsc - trace->first_tsc));
-	if (portion != TRF_LAST(&cursor->thread->index.portions) && portion[1].start_tsc)
-		ticks = TRF_MIN(ticks, (double)(portion[1].start_tsc - trace->first_tsc));
-	*time_ns = ticks * trf_ns_per_tick(&trace->timebase);
-	return TRF_OK;
-}
-
 enum trf_status trf_cursor_time_of(struct trf_cursor *cursor, uint64_t id, double *time_ns)
 {
 	const struct trf_trace *trace = cursor->thread->trace;
+	const struct trf_index *index = &cursor->thread->index;
+	bool is_in_window = id - cursor->window_id < cursor->window_count;
+	const struct trf_portion *portion =
+		is_in_window ? cursor->portion : trf_index_find(index, id);
 
 	if (!trace->timebase.multiplier)
 		return TRF_ERROR_UNAVAILABLE;
-	return cursor->spreads_time ? time_by_readings(cursor, id, time_ns)
-				    : time_by_ticks(cursor->thread, id, time_ns);
+	if (portion->extent.stream && !trf_cursor_survey(cursor, portion->extent))
+		return TRF_ERROR_MEMORY;
+
+	uint64_t tsc = trf_index_time(index, portion, &cursor->survey, id);
+	if (!tsc)
+		return TRF_ERROR_UNAVAILABLE;
+	*time_ns = (double)(int64_t)(tsc - trace->first_tsc) * trf_ns_per_tick(&trace->timebase);
+	return TRF_OK;
 }
 
 enum trf_status trf_cursor_time(struct trf_cursor *cursor, double *time_ns)
@@ -73,8 +30,6 @@ enum trf_status trf_cursor_time(struct trf_cursor *cursor, double *time_ns)
 		return TRF_ERROR_ARGUMENT;
 	if (!trf_cursor_has_item(cursor))
 		return TRF_ERROR_NO_ITEM;
-	if (cursor->spreads_time)
-		TRF_TRY(trf_cursor_load(cursor));
 	return trf_cursor_time_of(cursor, cursor->position, time_ns);
 }
 
@@ -106,14 +61,13 @@ enum trf_status trf_cursor_go_to_time(struct trf_cursor *cursor, double time_ns)
 
 	if (!thread->trace->timebase.multiplier || !thread->index.ticks.count)
 		return TRF_ERROR_UNAVAILABLE;
-	if (cursor->spreads_time)
-		narrow(thread, time_ns, &low, &high);
+	narrow(thread, time_ns, &low, &high);
 	while (low < high && (status == TRF_OK || status == TRF_ERROR_UNAVAILABLE)) {
 		double found;
 
 		cursor->position = (int64_t)(low + (high - low) / 2);
 		status = trf_cursor_time(cursor, &found);
-		if (status == TRF_OK && found >= time_ns)
+		if (status == TRF_OK && found >= time_ns - TRF_TIME_SLACK_NS)
 			high = cursor->position;
 		else
 			low = cursor->position + 1;

@@ -1,5 +1,7 @@
 #include "trace/index.h"
 
+#include "pt/timing.h"
+
 static bool ends_with(const trf_stamps *stamps, uint64_t value)
 {
 	return stamps->count && TRF_LAST(stamps)->value == value;
@@ -9,14 +11,10 @@ static bool stamp_tick(struct trf_thread *thread, struct trf_stamp tick)
 {
 	struct trf_index *index = &thread->index;
 	struct trf_trace *trace = thread->trace;
-	bool rises = !index->rises.count ||
-		     (tick.value > TRF_LAST(&index->rises)->value &&
-		      trf_tsc_to_ns(&trace->timebase, tick.value) !=
-			      trf_tsc_to_ns(&trace->timebase, TRF_LAST(&index->rises)->value));
 
 	if (!index->ticks.count && (!trace->first_tsc || tick.value < trace->first_tsc))
 		trace->first_tsc = tick.value;
-	return TRF_PUSH(&index->ticks, tick) && (!rises || TRF_PUSH(&index->rises, tick));
+	return TRF_PUSH(&index->ticks, tick);
 }
 
 static bool count_item(struct trf_thread *thread, struct trf_item item)
@@ -131,17 +129,30 @@ bool trf_index_add_turn(struct trf_thread *thread, const struct trf_turn *turn)
 	return true;
 }
 
+uint64_t trf_index_time(const struct trf_index *index, const struct trf_portion *portion,
+			const struct trf_walk *walk, uint64_t id)
+{
+	uint64_t tsc = portion->start_tsc;
+
+	if (tsc == UINT64_MAX)
+		return 0;
+	if (!portion->extent.stream)
+		return tsc;
+
+	uint64_t own = trf_walk_item_time(walk, portion->first_item + (id - portion->first_id));
+	return TRF_MIN(TRF_MAX(own, tsc), trf_portion_end_tsc(index, portion));
+}
+
 size_t trf_index_bytes(const struct trf_index *index)
 {
 	return sizeof(struct trf_thread) + TRF_BYTES(&index->portions) + TRF_BYTES(&index->ticks) +
-	       TRF_BYTES(&index->rises) + TRF_BYTES(&index->cpus);
+	       TRF_BYTES(&index->cpus);
 }
 
 void trf_index_free(struct trf_index *index)
 {
 	free(index->portions.items);
 	free(index->ticks.items);
-	free(index->rises.items);
 	free(index->cpus.items);
 	*index = (struct trf_index){0};
 }

@@ -26,6 +26,19 @@ static inline uint64_t trf_portion_end(const struct trf_index *index,
 	return portion == TRF_LAST(&index->portions) ? index->items : portion[1].first_id;
 }
 
+/* Segments are timed apart, so a time inside @p portion is kept between its neighbours'. */
+static inline uint64_t trf_portion_end_tsc(const struct trf_index *index,
+					   const struct trf_portion *portion)
+{
+	return portion == TRF_LAST(&index->portions) || !portion[1].start_tsc
+		       ? UINT64_MAX
+		       : portion[1].start_tsc;
+}
+
+/* When item @p id of @p portion was complete, or 0. @p walk is the timed one of its segment. */
+uint64_t trf_index_time(const struct trf_index *index, const struct trf_portion *portion,
+			const struct trf_walk *walk, uint64_t id);
+
 /* The latest at or before @p id, or NULL. */
 static inline const struct trf_stamp *trf_stamp_at(const trf_stamps *stamps, uint64_t id)
 {

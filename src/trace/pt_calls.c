@@ -12,6 +12,7 @@ struct shown {
 	uint64_t id, ticks;
 	uint64_t sifted_ticks; /* Of its callees, since the reader was last told. */
 	uint32_t scope, frame;
+	bool is_unseen;
 };
 
 struct pt_calls {
@@ -20,7 +21,8 @@ struct pt_calls {
 	const struct trf_history *history;
 	bool inlines, sources, has_started, has_begun, has_ended, failed;
 	struct trf_slice slice;
-	uint64_t ticks, latest_ticks;
+	uint64_t end_id; /* A call that is entered here belongs to the next range. */
+	uint64_t ticks;
 	unsigned bus_ratio;
 
 	/* The first stands for the thread. The reader has been told of those that are announced. */
@@ -47,7 +49,7 @@ static inline uint64_t ticks_at(const struct pt_calls *calls, uint64_t id)
 
 static inline void pass_time(struct pt_calls *calls, uint64_t tsc)
 {
-	calls->ticks = TRF_MAX(calls->ticks, TRF_MIN(tsc, calls->latest_ticks));
+	calls->ticks = TRF_MAX(calls->ticks, tsc);
 }
 
 /*
@@ -106,9 +108,11 @@ static inline void enter(struct pt_calls *calls, uint32_t scope, size_t frame, u
 {
 	uint64_t ticks = ticks_at(calls, id);
 
+	if (id == calls->end_id)
+		return;
 	if (is_unseen)
 		announce(calls, id);
-	if (!TRF_PUSH(&calls->shown, (struct shown){id, ticks, 0, scope, frame}))
+	if (!TRF_PUSH(&calls->shown, (struct shown){id, ticks, 0, scope, frame, is_unseen}))
 		calls->failed = true;
 	else if (is_unseen || !calls->sifter)
 		add_call(calls, TRF_CALL_ENTER, id, ticks, calls->announced++)->is_unseen =
@@ -173,18 +177,25 @@ static bool list_chain(struct pt_calls *calls, uint32_t number)
 	return true;
 }
 
+/* How many of the shown calls are in the stack's first @p frames, with the one for the thread. */
+static size_t count_shown(const struct pt_calls *calls, size_t frames)
+{
+	size_t count = calls->shown.count;
+
+	while (count > 1 && calls->shown.items[count - 1].frame >= frames)
+		count--;
+	return count;
+}
+
 static void show_with_inlines(struct pt_calls *calls, size_t kept, uint64_t id, bool is_unseen)
 {
 	const trf_open_calls *stack = &calls->replay.stack;
-	size_t at = calls->shown.count;
 
-	while (at > 1 && calls->shown.items[at - 1].frame >= kept)
-		at--;
-	close_down_to(calls, at, id, is_unseen);
+	close_down_to(calls, count_shown(calls, kept), id, is_unseen);
 	for (size_t frame = kept - (kept > 0); frame < stack->count; frame++) {
+		size_t at = count_shown(calls, frame);
+
 		calls->failed |= !list_chain(calls, stack->items[frame].scope);
-		for (at = calls->shown.count; at > 1 && calls->shown.items[at - 1].frame == frame;)
-			at--;
 		for (; at < calls->shown.count && calls->chain.count &&
 		       calls->shown.items[at].scope == *TRF_LAST(&calls->chain);
 		     at++)
@@ -221,7 +232,7 @@ static __attribute__((flatten)) void take_plain(struct pt_calls *calls,
 		const struct trf_transfer *transfer = &plain.transfers[i];
 		size_t kept = trf_replay_follow(&calls->replay.stack, owners, transfer);
 
-		pass_time(calls, transfer->cost);
+		pass_time(calls, TRF_MIN(transfer->cost, plain.end_tsc));
 		if (calls->has_begun)
 			show(calls, kept,
 			     plain.first_id +
@@ -257,44 +268,60 @@ static void report(struct pt_calls *calls, const struct trf_replay_step *step)
 			 step->id, item->code, item->value);
 }
 
-/* At the slice's first id, and then at its end. */
-static void reach_bound(struct pt_calls *calls, uint64_t id)
+/* False at the end. */
+static bool take_step(struct pt_calls *calls, uint64_t up_to)
 {
-	calls->has_ended = calls->has_begun;
+	struct trf_replay_step step;
+
+	calls->failed |= !trf_replay_next(&calls->replay, up_to, &step);
+	if (calls->failed || step.kind == TRF_REPLAY_END)
+		return false;
+	if (step.tsc != UINT64_MAX)
+		pass_time(calls, step.tsc);
+	if (calls->has_begun)
+		report(calls, &step);
+	take_plain(calls, trf_replay_plain(&calls->replay, up_to));
+	return true;
+}
+
+/*
+ * The transfers at a range's first id lie between two ranges. The calls that they end belong to the
+ * one before, and those that they begin to this one.
+ */
+static void begin_range(struct pt_calls *calls, uint64_t id)
+{
+	while (id && take_step(calls, id - 1))
+		;
 	calls->has_begun = true;
-	if (calls->has_ended && calls->slice.goes_on) {
-		announce(calls, id);
-		return;
-	}
+	show(calls, 0, id, true);
+	while (take_step(calls, id))
+		;
 	pass_time(calls, trf_replay_time(&calls->replay, id));
-	if (calls->has_ended)
-		close_down_to(calls, 1, id, true);
-	else
-		show(calls, 0, id, true);
+	calls->ready.count = calls->bus_ratio = 0;
+	for (calls->announced = 1; calls->announced < calls->shown.count; calls->announced++) {
+		struct shown *call = &calls->shown.items[calls->announced];
+
+		call->ticks = ticks_at(calls, id);
+		add_call(calls, TRF_CALL_ENTER, id, call->ticks, calls->announced)->is_unseen =
+			call->is_unseen;
+	}
 }
 
 static void advance(struct pt_calls *calls)
 {
-	struct trf_replay_step step;
-	uint64_t bound = calls->has_begun ? calls->slice.to_id : calls->slice.from_id;
+	const struct trf_slice *slice = &calls->slice;
 
-	/* A transfer after a slice's last instruction has the next slice's first id. */
-	uint64_t up_to = calls->has_begun && calls->slice.goes_on ? UINT64_MAX : bound - 1;
-	step.kind = TRF_REPLAY_END;
-	if (bound && !trf_replay_next(&calls->replay, up_to, &step)) {
-		calls->failed = true;
-	} else if (step.kind == TRF_REPLAY_END) {
-		reach_bound(calls, bound);
-	} else {
-		if (step.tsc != UINT64_MAX)
-			pass_time(calls, step.tsc);
-		if (calls->has_begun)
-			report(calls, &step);
-		take_plain(calls, trf_replay_plain(&calls->replay, up_to));
+	if (take_step(calls, calls->end_id))
+		return;
+	calls->has_ended = true;
+	if (slice->goes_on) {
+		announce(calls, slice->to_id);
+		return;
 	}
+	pass_time(calls, trf_replay_time(&calls->replay, slice->to_id));
+	close_down_to(calls, 1, slice->to_id, true);
 }
 
-/* Slices agree on the time where they meet, even if the clock went back. */
 static void start(struct pt_calls *calls)
 {
 	const struct trf_slice *slice = &calls->slice;
@@ -304,8 +331,9 @@ static void start(struct pt_calls *calls)
 	calls->has_begun = slice->resumes;
 	calls->has_ended = slice->from_id >= slice->to_id;
 	calls->ticks = calls->trace->first_tsc;
-	calls->latest_ticks = UINT64_MAX;
 	calls->bus_ratio = 0;
+	/* The next slice will not see the transfers after this one's last instruction. */
+	calls->end_id = slice->goes_on ? UINT64_MAX : slice->to_id;
 	calls->shown.count = calls->announced = 1;
 	calls->failed = !TRF_RESERVE(&calls->ready, 1) ||
 			!trf_replay_start(&calls->replay, *slice, calls->history,
@@ -315,8 +343,8 @@ static void start(struct pt_calls *calls)
 		show(calls, 0, slice->from_id, true);
 	}
 	calls->ready.count = 0;
-	if (slice->goes_on)
-		calls->latest_ticks = trf_index_find(index, slice->to_id)->start_tsc;
+	if (!slice->resumes && !calls->has_ended && !calls->failed)
+		begin_range(calls, slice->from_id);
 }
 
 bool trf_pt_calls_replay(struct trf_calls *stream, struct trf_slice slice,
@@ -330,6 +358,7 @@ bool trf_pt_calls_replay(struct trf_calls *stream, struct trf_slice slice,
 	calls->ready = *events;
 	calls->sifter = sieve ? pass : NULL;
 	calls->sifter_state = state;
+	calls->sift_below = 0;
 	calls->sift_depth = sieve && sieve->from_depth ? sieve->from_depth : UINT64_MAX;
 	for (start(calls); !calls->failed && !calls->has_ended; advance(calls))
 		calls->sift_below = sieve ? sieve->below_ticks : 0;

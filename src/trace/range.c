@@ -13,13 +13,12 @@ static bool warn_of_no_time(const struct trf_thread *thread)
 		       thread->trace->path);
 }
 
-static enum trf_status find_by_cursor(struct trf_thread *thread, bool spreads_time, double time_ns,
-				      uint64_t *id, struct trf_error *error)
+static enum trf_status find_by_cursor(struct trf_thread *thread, double time_ns, uint64_t *id,
+				      struct trf_error *error)
 {
 	struct trf_cursor *cursor;
 
 	TRF_TRY(trf_cursor_open(thread, &cursor, error));
-	cursor->spreads_time |= spreads_time;
 
 	enum trf_status status = trf_cursor_go_to_time(cursor, time_ns);
 	if (status == TRF_OK)
@@ -29,6 +28,12 @@ static enum trf_status find_by_cursor(struct trf_thread *thread, bool spreads_ti
 	    thread->trace->first_tsc)
 		return warn_of_no_time(thread) ? TRF_OK : TRF_ERROR_MEMORY;
 	return status == TRF_ERROR_NO_ITEM || !thread->index.items ? TRF_OK : status;
+}
+
+/* Such an event has the id of the record after its own. */
+static bool is_exit_record(const struct trf_call_event *event)
+{
+	return event->kind == TRF_CALL_EXIT && !event->is_unseen && event->code != TRF_EXIT_UNWOUND;
 }
 
 static enum trf_status find_by_calls(struct trf_thread *thread, double time_ns, uint64_t *id,
@@ -46,8 +51,8 @@ static enum trf_status find_by_calls(struct trf_thread *thread, double time_ns, 
 		status = trf_calls_read(calls, events, TRF_COUNT(events), &count, error);
 		for (size_t i = count; i--;)
 			if ((double)(events[i].ticks - clock.origin_ticks) * clock.ns_per_tick >=
-			    time_ns)
-				*id = events[i].id;
+			    time_ns - TRF_TIME_SLACK_NS)
+				*id = events[i].id - is_exit_record(&events[i]);
 	}
 	trf_calls_close(calls);
 	return status;
@@ -59,47 +64,34 @@ static enum trf_status refuse_time(const struct trf_thread *thread, struct trf_e
 			"%s has no times in order; give an id, with no unit", thread->trace->path);
 }
 
-static enum trf_status find_time(struct trf_thread *thread, bool spreads_time, double time_ns,
-				 uint64_t *id, struct trf_error *error)
+static enum trf_status find_time(struct trf_thread *thread, double time_ns, uint64_t *id,
+				 struct trf_error *error)
 {
 	*id = UINT64_MAX;
 
 	enum trf_status status = thread->trace->streams.count
-					 ? find_by_cursor(thread, spreads_time, time_ns, id, error)
+					 ? find_by_cursor(thread, time_ns, id, error)
 					 : find_by_calls(thread, time_ns, id, error);
 	if (status == TRF_ERROR_UNAVAILABLE)
 		return refuse_time(thread, error);
 	return status == TRF_ERROR_MEMORY ? trf_no_memory(error) : status;
 }
 
-static enum trf_status find_ids(const struct trf_filter *filter, struct trf_thread *thread,
-				bool spreads_time, uint64_t *from_id, uint64_t *to_id,
-				struct trf_error *error)
+enum trf_status trf_filter_ids(const struct trf_filter *filter, struct trf_thread *thread,
+			       uint64_t *from_id, uint64_t *to_id, struct trf_error *error)
 {
 	*from_id = filter->from.kind == TRF_POINT_ID ? filter->from.id : 0;
 	*to_id = filter->to.kind == TRF_POINT_ID && filter->to.id < UINT64_MAX ? filter->to.id + 1
 									       : UINT64_MAX;
 	if (filter->from.kind == TRF_POINT_TIME)
-		TRF_TRY(find_time(thread, spreads_time, filter->from.time_ns, from_id, error));
+		TRF_TRY(find_time(thread, filter->from.time_ns, from_id, error));
 	if (filter->to.kind == TRF_POINT_TIME)
-		TRF_TRY(find_time(thread, spreads_time, nextafter(filter->to.time_ns, INFINITY),
-				  to_id, error));
+		TRF_TRY(find_time(thread, filter->to.time_ns + 2 * TRF_TIME_SLACK_NS, to_id,
+				  error));
 	if (filter->to.kind == TRF_POINT_TIME && thread->trace->streams.count &&
 	    !thread->index.ticks.count)
 		*to_id = 0;
 	return TRF_OK;
-}
-
-enum trf_status trf_filter_ids(const struct trf_filter *filter, struct trf_thread *thread,
-			       uint64_t *from_id, uint64_t *to_id, struct trf_error *error)
-{
-	return find_ids(filter, thread, true, from_id, to_id, error);
-}
-
-enum trf_status trf_filter_item_ids(const struct trf_filter *filter, struct trf_thread *thread,
-				    uint64_t *from_id, uint64_t *to_id, struct trf_error *error)
-{
-	return find_ids(filter, thread, false, from_id, to_id, error);
 }
 
 /* The end of an id is the start of the next, so @p is_end steps over it. */
@@ -126,7 +118,7 @@ static enum trf_status ticks_at(struct trf_thread *thread, struct trf_point poin
 	if (clock.ns_per_tick <= 0)
 		return refuse_time(thread, error);
 	*ticks = clock.origin_ticks +
-		 (uint64_t)fmin(fmax(point.time_ns, 0) / clock.ns_per_tick, 0x1p62);
+		 (uint64_t)fmin(fmax(point.time_ns, 0) / clock.ns_per_tick + 0.5, 0x1p62);
 	return TRF_OK;
 }
 

@@ -15,13 +15,9 @@ static inline bool trf_filter_is_set(const struct trf_filter *filter)
 	       trf_filter_has_range(filter);
 }
 
-/* The filter's range as [*from_id, *to_id), by the calls' clock. Not with the trace's lock held. */
+/* The filter's range as [*from_id, *to_id). Not with the trace's lock held. */
 enum trf_status trf_filter_ids(const struct trf_filter *filter, struct trf_thread *thread,
 			       uint64_t *from_id, uint64_t *to_id, struct trf_error *error);
-
-/* The same by the times that a cursor gives, which differ with TSC packets alone. */
-enum trf_status trf_filter_item_ids(const struct trf_filter *filter, struct trf_thread *thread,
-				    uint64_t *from_id, uint64_t *to_id, struct trf_error *error);
 
 /* The same as the ticks of the calls stream, with both ends included. */
 enum trf_status trf_filter_ticks(const struct trf_filter *filter, struct trf_thread *thread,

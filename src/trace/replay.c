@@ -102,7 +102,8 @@ bool trf_replay_start(struct trf_replay *replay, struct trf_slice slice,
 	if (slice.from_id >= slice.to_id)
 		return true;
 
-	const struct trf_portion *first = trf_index_find(index, slice.from_id);
+	const struct trf_portion *first =
+		trf_index_find(index, slice.from_id - (slice.from_id && !slice.resumes));
 	replay->portion = replay->portion_ahead = first - index->portions.items;
 	replay->end_portion = trf_index_find(index, slice.to_id - 1) + 1 - index->portions.items;
 	/* Times come from the next clock reading, so only ids can do without the rest. */
@@ -224,15 +225,12 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 static void take_mark(struct trf_replay *replay, struct trf_replay_step *step)
 {
 	const struct trf_mark *mark = &replay->walk->marks.items[replay->mark++];
-	double ticks = 0;
 
 	replay->marked_items++;
 	step->kind = TRF_REPLAY_ITEM;
 	step->item =
 		(struct trf_item){.value = mark->value, .kind = mark->kind, .code = mark->code};
-	step->tsc = 0;
-	trf_walk_item_time(replay->walk, mark->item, false, &step->tsc, &ticks);
-	step->tsc += (uint64_t)ticks;
+	step->tsc = trf_walk_item_time(replay->walk, mark->item);
 }
 
 static unsigned bus_ratio(struct trf_replay *replay)
@@ -265,6 +263,8 @@ bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_repla
 		if (portion->first_id > up_to)
 			break;
 		if (!portion->extent.stream) {
+			if (portion->first_id == up_to)
+				break;
 			*step = (struct trf_replay_step){.kind = TRF_REPLAY_ITEM,
 							 .id = portion->first_id,
 							 .tsc = portion->start_tsc,
@@ -287,12 +287,16 @@ bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_repla
 					: instructions_before(replay, replay->transfer) +
 						  replay->marked_items;
 		step->id = portion->first_id + (item - portion->first_item);
-		if (step->id > up_to)
+		if (step->id + is_mark > up_to)
 			break;
 		step->bus_ratio = bus_ratio(replay);
-		if (!is_mark)
-			return take_transfer(replay, step);
-		take_mark(replay, step);
+		if (is_mark)
+			take_mark(replay, step);
+		else if (!take_transfer(replay, step))
+			return false;
+		if (portion->start_tsc != UINT64_MAX)
+			step->tsc = TRF_MIN(TRF_MAX(step->tsc, portion->start_tsc),
+					    trf_portion_end_tsc(index, portion));
 		break;
 	}
 	return true;
@@ -330,23 +334,25 @@ struct trf_plain_transfers trf_replay_plain(struct trf_replay *replay, uint64_t 
 	replay->transfer = end;
 	return (struct trf_plain_transfers){
 		replay->walk->transfers.items + first,
-		replay->timed && end ? replay->instructions + first : NULL, end - first, first_id};
+		replay->timed && end ? replay->instructions + first : NULL, end - first, first_id,
+		trf_portion_end_tsc(&replay->thread->index, portion)};
 }
 
 uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id)
 {
 	const struct trf_index *index = &replay->thread->index;
-	uint64_t tsc = 0;
-	double ticks = 0;
 
 	if (!index->items)
 		return 0;
 
-	const struct trf_portion *portion = trf_index_find(index, id);
-	if (id == portion->first_id)
+	const struct trf_portion *portion = trf_index_find(index, id - (id > 0));
+	if (!id)
 		return portion->start_tsc == UINT64_MAX ? 0 : portion->start_tsc;
-	if (replay->walk && trf_is_same_segment(portion->extent, replay->walk->extent))
-		trf_walk_item_time(replay->walk, portion->first_item + (id - 1 - portion->first_id),
-				   true, &tsc, &ticks);
-	return tsc + (uint64_t)ticks;
+	if (!portion->extent.stream)
+		return trf_index_time(index, portion, NULL, id - 1);
+
+	const struct trf_walk *walk = &replay->held[place_of(portion->extent)].walk;
+	return trf_is_same_segment(portion->extent, walk->extent)
+		       ? trf_index_time(index, portion, walk, id - 1)
+		       : 0;
 }

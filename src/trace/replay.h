@@ -48,6 +48,7 @@ struct trf_plain_transfers {
 	const uint64_t *instructions; /* For each, if its cost is a time; else NULL. */
 	size_t count;
 	uint64_t first_id; /* What a count of instructions is added to. */
+	uint64_t end_tsc;  /* No time may be later. */
 };
 
 /* A thread that moves among CPUs comes back to their segments, so the last of each is held. */
@@ -89,12 +90,15 @@ struct trf_replay {
 
 /*
  * Those that return bool return false if memory ran out. This one stands at the start of the
- * slice's first portion.
+ * portion that holds the item before the slice, or of its first if it resumes.
  */
 bool trf_replay_start(struct trf_replay *replay, struct trf_slice slice,
 		      const struct trf_history *history, bool timed);
 
-/* Takes the next item or transfer, unless its id is past @p up_to, which gives TRF_REPLAY_END. */
+/*
+ * Takes the next step that comes before item @p up_to, or gives TRF_REPLAY_END. A transfer has the
+ * id of the item that it leads to, so those with that id are taken.
+ */
 bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_replay_step *step);
 
 /* Passes over the plain transfers that come next, which the caller must follow. */
@@ -126,9 +130,7 @@ static inline size_t trf_replay_follow(trf_open_calls *stack, const struct trf_o
 	return kept;
 }
 
-/*
- * After TRF_REPLAY_END: the time at which item @p id begins, if the segment at hand says; else 0.
- */
+/* After TRF_REPLAY_END: when the item before @p id was complete, or 0 if that is not known. */
 uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id);
 void trf_replay_free(struct trf_replay *replay);
 

@@ -6,6 +6,10 @@
 
 enum { TRF_TIME_SHIFT_MAX = 32 };
 
+/* Times are printed with three decimals. One that is given back means the tick that it came from.
+ */
+#define TRF_TIME_SLACK_NS 0.0011
+
 struct trf_timebase {
 	uint32_t multiplier; /* 0 if the TSC's rate is unknown. */
 	uint32_t shift;

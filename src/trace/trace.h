@@ -35,7 +35,6 @@ struct trf_index {
 	uint64_t events[TRF_EVENT_COUNT], gaps[TRF_GAP_COUNT];
 	TRF_VECTOR(struct trf_portion) portions;
 	trf_stamps ticks, cpus;
-	trf_stamps rises; /* The ticks that move the time forward. */
 	const struct trf_execution *last_execution;
 };
 

@@ -1,5 +1,5 @@
 """Wall-clock times of items, and where a profile's time goes."""
-from packets import Shapes, cbr, cyc, mtc, pge, psb, stop, tma, tnt, tsc
+from packets import Shapes, cbr, cyc, mtc, pgd, pge, psb, stop, tip, tma, tnt, tsc
 from support import folded, run, run_json
 
 CLOCK = ["--pt-tsc-hz", 1000000000, "--pt-clock-ratio", "100/1", "--pt-mtc-period", 0, "--pt-nominal-ratio", 10]
@@ -9,17 +9,49 @@ class Time(Shapes):
     def instruction_times(self, *arguments):
         return [float(item["timestamp_ns"]) for item in self.items(*arguments) if "loadAddress" in item]
 
-    def test_items_share_the_time_between_ticks(self):  # LLDB's ratio is upside down.
-        times = self.times(self.bundle(psb(1000, self.line) + psb(1004, self.line + 6) + stop(self.line + 7)))
-        self.assertEqual(times, [0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7])
-
-    def test_an_item_takes_at_most_one_tick(self):
-        times = self.times(self.bundle(psb(1000, self.line) + psb(2000, self.line + 1) + stop(self.line + 1)))
-        self.assertEqual(times, [0, 1, 2, 1000, 1001, 1002])
+    def test_instructions_share_the_time_between_ticks_and_events_take_none(self):
+        times = self.times(self.bundle(psb(1000, self.line) + psb(1600, self.line + 6) + stop(self.line + 7)))
+        self.assertEqual(times, [0, 0, 100, 200, 300, 400, 500, 600, 600, 600, 601, 601])
 
     def test_a_falling_clock_does_not_make_time_fall(self):
         times = self.times(self.bundle(psb(2000, self.line) + psb(1000, self.line + 1) + stop(self.line + 2)))
-        self.assertEqual(times, [0, 1, 2, 3, 4, 5, 6])
+        self.assertEqual(times, [0] * 7)
+
+    def sleepy_calls(self):
+        """_start calls a, b and c, which loops, sleeps, and loops again; then it calls d. Clock readings are rare."""
+        at = self.at
+        return self.bundle(psb(1000, at["_start"]) + tnt("111") + tsc(1777) + stop(at["c"]) + tsc(90000) + pge(at["c"])
+                           + tnt("110") + psb(91000, at["c_return"]) + tip(at["after_c"]) + tip(at["after_b"])
+                           + tip(at["after_a"]) + psb(91500, at["d"]) + tip(at["after_d"]) + tsc(91900) + pgd())
+
+    def test_a_time_is_in_one_place_for_every_view(self):
+        trace = self.sleepy_calls()
+        for name in "abcd":
+            call, = run_json("calls", trace, "--function", name)
+            start, end = call["start_ns"], call["start_ns"] + call["duration_ns"]
+            for time in (start + 1, (start + end) / 2, end):
+                stack = run_json("stack", trace, "--time", f"{time}ns")
+                self.assertIn(name, [frame["function"] for frame in stack["frames"]])
+                self.assertIn(stack["id"], range(int(call["firstId"]), int(call["lastId"]) + 1))
+            last, = run_json("dump", trace, "-t", "-c", 1, "-i", call["lastId"])
+            self.assertEqual(float(last["timestamp_ns"]), end)
+            window = ["--from", f"{start + 1}ns", "--to", f"{end}ns"]
+            ids = [item["id"] for item in run_json("dump", trace, "-f", "-a", *window)]
+            self.assertEqual((ids[0] >= int(call["firstId"]), ids[-1]), (True, int(call["lastId"])))
+            self.assertEqual(sum(folded(trace, *window).values()), len(ids))
+        self.assertEqual(folded(trace, "--metric", "time")["_start;a;b;c;[untraced]"], 90000 - 1777)
+
+    def test_a_range_of_one_call_shows_it_whole(self):
+        trace = self.sleepy_calls()
+        for name in "abcd":
+            call, = run_json("calls", trace, "--function", name)
+            start, end = call["start_ns"], call["start_ns"] + call["duration_ns"]
+            for first, last in ((call["firstId"], call["lastId"]), (f"{start}ns", f"{end}ns")):
+                self.assertEqual(run_json("calls", trace, "--function", name, "--from", first, "--to", last), [call])
+                self.assertEqual(run_json("account", trace, "--function", name, "--from", first, "--to",
+                                          last)["functions"][0]["sum"], call["duration_ns"])
+            for outside in (["--to", int(call["firstId"]) - 1], ["--from", int(call["lastId"]) + 1]):
+                self.assertEqual(run_json("calls", trace, "--function", name, *outside), [])
 
     def test_threads_share_one_beginning(self):
         trace = self.bundle(psb(1000, self.line) + stop(self.line), psb(400, self.line) + stop(self.line))

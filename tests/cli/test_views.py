@@ -105,8 +105,7 @@ class Recorded(Case):
         frames = run_json("stack", self.trace, "--id", item["id"])["frames"]
         self.assertEqual([(frame["function"], frame.get("line")) for frame in frames][:4],
                          [("factorial", 19), ("factorial", 20), ("factorial", 20), ("begin", 28)])
-        self.assertEqual(run_json("stack", self.trace, "--time", f"{float(item['timestamp_ns']) - 0.001}ns")["id"],
-                         item["id"])
+        self.assertEqual(run_json("stack", self.trace, "--time", f"{item['timestamp_ns']}ns")["id"], item["id"])
 
     def test_info(self):
         thread, = run_json("info", self.trace)["threads"]

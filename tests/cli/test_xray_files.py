@@ -172,6 +172,12 @@ class Files(Case):
         self.assertEqual(folded(log, "--metric", "calls", "--tid", 5), {"#1": 1, "#1;#2": 1, "#1;#3": 1, "#1;#4": 1})
         self.assertEqual([row["id"] for row in run_json("account", log, "--from", 2, "--to", 5)["functions"]], [3])
 
+    def test_a_range_of_times_holds_the_records_of_those_times(self):
+        log = self.write(basic([(5, timed("+1 +2 -2 +3 -3 +4 -4 -1"))]))
+        for first, last, whole in (("10ns", "40ns", [2, 3]), ("10ns", "39ns", [2]), ("11ns", "60ns", [3, 4])):
+            rows = run_json("account", log, "--from", first, "--to", last)["functions"]
+            self.assertEqual([row["id"] for row in rows], whole)
+
     def test_profiles(self):
         paths = [((1,), 1, 100), ((1, 2), 3, 60), ((1,), 1, 10), ((3,), 0, 0), ((3, 2), 1, 5), ((4,), 1, 2**64 - 9)]
         for data in (profile([(5, paths)]), profile([(5, paths)], ">"),

@@ -100,7 +100,7 @@ static void check_times(struct fixture *fixture)
 		assert_int_equal(tsc, tick);
 	}
 	for (int round = 0; round < 100; round++) {
-		double wanted = times[random_below(&fixture->random, count)] - (round % 2) * 0.001;
+		double wanted = times[random_below(&fixture->random, count)] - (round % 2) * 0.01;
 
 		assert_ok(trf_cursor_go_to_time(fixture->cursor, wanted));
 
