@@ -49,9 +49,16 @@ static void join_brackets(char *name)
 	*out = '\0';
 }
 
+bool trf_is_version(const char *name, const char *sign)
+{
+	return sign > name && !strpbrk(name, " /");
+}
+
 char *trf_demangle(const char *name)
 {
-	char *plain = strndup(name, strcspn(name, "@"));
+	const char *sign = strchrnul(name, '@');
+	char *plain =
+		strndup(name, *sign && trf_is_version(name, sign) ? sign - name : PTRDIFF_MAX);
 	struct output output = {0};
 
 	if (!plain)

@@ -35,6 +35,19 @@ bool trf_describe(struct trf_view view, uint64_t address, struct trf_description
 	return true;
 }
 
+bool trf_describe_function(const struct trf_description *description, const char **name)
+{
+	struct trf_module *module = description->module;
+
+	*name = NULL;
+	if (!description->symbol)
+		return true;
+	pthread_mutex_lock(&module->lock);
+	bool found = trf_symbols_function_name(module->symbols, description->symbol->owner, name);
+	pthread_mutex_unlock(&module->lock);
+	return found;
+}
+
 bool trf_describe_caller(struct trf_description *description)
 {
 	struct trf_module *module = description->module;

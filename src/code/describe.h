@@ -9,7 +9,7 @@ struct trf_description {
 	struct trf_module *module;
 	uint64_t vaddr;
 	const struct trf_symbol *symbol;
-	const char *name;
+	const char *name; /* The symbol's. */
 	struct trf_source_position source;
 };
 
@@ -19,6 +19,9 @@ bool trf_describe(struct trf_view view, uint64_t address, struct trf_description
 /* For a module that has its file. */
 bool trf_describe_vaddr(struct trf_module *module, uint64_t vaddr,
 			struct trf_description *description);
+
+/* The name of the function that the symbol belongs to, or NULL. */
+bool trf_describe_function(const struct trf_description *description, const char **name);
 
 /* From inlined code to the call that was inlined; and on out to the function that holds it all. */
 bool trf_describe_caller(struct trf_description *description);

@@ -112,7 +112,7 @@ bool trf_function_at(struct trf_functions *functions, struct trf_module *module,
 		const struct trf_symbol *symbol = trf_symbols_at(symbols, index);
 
 		owner->function = first + symbol->owner;
-		owner->is_entry = symbol->owner == index && symbol->vaddr == vaddr;
+		owner->is_entry = symbol->is_entry && symbol->vaddr == vaddr;
 		if (symbol->kind == TRF_SYMBOL_FUNCTION)
 			owner->role = role_of(trf_symbols_raw_name(symbols, symbol->owner));
 	}
@@ -187,8 +187,8 @@ static void describe(struct trf_functions *functions, uint32_t number, struct tr
 		const struct trf_inlined *inlined = &functions->inlined.items[count - 1];
 
 		*scope = (struct trf_scope){inlined->name ? inlined->name : "[inlined]",
-					    trf_path_name(inlined->module->path), inlined->parent,
-					    inlined->module, NULL};
+					    inlined->module->name, inlined->parent, inlined->module,
+					    NULL};
 		return;
 	}
 
@@ -196,12 +196,12 @@ static void describe(struct trf_functions *functions, uint32_t number, struct tr
 	if (!entry)
 		return;
 	scope->module = entry->module;
-	scope->image = trf_path_name(entry->module->path);
+	scope->image = entry->module->name;
 	if (number - entry->first < trf_symbols_count(entry->module->symbols)) {
 		scope->symbol = trf_symbols_at(entry->module->symbols, number - entry->first);
 		pthread_mutex_lock(&entry->module->lock);
-		bool has_memory = trf_symbols_name(entry->module->symbols, number - entry->first,
-						   &scope->name);
+		bool has_memory = trf_symbols_function_name(entry->module->symbols,
+							    number - entry->first, &scope->name);
 		pthread_mutex_unlock(&entry->module->lock);
 		if (!has_memory)
 			return;

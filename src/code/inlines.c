@@ -1,8 +1,8 @@
 #include "code/inlines.h"
 
 #include "base/sort.h"
-#include "code/demangle.h"
 #include "code/dwarf_file.h"
+#include "code/name.h"
 
 #include <dwarf.h>
 
@@ -186,7 +186,7 @@ bool trf_inlines_name(struct trf_inlines *inlines, uint32_t call, const char **n
 	const char *raw = callee->name ? NULL : raw_name(&callee->die);
 
 	if (raw)
-		callee->name = trf_demangle(raw);
+		callee->name = trf_function_name(raw);
 	*name = callee->name;
 	return !raw || callee->name;
 }

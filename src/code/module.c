@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "code/debug_file.h"
+#include "code/image_names.h"
 #include "code/locate.h"
 
 #include <errno.h>
@@ -20,6 +21,7 @@ static void free_module(struct trf_module *module)
 	free(module->call_sites.items);
 	free(module->problem);
 	free(module->copy);
+	free(module->name);
 	free(module->path);
 	free(module);
 }
@@ -44,9 +46,11 @@ static struct trf_module *add_module(struct trf_modules *all, const char *path, 
 		return NULL;
 	module->all = all;
 	module->path = strdup(path);
+	module->name = strdup(trf_path_name(path));
 	module->copy = copy ? strdup(copy) : NULL;
 	pthread_mutex_init(&module->lock, NULL);
-	if (module->path && (module->copy || !copy) && TRF_PUSH(&all->modules, module))
+	if (module->path && module->name && (module->copy || !copy) &&
+	    TRF_PUSH(&all->modules, module))
 		return module;
 	free_module(module);
 	return NULL;
@@ -114,6 +118,22 @@ enum trf_status trf_modules_supply(struct trf_modules *all, const char *path, co
 		      : trf_binary_open(path, &(*module)->binary, error));
 	(*module)->state = TRF_MODULE_READY;
 	return TRF_PUSH(&all->supplied, *module) ? TRF_OK : trf_no_memory(error);
+}
+
+bool trf_modules_tell_apart(struct trf_modules *all)
+{
+	trf_image_names images = {0};
+	bool ok = true;
+
+	/* The user's files mostly stand in for others. */
+	TRF_EACH(module, &all->modules)
+		if (!(*module)->is_supplied)
+			ok = ok && TRF_PUSH(&images, (struct trf_image_name){(*module)->path,
+									     &(*module)->build_id,
+									     &(*module)->name});
+	ok = ok && trf_image_names_settle(&images);
+	free(images.items);
+	return ok;
 }
 
 bool trf_modules_image(struct trf_modules *all, struct trf_image image, uint32_t *index)

@@ -24,8 +24,10 @@ enum trf_module_state {
 
 struct trf_module {
 	struct trf_modules *all;
-	char *path;		      /* On the traced machine. */
-	char *copy;		      /* Where the recording keeps its own copy, or NULL. */
+	char *path; /* On the traced machine. */
+	char *name; /* What views call it: its file name, and more if another binary has that too.
+		     */
+	char *copy; /* Where the recording keeps its own copy, or NULL. */
 	struct trf_build_id build_id; /* As recorded. */
 	uint64_t inode; /* As recorded: 0 if unknown, and all ones if the path had several. */
 	bool is_supplied;
@@ -90,6 +92,9 @@ enum trf_status trf_modules_open(struct trf_modules *all, const char *path,
 enum trf_status trf_modules_supply(struct trf_modules *all, const char *path, const void *bytes,
 				   size_t size, struct trf_module **module,
 				   struct trf_error *error);
+
+/* Settles the names of the modules so far. False if memory ran out. */
+bool trf_modules_tell_apart(struct trf_modules *all);
 
 /* The index of @p image, added if new. False if memory ran out. */
 bool trf_modules_image(struct trf_modules *all, struct trf_image image, uint32_t *index);

@@ -1,42 +1,57 @@
-/* Comparing the names that users type with those in binaries. */
+/*
+ * How a function is named. The name is that of its symbol, demangled and without the suffixes that
+ * compilers give to clones and parts. Notes may follow, in this order:
+ *
+ *	helper [in util.c]			one of several static functions so called
+ *	first [shared with second | 3 more]	code that the linker folded
+ */
 #ifndef TRF_CODE_NAME_H
 #define TRF_CODE_NAME_H
 
 #include <stdbool.h>
-#include <string.h>
+#include <stddef.h>
 
-/* Whether the parameters at @p text are the name's own, not those of a function around a lambda. */
-static inline bool trf_are_own_parameters(const char *text)
+#define TRF_HOME_NOTE " [in "
+#define TRF_SHARED_NOTE " [shared with "
+#define TRF_SHARED_SEPARATOR " | "
+#define TRF_SHARED_OTHERS " more]"
+
+/* From the most to the least fit to stand for the function. */
+enum trf_copy_kind {
+	TRF_COPY_ORIGINAL,
+	TRF_COPY_CLONE, /* Calls arrive at its start: f.isra.0, f.part.0. */
+	TRF_COPY_PIECE, /* Only jumps from the function do: f.cold. */
+};
+
+/* What a symbol's spelling says. */
+struct trf_stem {
+	size_t length;	    /* Of the start that all copies of the function share. */
+	size_t unit_length; /* Of what follows it to tell static functions apart: .lto_priv.1. */
+	enum trf_copy_kind kind;
+	bool has_suffix;
+	bool is_doubtful; /* Go's main.cold is a function. It takes a "main" to say otherwise. */
+	bool is_unique;	  /* The language allows one function of this name in a program. */
+};
+
+struct trf_stem trf_symbol_stem(const char *symbol);
+
+static inline bool trf_is_mangled(const char *symbol)
 {
-	if (*text != '(')
-		return false;
-	for (int depth = 0; *text && (depth += (*text == '(') - (*text == ')'));)
-		text++;
-	return !strstr(text, "::");
+	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
 }
 
-/* "ns::f" matches "ns::f(int) const", and "int ns::f(int)" as a template's name has it. */
-static inline bool trf_function_matches(const char *name, const char *wanted)
-{
-	size_t length = strlen(wanted);
+/* The name, without notes, of a symbol's function. The caller frees it. NULL if memory ran out. */
+char *trf_function_name(const char *symbol);
 
-	for (const char *at = name; at; at = *at ? strchr(at + 1, ' ') : NULL) {
-		const char *start = at + (at != name);
+/* Cuts the suffixes of clones off a name that another tool has demangled. */
+void trf_name_drop_clone(char *name);
 
-		if (!strncmp(start, wanted, length) &&
-		    (trf_are_own_parameters(start + length) || (!start[length] && at == name)))
-			return true;
-	}
-	return false;
-}
+/* "jit-12.dump" becomes "jit.dump", and "[anon-12]" "[anon]", so that runs can be compared. */
+void trf_name_drop_pid(char *name);
+
+size_t trf_name_length_without_notes(const char *name);
 
 /* "b/c.c" matches "/a/b/c.c", but not "/a/bb/c.c". */
-static inline bool trf_path_matches(const char *path, const char *wanted)
-{
-	size_t length = path ? strlen(path) : 0, wanted_length = strlen(wanted);
-
-	return path && length >= wanted_length && !strcmp(path + length - wanted_length, wanted) &&
-	       (length == wanted_length || path[length - wanted_length - 1] == '/');
-}
+bool trf_path_matches(const char *path, const char *wanted);
 
 #endif

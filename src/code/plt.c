@@ -188,8 +188,8 @@ static bool add_entry(struct trf_candidates *candidates, const struct plt *plt, 
 		.is_sized = true,
 	};
 
-	if (owner &&
-	    !TRF_PUSH(&candidates->owners, (struct trf_symbol_link){entry->vaddr, owner->vaddr}))
+	if (owner && !TRF_PUSH(&candidates->copies,
+			       (struct trf_copy){entry->vaddr, owner->vaddr, .is_piece = true}))
 		return false;
 	if (entry->resolver && !TRF_PUSH(&candidates->resolvers,
 					 (struct trf_symbol_link){entry->vaddr, entry->resolver}))

@@ -2,6 +2,8 @@
 #include "code/candidates.h"
 #include "code/section.h"
 
+#include <string.h>
+
 enum { VERSION_HIDDEN = 0x8000 };
 
 struct place {
@@ -69,6 +71,12 @@ static bool describe(const struct table *table, const GElf_Sym *symbol,
 	return true;
 }
 
+/* GNU ld lists the globals that it made local under a file without a name. LTO makes one up. */
+static bool is_source_file(const char *name)
+{
+	return name && *name && strcmp(name, "<artificial>") != 0 && strcmp(name, "ld-temp.o") != 0;
+}
+
 static bool add_symbols(struct trf_candidates *candidates, const struct table *table)
 {
 	uint32_t file = 0;
@@ -78,13 +86,19 @@ static bool add_symbols(struct trf_candidates *candidates, const struct table *t
 		struct trf_candidate candidate;
 		GElf_Versym version;
 
-		/* GNU ld lists the globals that it made local under a file without a name. */
-		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
-			file = symbol.st_name ? i : 0;
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
+			const char *name = trf_string_table_at(table->names, symbol.st_name);
+
+			if (!TRF_PUSH(&candidates->files, name))
+				return false;
+			file = is_source_file(name) ? candidates->files.count : 0;
+		}
 		if (!describe(table, &symbol, &candidate))
 			continue;
 		if (candidate.binding == STB_LOCAL)
 			candidate.file = file;
+		candidate.is_static =
+			candidate.file && GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
 		if (table->versions && gelf_getversym(table->versions, i, &version))
 			candidate.is_old_version = (version & VERSION_HIDDEN) != 0;
 		if (!TRF_PUSH(&candidates->symbols, candidate))

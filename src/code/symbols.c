@@ -1,6 +1,7 @@
 /* Settles aliases and overlaps, so that each address has at most one symbol. */
 #include "code/symbols.h"
 
+#include "base/map.h"
 #include "base/sort.h"
 #include "code/candidates.h"
 #include "code/demangle.h"
@@ -17,7 +18,9 @@ struct entry {
 
 struct trf_symbols {
 	TRF_VECTOR(struct entry) entries;
-	char **names; /* One for each entry, NULL until it is asked for. */
+	struct trf_notes notes;
+	char **names, **function_names; /* One for each entry, NULL until it is asked for. */
+	struct trf_map shared_by_name;	/* 1 + the entry, for the shared code named so far. */
 };
 
 /* One sweep up the addresses. */
@@ -61,25 +64,32 @@ static bool is_better_alias(const struct trf_candidate *a, const struct trf_cand
 }
 
 /* Leaves one candidate for each address: the best name, with the largest size. */
-static void merge_aliases(struct trf_candidates *candidates)
+static bool merge_aliases(struct trf_candidates *candidates)
 {
-	struct trf_candidate *kept = NULL;
+	struct trf_candidate *all = candidates->symbols.items;
+	size_t kept = 0;
 
-	TRF_EACH(alias, &candidates->symbols) {
-		if (!kept || kept->vaddr != alias->vaddr) {
-			kept = kept ? kept + 1 : alias;
-			*kept = *alias;
-			continue;
+	for (size_t first = 0, next; first < candidates->symbols.count; first = next) {
+		struct trf_candidate best = all[first];
+
+		for (next = first + 1;
+		     next < candidates->symbols.count && all[next].vaddr == best.vaddr; next++) {
+			const struct trf_candidate *alias = &all[next];
+			uint64_t end = TRF_MAX(best.is_sized ? best.end : 0,
+					       alias->is_sized ? alias->end : 0);
+
+			if (is_better_alias(alias, &best))
+				best = *alias;
+			if (end)
+				best.end = end;
 		}
-
-		uint64_t end =
-			TRF_MAX(kept->is_sized ? kept->end : 0, alias->is_sized ? alias->end : 0);
-		if (is_better_alias(alias, kept))
-			*kept = *alias;
-		if (end)
-			kept->end = end;
+		if (next - first > 1 &&
+		    !trf_notes_add_sharers(&candidates->notes, &best, all + first, next - first))
+			return false;
+		all[kept++] = best;
 	}
-	candidates->symbols.count = kept ? kept + 1 - candidates->symbols.items : 0;
+	candidates->symbols.count = kept;
+	return true;
 }
 
 static uint64_t end_of(const struct entry *entry)
@@ -107,6 +117,7 @@ static bool fill(struct layout *layout, uint64_t limit)
 	for (; layout->next_frame < layout->frames.count; layout->next_frame++) {
 		const struct trf_vaddr_range *frame = &layout->frames.items[layout->next_frame];
 		struct entry unnamed = {.symbol.kind = TRF_SYMBOL_UNNAMED,
+					.symbol.is_entry = true,
 					.symbol.owner = layout->symbols->entries.count};
 
 		if (!append(layout, unnamed, frame->vaddr, TRF_MIN(frame->end, limit)))
@@ -143,10 +154,13 @@ static bool place(struct layout *layout, const struct trf_candidate *candidate)
 	if (!fill(layout, vaddr))
 		return false;
 
-	struct entry entry = {{vaddr, end - vaddr, symbols->entries.count, candidate->kind},
-			      candidate->name};
-	if (candidate->is_sized && end > end_of(&layout->outer))
+	struct entry entry = {
+		{vaddr, end - vaddr, symbols->entries.count, candidate->kind, !candidate->is_piece},
+		candidate->name};
+	if (candidate->is_sized && end > end_of(&layout->outer)) {
 		layout->outer = entry;
+		layout->outer.symbol.is_entry = false;
+	}
 	return append(layout, entry, vaddr, end);
 }
 
@@ -173,6 +187,29 @@ static struct entry *entry_starting_at(const struct trf_symbols *symbols, uint64
 	return entry && entry->symbol.vaddr == vaddr ? entry : NULL;
 }
 
+static bool is_shared(const struct trf_symbols *symbols, uint64_t vaddr)
+{
+	const struct trf_sharer *first;
+
+	return trf_notes_sharers(&symbols->notes, vaddr, &first);
+}
+
+/* Shared code is a function of its own, whichever it is a clone of. */
+static void apply_copy(struct trf_symbols *symbols, const struct trf_copy *copy)
+{
+	struct entry *part = entry_starting_at(symbols, copy->vaddr);
+	const struct entry *owner = entry_starting_at(symbols, copy->leader);
+
+	if (!part || !owner)
+		return;
+	if (!copy->is_piece &&
+	    (!part->raw_name || strcmp(part->raw_name, copy->name) != 0 ||
+	     is_shared(symbols, copy->vaddr) || is_shared(symbols, copy->leader)))
+		return;
+	part->symbol.owner = owner->symbol.owner;
+	part->symbol.is_entry = !copy->is_piece;
+}
+
 static void apply_links(struct trf_symbols *symbols, const struct trf_candidates *candidates)
 {
 	struct entry *entries = symbols->entries.items;
@@ -186,20 +223,14 @@ static void apply_links(struct trf_symbols *symbols, const struct trf_candidates
 			stub->symbol.kind = TRF_SYMBOL_STUB;
 		}
 	}
-	TRF_EACH(link, &candidates->owners) {
-		struct entry *part = entry_starting_at(symbols, link->vaddr);
-		const struct entry *owner = entry_starting_at(symbols, link->target);
-
-		if (part && owner)
-			part->symbol.owner = owner->symbol.owner;
-	}
+	TRF_EACH(copy, &candidates->copies)
+		apply_copy(symbols, copy);
 
 	/* Whatever the names say, an owner owns itself. */
 	for (size_t i = 0; i < symbols->entries.count; i++) {
-		uint32_t owner = entries[i].symbol.owner;
+		uint32_t owner = entries[entries[i].symbol.owner].symbol.owner;
 
-		if (entries[owner].symbol.owner != owner)
-			entries[i].symbol.owner = i;
+		entries[i].symbol.owner = entries[owner].symbol.owner == owner ? owner : i;
 	}
 }
 
@@ -211,7 +242,7 @@ static bool gather(struct trf_candidates *candidates, const struct trf_binary *b
 	if (candidates->symbols.count == 0 && debug && debug->elf &&
 	    !trf_candidates_add_table(candidates, debug->elf, SHT_SYMTAB))
 		return false;
-	return trf_candidates_link_cold(candidates) &&
+	return trf_candidates_link_copies(candidates, true) &&
 	       trf_candidates_add_table(candidates, binary->elf, SHT_DYNSYM) &&
 	       trf_candidates_add_plt(candidates, binary);
 }
@@ -226,12 +257,12 @@ static bool load(struct trf_symbols *symbols, struct trf_candidates *candidates,
 		return false;
 	if (names && !(trf_names_read_list(names) && trf_candidates_add_names(candidates, names)))
 		return false;
-	if ((!has_tables && !trf_candidates_link_cold(candidates)) ||
-	    !TRF_SORT_BY_KEY(&candidates->symbols))
+	if ((!has_tables && !trf_candidates_link_copies(candidates, false)) ||
+	    !TRF_SORT_BY_KEY(&candidates->symbols) || !TRF_SORT_BY_KEY(&candidates->notes.homes) ||
+	    !merge_aliases(candidates) || !lay_out(symbols, candidates, binary))
 		return false;
-	merge_aliases(candidates);
-	if (!lay_out(symbols, candidates, binary))
-		return false;
+	symbols->notes = candidates->notes;
+	candidates->notes = (struct trf_notes){0};
 	apply_links(symbols, candidates);
 	return true;
 }
@@ -247,18 +278,28 @@ struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
 		symbols = NULL;
 	}
 	free(candidates.symbols.items);
-	free(candidates.owners.items);
+	free(candidates.files.items);
+	free(candidates.copies.items);
+	trf_notes_free(&candidates.notes);
 	free(candidates.resolvers.items);
 	return symbols;
+}
+
+static void free_names(char **names, size_t count)
+{
+	for (size_t i = 0; names && i < count; i++)
+		free(names[i]);
+	free(names);
 }
 
 void trf_symbols_free(struct trf_symbols *symbols)
 {
 	if (!symbols)
 		return;
-	for (size_t i = 0; symbols->names && i < symbols->entries.count; i++)
-		free(symbols->names[i]);
-	free(symbols->names);
+	free_names(symbols->names, symbols->entries.count);
+	free_names(symbols->function_names, symbols->entries.count);
+	trf_map_free(&symbols->shared_by_name);
+	trf_notes_free(&symbols->notes);
 	free(symbols->entries.items);
 	free(symbols);
 }
@@ -298,6 +339,37 @@ bool trf_symbols_name(struct trf_symbols *symbols, uint32_t index, const char **
 	if (symbols->names && !symbols->names[index])
 		symbols->names[index] = trf_demangle(raw_name);
 	return symbols->names && (*name = symbols->names[index]);
+}
+
+bool trf_symbols_function_name(struct trf_symbols *symbols, uint32_t index, const char **name)
+{
+	index = symbols->entries.items[index].symbol.owner;
+
+	const struct entry *entry = &symbols->entries.items[index];
+	*name = NULL;
+	if (!entry->raw_name)
+		return true;
+	if (!symbols->function_names &&
+	    !(symbols->function_names = calloc(symbols->entries.count, sizeof(char *))))
+		return false;
+	if ((*name = symbols->function_names[index]))
+		return true;
+	*name = symbols->function_names[index] =
+		trf_notes_name(&symbols->notes, entry->symbol.vaddr, entry->raw_name);
+	return *name && (!is_shared(symbols, entry->symbol.vaddr) ||
+			 trf_map_set(&symbols->shared_by_name,
+				     trf_hash_bytes(*name, strlen(*name), 0), index + 1));
+}
+
+size_t trf_symbols_sharers(const struct trf_symbols *symbols, const char *name,
+			   const struct trf_sharer **first)
+{
+	uint32_t found =
+		trf_map_get(&symbols->shared_by_name, trf_hash_bytes(name, strlen(name), 0));
+
+	return found ? trf_notes_sharers(&symbols->notes, trf_symbols_at(symbols, found - 1)->vaddr,
+					 first)
+		     : 0;
 }
 
 const char *trf_symbols_raw_name(const struct trf_symbols *symbols, uint32_t index)

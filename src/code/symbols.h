@@ -8,6 +8,7 @@
 #define TRF_CODE_SYMBOLS_H
 
 #include "code/binary.h"
+#include "code/notes.h"
 
 enum trf_symbol_kind {
 	TRF_SYMBOL_FUNCTION,
@@ -20,8 +21,9 @@ enum { TRF_NO_SYMBOL = UINT32_MAX };
 
 struct trf_symbol {
 	uint64_t vaddr, size;
-	uint32_t owner; /* The index of f for f.cold; otherwise the symbol's own. */
-	enum trf_symbol_kind kind;
+	uint32_t owner; /* The symbol that stands for its function: f for f.cold and f.isra.0. */
+	uint8_t kind;	/* An enum trf_symbol_kind. */
+	bool is_entry;	/* Calls of the function arrive at its start. */
 };
 
 struct trf_names;
@@ -51,6 +53,13 @@ uint32_t trf_symbols_find(const struct trf_symbols *symbols, uint64_t vaddr, uin
  * ran out.
  */
 bool trf_symbols_name(struct trf_symbols *symbols, uint32_t index, const char **name);
+
+/* The same for the function that the symbol belongs to, as code/name.h describes. */
+bool trf_symbols_function_name(struct trf_symbols *symbols, uint32_t index, const char **name);
+
+/* Returns how many other functions share the code that the call above has given @p name. */
+size_t trf_symbols_sharers(const struct trf_symbols *symbols, const char *name,
+			   const struct trf_sharer **first);
 
 /* As the file spells it, or NULL as above. Thread-safe. */
 const char *trf_symbols_raw_name(const struct trf_symbols *symbols, uint32_t index);

@@ -1,4 +1,5 @@
 /* pprof profiles, tracefold's own and other programs', packed with gzip or not. */
+#include "code/image_names.h"
 #include "input/format.h"
 #include "input/gzip.h"
 #include "input/protobuf.h"
@@ -22,13 +23,20 @@ struct step {
 	uint32_t path;
 };
 
+struct mapping {
+	const char *path;
+	char *image;
+};
+
 struct pprof {
 	struct trf_profile *profile;
 	struct trf_reader whole;
 	const char *problem;
 
 	TRF_VECTOR(char *) strings;
-	struct trf_map function_names, mapping_files; /* By id: 1 + the string's index. */
+	struct trf_map function_names; /* By id: 1 + the string's index. */
+	TRF_VECTOR(struct mapping) mappings;
+	struct trf_map mapping_index;
 	struct trf_map location_index, function_index;
 	TRF_VECTOR(struct span) locations;
 	TRF_VECTOR(uint32_t) frames, metrics;
@@ -63,13 +71,13 @@ static bool read_numbers(struct pprof *pprof, struct trf_reader message, uint64_
 	       refuse(pprof, "a message is damaged");
 }
 
-static bool add_name(struct pprof *pprof, struct trf_map *map, const struct trf_wire_field *field,
-		     unsigned name_field)
+static bool add_name(struct pprof *pprof, const struct trf_wire_field *field)
 {
 	uint64_t numbers[SMALL_FIELDS];
 
 	return read_numbers(pprof, field->bytes, numbers) &&
-	       trf_map_set(map, numbers[TRF_PPROF_ID], TRF_MIN(numbers[name_field], INT32_MAX) + 1);
+	       trf_map_set(&pprof->function_names, numbers[TRF_PPROF_ID],
+			   TRF_MIN(numbers[TRF_PPROF_FUNCTION_NAME], INT32_MAX) + 1);
 }
 
 static bool read_tables(struct pprof *pprof, const struct trf_wire_field *field)
@@ -79,9 +87,7 @@ static bool read_tables(struct pprof *pprof, const struct trf_wire_field *field)
 	if (field->number == TRF_PPROF_DEFAULT_TYPE)
 		pprof->default_type = field->value;
 	if (field->number == TRF_PPROF_FUNCTION)
-		return add_name(pprof, &pprof->function_names, field, TRF_PPROF_FUNCTION_NAME);
-	if (field->number == TRF_PPROF_MAPPING)
-		return add_name(pprof, &pprof->mapping_files, field, TRF_PPROF_MAPPING_FILE);
+		return add_name(pprof, field);
 	if (field->number != TRF_PPROF_STRING)
 		return true;
 	if (field->wire_type != TRF_WIRE_BYTES)
@@ -102,6 +108,35 @@ static bool may_copy(struct pprof *pprof, size_t size)
 		      "the functions' names take more than 64 MiB and 16 times the file's size, which is the limit");
 }
 
+static bool read_mappings(struct pprof *pprof, const struct trf_wire_field *field)
+{
+	uint64_t numbers[SMALL_FIELDS];
+
+	if (field->number != TRF_PPROF_MAPPING)
+		return true;
+	if (!read_numbers(pprof, field->bytes, numbers))
+		return false;
+
+	const char *path = string_at(pprof, numbers[TRF_PPROF_MAPPING_FILE]);
+	return may_copy(pprof, strlen(path)) &&
+	       TRF_PUSH(&pprof->mappings, (struct mapping){.path = path}) &&
+	       (TRF_LAST(&pprof->mappings)->image = strdup(trf_path_name(path))) &&
+	       trf_map_set(&pprof->mapping_index, numbers[TRF_PPROF_ID], pprof->mappings.count);
+}
+
+static bool tell_mappings_apart(struct pprof *pprof)
+{
+	trf_image_names images = {0};
+	bool ok = true;
+
+	TRF_EACH(mapping, &pprof->mappings)
+		ok = ok && TRF_PUSH(&images,
+				    (struct trf_image_name){mapping->path, NULL, &mapping->image});
+	ok = ok && trf_image_names_settle(&images);
+	free(images.items);
+	return ok;
+}
+
 static bool add_frame(struct pprof *pprof, const char *name, const char *image)
 {
 	uint32_t function;
@@ -111,8 +146,7 @@ static bool add_frame(struct pprof *pprof, const char *name, const char *image)
 	       TRF_PUSH(&pprof->frames, function);
 }
 
-/* Both are 1 + a string's index. Each pair is a copy of the name, which a file must not make
- * without end. */
+/* Both count from 1. Each pair is a copy of the name, which a file must not make without end. */
 static bool add_line(struct pprof *pprof, uint32_t name, uint32_t file, const char *image)
 {
 	uint32_t known = trf_map_get(&pprof->function_index, trf_pair(name, file));
@@ -135,8 +169,8 @@ static bool read_location(struct pprof *pprof, struct trf_reader message)
 	if (!read_numbers(pprof, message, numbers))
 		return false;
 
-	uint32_t file = trf_map_get(&pprof->mapping_files, numbers[TRF_PPROF_LOCATION_MAPPING]);
-	const char *image = file ? trf_path_name(string_at(pprof, file - 1)) : "";
+	uint32_t file = trf_map_get(&pprof->mapping_index, numbers[TRF_PPROF_LOCATION_MAPPING]);
+	const char *image = file ? pprof->mappings.items[file - 1].image : "";
 	for (struct trf_wire_field field; trf_read_field(&message, &field);) {
 		if (field.number != TRF_PPROF_LOCATION_LINE)
 			continue;
@@ -295,30 +329,37 @@ static bool read_samples(struct pprof *pprof, const struct trf_wire_field *field
 	return true;
 }
 
+static enum trf_status read_pass(struct pprof *pprof, const struct trf_file *file,
+				 field_reader *take, struct trf_error *error)
+{
+	for (struct trf_reader reader = pprof->whole; trf_reader_left(&reader);) {
+		size_t offset = reader.offset;
+		struct trf_wire_field field;
+		bool is_read = trf_read_field(&reader, &field)
+				       ? take(pprof, &field)
+				       : refuse(pprof, "a field is damaged or cut short");
+
+		if (pprof->problem)
+			return trf_bad_input(error, file->path, offset, "%s%s",
+					     trf_is_gzip(file) ? "once unpacked, " : "",
+					     pprof->problem);
+		if (!is_read)
+			return trf_no_memory(error);
+	}
+	return TRF_OK;
+}
+
 /* Fields come in any order and refer to each other, so it takes several passes. */
 static enum trf_status read_passes(struct pprof *pprof, const struct trf_file *file,
 				   struct trf_error *error)
 {
-	static field_reader *const passes[] = {read_tables, read_default_type, read_descriptions,
-					       read_samples};
-
-	for (size_t pass = 0; pass < TRF_COUNT(passes); pass++) {
-		for (struct trf_reader reader = pprof->whole; trf_reader_left(&reader);) {
-			size_t offset = reader.offset;
-			struct trf_wire_field field;
-			bool is_read = trf_read_field(&reader, &field)
-					       ? passes[pass](pprof, &field)
-					       : refuse(pprof, "a field is damaged or cut short");
-
-			if (pprof->problem)
-				return trf_bad_input(error, file->path, offset, "%s%s",
-						     trf_is_gzip(file) ? "once unpacked, " : "",
-						     pprof->problem);
-			if (!is_read)
-				return trf_no_memory(error);
-		}
-	}
-	return TRF_OK;
+	TRF_TRY(read_pass(pprof, file, read_tables, error));
+	TRF_TRY(read_pass(pprof, file, read_mappings, error));
+	if (!tell_mappings_apart(pprof))
+		return trf_no_memory(error);
+	TRF_TRY(read_pass(pprof, file, read_default_type, error));
+	TRF_TRY(read_pass(pprof, file, read_descriptions, error));
+	return read_pass(pprof, file, read_samples, error);
 }
 
 /* The caller frees @p unpacked, whatever happens. */
@@ -384,7 +425,10 @@ static enum trf_status read_pprof(struct trf_trace *trace, const struct trf_file
 		free(*text);
 	free(pprof.strings.items);
 	trf_map_free(&pprof.function_names);
-	trf_map_free(&pprof.mapping_files);
+	TRF_EACH(mapping, &pprof.mappings)
+		free(mapping->image);
+	free(pprof.mappings.items);
+	trf_map_free(&pprof.mapping_index);
 	trf_map_free(&pprof.location_index);
 	trf_map_free(&pprof.function_index);
 	free(pprof.locations.items);

@@ -11,7 +11,8 @@ static enum trf_status give_part(struct trf_trace *trace, const struct trf_profi
 {
 	const struct trf_profile *whole = trace->other_state;
 	const char *metric = options->event ? options->event : options->metric;
-	struct trf_portion_rule rule = {.keeps_xray_ids = true, .filter = &options->filter};
+	struct trf_portion_rule rule = {
+		.keeps_xray_ids = true, .drops_clones = true, .filter = &options->filter};
 	struct trf_profile *part;
 	uint32_t index;
 

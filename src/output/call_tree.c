@@ -1,7 +1,6 @@
 #include "output/call_tree.h"
 
 #include "base/options.h"
-#include "code/name.h"
 #include "trace/calls_pass.h"
 #include "trace/report.h"
 
@@ -32,7 +31,8 @@ static const struct trf_tree_name *name_of(struct trf_call_tree *tree, uint32_t 
 	}
 	tree->names.items[function] = (struct trf_tree_name){
 		offset, trf_out_size(text) - offset,
-		!tree->options.function || trf_function_matches(info.name, tree->options.function)};
+		!tree->options.function ||
+			trf_wanted_matches(&tree->function, info.name, info.image)};
 	return &tree->names.items[function];
 }
 
@@ -180,6 +180,7 @@ static enum trf_status write_threads(struct trf_call_tree *tree, struct trf_trac
 		.take = take,
 	};
 
+	TRF_TRY(trf_wanted_init(&tree->function, options->function, &trace->modules, error));
 	TRF_TRY(trf_calls_pass_clock(&pass, &tree->clock, error));
 	TRF_TRY(set_minimum(tree, trace, error));
 	sieve.below_ticks = tree->min_ticks;
@@ -212,6 +213,7 @@ enum trf_status trf_write_call_tree(struct trf_trace *trace,
 					  .pretty = tree.options.style == TRF_DUMP_PRETTY_JSON};
 
 	enum trf_status status = write_threads(&tree, trace, error);
+	trf_wanted_free(&tree.function);
 	free(tree.open.items);
 	free(tree.names.items);
 	trf_out_finish(&tree.name_text, NULL);

@@ -3,6 +3,7 @@
 #define TRF_OUTPUT_CALL_TREE_H
 
 #include "base/vector.h"
+#include "code/wanted.h"
 #include "output/json.h"
 
 #include <tracefold/write.h>
@@ -33,6 +34,7 @@ struct trf_call_tree_writer {
 
 struct trf_call_tree {
 	struct trf_call_tree_options options;
+	struct trf_wanted function;
 	const struct trf_call_tree_writer *writer;
 	struct trf_out out;
 	struct trf_json_out json;

@@ -224,7 +224,6 @@ static enum trf_status write_plan(struct plan *plan, struct strand *strands, siz
 		status = TRF_ERROR_MEMORY;
 	if (options->style != TRF_DUMP_TEXT)
 		trf_json_end(&dump->json, ']');
-	trf_listing_free(&dump->listing);
 	free(plan->waiting.items);
 	TRF_TRY(trf_out_finish(&dump->out, error));
 	return status == TRF_OK ? TRF_OK
@@ -248,7 +247,11 @@ static enum trf_status write_dump(struct trf_cursor *const *cursors, size_t coun
 	for (size_t i = 0; i < count && status == TRF_OK; i++)
 		status = prepare(&strands[i], cursors[i], &plan.dump, error);
 	if (status == TRF_OK)
+		status = trf_wanted_init(&plan.dump.listing.function, plan.dump.options.function,
+					 &cursors[0]->thread->trace->modules, error);
+	if (status == TRF_OK)
 		status = write_plan(&plan, strands, count, error);
+	trf_listing_free(&plan.dump.listing);
 	free(strands);
 	return status;
 }

@@ -3,6 +3,7 @@
  * count of a call, the cost that passed through it.
  */
 #include "code/debug_file.h"
+#include "code/image_names.h"
 #include "code/symbols.h"
 #include "output/export.h"
 
@@ -41,6 +42,7 @@ static bool choose_image(struct gmon *gmon)
 {
 	const struct trf_profile *profile = gmon->export->profile;
 	uint64_t *costs = calloc(profile->functions.count + 1, sizeof(*costs)), most = 0;
+	const char *wanted = gmon->export->options.image;
 	struct trf_map first_of_image = {0};
 	bool has_memory = costs;
 
@@ -50,7 +52,8 @@ static bool choose_image(struct gmon *gmon)
 
 		if (!first)
 			has_memory = trf_map_set(&first_of_image, key_of(image), first = i + 1);
-		if (*image && *profile->functions.items[i].name != '[')
+		if (*image && *profile->functions.items[i].name != '[' &&
+		    (!wanted || trf_image_is_called(image, wanted)))
 			costs[first] += gmon->entries[i].self;
 		if (costs[first] > most) {
 			most = costs[first];
@@ -75,7 +78,8 @@ static bool find_symbols(struct gmon *gmon)
 		return false;
 	for (uint32_t i = trf_symbols_count(gmon->symbols); i--;)
 		if (trf_symbols_at(gmon->symbols, i)->kind == TRF_SYMBOL_FUNCTION &&
-		    !(trf_symbols_name(gmon->symbols, i, &name) &&
+		    trf_symbols_at(gmon->symbols, i)->owner == i &&
+		    !(trf_symbols_function_name(gmon->symbols, i, &name) &&
 		      trf_map_set(&gmon->names, key_of(name), i + 1)))
 			return false;
 	for (uint32_t i = 0; i < profile->functions.count; i++) {
@@ -182,7 +186,7 @@ static enum trf_status build(struct gmon *gmon, struct trf_error *error)
 	for (uint32_t path = 1; path < profile->paths.nodes.count; path++)
 		gmon->entries[profile->paths.nodes.items[path].function].self +=
 			gmon->export->weights.self[path];
-	if (!gmon->image && !choose_image(gmon))
+	if (!choose_image(gmon))
 		return trf_no_memory(error);
 	if (!gmon->image)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,

@@ -1,5 +1,6 @@
 /* lcov's tracefile: the exact coverage of the binaries that ran in a PT trace. */
 #include "code/describe.h"
+#include "code/image_names.h"
 #include "output/export.h"
 #include "profile/coverage.h"
 #include "trace/range.h"
@@ -22,7 +23,7 @@ struct lcov {
 
 static const char *name_of(const struct binary *binary)
 {
-	return trf_path_name(binary->counts->module->path);
+	return binary->counts->module->name;
 }
 
 /* Headers do not count, as those of the system are here even if nothing else is. */
@@ -59,7 +60,7 @@ static bool list_binaries(struct lcov *lcov)
 		       lcov->counts.items[end].module == binary.counts->module)
 			end++;
 		binary.count = end - first;
-		if (wanted && strcmp(trf_path_name(wanted), name_of(&binary)) != 0)
+		if (wanted && !trf_image_is_called(name_of(&binary), wanted))
 			continue;
 		if (!look_for_sources(&binary) ||
 		    (binary.has_lines && !TRF_PUSH(&lcov->binaries, binary)))

@@ -1,6 +1,5 @@
 #include "output/listing.h"
 
-#include "code/name.h"
 #include "code/x86.h"
 #include "output/json.h"
 
@@ -221,14 +220,22 @@ static bool examine(const struct trf_listing *listing, const struct trf_item *it
 	return true;
 }
 
-static bool lies_in(struct trf_description place, const char *function)
+/* Returns false if memory ran out. */
+static bool check_function(struct trf_description place, const struct trf_wanted *wanted,
+			   bool *lies_in)
 {
-	while (place.source.inlined_instance)
-		if (trf_function_matches(place.source.inlined_name, function) ||
-		    !trf_describe_caller(&place))
-			break;
-	return trf_function_matches(place.source.inlined_name, function) ||
-	       trf_function_matches(place.name, function);
+	const char *name;
+
+	if (!trf_describe_function(&place, &name))
+		return false;
+	*lies_in = trf_wanted_matches(wanted, name, place.module->name);
+	while (!*lies_in && place.source.inlined_instance) {
+		*lies_in =
+			trf_wanted_matches(wanted, place.source.inlined_name, place.module->name);
+		if (!trf_describe_caller(&place))
+			return false;
+	}
+	return true;
 }
 
 static const struct trf_listed *add(struct trf_listing *listing, const struct trf_item *item,
@@ -238,10 +245,10 @@ static const struct trf_listed *add(struct trf_listing *listing, const struct tr
 	struct trf_listed entry = {.view = listing->view, .offset = trf_out_size(out)};
 	struct instruction instruction;
 
-	if (!examine(listing, item, &instruction))
+	if (!examine(listing, item, &instruction) ||
+	    (listing->function.name &&
+	     !check_function(instruction.place, &listing->function, &entry.is_in_function)))
 		return NULL;
-	entry.is_in_function = listing->options->function &&
-			       lies_in(instruction.place, listing->options->function);
 	if (listing->options->style == TRF_DUMP_TEXT) {
 		entry.context = context_of(&instruction.place);
 		trf_out_string(out, "  ");
@@ -289,6 +296,7 @@ const struct trf_listed *trf_listing_get(struct trf_listing *listing, struct trf
 void trf_listing_free(struct trf_listing *listing)
 {
 	trf_map_free(&listing->index);
+	trf_wanted_free(&listing->function);
 	free(listing->entries.items);
 	trf_out_finish(&listing->text, NULL);
 }

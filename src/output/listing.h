@@ -3,6 +3,7 @@
 #define TRF_OUTPUT_LISTING_H
 
 #include "code/describe.h"
+#include "code/wanted.h"
 #include "output/out.h"
 
 #include <tracefold/write.h>
@@ -16,9 +17,10 @@ struct trf_listed {
 	bool is_in_function; /* The one that the options name. */
 };
 
-/* Set the options in a zeroed one. */
+/* Set the options and the function in a zeroed one. */
 struct trf_listing {
 	const struct trf_dump_options *options;
+	struct trf_wanted function;
 	struct trf_view view;
 	struct trf_map index;
 	TRF_VECTOR(struct trf_listed) entries;

@@ -161,8 +161,10 @@ static bool write_spot(struct writer *writer, const struct trf_spot *spot, uint6
 {
 	const struct trf_function *function = trf_vertex_name(&writer->graph, spot->vertex);
 	struct trf_description place;
+	const char *outermost;
 
 	if (!trf_describe_vaddr(spot->module, spot->vaddr, &place) ||
+	    !trf_describe_function(&place, &outermost) ||
 	    !begin_location(writer, id, function->image))
 		return false;
 	trf_put_number(&writer->message, TRF_PPROF_LOCATION_ADDRESS, spot->vaddr);
@@ -176,7 +178,7 @@ static bool write_spot(struct writer *writer, const struct trf_spot *spot, uint6
 
 	/* Where inlined functions are frames, the spot's own may be one of those. */
 	bool has_memory = put_source_line(
-		writer, writer->export->part.inlines && place.name ? place.name : function->name,
+		writer, writer->export->part.inlines && outermost ? outermost : function->name,
 		&place.source);
 	end_field(writer, TRF_PPROF_LOCATION);
 	return has_memory;

@@ -1,6 +1,6 @@
 /* What all views of `top` do alike: the weights, the heading, and a frame of text. */
 #include "base/options.h"
-#include "code/name.h"
+#include "code/wanted.h"
 #include "output/top_view.h"
 
 enum { MARGIN = 6 };
@@ -78,32 +78,40 @@ static bool count_unresolved(struct trf_top *top)
 	return true;
 }
 
+static bool is_asked_for(const struct trf_function *function, struct trf_top_function exact,
+			 const struct trf_wanted *wanted)
+{
+	if (exact.image)
+		return !strcmp(function->name, exact.name) && !strcmp(function->image, exact.image);
+	return trf_wanted_matches(wanted, function->name, function->image);
+}
+
 /* Of those that match, the costliest. */
-static enum trf_status find_function(const struct trf_top *top, struct trf_top_function wanted,
+static enum trf_status find_function(const struct trf_top *top, struct trf_top_function asked,
 				     uint32_t *found, struct trf_error *error)
 {
+	struct trf_trace *trace = top->options.trace;
+	struct trf_function_cost *costs = NULL;
+	struct trf_wanted wanted;
+
 	*found = TRF_NO_FUNCTION;
-	if (!wanted.name)
+	if (!asked.name)
 		return TRF_OK;
 
-	struct trf_function_cost *costs =
-		trf_function_costs(top->profile, &top->weights, top->outermost);
-	if (!costs)
-		return trf_no_memory(error);
-	for (uint32_t i = 0; i < top->profile->functions.count; i++) {
-		const struct trf_function *function = &top->profile->functions.items[i];
-
-		if ((wanted.image ? !strcmp(function->name, wanted.name)
-				  : trf_function_matches(function->name, wanted.name)) &&
-		    (!wanted.image || !strcmp(function->image, wanted.image)) &&
+	enum trf_status status = trf_wanted_init(&wanted, asked.image ? NULL : asked.name,
+						 trace ? &trace->modules : NULL, error);
+	if (status == TRF_OK &&
+	    !(costs = trf_function_costs(top->profile, &top->weights, top->outermost)))
+		status = trf_no_memory(error);
+	for (uint32_t i = 0; costs && i < top->profile->functions.count; i++)
+		if (is_asked_for(&top->profile->functions.items[i], asked, &wanted) &&
 		    (*found == TRF_NO_FUNCTION || costs[i].inclusive > costs[*found].inclusive))
 			*found = i;
-	}
 	free(costs);
-	if (*found != TRF_NO_FUNCTION)
-		return TRF_OK;
-	return trf_fail(error, TRF_ERROR_NO_ITEM,
-			"the profile has no function '%s'; the flat view lists them", wanted.name);
+	trf_wanted_free(&wanted);
+	if (status != TRF_OK || *found != TRF_NO_FUNCTION)
+		return status;
+	return trf_profile_refuse_function(top->profile, "the profile has no", asked.name, error);
 }
 
 static bool is_same_filter(const struct trf_filter *a, const struct trf_filter *b)

@@ -19,7 +19,8 @@ struct spot {
 struct code {
 	struct trf_top *top;
 	struct trf_module *module;
-	uint32_t owner; /* The symbol that f.cold belongs to. */
+	struct trf_map
+		owners; /* The symbols with the subject's name, as a destructor has several. */
 	uint64_t cost;
 	TRF_VECTOR(struct spot) spots;
 	TRF_VECTOR(struct trf_source_text) files;
@@ -55,35 +56,40 @@ static uint32_t owner_at(const struct trf_symbols *symbols, uint64_t vaddr)
 	return index == TRF_NO_SYMBOL ? index : trf_symbols_at(symbols, index)->owner;
 }
 
-/* Takes the costs of the subject; where several functions have its name, those of the first. */
+static bool is_subject(const struct code *code, struct trf_module *module, uint32_t owner,
+		       bool *is_it)
+{
+	struct trf_scope scope;
+
+	if (!trf_scope_describe(&code->top->options.trace->functions,
+				TRF_FIRST_FUNCTION + module->first_function + owner, &scope))
+		return false;
+	*is_it = !strcmp(scope.name, code->top->profile->functions.items[code->top->subject].name);
+	return true;
+}
+
 static bool take_costs(struct code *code)
 {
-	const struct trf_function *subject =
-		&code->top->profile->functions.items[code->top->subject];
+	const char *image = code->top->profile->functions.items[code->top->subject].image;
 
 	TRF_EACH(address, &code->top->addresses) {
 		struct trf_module *module = address->module;
-		struct trf_scope scope;
+		bool is_it = false;
 
-		if (code->module ? module != code->module
-				 : strcmp(trf_path_name(module->path), subject->image) != 0)
+		if (strcmp(module->name, image) != 0)
 			continue;
 		if (!trf_module_symbols(module))
 			return false;
 
 		uint32_t owner = owner_at(module->symbols, address->vaddr);
-		if (owner == TRF_NO_SYMBOL || (code->module && owner != code->owner))
-			continue;
-		if (!trf_scope_describe(&code->top->options.trace->functions,
-					TRF_FIRST_FUNCTION + module->first_function + owner,
-					&scope))
+		if (owner != TRF_NO_SYMBOL && !is_subject(code, module, owner, &is_it))
 			return false;
-		if (strcmp(scope.name, subject->name) != 0)
+		if (!is_it)
 			continue;
 		code->module = module;
-		code->owner = owner;
 		code->cost += address->cost;
-		if (!TRF_PUSH(&code->spots, (struct spot){address->vaddr, .cost = address->cost}))
+		if (!trf_map_set(&code->owners, owner, 1) ||
+		    !TRF_PUSH(&code->spots, (struct spot){address->vaddr, .cost = address->cost}))
 			return false;
 	}
 	return true;
@@ -137,7 +143,7 @@ static bool find_spots(struct code *code)
 	struct trf_description description;
 
 	for (uint32_t i = 0; is_x86(&code->module->binary) && i < trf_symbols_count(symbols); i++)
-		if (trf_symbols_at(symbols, i)->owner == code->owner &&
+		if (trf_map_get(&code->owners, trf_symbols_at(symbols, i)->owner) &&
 		    !add_instructions(code, trf_symbols_at(symbols, i)))
 			return false;
 	merge_spots(code, by_address);
@@ -234,11 +240,11 @@ static bool write_instruction(struct code *code, uint64_t vaddr)
 	    !trf_x86_format(bytes, size, mode_of(binary), vaddr, &text))
 		return true;
 	trf_out_format(out, *text.operands ? "  %-7s %s" : "  %s", text.mnemonic, text.operands);
-	if (!text.has_reference || owner_at(code->module->symbols, text.reference) == code->owner)
+	if (!text.has_reference)
 		return true;
 	if (!trf_describe_vaddr(code->module, text.reference, &target))
 		return false;
-	if (target.name) {
+	if (target.name && vaddr - target.symbol->vaddr >= target.symbol->size) {
 		trf_out_string(out, "  ; ");
 		trf_out_name(out, target.name, "");
 	}
@@ -247,9 +253,20 @@ static bool write_instruction(struct code *code, uint64_t vaddr)
 
 static bool list_instructions(struct code *code)
 {
+	const char *subject = code->top->profile->functions.items[code->top->subject].name;
 	struct spot last = {0};
+	const struct trf_symbol *symbol = NULL;
+	struct trf_description place;
 
 	TRF_EACH(spot, &code->spots) {
+		if (!trf_describe_vaddr(code->module, spot->vaddr, &place))
+			return false;
+		/* A clone or a piece shows its symbol. */
+		if (place.name && place.symbol != symbol &&
+		    (symbol || strcmp(place.name, subject) != 0) &&
+		    !add_title_row(code, place.name, ":", 0))
+			return false;
+		symbol = place.symbol;
 		if (spot->line && by_line(spot, &last)) {
 			const struct trf_source_text *source = &code->files.items[spot->file];
 
@@ -318,6 +335,7 @@ static enum trf_status arrange(struct trf_top *top, struct trf_error *error)
 
 	TRF_EACH(source, &code.files)
 		trf_source_text_close(source);
+	trf_map_free(&code.owners);
 	free(code.files.items);
 	free(code.spots.items);
 	return status;

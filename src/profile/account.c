@@ -1,8 +1,9 @@
 /* The durations of calls, by function. */
 #include "base/options.h"
-#include "code/name.h"
+#include "code/wanted.h"
 #include "profile/durations.h"
 #include "trace/calls_pass.h"
+#include "trace/report.h"
 
 #include <tracefold/account.h>
 
@@ -40,6 +41,7 @@ struct thread_state {
 
 struct trf_account {
 	struct trf_account_options options;
+	struct trf_wanted function;
 	struct tallies tallies;
 	struct trf_account_row *rows;
 	struct trf_account_result result;
@@ -57,18 +59,18 @@ static uint32_t add_tally(struct tallies *tallies, uint32_t number)
 	return tallies->index.items[number];
 }
 
-static uint32_t meet_function(const struct trf_account_options *options, struct tallies *tallies,
+static uint32_t meet_function(const struct trf_account *account, struct tallies *tallies,
 			      struct trf_calls *calls, uint32_t number)
 {
 	uint32_t place = add_tally(tallies, number);
 	struct trf_function_info info;
 
-	if (!place || !options->function)
+	if (!place || !account->function.name)
 		return place;
 	if (trf_calls_function(calls, number, &info) != TRF_OK)
 		return 0;
 	tallies->all.items[place - 1].is_chosen =
-		trf_function_matches(info.name, options->function);
+		trf_wanted_matches(&account->function, info.name, info.image);
 	return place;
 }
 
@@ -144,12 +146,12 @@ static bool leave(const struct trf_account_options *options, struct thread_state
 						   .callee_ticks = call->callee_ticks});
 }
 
-static inline uint32_t find_tally(const struct trf_account_options *options,
-				  struct tallies *tallies, struct trf_calls *calls, uint32_t number)
+static inline uint32_t find_tally(const struct trf_account *account, struct tallies *tallies,
+				  struct trf_calls *calls, uint32_t number)
 {
 	uint32_t place = number < tallies->index.count ? tallies->index.items[number] : 0;
 
-	return place ? place : meet_function(options, tallies, calls, number);
+	return place ? place : meet_function(account, tallies, calls, number);
 }
 
 static bool take(void *context, void *own, struct trf_calls *calls,
@@ -163,7 +165,7 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 		return false;
 	for (const struct trf_call_event *event = events; event < events + count; event++) {
 		if (event->kind == TRF_CALL_ENTER) {
-			uint32_t place = find_tally(&options, tallies, calls, event->function);
+			uint32_t place = find_tally(context, tallies, calls, event->function);
 
 			if (!place)
 				return false;
@@ -190,7 +192,7 @@ static bool sift(void *context, void *own, struct trf_calls *calls,
 	struct thread_state *state = own;
 
 	for (const struct trf_whole_call *call = whole; call < whole + count; call++) {
-		uint32_t place = find_tally(&options, &state->tallies, calls, call->function);
+		uint32_t place = find_tally(context, &state->tallies, calls, call->function);
 		struct tally *tally = place ? &state->tallies.all.items[place - 1] : NULL;
 
 		if (!tally ||
@@ -322,6 +324,11 @@ static enum trf_status finish(struct trf_account *account, struct trf_error *err
 	return TRF_OK;
 }
 
+static bool has_met_function(const struct trf_account *account)
+{
+	return account->tallies.incomplete_calls || account->tallies.all.count;
+}
+
 static enum trf_status build(struct trf_account *account, struct trf_trace *trace,
 			     const struct trf_account_options *given, struct trf_error *error)
 {
@@ -347,8 +354,12 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 		.join = join,
 		.release = release,
 	};
+	TRF_TRY(trf_wanted_init(&account->function, options->function, &trace->modules, error));
 	TRF_TRY(trf_calls_pass_clock(&pass, &account->result.clock, error));
 	TRF_TRY(trf_calls_pass_run(&pass, error));
+	if (options->function && !has_met_function(account) &&
+	    !trf_report_no_function(trace, options->function))
+		return trf_no_memory(error);
 	return finish(account, error);
 }
 
@@ -375,6 +386,7 @@ void trf_account_free(struct trf_account *account)
 	if (!account)
 		return;
 	free_tallies(&account->tallies);
+	trf_wanted_free(&account->function);
 	free(account->rows);
 	free(account);
 }

@@ -1,6 +1,6 @@
 /* Two profiles on one tree. */
 #include "base/options.h"
-#include "code/name.h"
+#include "code/wanted.h"
 #include "profile/merge.h"
 #include "profile/weights.h"
 
@@ -66,6 +66,28 @@ static enum trf_status add_side(struct trf_diff *diff, int side, const bool *out
 	return status;
 }
 
+static enum trf_status join_sides(struct trf_profile *joint,
+				  const struct trf_profile *const profiles[2],
+				  const struct trf_metric *const metrics[2], bool ignore_images,
+				  struct trf_error *error)
+{
+	struct trf_kinship kinship;
+	enum trf_status status =
+		trf_kinship_init(&kinship, profiles) ? TRF_OK : trf_no_memory(error);
+
+	for (int side = TRF_BEFORE; status == TRF_OK && side <= TRF_AFTER; side++) {
+		struct trf_portion_rule rule = {.by_stack = true,
+						.ignore_images = ignore_images,
+						.kinship = &kinship,
+						.only = metrics[side],
+						.metric_name = SIDES[side]};
+
+		status = trf_profile_absorb(joint, profiles[side], &rule, error);
+	}
+	trf_kinship_free(&kinship);
+	return status;
+}
+
 static enum trf_status build(struct owned_diff *owned, const struct trf_profile *const profiles[2],
 			     const struct trf_diff_options *options, struct trf_error *error)
 {
@@ -74,14 +96,7 @@ static enum trf_status build(struct owned_diff *owned, const struct trf_profile 
 
 	TRF_TRY(choose_metric(profiles[0], profiles[1], options->metric, metrics, error));
 	TRF_TRY(trf_profile_new(&diff->profile, error));
-	for (int side = TRF_BEFORE; side <= TRF_AFTER; side++) {
-		struct trf_portion_rule rule = {.by_stack = true,
-						.ignore_images = options->ignore_images,
-						.only = metrics[side],
-						.metric_name = SIDES[side]};
-
-		TRF_TRY(trf_profile_absorb(diff->profile, profiles[side], &rule, error));
-	}
+	TRF_TRY(join_sides(diff->profile, profiles, metrics, options->ignore_images, error));
 	diff->function_count = diff->profile->functions.count;
 	diff->functions = calloc(diff->function_count + 1, sizeof(*diff->functions));
 	diff->paths = calloc(diff->profile->paths.nodes.count, sizeof(*diff->paths));
@@ -141,29 +156,47 @@ void trf_diff_free(struct trf_diff *diff)
 	free(diff);
 }
 
-enum trf_status trf_diff_costs(const struct trf_diff *diff, const char *function, uint64_t costs[2],
-			       struct trf_error *error)
+static bool add_costs_inside(const struct trf_diff *diff, const struct trf_wanted *wanted,
+			     uint64_t costs[2])
 {
-	TRF_REQUIRE(diff && costs, error);
-
 	const struct trf_tree *tree = &diff->profile->paths;
-	bool *is_inside = calloc(tree->nodes.count, sizeof(*is_inside));
+	bool *is_inside = calloc(tree->nodes.count + diff->function_count, sizeof(*is_inside));
+
 	if (!is_inside)
-		return trf_no_memory(error);
-	is_inside[TRF_ROOT_PATH] = !function;
-	costs[TRF_BEFORE] = costs[TRF_AFTER] = 0;
+		return false;
+
+	bool *is_wanted = is_inside + tree->nodes.count;
+	for (size_t i = 0; i < diff->function_count; i++)
+		is_wanted[i] = trf_wanted_matches(wanted, diff->functions[i].name.function,
+						  diff->functions[i].name.image);
+	is_inside[TRF_ROOT_PATH] = !wanted->name;
 	for (uint32_t path = 1; path < tree->nodes.count; path++) {
-		is_inside[path] = is_inside[tree->nodes.items[path].parent] ||
-				  trf_function_matches(trf_path_function(diff->profile, path)->name,
-						       function);
+		struct trf_node node = tree->nodes.items[path];
+
+		is_inside[path] = is_inside[node.parent] || is_wanted[node.function];
 		for (int side = TRF_BEFORE; is_inside[path] && side <= TRF_AFTER; side++)
 			costs[side] += diff->paths[path].self[side];
 	}
 	free(is_inside);
-	if (function && !costs[TRF_BEFORE] && !costs[TRF_AFTER])
-		return trf_fail(error, TRF_ERROR_NO_ITEM, "neither profile has a function '%s'",
-				function);
-	return TRF_OK;
+	return true;
+}
+
+enum trf_status trf_diff_costs(const struct trf_diff *diff, const char *function, uint64_t costs[2],
+			       struct trf_error *error)
+{
+	struct trf_wanted wanted;
+
+	TRF_REQUIRE(diff && costs, error);
+	costs[TRF_BEFORE] = costs[TRF_AFTER] = 0;
+
+	enum trf_status status = trf_wanted_init(&wanted, function, NULL, error);
+	if (status == TRF_OK && !add_costs_inside(diff, &wanted, costs))
+		status = trf_no_memory(error);
+	trf_wanted_free(&wanted);
+	if (status == TRF_OK && function && !costs[TRF_BEFORE] && !costs[TRF_AFTER])
+		return trf_profile_refuse_function(diff->profile, "neither profile has a", function,
+						   error);
+	return status;
 }
 
 double trf_diff_percent(const struct trf_diff *diff, const uint64_t costs[2])

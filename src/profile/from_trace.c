@@ -320,7 +320,8 @@ static bool add_files(struct trf_trace *trace, struct trf_profile *profile)
 					   : (*module)->path;
 
 		if ((*module)->symbols || (*module)->is_sampled)
-			has_memory = has_memory && trf_profile_add_file(profile, path);
+			has_memory =
+				has_memory && trf_profile_add_file(profile, (*module)->name, path);
 	}
 	pthread_mutex_unlock(&trace->lock);
 	return has_memory;

@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "base/parallel.h"
+#include "code/name.h"
 #include "profile/rows.h"
 #include "trace/trace.h"
 
@@ -16,15 +17,36 @@ static bool is_taken(const struct trf_profile *source, const struct trf_portion_
 	return !rule->only || rule->only == &source->metrics.items[metric];
 }
 
+static bool add_function(struct trf_profile *profile, const struct trf_function *function,
+			 const struct trf_portion_rule *rule, uint32_t *number)
+{
+	char *name = strdup(function->name),
+	     *image = strdup(rule->ignore_images ? "" : function->image);
+	bool has_memory = name && image;
+
+	if (has_memory) {
+		if (rule->drops_clones)
+			trf_name_drop_clone(name);
+		if (rule->by_stack) {
+			trf_name_drop_pid(name);
+			trf_name_drop_pid(image);
+		}
+		if (rule->kinship)
+			trf_kinship_rename(rule->kinship, name, image);
+		has_memory = trf_profile_function(profile, name, image, number);
+	}
+	free(name);
+	free(image);
+	return has_memory;
+}
+
 static bool add_names(struct trf_profile *profile, const struct trf_profile *source,
 		      const struct trf_portion_rule *rule, const struct numbers *numbers)
 {
 	for (size_t i = 0; i < source->functions.count; i++) {
 		const struct trf_function *function = &source->functions.items[i];
 
-		if (!trf_profile_function(profile, function->name,
-					  rule->ignore_images ? "" : function->image,
-					  &numbers->functions[i]))
+		if (!add_function(profile, function, rule, &numbers->functions[i]))
 			return false;
 		if (rule->keeps_xray_ids)
 			profile->functions.items[numbers->functions[i]].xray_id = function->xray_id;
@@ -39,7 +61,7 @@ static bool add_names(struct trf_profile *profile, const struct trf_profile *sou
 			return false;
 	}
 	TRF_EACH(file, &source->files)
-		if (!trf_profile_add_file(profile, *file))
+		if (!trf_profile_add_file(profile, file->image, file->path))
 			return false;
 	TRF_EACH(comment, &source->comments)
 		if (!trf_profile_add_comment(profile, "", *comment))

@@ -2,13 +2,15 @@
 #ifndef TRF_PROFILE_MERGE_H
 #define TRF_PROFILE_MERGE_H
 
-#include "profile/profile.h"
+#include "profile/kinship.h"
 
 #include <tracefold/combine.h>
 
 /* Zeroed, it takes everything. */
 struct trf_portion_rule {
 	bool by_stack, ignore_images, keeps_xray_ids;
+	bool drops_clones; /* The names may be symbols, as other tools write them. */
+	const struct trf_kinship *kinship; /* Or NULL. */
 	const struct trf_filter *filter;
 	const struct trf_metric *only; /* One of the source's, or NULL. */
 	const char *metric_name;       /* What that one is to be called, or NULL. */

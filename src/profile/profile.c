@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/options.h"
+#include "code/nearest.h"
 #include "trace/trace.h"
 
 #include <stdio.h>
@@ -35,7 +36,7 @@ void trf_profile_free(struct trf_profile *profile)
 	free(profile->comments.items);
 	trf_map_free(&profile->comment_index);
 	TRF_EACH(file, &profile->files)
-		free(*file);
+		free(file->image);
 	free(profile->files.items);
 	trf_map_free(&profile->file_index);
 	free(profile);
@@ -123,8 +124,8 @@ static const char *find_file(const struct trf_profile *profile, const char *imag
 {
 	*key = trf_hash_bytes(image, strlen(image), 0);
 	for (uint32_t found; (found = trf_map_get(&profile->file_index, *key)); ++*key)
-		if (!strcmp(trf_path_name(profile->files.items[found - 1]), image))
-			return profile->files.items[found - 1];
+		if (!strcmp(profile->files.items[found - 1].image, image))
+			return profile->files.items[found - 1].path;
 	return NULL;
 }
 
@@ -135,17 +136,17 @@ const char *trf_profile_file(const struct trf_profile *profile, const char *imag
 	return path ? path : image;
 }
 
-bool trf_profile_add_file(struct trf_profile *profile, const char *path)
+bool trf_profile_add_file(struct trf_profile *profile, const char *image, const char *path)
 {
 	uint64_t key;
+	struct trf_image_file added = {0};
 
-	if (find_file(profile, trf_path_name(path), &key))
+	if (find_file(profile, image, &key))
 		return true;
-
-	char *copy = strdup(path);
-	if (copy && TRF_PUSH(&profile->files, copy))
+	added.image = copy_pair(image, path, &added.path);
+	if (added.image && TRF_PUSH(&profile->files, added))
 		return trf_map_set(&profile->file_index, key, profile->files.count);
-	free(copy);
+	free(added.image);
 	return false;
 }
 
@@ -213,6 +214,17 @@ enum trf_status trf_profile_find_metric(const struct trf_profile *profile, const
 	}
 	return trf_fail(error, TRF_ERROR_UNAVAILABLE, "the profile has no metric '%s'; it has: %s",
 			name ? name : "", *names ? names : "none");
+}
+
+enum trf_status trf_profile_refuse_function(const struct trf_profile *profile, const char *lead,
+					    const char *name, struct trf_error *error)
+{
+	struct trf_nearest nearest = {.wanted = name};
+
+	TRF_EACH(function, &profile->functions)
+		trf_nearest_offer(&nearest, function->name);
+	return trf_fail(error, TRF_ERROR_NO_ITEM, "%s function '%s'; %s", lead, name,
+			trf_nearest_advice(&nearest));
 }
 
 uint32_t trf_profile_path_count(const struct trf_profile *profile)

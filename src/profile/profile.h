@@ -32,6 +32,11 @@ struct trf_block {
 	TRF_VECTOR(struct trf_cost) costs;
 };
 
+struct trf_image_file {
+	char *image;
+	const char *path; /* In the same allocation. */
+};
+
 struct trf_profile {
 	TRF_VECTOR(struct trf_function) functions;
 	struct trf_map function_index;
@@ -40,7 +45,7 @@ struct trf_profile {
 	TRF_VECTOR(struct trf_block) blocks;
 	TRF_VECTOR(char *) comments;
 	struct trf_map comment_index;
-	TRF_VECTOR(char *) files; /* The images' paths, where they are known. */
+	TRF_VECTOR(struct trf_image_file) files; /* Where they are known. */
 	struct trf_map file_index;
 };
 
@@ -54,8 +59,8 @@ bool trf_profile_function(struct trf_profile *profile, const char *name, const c
 			  uint32_t *function);
 bool trf_profile_add_metric(struct trf_profile *profile, const char *name, const char *unit);
 
-/* Of several paths with one file name, the first counts. An image without one is its own path. */
-bool trf_profile_add_file(struct trf_profile *profile, const char *path);
+/* Of several paths of one image, the first counts. An image without one is its own path. */
+bool trf_profile_add_file(struct trf_profile *profile, const char *image, const char *path);
 const char *trf_profile_file(const struct trf_profile *profile, const char *image);
 
 /* Valid until the next block is added. */
@@ -90,6 +95,10 @@ enum trf_status trf_profile_from_calls(struct trf_trace *trace,
 /* A NULL @p name is the first. The error lists the metrics that there are. */
 enum trf_status trf_profile_find_metric(const struct trf_profile *profile, const char *name,
 					uint32_t *metric, struct trf_error *error);
+
+/* Fails with "@p lead function 'NAME'" and the nearest names. */
+enum trf_status trf_profile_refuse_function(const struct trf_profile *profile, const char *lead,
+					    const char *name, struct trf_error *error);
 
 static inline bool trf_names_metric(const struct trf_profile_options *options, const char *name)
 {

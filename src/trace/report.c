@@ -1,6 +1,7 @@
 #include "trace/report.h"
 
 #include "code/locate.h"
+#include "code/nearest.h"
 
 #include <string.h>
 
@@ -38,12 +39,14 @@ static bool report_module(struct trf_trace *trace, const struct trf_module *modu
 			" place%s: unless the trace is damaged, it is not the binary that ran, or not at that address; supply the right one with --binary FILE[@ADDRESS]",
 			module->binary.file.path, module->mismatch_gaps,
 			plural(module->mismatch_gaps));
-	return trf_trace_warn(trace, "%s binary %s%s%s (%s); supply it with %s",
-			      module->state == TRF_MODULE_WRONG ? "wrong" : "missing", module->path,
-			      module->build_id.size ? ", build id " : "",
-			      trf_build_id_text(&module->build_id).hex,
-			      module->problem ? module->problem : "out of memory",
-			      trf_report_remedy(module));
+
+	/* Samples still count without their binary. Instructions do not. */
+	return (module->missing_gaps ? trf_trace_warn_of_loss : trf_trace_warn)(
+		trace, "%s binary %s%s%s (%s); supply it with %s",
+		module->state == TRF_MODULE_WRONG ? "wrong" : "missing", module->path,
+		module->build_id.size ? ", build id " : "",
+		trf_build_id_text(&module->build_id).hex,
+		module->problem ? module->problem : "out of memory", trf_report_remedy(module));
 }
 
 /* Where the right file was not found either, report_module() names the wrong one. */
@@ -81,10 +84,38 @@ bool trf_report_modules(struct trf_trace *trace)
 			      count - MAX_MODULES_NAMED);
 }
 
+static bool offer_names(struct trf_module *module, struct trf_nearest *nearest)
+{
+	struct trf_symbols *symbols = module->symbols;
+	bool has_memory = true;
+
+	pthread_mutex_lock(&module->lock);
+	for (uint32_t i = 0; symbols && has_memory && i < trf_symbols_count(symbols); i++) {
+		const char *name = NULL;
+
+		if (trf_symbols_at(symbols, i)->kind == TRF_SYMBOL_FUNCTION)
+			has_memory = trf_symbols_function_name(symbols, i, &name);
+		if (name)
+			trf_nearest_offer(nearest, name);
+	}
+	pthread_mutex_unlock(&module->lock);
+	return has_memory;
+}
+
 bool trf_report_no_function(struct trf_trace *trace, const char *name)
 {
-	return trf_trace_lock_and_warn(
-		trace, "found no function '%s' here; `top --view flat` lists the names", name);
+	struct trf_nearest nearest = {.wanted = name};
+
+	TRF_EACH(module, &trace->modules.modules)
+		if (!offer_names(*module, &nearest))
+			return false;
+	if (nearest.best->name && !strcmp(nearest.best->name, name))
+		return trf_trace_lock_and_warn(
+			trace,
+			"found no function '%s' here; a binary has it, but it was not called, or only where it is inlined",
+			name);
+	return trf_trace_lock_and_warn(trace, "found no function '%s' here; %s", name,
+				       trf_nearest_advice(&nearest));
 }
 
 bool trf_report_gaps(struct trf_trace *trace)
@@ -98,10 +129,10 @@ bool trf_report_gaps(struct trf_trace *trace)
 			total += (*thread)->index.gaps[gap];
 		}
 	}
-	if (total && !trf_trace_warn(trace,
-				     "%s: instructions are missing at %" PRIu64 " gap%s; %" PRIu64
-				     " decoded",
-				     trace->path, total, plural(total), instructions))
+	if (total && !trf_trace_warn_of_loss(trace,
+					     "%s: instructions are missing at %" PRIu64
+					     " gap%s; %" PRIu64 " decoded",
+					     trace->path, total, plural(total), instructions))
 		return false;
 	for (int gap = 0; gap < TRF_GAP_COUNT; gap++)
 		if (gaps[gap] &&
@@ -110,7 +141,7 @@ bool trf_report_gaps(struct trf_trace *trace)
 				    advice[gap] ? advice[gap] : ""))
 			return false;
 	if (trace->unowned_branches &&
-	    !trf_trace_warn(
+	    !trf_trace_warn_of_loss(
 		    trace,
 		    "%" PRIu64
 		    " branches are left out: no context switch record and clock packet say which thread ran them",

@@ -1,6 +1,7 @@
 #include "base/options.h"
 #include "code/describe.h"
 #include "code/name.h"
+#include "code/wanted.h"
 #include "trace/cursor.h"
 #include "trace/index.h"
 #include "trace/report.h"
@@ -15,6 +16,7 @@ struct trf_search {
 	struct trf_trace *trace;
 	struct trf_query query;
 	char *text;
+	struct trf_wanted function;
 	bool codes[32];	       /* The events or errors that match. */
 	struct trf_map places; /* Of an address, in each image that has ever been there. */
 	atomic_bool failed;
@@ -42,19 +44,15 @@ static bool starts_function(struct trf_search *search, struct trf_module *module
 	struct trf_scope scope;
 
 	search->failed |= !symbols;
-	if (index == TRF_NO_SYMBOL || trf_symbols_at(symbols, index)->vaddr != vaddr)
+	if (index == TRF_NO_SYMBOL || trf_symbols_at(symbols, index)->vaddr != vaddr ||
+	    !trf_symbols_at(symbols, index)->is_entry)
 		return false;
 	if (!trf_scope_describe(&search->trace->functions,
 				TRF_FIRST_FUNCTION + module->first_function + index, &scope)) {
 		search->failed = true;
 		return false;
 	}
-
-	const char *raw_name = trf_symbols_raw_name(symbols, index);
-	return trf_symbols_at(symbols, index)->owner == index &&
-	       (trf_function_matches(scope.name, search->text) ||
-		(raw_name && scope.symbol->kind != TRF_SYMBOL_STUB &&
-		 !strcmp(raw_name, search->text)));
+	return trf_wanted_matches(&search->function, scope.name, scope.image);
 }
 
 static bool is_wanted_code(struct trf_search *search, struct trf_place place)
@@ -167,6 +165,8 @@ static enum trf_status prepare(struct trf_search *search, struct trf_error *erro
 	    (!*search->text && is_about_code(search) && search->query.kind != TRF_QUERY_ADDRESS))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"the query has no name, or is of no known kind");
+	if (search->query.kind == TRF_QUERY_FUNCTION)
+		TRF_TRY(trf_wanted_init(&search->function, search->text, &trace->modules, error));
 	if (!is_about_code(search))
 		TRF_TRY(choose_codes(search, error));
 	for (size_t i = 0; search->query.kind == TRF_QUERY_ADDRESS && i <= trace->spaces.count; i++)
@@ -214,6 +214,7 @@ void trf_search_close(struct trf_search *search)
 	trf_map_free(&search->places);
 	trf_map_free(&search->segments);
 	trf_map_free(&search->verdicts);
+	trf_wanted_free(&search->function);
 	free(search->text);
 	free(search);
 }
@@ -239,14 +240,16 @@ static bool loops_within(struct trf_search *search, struct trf_view view,
 {
 	struct trf_place place = trf_view_place(view, branch->value);
 	struct trf_x86_instruction decoded;
-	struct trf_description from;
+	struct trf_description from, to;
 
 	if (!trf_x86_decode(place.module->binary.file.data + place.file_offset, branch->size,
 			    trf_x86_mode_of_width(branch->code), &decoded) ||
 	    (decoded.flow != TRF_X86_JUMP && decoded.flow != TRF_X86_CONDITIONAL))
 		return false;
 	search->failed |= !trf_describe(view, branch->value, &from);
-	return from.symbol && branch->value - (from.vaddr - from.symbol->vaddr) == target;
+	search->failed |= !trf_describe(view, target, &to);
+	return !search->failed && from.symbol && to.symbol && from.module == to.module &&
+	       from.symbol->owner == to.symbol->owner;
 }
 
 /*

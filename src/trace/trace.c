@@ -77,6 +77,7 @@ void trf_trace_close(struct trf_trace *trace)
 	TRF_EACH(warning, &trace->warnings)
 		free(*warning);
 	free(trace->warnings.items);
+	free(trace->losses.items);
 	free(trace->kernel_dir);
 	free(trace->event_names);
 	free(trace->path);
@@ -168,24 +169,25 @@ bool trf_trace_add_piece(struct trf_trace *trace, const struct trf_schedule *sch
 	return false;
 }
 
-__attribute__((format(printf, 2, 0))) static bool add_warning(struct trf_trace *trace,
-							      const char *format, va_list arguments)
+/* Returns its text, or NULL if memory ran out. */
+__attribute__((format(printf, 2, 0))) static const char *
+add_warning(struct trf_trace *trace, const char *format, va_list arguments)
 {
 	char *text;
 	int length = vasprintf(&text, format, arguments);
 
 	if (length < 0)
-		return false;
+		return NULL;
 	TRF_EACH(warning, &trace->warnings) {
 		if (!strcmp(*warning, text)) {
 			free(text);
-			return true;
+			return *warning;
 		}
 	}
 	if (TRF_PUSH(&trace->warnings, text))
-		return true;
+		return text;
 	free(text);
-	return false;
+	return NULL;
 }
 
 bool trf_trace_warn(struct trf_trace *trace, const char *format, ...)
@@ -196,6 +198,19 @@ bool trf_trace_warn(struct trf_trace *trace, const char *format, ...)
 	bool has_memory = add_warning(trace, format, arguments);
 	va_end(arguments);
 	return has_memory;
+}
+
+bool trf_trace_warn_of_loss(struct trf_trace *trace, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	const char *text = add_warning(trace, format, arguments);
+	va_end(arguments);
+	TRF_EACH(loss, &trace->losses)
+		if (*loss == text)
+			return true;
+	return text && TRF_PUSH(&trace->losses, text);
 }
 
 bool trf_trace_lock_and_warn(struct trf_trace *trace, const char *format, ...)
@@ -235,5 +250,5 @@ bool trf_trace_seal(struct trf_trace *trace)
 	TRF_EACH(space, &trace->spaces)
 		if (!trf_space_seal(*space))
 			return false;
-	return trf_space_seal(&trace->shared_space);
+	return trf_space_seal(&trace->shared_space) && trf_modules_tell_apart(&trace->modules);
 }

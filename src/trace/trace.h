@@ -86,6 +86,8 @@ struct trf_trace {
 	/* The lock is held to decode and to read the warnings. What decoding sets never changes. */
 	pthread_mutex_t lock;
 	TRF_VECTOR(char *) warnings;
+	TRF_VECTOR(const char *)
+	losses; /* The warnings that say that a part of the run is missing. */
 	struct trf_step_table tables[TRF_GRAINS];
 	struct trf_history *histories[TRF_GRAINS];
 	struct trf_step_table *indexed_with;
@@ -114,7 +116,11 @@ bool trf_trace_add_piece(struct trf_trace *trace, const struct trf_schedule *sch
 __attribute__((format(printf, 2, 3))) bool trf_trace_warn(struct trf_trace *trace,
 							  const char *format, ...);
 
-/* The same for a view, which does not hold the trace's lock. */
+/* The same for a part of the run that is missing, so that totals are too low. */
+__attribute__((format(printf, 2, 3))) bool trf_trace_warn_of_loss(struct trf_trace *trace,
+								  const char *format, ...);
+
+/* trf_trace_warn() for a view, which does not hold the trace's lock. */
 __attribute__((format(printf, 2, 3))) bool trf_trace_lock_and_warn(struct trf_trace *trace,
 								   const char *format, ...);
 

@@ -125,7 +125,8 @@ static bool name_node(struct parser *parser, const char *text, const char *end, 
 
 	const char *path = parser->path ? parser->path : "";
 	char *name = strndup(text, (sign ? sign : end) - text);
-	bool has_memory = name && (!sign || trf_profile_add_file(profile, path)) &&
+	bool has_memory = name &&
+			  (!sign || trf_profile_add_file(profile, trf_path_name(path), path)) &&
 			  trf_profile_function(profile, name, trf_path_name(path), function);
 	free(name);
 	return has_memory;

@@ -49,8 +49,7 @@ static bool name_frame(struct trf_resolver *resolver, const char *name,
 {
 	uint32_t function;
 
-	if (!trf_profile_function(resolver->profile, name,
-				  module ? trf_path_name(module->path) : "", &function))
+	if (!trf_profile_function(resolver->profile, name, module ? module->name : "", &function))
 		return false;
 	*frame = (struct trf_sampled_frame){.function = function, .is_mapped = module != NULL};
 	return true;
@@ -103,7 +102,7 @@ static uint32_t frame_without_file(struct trf_resolver *resolver, struct trf_vie
 	struct trf_module *module = place.module,
 			  *lister = module->named_by ? module->named_by : module;
 	struct trf_symbols *symbols = trf_module_symbols(lister);
-	const char *image = trf_path_name(module->path);
+	const char *image = module->name;
 	char name[300];
 	uint64_t end;
 
@@ -119,8 +118,7 @@ static uint32_t frame_without_file(struct trf_resolver *resolver, struct trf_vie
 	     trf_view_place(view, trf_symbols_at(symbols, index)->vaddr).module == module)) {
 		pthread_mutex_lock(&lister->lock);
 		const char *listed;
-		bool has_memory =
-			trf_symbols_name(symbols, trf_symbols_at(symbols, index)->owner, &listed);
+		bool has_memory = trf_symbols_function_name(symbols, index, &listed);
 		pthread_mutex_unlock(&lister->lock);
 		return has_memory ? frame_of_name(resolver, listed, module) : 0;
 	}

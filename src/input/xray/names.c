@@ -1,7 +1,7 @@
 #include "input/xray/names.h"
 
-#include "code/demangle.h"
 #include "code/describe.h"
+#include "code/name.h"
 #include "code/section.h"
 
 #include <stdio.h>
@@ -61,7 +61,7 @@ enum trf_status trf_xray_names_init(struct trf_xray_names *names, struct trf_tra
 		return trf_no_memory(error);
 	for (size_t i = 0; options->code && i < options->code_count; i++)
 		TRF_TRY(add_map(names, trace, &options->code[i], error));
-	return TRF_OK;
+	return trf_modules_tell_apart(&trace->modules) ? TRF_OK : trf_no_memory(error);
 }
 
 void trf_xray_names_free(struct trf_xray_names *names)
@@ -150,7 +150,7 @@ static char *format_name(const char *format, uint64_t number)
 char *trf_xray_sled_name(const struct trf_xray_map *map, const struct trf_sled *sled)
 {
 	if (sled->name && *sled->name)
-		return trf_demangle(sled->name);
+		return trf_function_name(sled->name);
 	if (map->module->binary.elf) {
 		struct trf_symbols *symbols = trf_module_symbols(map->module);
 		uint64_t end;
@@ -160,7 +160,7 @@ char *trf_xray_sled_name(const struct trf_xray_map *map, const struct trf_sled *
 
 		uint32_t index = trf_symbols_find(symbols, sled->function, &end);
 		const char *name = NULL;
-		if (index != TRF_NO_SYMBOL && !trf_symbols_name(symbols, index, &name))
+		if (index != TRF_NO_SYMBOL && !trf_symbols_function_name(symbols, index, &name))
 			return NULL;
 		if (name)
 			return strdup(name);
@@ -213,7 +213,7 @@ enum trf_status trf_xray_describe(const struct trf_xray_names *names, uint32_t n
 		return TRF_ERROR_MEMORY;
 	*info = (struct trf_function_info){
 		.name = function->name,
-		.image = function->module ? trf_path_name(function->module->path) : NULL,
+		.image = function->module ? function->module->name : NULL,
 		.source = description.source.path,
 		.line = description.source.line,
 		.column = description.source.column,

@@ -128,8 +128,7 @@ static enum trf_status add_node(struct reading *reading, struct trf_profile *pro
 	const struct trf_xray_function *named = &reading->names.functions.items[node->function];
 	uint32_t function;
 
-	if (!trf_profile_function(profile, named->name,
-				  named->module ? trf_path_name(named->module->path) : "",
+	if (!trf_profile_function(profile, named->name, named->module ? named->module->name : "",
 				  &function) ||
 	    !(sums->path = trf_tree_child(&profile->paths, reading->sums.items[node->parent].path,
 					  function)))

@@ -58,12 +58,15 @@ static bool find_lines(struct listing *listing, const trf_address_costs *address
 	size_t kept = 0;
 
 	TRF_EACH(address, addresses) {
-		if (!trf_describe_vaddr(address->module, address->vaddr, &at))
+		const char *name;
+
+		if (!trf_describe_vaddr(address->module, address->vaddr, &at) ||
+		    !trf_describe_function(&at, &name))
 			return false;
 		if (at.source.path && at.source.line &&
-		    !TRF_PUSH(&listing->lines, (struct line){at.source.path, at.name ? at.name : "",
-							     trf_path_name(address->module->path),
-							     at.source.line, address->cost}))
+		    !TRF_PUSH(&listing->lines,
+			      (struct line){at.source.path, name ? name : "", address->module->name,
+					    at.source.line, address->cost}))
 			return false;
 	}
 	TRF_SORT(&listing->lines, by_place_and_cost);
