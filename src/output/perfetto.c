@@ -40,7 +40,7 @@ enum { PLAIN_PACKET_SIZE = 64 };
 
 struct perfetto {
 	struct trf_out packet, message, inner, text; /* Each goes into the one before. */
-	uint32_t sequence;
+	uint32_t sequence, name_count;
 	bool has_frequency;
 };
 
@@ -177,10 +177,11 @@ static size_t call_size(const struct trf_timeline *timeline, const struct trf_ti
 			uint64_t time)
 {
 	const size_t FIXED = 10; /* The tags, the lengths, the flags and the type. */
+	const size_t NAME = 4;	 /* A tag, and a number that is not given yet. */
 	size_t sequence = varint_size(timeline->export->trace->threads.count + 1);
 
-	return 2 * (FIXED + varint_size(time) + sequence) + 1 +
-	       varint_size(name - timeline->names.items + 1);
+	(void)name;
+	return 2 * (FIXED + varint_size(time) + sequence) + NAME;
 }
 
 static void enter(struct trf_timeline *timeline, const struct trf_call_event *entry,
@@ -188,8 +189,12 @@ static void enter(struct trf_timeline *timeline, const struct trf_call_event *en
 {
 	struct perfetto *file = timeline->state;
 	struct trf_timeline_name *name = &timeline->names.items[entry->function];
-	uint64_t name_id = (uint64_t)entry->function + 1;
 
+	/* The stream's numbers depend on which core came to a binary first. */
+	if (!name->number)
+		name->number = ++file->name_count;
+
+	uint64_t name_id = name->number;
 	if (name->thread == file->sequence && !argument_count) {
 		write_plain(timeline, entry->ticks, name_id);
 		return;

@@ -74,6 +74,7 @@ static void turn_to(struct trf_timeline *timeline, struct trf_calls *calls)
 	timeline->calls = calls;
 	timeline->tid = thread->tid > 0 ? thread->tid : (int64_t)thread->number + 1;
 	timeline->pid = thread->pid > 0 ? thread->pid : 1;
+	timeline->has_folded = false;
 	memset(timeline->last_marks, 0, sizeof(timeline->last_marks));
 }
 
@@ -154,6 +155,34 @@ static size_t count_arguments(const struct queue *queue, size_t entry)
 	return end - entry - 1;
 }
 
+/* A call that is too deep is left to its caller's slice. The first on a track is marked. */
+static void fold(struct trf_timeline *timeline, uint64_t time)
+{
+	if (!timeline->has_folded)
+		timeline->format->mark(
+			timeline, time, "folded",
+			"from here on, deeper calls are part of the slices at this level");
+	timeline->has_folded = true;
+	timeline->folded_calls++;
+}
+
+static void leave(struct trf_timeline *timeline, uint64_t time)
+{
+	if (--timeline->depth < TRF_TIMELINE_LEVELS)
+		timeline->format->leave(timeline, time);
+}
+
+static bool warn_of_folding(struct trf_timeline *timeline)
+{
+	char text[160];
+
+	snprintf(text, sizeof(text),
+		 "Perfetto shows only %d levels, so %" PRIu64
+		 " deeper calls are folded into their callers; `calls` and `stack` show them",
+		 TRF_TIMELINE_LEVELS, timeline->folded_calls);
+	return !timeline->folded_calls || trf_export_warn(timeline->export, text);
+}
+
 /* Writes all that comes before the first entry that might still prove too short. */
 static bool drain(struct trf_timeline *timeline, struct queue *queue, uint64_t now)
 {
@@ -171,7 +200,10 @@ static bool drain(struct trf_timeline *timeline, struct queue *queue, uint64_t n
 			return false;
 
 		size_t argument_count = count_arguments(queue, queue->first);
-		timeline->format->enter(timeline, event, argument_count);
+		if (timeline->depth++ < TRF_TIMELINE_LEVELS)
+			timeline->format->enter(timeline, event, argument_count);
+		else
+			fold(timeline, event->ticks);
 		queue->first += argument_count;
 	}
 	queue->first = queue->events.count = 0;
@@ -212,7 +244,7 @@ static bool write_events(struct trf_timeline *timeline, void *context,
 		if (event->kind == TRF_CALL_EXIT && queue->events.count)
 			drop_last_call(queue);
 		else if (event->kind == TRF_CALL_EXIT)
-			timeline->format->leave(timeline, event->ticks);
+			leave(timeline, event->ticks);
 		else if (event->kind == TRF_CALL_ENTER || is_argument ||
 			 (trf_timeline_shows(event) &&
 			  trf_timeline_mark_weight(timeline, event) >= timeline->mark_spacing))
@@ -253,7 +285,7 @@ static enum trf_status write_timeline(struct trf_timeline *timeline, struct queu
 	TRF_TRY(trf_timeline_read(timeline, write_events, queue, error));
 	if (timeline->format->end)
 		timeline->format->end(timeline);
-	return TRF_OK;
+	return warn_of_folding(timeline) ? TRF_OK : trf_no_memory(error);
 }
 
 enum trf_status trf_timeline_write(struct trf_export *export,

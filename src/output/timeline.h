@@ -9,10 +9,14 @@
 #include "trace/calls_pass.h"
 #include "trace/trace.h"
 
+/* Perfetto drops what is nested deeper than 512, and a mark takes a level too. */
+enum { TRF_TIMELINE_LEVELS = 511 };
+
 struct trf_timeline_name {
 	size_t offset, size; /* In the timeline's spellings. The size is 0 until it is spelt. */
 	uint64_t longest;    /* 1 + its longest call, as measured; 0 if it has none. */
 	uint32_t thread;     /* For the format: 1 + the last thread that was told of it. */
+	uint32_t number;     /* For the format too. */
 };
 
 /* In the events that a format is given, ticks are the axis's units since the trace began. */
@@ -33,6 +37,9 @@ struct trf_timeline {
 	const struct trf_thread *thread;
 	int64_t pid, tid; /* Positive, even where the recording has none. */
 	struct trf_calls *calls;
+	size_t depth; /* The open calls that last long enough. */
+	bool has_folded;
+	uint64_t folded_calls;
 	uint64_t last_marks[TRF_EVENT_COUNT + TRF_CALL_CUSTOM + 1]; /* 1 + the time, by kind. */
 
 	TRF_VECTOR(struct trf_timeline_name) names; /* By function. */

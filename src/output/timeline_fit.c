@@ -8,7 +8,7 @@
 enum { FINE_BITS = 4, BINS = (65 - FINE_BITS) << FINE_BITS };
 
 /* No format takes more for these, besides their texts. */
-enum { FILE_SIZE = 1024, THREAD_SIZE = 640, NAME_SIZE = 32, MARK_SIZE = 160, ARGUMENT_SIZE = 48 };
+enum { FILE_SIZE = 1024, THREAD_SIZE = 800, NAME_SIZE = 32, MARK_SIZE = 160, ARGUMENT_SIZE = 48 };
 
 /* Marks are thinned only where they would take more than this part of the file. */
 enum { MARK_SHARE = 4 };
@@ -102,6 +102,11 @@ static bool measure_call(struct trf_timeline *timeline, struct fit *fit,
 	const struct open_call *call = &fit->stack.items[--fit->stack.count];
 	uint64_t duration = end->ticks - call->time;
 
+	if (end->depth >= TRF_TIMELINE_LEVELS) {
+		fit->part.calls++;
+		add(&fit->calls[bin_of(duration)], 0);
+		return true;
+	}
 	if (!trf_timeline_learn(timeline, end->function))
 		return false;
 

@@ -72,6 +72,21 @@ class Timelines(Shapes):
             self.assertGreater(len(part), 50)
             self.assertEqual(part[:-8], [call for call in slices if call[0] == part[0][0]][:len(part) - 8])
 
+    def test_calls_too_deep_for_perfetto_are_folded(self):
+        records = [(ENTER, 1, 100 + n) for n in range(600)] + [(EXIT, 1, 1000 + n) for n in range(600)]
+        for timeline in self.each(self.file(basic([(7, records)]))):
+            self.assertEqual([(path.count("#"), start, end) for _, path, start, end, _ in timeline.slices],
+                             [(level, level - 1, 1500 - level) for level in range(511, 0, -1)])
+            self.assertEqual([(time, title) for _, time, title, _ in timeline.marks[1:]], [(511, "folded")])
+            self.assertIn("89 deeper calls are folded", self.said)
+
+    def test_the_bytes_do_not_depend_on_how_functions_are_numbered(self):
+        first, second = [(ENTER, 1, 100), (EXIT, 1, 110)], [(ENTER, 2, 100), (EXIT, 2, 110)]
+        runs = [(7, [(ENTER, 3, 90)]), (8, second), (7, first)]
+        files = [run("export", "--format", "perfetto", self.file(basic(order)), text=False).stdout
+                 for order in (runs, [runs[0], runs[2], runs[1]])]
+        self.assertEqual(*files)
+
     def test_a_flood_of_events_is_thinned(self):
         buffers = [(7, [(CUSTOM, b"x", START + 100 * n + i) for i in range(100)]) for n in range(20)]
         buffers[0][1].insert(0, (ENTER, 1, START))
