@@ -23,7 +23,7 @@ enum trf_call_kind {
 enum trf_exit {
 	TRF_EXIT_RETURN,
 	TRF_EXIT_TAIL,	  /* By a jump to the next call. */
-	TRF_EXIT_UNWOUND, /* It has no exit of its own, and ended no later than this. */
+	TRF_EXIT_UNWOUND, /* It has no exit of its own, and ended no later than this: unseen. */
 };
 
 struct trf_call_event {

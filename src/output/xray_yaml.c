@@ -53,7 +53,7 @@ static enum trf_status is_implied(struct writer *writer, struct source *source,
 {
 	const struct trf_call_event *later = event;
 
-	if (event->kind == TRF_CALL_ENTER || !event->is_unseen) {
+	if (event->kind == TRF_CALL_ENTER || !event->is_unseen || event->code == TRF_EXIT_UNWOUND) {
 		*implied = event->kind == TRF_CALL_ENTER
 				   ? event->is_unseen && !source->writes_unseen_entries
 				   : event->code == TRF_EXIT_UNWOUND;

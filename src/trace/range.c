@@ -33,7 +33,7 @@ static enum trf_status find_by_cursor(struct trf_thread *thread, double time_ns,
 /* Such an event has the id of the record after its own. */
 static bool is_exit_record(const struct trf_call_event *event)
 {
-	return event->kind == TRF_CALL_EXIT && !event->is_unseen && event->code != TRF_EXIT_UNWOUND;
+	return event->kind == TRF_CALL_EXIT && !event->is_unseen;
 }
 
 static enum trf_status find_by_calls(struct trf_thread *thread, double time_ns, uint64_t *id,

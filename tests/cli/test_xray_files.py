@@ -56,8 +56,9 @@ class Model:
 
 
 def timed(text):
-    """"+1 +2 -2" enters 1, enters 2 and exits 2, ten ticks apart."""
-    return [(ENTER if word[0] == "+" else EXIT, int(word[1:]), 1000 + 10 * i) for i, word in enumerate(text.split())]
+    """"+1 +2 -2" enters 1, enters 2 and exits 2, ten ticks apart. ">2" is a tail exit."""
+    kinds = {"+": ENTER, "-": EXIT, ">": TAIL}
+    return [(kinds[word[0]], int(word[1:]), 1000 + 10 * i) for i, word in enumerate(text.split())]
 
 
 class Files(Case):
@@ -130,6 +131,21 @@ class Files(Case):
         log = self.write(basic([(5, timed("+1 +2 +3 +4 -2 +3 -3 -1"))]))
         self.assertEqual(folded(log), {"#1": 30, "#1;#2": 10, "#1;#2;#3": 10, "#1;#2;#3;#4": 10, "#1;#3": 10})
         self.assertEqual(self.stats(log)["unwoundCallsCount"], 2)
+        rows = run_json("account", log)["functions"]
+        self.assertEqual([(row["id"], row["count"], row["sum"]) for row in rows], [(1, 1, 70), (2, 1, 30), (3, 1, 10)])
+
+    def test_caught_exceptions_do_not_deepen_the_stack(self):
+        for end in ("-1", ""):
+            log = self.write(basic([(5, timed("+1 " + "+2 +3 " * 1000 + end))]))
+            self.assertEqual(folded(log, "--metric", "calls"), {"#1": 1, "#1;#2": 1000, "#1;#2;#3": 1000})
+            self.assertEqual([row["id"] for row in run_json("account", log)["functions"]], [1] if end else [])
+        self.assertIn("#1;#2;#2;#2", folded(self.write(basic([(5, timed("+1 +2 +2 +2 +3"))]))))
+
+    def test_a_tail_exit_that_was_not_taken(self):
+        log = self.write(basic([(5, timed("+1 +2 >2 >2 +3 -3 +2 >2 +4 >4 -2 +2 >2 +3 -3 -1"))]))
+        self.assertEqual(folded(log, "--metric", "calls"), {"#1": 1, "#1;#2": 3, "#1;#2;#4": 1, "#1;#3": 2})
+        self.assertEqual([row["sum"] for row in run_json("account", log)["functions"]], [150, 20 + 40 + 10, 20, 10])
+        self.assertEqual(run("info", log).stderr, "")
 
     def test_a_duplicate_buffer_counts_once(self):
         log = self.write(fdr([(5, timed("+1 -1")), (6, timed("+1 -1")), (5, timed("+1 -1"))]))

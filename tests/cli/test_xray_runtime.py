@@ -101,3 +101,16 @@ class Runtime(Case):
         log = self.record("basic", 100, 1, "fork")
         self.assertEqual(self.calls(log), expected_calls(100, 1))
         self.assertGreater(run_json("info", log)["globalStats"]["duplicateRecordsCount"], 0)
+
+    def test_the_binary_says_where_an_exception_was_caught(self):
+        program = self.folder / "retries"
+        tool(f"clang++-{VERSION}", "-Os", "-fxray-instrument", "-fxray-instruction-threshold=1",
+             "-fxray-modes=xray-fdr", PROGRAMS / "xray/retries.cpp", "-o", program)
+        tool(program, env={"XRAY_OPTIONS": f"xray_logfile_base={program}.log."})
+        log, = self.folder.glob("retries.log.*")
+        # The sled before a conditional tail call spoils the flags, so either way may be taken.
+        calls = folded(log, "-m", program, "--metric", "calls")
+        self.assertEqual(calls.pop("serve;back_off", 0) + calls.pop("serve;give_up", 0), 200)
+        self.assertEqual(calls, {"serve": 1, "serve;attempt": 300, "serve;attempt;check": 300, "serve;choose": 200})
+        counts = {row["name"]: row["count"] for row in run_json("account", log, "-m", program)["functions"]}
+        self.assertEqual([counts[name] for name in ("serve", "attempt", "check", "choose")], [1, 100, 100, 200])

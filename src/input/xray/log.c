@@ -23,9 +23,10 @@ static const struct {
 				"calls still open where their thread's records end"},
 	[TRF_XRAY_UNWOUND] =
 		{"Calls unwound", "unwoundCallsCount",
-		 "calls with no exit (an exception or longjmp), which are taken to end with their caller"},
+		 "calls with no exit (an exception or longjmp), which are not timed; what ran after them may appear inside them"},
 	[TRF_XRAY_STRAY_EXITS] = {"Stray exits dropped", "strayExitsCount",
 				  "exits dropped because they fit no call"},
+	[TRF_XRAY_EXITS_NOT_TAKEN] = {"Tail exits not taken", "untakenTailExitsCount", NULL},
 	[TRF_XRAY_BACKWARD_STEPS] =
 		{"Records out of time order", "backwardRecordsCount",
 		 "records earlier than their thread's last, which are given its time"},
@@ -88,6 +89,9 @@ static void free_log(void *state)
 		free(thread->survey.before.items);
 		free(thread->survey.open.items);
 		free(thread->survey.unentered.items);
+		free(thread->survey.tail_exits.items);
+		trf_map_free(&thread->survey.tail_exit_of_id);
+		free(thread->oddities.items);
 	}
 	free(log->threads.items);
 	TRF_EACH(payload, &log->payloads)

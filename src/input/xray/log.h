@@ -52,10 +52,30 @@ struct trf_xray_seam {
 
 typedef TRF_VECTOR(uint32_t) trf_xray_ids;
 
-/* What the first reading of a thread has to remember. All but the first restart at a seam. */
+/* A record that does not mean what it says alone. Only later records show that. */
+struct trf_xray_oddity {
+	uint64_t record; /* Its index in the thread. */
+	enum {
+		TRF_XRAY_ENTRY_UNWOUND,	  /* An outer call's exit comes before its own. */
+		TRF_XRAY_ENTRY_LEFT_OPEN, /* The thread's records end first. */
+		TRF_XRAY_EXIT_NOT_TAKEN,  /* Of a conditional tail call; the function went on. */
+	} kind;
+};
+
+struct trf_xray_call_record {
+	uint64_t record;
+	uint32_t id;
+	uint32_t depth; /* Only for a tail exit. */
+};
+
+/* What the first reading of a thread has to remember. */
 struct trf_xray_survey {
 	trf_xray_ids before; /* The stack at the last seam. */
-	trf_xray_ids open, unentered;
+	TRF_VECTOR(struct trf_xray_call_record) open;
+	trf_xray_ids unentered;
+	TRF_VECTOR(struct trf_xray_call_record) tail_exits; /* The latest of each function. */
+	struct trf_map tail_exit_of_id;
+	uint64_t records, first_record; /* So far, and before this stretch. */
 	uint32_t first_entered;
 	bool is_in_stretch;
 	uint64_t ticks;
@@ -66,6 +86,7 @@ struct trf_xray_thread {
 	TRF_VECTOR(struct trf_xray_chunk) chunks;
 	TRF_VECTOR(struct trf_xray_seam) seams;
 	trf_xray_ids callers;
+	TRF_VECTOR(struct trf_xray_oddity) oddities; /* In order, once the survey has ended. */
 	struct trf_xray_survey survey;
 };
 
@@ -77,6 +98,7 @@ enum trf_xray_count {
 	TRF_XRAY_LEFT_OPEN,
 	TRF_XRAY_UNWOUND,
 	TRF_XRAY_STRAY_EXITS,
+	TRF_XRAY_EXITS_NOT_TAKEN,
 	TRF_XRAY_BACKWARD_STEPS,
 	TRF_XRAY_DUPLICATE_BUFFERS,
 	TRF_XRAY_DUPLICATE_RECORDS,

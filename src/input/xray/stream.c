@@ -1,8 +1,13 @@
 /* A thread's records as a stream of calls that always nest, by the plan that the survey made. */
+#include "input/xray/callees.h"
 #include "input/xray/log.h"
+
+/* How many calls with no exit are tried as the caller of the next. */
+enum { MAX_TRIED_CALLERS = 256 };
 
 struct frame {
 	uint32_t id, function;
+	bool is_exitless; /* It may have ended already, by an exception. */
 };
 
 struct stream {
@@ -11,7 +16,7 @@ struct stream {
 	const struct trf_xray_thread *thread;
 	struct trf_calls_options options;
 
-	size_t next_chunk, next_seam;
+	size_t next_chunk, next_seam, next_oddity;
 	struct trf_xray_cursor cursor;
 	struct trf_xray_record records[TRF_XRAY_BATCH];
 	size_t next_record, record_count;
@@ -21,6 +26,7 @@ struct stream {
 	size_t floor;
 	TRF_VECTOR(struct frame) stack;
 	bool has_begun, has_ended;
+	trf_xray_callees callees;
 
 	/* Events that no single record stands for wait here. */
 	TRF_VECTOR(struct trf_call_event) queue;
@@ -34,16 +40,17 @@ static bool enqueue(struct stream *stream, struct trf_call_event event)
 	return TRF_PUSH(&stream->queue, event);
 }
 
-static bool enqueue_entry(struct stream *stream, size_t depth)
+static bool enqueue_entry(struct stream *stream, size_t depth, bool is_unseen)
 {
 	return enqueue(stream,
 		       (struct trf_call_event){.function = stream->stack.items[depth].function,
 					       .depth = depth,
 					       .kind = TRF_CALL_ENTER,
-					       .is_unseen = true});
+					       .is_unseen = is_unseen});
 }
 
-static bool enqueue_exits(struct stream *stream, size_t depth, bool is_unseen)
+/* No record stands for these. */
+static bool enqueue_exits(struct stream *stream, size_t depth, enum trf_exit code)
 {
 	while (stream->stack.count > depth) {
 		size_t top = --stream->stack.count;
@@ -52,8 +59,8 @@ static bool enqueue_exits(struct stream *stream, size_t depth, bool is_unseen)
 			     (struct trf_call_event){.function = stream->stack.items[top].function,
 						     .depth = top,
 						     .kind = TRF_CALL_EXIT,
-						     .code = is_unseen ? 0 : TRF_EXIT_UNWOUND,
-						     .is_unseen = is_unseen}))
+						     .code = code,
+						     .is_unseen = true}))
 			return false;
 	}
 	return true;
@@ -68,16 +75,17 @@ static bool cross_seam(struct stream *stream, const struct trf_xray_seam *seam)
 				     .code = TRF_GAP_LOST_DATA};
 
 	if ((seam > thread->seams.items && !enqueue(stream, gap)) ||
-	    !enqueue_exits(stream, seam->kept, true))
+	    !enqueue_exits(stream, seam->kept, TRF_EXIT_RETURN))
 		return false;
 	stream->ticks = TRF_MAX(stream->ticks, seam->ticks);
 	stream->floor = seam->floor;
 	for (size_t i = 0; i < seam->caller_count; i++) {
 		uint32_t id = thread->callers.items[seam->first_caller + i];
 
-		if (!TRF_PUSH(&stream->stack,
-			      (struct frame){id, trf_xray_number(&stream->log->names, id)}) ||
-		    !enqueue_entry(stream, stream->stack.count - 1))
+		if (!TRF_PUSH(
+			    &stream->stack,
+			    (struct frame){id, trf_xray_number(&stream->log->names, id), false}) ||
+		    !enqueue_entry(stream, stream->stack.count - 1, true))
 			return false;
 	}
 	return true;
@@ -86,7 +94,7 @@ static bool cross_seam(struct stream *stream, const struct trf_xray_seam *seam)
 static bool end(struct stream *stream)
 {
 	stream->has_ended = true;
-	return enqueue_exits(stream, 0, true);
+	return enqueue_exits(stream, 0, TRF_EXIT_RETURN);
 }
 
 static bool refill(struct stream *stream)
@@ -107,6 +115,57 @@ static bool refill(struct stream *stream)
 	       cross_seam(stream, &thread->seams.items[stream->next_seam++]);
 }
 
+static bool is_entry(const struct trf_xray_record *record)
+{
+	return record->kind == TRF_XRAY_ENTER || record->kind == TRF_XRAY_ENTER_WITH_ARGUMENTS;
+}
+
+static uint64_t next_odd_id(const struct stream *stream)
+{
+	return stream->next_oddity < stream->thread->oddities.count
+		       ? stream->thread->oddities.items[stream->next_oddity].record
+		       : UINT64_MAX;
+}
+
+/*
+ * An exception leaves no record, so the calls on top that have no exit may have ended long ago.
+ * This is how many frames lie under @p callee: up to the innermost that has a call of it in its
+ * code. If the callee @p is_unwound too, an earlier such call of its function was the last
+ * exception's.
+ */
+static bool find_caller(struct stream *stream, struct frame callee, bool is_unwound, size_t *depth)
+{
+	const struct frame *stack = stream->stack.items;
+	size_t count = stream->stack.count, lowest = count;
+	bool is_called = false;
+
+	while (lowest > stream->floor && stack[lowest - 1].is_exitless &&
+	       count - lowest < MAX_TRIED_CALLERS)
+		lowest--;
+	for (size_t at = lowest; is_unwound && at < count; at++)
+		if (stack[at].id == callee.id)
+			count = at;
+	for (size_t at = count; at && at >= lowest && !is_called; at--) {
+		if (!trf_xray_calls_directly(&stream->callees, &stream->log->names,
+					     stack[at - 1].function, callee.function, &is_called))
+			return false;
+		count = is_called ? at : count;
+	}
+	*depth = count;
+	return true;
+}
+
+static bool take_entry(struct stream *stream, uint32_t id, const struct trf_xray_oddity *oddity)
+{
+	struct frame callee = {id, trf_xray_number(&stream->log->names, id), oddity};
+	size_t depth;
+
+	return find_caller(stream, callee, oddity && oddity->kind == TRF_XRAY_ENTRY_UNWOUND,
+			   &depth) &&
+	       enqueue_exits(stream, depth, TRF_EXIT_UNWOUND) && TRF_PUSH(&stream->stack, callee) &&
+	       enqueue_entry(stream, depth, false);
+}
+
 /* Deals with a record that translate() stopped at, or makes it one that it can take. */
 static bool take_rare(struct stream *stream)
 {
@@ -121,10 +180,19 @@ static bool take_rare(struct stream *stream)
 							       .kind = TRF_CALL_EVENT,
 							       .code = TRF_EVENT_CPU_CHANGED});
 	}
-	while (depth > stream->floor && stream->stack.items[depth - 1].id != record->id)
-		depth--;
-	if (depth > stream->floor)
-		return enqueue_exits(stream, depth, false);
+
+	const struct trf_xray_oddity *oddity =
+		stream->id == next_odd_id(stream)
+			? &stream->thread->oddities.items[stream->next_oddity++]
+			: NULL;
+	if (is_entry(record) && !take_entry(stream, record->id, oddity))
+		return false;
+	if (!is_entry(record) && !oddity) {
+		while (depth > stream->floor && stream->stack.items[depth - 1].id != record->id)
+			depth--;
+		if (depth > stream->floor)
+			return enqueue_exits(stream, depth, TRF_EXIT_UNWOUND);
+	}
 	stream->next_record++;
 	stream->id++;
 	return true;
@@ -146,9 +214,12 @@ static size_t translate(struct stream *stream, struct trf_call_event *events, si
 		if (record->cpu != cpu && kind != TRF_XRAY_ARGUMENT)
 			break;
 		ticks = TRF_MAX(ticks, record->ticks);
-		if (kind == TRF_XRAY_ENTER || kind == TRF_XRAY_ENTER_WITH_ARGUMENTS) {
-			stack[depth] =
-				(struct frame){record->id, trf_xray_number(names, record->id)};
+		if (is_entry(record)) {
+			/* The outermost call has no caller that could have caught an exception. */
+			if (depth > 1 && stack[depth - 1].is_exitless)
+				break;
+			stack[depth] = (struct frame){record->id,
+						      trf_xray_number(names, record->id), false};
 			events[count] = (struct trf_call_event){.function = stack[depth].function,
 								.depth = depth,
 								.kind = TRF_CALL_ENTER};
@@ -194,7 +265,8 @@ static bool advance(struct stream *stream, uint64_t end_id, struct trf_call_even
 	if (!TRF_RESERVE(&stream->stack, stream->stack.count + limit))
 		return false;
 
-	size_t done = translate(stream, events + *count, limit);
+	size_t done = translate(stream, events + *count,
+				TRF_MIN(limit, next_odd_id(stream) - stream->id));
 	*count += done;
 	return done == limit || take_rare(stream);
 }
@@ -212,7 +284,7 @@ static bool skip_to_start(struct stream *stream, uint64_t start_id)
 	}
 	stream->cpu = -1;
 	for (size_t depth = 0; depth < stream->stack.count; depth++)
-		if (!enqueue_entry(stream, depth))
+		if (!enqueue_entry(stream, depth, true))
 			return false;
 	return true;
 }
@@ -268,6 +340,7 @@ static void close_stream(struct trf_calls *calls)
 	trf_xray_move_window(stream->log, &stream->cursor.window, SIZE_MAX);
 	free(stream->stack.items);
 	free(stream->queue.items);
+	trf_map_free(&stream->callees);
 	free(stream);
 }
 
