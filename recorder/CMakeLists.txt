@@ -14,7 +14,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   file(GLOB plugin_sources CONFIGURE_DEPENDS plugin/*.c)
   add_library(tracefold-qemu MODULE ${plugin_sources} launch.c
               ../src/base/map.c ../src/base/pages.c ../src/base/vector.c
-              ../src/code/x86.c ../src/code/x86_encoding.c)
+              ../src/code/x86.c ../src/code/x86_encoding.c ../src/code/x86_flow.c)
   target_include_directories(tracefold-qemu PRIVATE . ../src ../include)
   target_link_libraries(tracefold-qemu PRIVATE ${ZYDIS_LIBRARY} Threads::Threads)
   set_target_properties(tracefold-qemu PROPERTIES PREFIX ""

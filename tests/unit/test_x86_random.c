@@ -2,6 +2,7 @@
 #include "code/x86.h"
 
 #include "base/vector.h"
+#include "code/x86_encoding.h"
 
 #include <endian.h>
 #include <intel-pt.h>
@@ -164,11 +165,39 @@ static void agrees_with_libipt(void **state)
 	assert_true(compared > ROUNDS / 3);
 }
 
+/* The recorder finds lengths and flow without Zydis, and the decoder has to agree. */
+static void parsing_agrees_with_zydis(void **state)
+{
+	uint64_t seed = 3;
+	int compared = 0;
+
+	(void)state;
+	for (int round = 0; round < 10 * ROUNDS; round++) {
+		uint8_t bytes[LONGEST];
+		struct trf_x86_instruction decoded;
+		struct trf_x86_encoding parsed;
+		uint64_t start;
+
+		random_code(&seed, bytes);
+		if (!trf_x86_decode(bytes, LONGEST, TRF_X86_64, &decoded))
+			continue;
+		memcpy(&start, bytes, sizeof(start));
+		if (!trf_x86_parse(bytes, LONGEST, &parsed) || parsed.size != decoded.size ||
+		    trf_x86_flow_of(&parsed) != decoded.flow ||
+		    trf_x86_parse(bytes, decoded.size - 1, &parsed))
+			fail_msg("%016llx: size %d; Zydis has %d",
+				 (unsigned long long)be64toh(start), parsed.size, decoded.size);
+		compared++;
+	}
+	assert_true(compared > ROUNDS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stays_inside_its_input),
 		cmocka_unit_test(agrees_with_libipt),
+		cmocka_unit_test(parsing_agrees_with_zydis),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
