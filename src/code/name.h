@@ -11,6 +11,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* What the recorder calls all code that is in no file. */
+#define TRF_GENERATED_NAME "[generated]"
+
 #define TRF_HOME_NOTE " [in "
 #define TRF_SHARED_NOTE " [shared with "
 #define TRF_SHARED_SEPARATOR " | "

@@ -15,7 +15,7 @@ struct line {
 bool trf_names_add(struct trf_names *names, uint64_t vaddr, uint64_t size, const char *text,
 		   size_t length)
 {
-	struct trf_name name = {vaddr, TRF_MIN(size, UINT64_MAX - vaddr), names->text.count};
+	struct trf_name name = {vaddr, TRF_MIN(size, UINT64_MAX - vaddr), names->text.count, false};
 
 	if (!TRF_RESERVE(&names->text, names->text.count + length + 1))
 		return false;
@@ -153,6 +153,7 @@ bool trf_candidates_add_names(struct trf_candidates *candidates, struct trf_name
 			.kind = TRF_SYMBOL_FUNCTION,
 			.binding = STB_GLOBAL,
 			.is_sized = name->size > 0,
+			.is_piece = name->is_piece,
 		};
 		/* Generated code is named again when its address is reused. */
 		bool is_replaced =

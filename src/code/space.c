@@ -1,5 +1,7 @@
 #include "code/space.h"
 
+#include "base/sort.h"
+
 #include <search.h>
 
 enum { PAGE_SIZE_X86 = 4096, RECENT_COPIES = 8 };
@@ -211,14 +213,6 @@ bool trf_space_inherit(struct trf_space *space, const struct trf_space *parent)
 }
 
 /* Mappings are numbered in the order of time. */
-static int by_start(const void *left, const void *right)
-{
-	const struct trf_space_entry *a = left, *b = right;
-
-	return a->start != b->start ? TRF_ORDER(a->start, b->start)
-				    : TRF_ORDER(a->mapping, b->mapping);
-}
-
 static int by_image(const void *left, const void *right, void *mappings)
 {
 	const struct trf_mapping *all = mappings;
@@ -234,32 +228,70 @@ static void end_building(struct trf_space *space)
 	trf_map_free(&space->copies_of_image);
 }
 
+static struct trf_space_node *node_of(const struct trf_space *space, uint32_t index)
+{
+	const struct trf_mapping *mapping = &space->mappings.items[index];
+
+	for (size_t low = 0, high = space->nodes.count;;) {
+		size_t middle = (low + high) / 2;
+		struct trf_space_node *node = &space->nodes.items[middle];
+
+		if (node->address < mapping->start)
+			low = middle + 1;
+		else if (node->address >= mapping->end)
+			high = middle;
+		else
+			return node;
+	}
+}
+
+/* by_image holds the mappings that lasted, still in the order of time. */
+static bool build_tree(struct trf_space *space)
+{
+	size_t kept = 0;
+	uint32_t first = 0;
+
+	if (!TRF_SORT_BY_KEY(&space->nodes) || !TRF_RESERVE(&space->by_node, space->by_image.count))
+		return false;
+	TRF_EACH(node, &space->nodes)
+		if (!kept || node->address != space->nodes.items[kept - 1].address)
+			space->nodes.items[kept++] = *node;
+	space->nodes.count = kept;
+	TRF_EACH(index, &space->by_image)
+		node_of(space, *index)->count++;
+	TRF_EACH(node, &space->nodes) {
+		node->first = first;
+		first += node->count;
+		node->count = 0;
+	}
+	TRF_EACH(index, &space->by_image) {
+		struct trf_space_node *node = node_of(space, *index);
+
+		node->start = TRF_MIN(node->start, space->mappings.items[*index].start);
+		node->end = TRF_MAX(node->end, space->mappings.items[*index].end);
+		space->by_node.items[node->first + node->count++] = *index;
+	}
+	space->by_node.count = first;
+	return true;
+}
+
 bool trf_space_seal(struct trf_space *space)
 {
-	uint64_t reach = 0;
-
 	end_building(space);
 	space->is_sealed = true;
 	for (uint32_t i = 0; i < space->mappings.count; i++) {
 		const struct trf_mapping *mapping = &space->mappings.items[i];
+		struct trf_space_node node = {.address = mapping->start, .start = UINT64_MAX};
 
 		if (mapping->born_tsc < mapping->died_tsc &&
-		    !(TRF_PUSH(&space->entries,
-			       (struct trf_space_entry){mapping->start, mapping->end, i, 0}) &&
-		      TRF_PUSH(&space->by_image, i)))
+		    !(TRF_PUSH(&space->nodes, node) && TRF_PUSH(&space->by_image, i)))
 			return false;
 	}
-	TRF_SORT(&space->entries, by_start);
+	if (!build_tree(space))
+		return false;
 	if (space->by_image.count)
 		qsort_r(space->by_image.items, space->by_image.count, sizeof(uint32_t), by_image,
 			space->mappings.items);
-	TRF_EACH(entry, &space->entries) {
-		size_t at = entry - space->entries.items;
-
-		entry->reach = reach = TRF_MAX(reach, entry->reach);
-		entry->first_alike =
-			at && entry[-1].start == entry->start ? entry[-1].first_alike : at;
-	}
 	return true;
 }
 
@@ -268,7 +300,8 @@ void trf_space_free(struct trf_space *space)
 	end_building(space);
 	free(space->mappings.items);
 	free(space->changes.items);
-	free(space->entries.items);
+	free(space->nodes.items);
+	free(space->by_node.items);
 	free(space->by_image.items);
 	trf_map_free(&space->latest_of_image);
 }
@@ -295,31 +328,72 @@ static bool is_visible(const struct trf_mapping *mapping, struct trf_view view)
 	return mapping->born_tsc <= view.since_tsc && view.since_tsc < mapping->died_tsc;
 }
 
-/* Of the mappings up to entry @p last that start where it does, the one that can be visible. */
-static const struct trf_mapping *among_alike(const struct trf_space *space, size_t last,
-					     struct trf_view view)
+/* The one mapping of @p node that can be visible. */
+static const struct trf_mapping *latest_of(const struct trf_space *space,
+					   const struct trf_space_node *node, struct trf_view view)
 {
-	const struct trf_space_entry *entries = space->entries.items;
-	size_t first = entries[last].first_alike;
-	size_t born = TRF_PARTITION(
-		last - first, i,
-		space->mappings.items[entries[first + 1 + i].mapping].born_tsc <= view.since_tsc);
+	const struct trf_mapping *mappings = space->mappings.items;
+	const uint32_t *own = space->by_node.items + node->first;
 
-	return &space->mappings.items[entries[first + born].mapping];
+	return &mappings[own[TRF_PARTITION(node->count - 1, i,
+					   mappings[own[i + 1]].born_tsc <= view.since_tsc)]];
 }
 
 static const struct trf_mapping *find_sealed(const struct trf_space *space, struct trf_view view,
 					     uint64_t address)
 {
-	for (size_t at = TRF_COUNT_UP_TO(&space->entries, start, address);
-	     at-- && space->entries.items[at].reach > address;
-	     at = space->entries.items[at].first_alike) {
-		const struct trf_mapping *mapping = among_alike(space, at, view);
+	for (size_t low = 0, high = space->nodes.count; low < high;) {
+		size_t middle = (low + high) / 2;
+		const struct trf_space_node *node = &space->nodes.items[middle];
 
-		if (address < mapping->end && is_visible(mapping, view))
-			return mapping;
+		if (node->start <= address && address < node->end) {
+			const struct trf_mapping *mapping = latest_of(space, node, view);
+
+			if (mapping->start <= address && address < mapping->end &&
+			    is_visible(mapping, view))
+				return mapping;
+		}
+		if (address < node->address)
+			high = middle;
+		else
+			low = middle + 1;
 	}
 	return NULL;
+}
+
+struct overlap_search {
+	const struct trf_space *space;
+	struct trf_vaddr_range range;
+	trf_mapping_test *test;
+	const void *context;
+};
+
+/* NOLINTNEXTLINE(misc-no-recursion): each level halves the nodes. */
+static bool search_nodes(const struct overlap_search *search, size_t low, size_t high)
+{
+	const struct trf_space *space = search->space;
+	size_t middle = (low + high) / 2;
+
+	if (low >= high)
+		return false;
+
+	const struct trf_space_node *node = &space->nodes.items[middle];
+	for (uint32_t i = node->first; i < node->first + node->count; i++) {
+		const struct trf_mapping *mapping = &space->mappings.items[space->by_node.items[i]];
+
+		if (mapping->start < search->range.end && search->range.vaddr < mapping->end &&
+		    search->test(mapping, search->context))
+			return true;
+	}
+	return (search->range.vaddr < node->address && search_nodes(search, low, middle)) ||
+	       (search->range.end > node->address && search_nodes(search, middle + 1, high));
+}
+
+bool trf_space_has_overlap(const struct trf_space *space, struct trf_vaddr_range range,
+			   trf_mapping_test *test, const void *context)
+{
+	return search_nodes(&(struct overlap_search){space, range, test, context}, 0,
+			    space->nodes.count);
 }
 
 /* Live input looks at the present, apart from records that come late. */

@@ -20,10 +20,14 @@ struct trf_space_change {
 	uint32_t execs; /* So far. */
 };
 
-struct trf_space_entry {
-	uint64_t start, reach; /* The highest end of this mapping and those before it. */
-	uint32_t mapping;
-	uint32_t first_alike; /* The first entry with this start. */
+/*
+ * An address where a mapping starts. Together they are an interval tree: a mapping belongs to the
+ * first one inside it that a binary search meets. So those of one node never live at the same time.
+ */
+struct trf_space_node {
+	uint64_t address;
+	uint64_t start, end;   /* Around all of its mappings. */
+	uint32_t first, count; /* Its part of by_node. */
 };
 
 struct trf_space {
@@ -37,10 +41,10 @@ struct trf_space {
 	void *alive;			/* A tree of <search.h>, by address. */
 	struct trf_map copies_of_image; /* How many instances there have been, if more than one. */
 
-	/* Once it is sealed: the mappings that lasted, by start or by image, and then by time. */
+	/* Once it is sealed: the mappings that lasted, by node or by image, and then by time. */
 	bool is_sealed;
-	TRF_VECTOR(struct trf_space_entry) entries;
-	TRF_VECTOR(uint32_t) by_image;
+	TRF_VECTOR(struct trf_space_node) nodes;
+	TRF_VECTOR(uint32_t) by_node, by_image;
 };
 
 /* A space between two of its changes. Views that are equal show the same code. */
@@ -75,6 +79,11 @@ struct trf_view trf_space_view(const struct trf_space *space, uint64_t tsc, uint
 const struct trf_mapping *trf_view_find(struct trf_view view, uint64_t address);
 const struct trf_mapping *trf_view_find_image(struct trf_view view, uint32_t image);
 uint32_t trf_view_execs(struct trf_view view);
+
+/* Whether a mapping of a sealed space overlaps @p range at any time, and passes @p test. */
+typedef bool trf_mapping_test(const struct trf_mapping *mapping, const void *context);
+bool trf_space_has_overlap(const struct trf_space *space, struct trf_vaddr_range range,
+			   trf_mapping_test *test, const void *context);
 
 static inline bool trf_view_equal(struct trf_view a, struct trf_view b)
 {

@@ -114,24 +114,21 @@ static bool was_used(const struct trf_trace *trace, const struct trf_mapping *ma
 	return trace->modules.images.items[mapping->image].module->state == TRF_MODULE_READY;
 }
 
-static bool clashes(const struct trf_trace *trace, const struct trf_space *space,
-		    const struct trf_mapping *mapping, const struct load *load)
+struct claim {
+	const struct trf_trace *trace;
+	const struct load *load;
+};
+
+static bool clashes(const struct trf_mapping *other, const void *context)
 {
-	size_t at = TRF_COUNT_UP_TO(&space->entries, start, mapping->end - 1);
+	const struct claim *claim = context;
+	const struct trf_trace *trace = claim->trace;
+	struct load rival;
 
-	while (at-- && space->entries.items[at].reach > mapping->start) {
-		const struct trf_mapping *other =
-			&space->mappings.items[space->entries.items[at].mapping];
-		const struct trf_module *module = trace->modules.images.items[other->image].module;
-		struct load rival;
-
-		if (other->end > mapping->start &&
-		    (was_used(trace, other) || module->missing_gaps) &&
-		    (!load_of(trace, other, &rival) || rival.module != load->module ||
-		     rival.address != load->address))
-			return true;
-	}
-	return false;
+	return (was_used(trace, other) ||
+		trace->modules.images.items[other->image].module->missing_gaps) &&
+	       (!load_of(trace, other, &rival) || rival.module != claim->load->module ||
+		rival.address != claim->load->address);
 }
 
 static bool note_load(struct saver *saver, const struct trf_space *space,
@@ -142,7 +139,9 @@ static bool note_load(struct saver *saver, const struct trf_space *space,
 	if (!was_used(saver->trace, mapping))
 		return true;
 	if (load_of(saver->trace, mapping, &load))
-		load.is_clashing = clashes(saver->trace, space, mapping, &load);
+		load.is_clashing = trf_space_has_overlap(
+			space, (struct trf_vaddr_range){mapping->start, mapping->end}, clashes,
+			&(struct claim){saver->trace, &load});
 	else
 		load.is_clashing = true;
 	TRF_EACH(known, &saver->loads) {
@@ -210,8 +209,8 @@ static enum trf_status save_modules(struct saver *saver, const struct trf_thread
 {
 	saver->loads.count = 0;
 	for (const struct trf_space *space = first->space; space; space = space->shared)
-		TRF_EACH(entry, &space->entries)
-			if (!note_load(saver, space, &space->mappings.items[entry->mapping]))
+		TRF_EACH(index, &space->by_node)
+			if (!note_load(saver, space, &space->mappings.items[*index]))
 				return trf_no_memory(saver->error);
 	trf_json_begin(&saver->json, "modules", '[');
 	TRF_EACH(load, &saver->loads) {

@@ -1,6 +1,6 @@
 #include "input/perf/generated.h"
 
-#include "input/perf/jitdump.h"
+#include "input/perf/load_names.h"
 #include "input/text.h"
 
 #include <limits.h>
@@ -15,26 +15,40 @@ struct source {
 	struct trf_jitdump dump;
 };
 
+static bool is_beside(const char *file, const char *name, char path[PATH_ROOM])
+{
+	return access(trf_path_beside(path, PATH_ROOM, file, name), R_OK) == 0;
+}
+
 /* A file of the traced machine: beside the recording, under the sysroot, or where it was. */
 static bool find(const struct trf_trace *trace, const char *original, char path[PATH_ROOM])
 {
 	const char *sysroot = trace->modules.sysroot;
 
-	trf_path_beside(path, PATH_ROOM, trace->path, trf_path_name(original));
-	if (access(path, R_OK) == 0)
+	if (is_beside(trace->path, trf_path_name(original), path))
 		return true;
 	snprintf(path, PATH_ROOM, "%s%s", sysroot ? sysroot : "", original);
 	return *original == '/' && access(path, R_OK) == 0;
 }
 
-static bool name_loads(struct source *source)
+/* The recorder's folder of jitdumps moves with its recording. */
+static bool find_jitdump(const struct trf_trace *trace, const char *original, char path[PATH_ROOM])
 {
-	TRF_EACH(load, &source->dump.loads)
-		if (load->name && load->size &&
-		    !trf_names_add(&source->module->names, load->file_offset, load->size,
-				   load->name, strlen(load->name)))
-			return false;
-	return true;
+	const char *name = trf_path_name(original);
+	const char *slash = name > original ? memrchr(original, '/', name - 1 - original) : NULL;
+
+	return (slash && is_beside(trace->path, slash + 1, path)) || find(trace, original, path);
+}
+
+/* The recorder keeps a copy beside the jitdump. */
+static bool find_map_file(const struct trf_trace *trace, const struct trf_module *jitdump,
+			  int32_t pid, char path[PATH_ROOM])
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "/tmp/perf-%d.map", pid);
+	return (jitdump && is_beside(jitdump->path, trf_path_name(name), path)) ||
+	       find(trace, name, path);
 }
 
 static bool open_source(struct trf_trace *trace, const struct trf_perf_process *process,
@@ -46,7 +60,7 @@ static bool open_source(struct trf_trace *trace, const struct trf_perf_process *
 	snprintf(name, sizeof(name), "jit-%d.dump", process->pid);
 	if (!process->jitdump && !process->anonymous)
 		return true;
-	if (!find(trace, process->jitdump ? process->jitdump : name, path))
+	if (!find_jitdump(trace, process->jitdump ? process->jitdump : name, path))
 		return !process->jitdump ||
 		       trf_trace_warn(trace, "the jitdump %s is missing; put it beside %s",
 				      process->jitdump, trace->path);
@@ -54,11 +68,10 @@ static bool open_source(struct trf_trace *trace, const struct trf_perf_process *
 	enum trf_status status = trf_modules_open(&trace->modules, path, &source->module, &problem);
 	if (status == TRF_OK)
 		status = trf_jitdump_read(&source->module->binary.file, &source->dump, &problem);
-	if (status == TRF_ERROR_MEMORY || !name_loads(source))
-		return false;
 	return status == TRF_OK ||
-	       trf_trace_warn(trace, "%s; the generated code from there on is missing",
-			      problem.message);
+	       (status != TRF_ERROR_MEMORY &&
+		trf_trace_warn(trace, "%s; the generated code from there on is missing",
+			       problem.message));
 }
 
 static uint64_t ticks_of(const struct trf_perf_machine *machine, const struct trf_jitdump *dump,
@@ -183,15 +196,9 @@ static bool check_map_file(struct trf_trace *trace, const char *path)
 }
 
 /* The names also go to flat code that the user has put in the process's anonymous memory. */
-static bool add_map_file(struct trf_trace *trace, const struct trf_perf_process *process)
+static bool name_anonymous(struct trf_trace *trace, const struct trf_perf_process *process,
+			   const char *path)
 {
-	char name[32], path[PATH_ROOM];
-
-	snprintf(name, sizeof(name), "/tmp/perf-%d.map", process->pid);
-	if (!process->anonymous || !find(trace, name, path))
-		return true;
-	if (!check_map_file(trace, path))
-		return false;
 	TRF_EACH(mapping, &trace->shared_space.mappings) {
 		const struct trf_image *image = &trace->modules.images.items[mapping->image];
 
@@ -201,6 +208,30 @@ static bool add_map_file(struct trf_trace *trace, const struct trf_perf_process 
 			return false;
 	}
 	return trf_names_set_list(&process->anonymous->names, path, TRF_LIST_PERF_MAP, 0);
+}
+
+/* A child that wrote no map of its own runs the code of the parent that it is a copy of. */
+static bool add_names(const struct trf_perf_machine *machine, const struct source *sources,
+		      size_t index)
+{
+	const struct trf_perf_process *processes = machine->processes.items,
+				      *process = &processes[index];
+	const struct source *source = &sources[index];
+	struct trf_trace *trace = machine->trace;
+	char path[PATH_ROOM];
+
+	if (!process->anonymous && !source->module)
+		return true;
+
+	bool has_map = find_map_file(trace, source->module, process->pid, path);
+	if (!has_map && process->parent && next_exec(process->space, 0) == UINT64_MAX)
+		has_map = find_map_file(trace, source->module, processes[process->parent - 1].pid,
+					path);
+	if (has_map && !(check_map_file(trace, path) &&
+			 (!process->anonymous || name_anonymous(trace, process, path))))
+		return false;
+	return !source->module ||
+	       trf_name_loads(source->module, &source->dump, has_map ? path : NULL);
 }
 
 bool trf_perf_add_generated_code(struct trf_perf_machine *machine)
@@ -219,8 +250,8 @@ bool trf_perf_add_generated_code(struct trf_perf_machine *machine)
 			(machine->trace->is_emulated || /* It holds all code that came later. */
 			 next_exec(process->space, 0) == UINT64_MAX);
 
-		ok = add_map_file(machine->trace, process) &&
-		     open_source(machine->trace, process, &sources[i]);
+		ok = open_source(machine->trace, process, &sources[i]) &&
+		     add_names(machine, sources, i);
 		if (ok && (sources[i].inherits || sources[i].dump.loads.count))
 			ok = add_layer(machine, sources, i);
 	}

@@ -1,0 +1,15 @@
+/*
+ * Names for the loads of a jitdump. tracefold's recorder sees generated code but not what it is,
+ * and calls it all [generated]. The runtime's perf-PID.map says the rest.
+ */
+#ifndef TRF_INPUT_PERF_LOAD_NAMES_H
+#define TRF_INPUT_PERF_LOAD_NAMES_H
+
+#include "code/module.h"
+#include "input/perf/jitdump.h"
+
+/* @p module is the jitdump. @p map_path may be NULL. False if memory ran out. */
+bool trf_name_loads(struct trf_module *module, const struct trf_jitdump *dump,
+		    const char *map_path);
+
+#endif
