@@ -19,6 +19,14 @@ static const char *gated_function;
 static double limit_percent;
 static bool has_limit, has_top, has_format;
 
+struct comparison {
+	struct trf_diff *shown;
+
+	/* A gate on a function counts its inlined copies too, which a saved profile may lack. */
+	struct trf_diff *inlined;
+	bool has_inlines[2];
+};
+
 static const char *take_limit(void *limit, const char *value)
 {
 	char *end;
@@ -47,20 +55,36 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-static enum trf_status compare(char **operands, struct trf_diff **diff, struct trf_error *error)
+static bool has_inline_frames(const struct trf_profile *profile)
 {
-	struct trf_profile *sides[2] = {NULL, NULL};
+	const char *comment;
+
+	for (size_t i = 0; (comment = trf_profile_comment(profile, i)); i++)
+		if (!strcmp(comment, TRF_INLINES_COMMENT))
+			return true;
+	return false;
+}
+
+static enum trf_status compare(char **operands, struct comparison *both, struct trf_error *error)
+{
+	struct trf_profile *plain[2] = {NULL, NULL}, *inlined[2] = {NULL, NULL};
 	enum trf_status status = TRF_OK;
 
 	for (int side = TRF_BEFORE; status == TRF_OK && side <= TRF_AFTER; side++)
-		status =
-			load_profile(operands[side], open_options.jobs, false, &sides[side], error);
+		status = load_profile(operands[side], open_options.jobs, false, &plain[side],
+				      gated_function ? &inlined[side] : NULL, error);
 	wanted.ignore_images = ignores_modules;
 	if (status == TRF_OK)
-		status = trf_diff_profiles(sides[TRF_BEFORE], sides[TRF_AFTER], &wanted, diff,
-					   error);
-	trf_profile_free(sides[TRF_BEFORE]);
-	trf_profile_free(sides[TRF_AFTER]);
+		status = trf_diff_profiles(plain[TRF_BEFORE], plain[TRF_AFTER], &wanted,
+					   &both->shown, error);
+	if (status == TRF_OK && gated_function)
+		status = trf_diff_profiles(inlined[TRF_BEFORE], inlined[TRF_AFTER], &wanted,
+					   &both->inlined, error);
+	for (int side = TRF_BEFORE; side <= TRF_AFTER; side++) {
+		both->has_inlines[side] = has_inline_frames(inlined[side]);
+		trf_profile_free(plain[side]);
+		trf_profile_free(inlined[side]);
+	}
 	return status;
 }
 
@@ -75,16 +99,14 @@ static void warn_of_strangers(const struct trf_diff *diff)
 		say("warning: the profiles have no path in common; if their binaries differ in name, use --ignore-modules");
 }
 
-/* A side with nothing in it would pass or fail for the wrong reason. */
 static enum trf_status check_limit(const struct trf_diff *diff, struct trf_error *error)
 {
-	const uint64_t *totals = diff->paths[TRF_ROOT_PATH].inclusive;
+	struct trf_error cause;
 	uint64_t costs[2];
+	enum trf_status status = trf_diff_check(diff, gated_function, &cause);
 
-	if (!totals[TRF_BEFORE] || !totals[TRF_AFTER])
-		return refuse(error, TRF_ERROR_NO_ITEM,
-			      "the %s profile is empty, so the limit cannot be checked",
-			      totals[TRF_BEFORE] ? "second" : "first");
+	if (status != TRF_OK)
+		return refuse(error, status, "the limit cannot be checked: %s", cause.message);
 	if (trf_diff_costs(diff, gated_function, costs, error) != TRF_OK)
 		return error->status;
 
@@ -94,6 +116,32 @@ static enum trf_status check_limit(const struct trf_diff *diff, struct trf_error
 	return refuse(error, TRF_ERROR_INPUT, "%s of %s grew by %.6g%%, which is above %g%%",
 		      diff->metric.name, gated_function ? gated_function : "the whole", percent,
 		      limit_percent);
+}
+
+/*
+ * Where only one side can show its inlined copies, the calls that both show are compared. That will
+ * not do if their cost fell, as it may have moved into such a copy.
+ */
+static enum trf_status check_gate(const struct comparison *both, struct trf_error *error)
+{
+	const bool *has_inlines = both->has_inlines;
+	uint64_t costs[2];
+
+	if (!gated_function || has_inlines[TRF_BEFORE] == has_inlines[TRF_AFTER] || chosen_inlines)
+		return check_limit(gated_function ? both->inlined : both->shown, error);
+	if (trf_diff_costs(both->shown, gated_function, costs, NULL) != TRF_OK ||
+	    !costs[TRF_BEFORE] || !costs[TRF_AFTER])
+		return check_limit(both->inlined, error);
+	if (trf_diff_percent(both->shown, costs) >= 0)
+		return check_limit(both->shown, error);
+	if (check_limit(both->inlined, error) == TRF_OK)
+		return TRF_OK;
+	if (error->status != TRF_ERROR_INPUT)
+		return error->status;
+	return refuse(
+		error, TRF_ERROR_UNAVAILABLE,
+		"the limit cannot be checked: '%s' is inlined in places, and a saved profile shows that only if it is made with --inline",
+		gated_function);
 }
 
 static enum trf_status write_diff(const struct trf_diff *diff, FILE *stream,
@@ -108,8 +156,9 @@ static enum trf_status write_diff(const struct trf_diff *diff, FILE *stream,
 	return trf_write_diff(diff, &settings, stream, error);
 }
 
-static enum trf_status report(const struct trf_diff *diff, struct trf_error *error)
+static enum trf_status report(const struct comparison *both, struct trf_error *error)
 {
+	const struct trf_diff *diff = both->shown;
 	FILE *stream;
 
 	if (is_filtered() && trf_profile_path_count(diff->profile) == 1)
@@ -124,7 +173,7 @@ static enum trf_status report(const struct trf_diff *diff, struct trf_error *err
 	if (open_output(NULL, &stream, error) != TRF_OK ||
 	    close_output(NULL, stream, write_diff(diff, stream, error), error) != TRF_OK)
 		return error->status;
-	return has_limit ? check_limit(diff, error) : TRF_OK;
+	return has_limit ? check_gate(both, error) : TRF_OK;
 }
 
 static const char *misuse(char **operands)
@@ -152,7 +201,7 @@ static void choose_format(void)
 
 static int run(char **operands)
 {
-	struct trf_diff *diff = NULL;
+	struct comparison both = {0};
 	struct trf_error error;
 
 	if (misuse(operands)) {
@@ -162,10 +211,11 @@ static int run(char **operands)
 	choose_format();
 	watch_start();
 
-	enum trf_status status = compare(operands, &diff, &error);
+	enum trf_status status = compare(operands, &both, &error);
 	if (status == TRF_OK)
-		status = report(diff, &error);
-	trf_diff_free(diff);
+		status = report(&both, &error);
+	trf_diff_free(both.shown);
+	trf_diff_free(both.inlined);
 	return status == TRF_OK ? EXIT_SUCCESS : fail(&error);
 }
 

@@ -25,7 +25,7 @@ static enum trf_status load(void *operands, size_t index, struct trf_profile **p
 {
 	watch_report(NULL, "merging", index, input_count);
 	return load_profile(((char **)operands)[index],
-			    input_count < MANY_INPUTS ? open_options.jobs : 1, true, profile,
+			    input_count < MANY_INPUTS ? open_options.jobs : 1, true, profile, NULL,
 			    error);
 }
 

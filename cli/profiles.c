@@ -34,7 +34,8 @@ static enum trf_status open_operand(const char *operand, unsigned jobs, struct t
 }
 
 enum trf_status load_profile(const char *operand, unsigned jobs, bool all_metrics,
-			     struct trf_profile **profile, struct trf_error *error)
+			     struct trf_profile **profile, struct trf_profile **inlined,
+			     struct trf_error *error)
 {
 	struct trf_profile_options options = chosen_profile_options();
 	struct trf_trace *trace;
@@ -43,6 +44,9 @@ enum trf_status load_profile(const char *operand, unsigned jobs, bool all_metric
 	if (status == TRF_OK)
 		status = (all_metrics ? trf_profile_all_from_trace
 				      : trf_profile_from_trace)(trace, &options, profile, error);
+	options.inlines = true;
+	if (status == TRF_OK && inlined)
+		status = trf_profile_from_trace(trace, &options, inlined, error);
 	if (status == TRF_OK)
 		status = protect_inputs(trace, error);
 	flockfile(stderr);

@@ -9,10 +9,12 @@ extern bool ignores_modules;
 
 /*
  * Reads FILE, or FILE=BINARY, with @p jobs cores, and prints its warnings. With @p all_metrics it
- * is made for saving. Thread-safe.
+ * is made for saving. Unless NULL, @p inlined gets one in which inlined functions are frames.
+ * Thread-safe.
  */
 enum trf_status load_profile(const char *operand, unsigned jobs, bool all_metrics,
-			     struct trf_profile **profile, struct trf_error *error);
+			     struct trf_profile **profile, struct trf_profile **inlined,
+			     struct trf_error *error);
 
 /* Warns if @p profile, which was made from several inputs, has XRay ids in place of names. */
 void warn_of_bare_ids(const struct trf_profile *profile);

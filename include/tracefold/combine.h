@@ -84,11 +84,19 @@ TRF_API enum trf_status trf_diff_profiles(const struct trf_profile *before,
 TRF_API void trf_diff_free(struct trf_diff *diff);
 
 /**
- * The inclusive costs of a function, named with or without its parameters, or the totals for NULL.
+ * The inclusive costs of the functions that --function would choose, or the totals for NULL.
  * TRF_ERROR_NO_ITEM if neither side has it.
  */
 TRF_API enum trf_status trf_diff_costs(const struct trf_diff *diff, const char *function,
 				       uint64_t costs[2], struct trf_error *error);
+
+/**
+ * Whether those costs compare like with like, as a gate needs. TRF_ERROR_UNAVAILABLE, with the
+ * cause, if a side is empty or partial, if they count different events, or if one lacks the
+ * function.
+ */
+TRF_API enum trf_status trf_diff_check(const struct trf_diff *diff, const char *function,
+				       struct trf_error *error);
 
 /** The growth of a pair of costs, scaled. It is infinite for one that is new. */
 TRF_API double trf_diff_percent(const struct trf_diff *diff, const uint64_t costs[2]);

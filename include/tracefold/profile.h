@@ -132,6 +132,9 @@ struct trf_metric_name {
 TRF_API struct trf_metric_name trf_profile_metric(const struct trf_profile *profile, size_t index);
 TRF_API const char *trf_profile_comment(const struct trf_profile *profile, size_t index);
 
+/** A profile that was made from code with the option `inlines` has this comment. */
+#define TRF_INLINES_COMMENT "inlined functions are frames"
+
 /** Both are -1 where the input does not say, and after merging by stack. */
 struct trf_thread_id {
 	int64_t pid, tid;

@@ -25,9 +25,7 @@ static bool add_comments(struct trf_trace *trace, struct trf_profile *profile)
 	for (size_t i = 0; (warning = trf_trace_warning(trace, i)); i++)
 		if (!trf_profile_add_comment(profile, TRF_WARNING_MARK, warning))
 			return false;
-	return (!trace->is_emulated ||
-		trf_profile_add_comment(profile, "", TRF_EMULATED_COMMENT)) &&
-	       trf_profile_add_comment(profile, "source: ", trace->path);
+	return trf_profile_add_comment(profile, "source: ", trace->path);
 }
 
 enum trf_status trf_profile_all_from_trace(struct trf_trace *trace,

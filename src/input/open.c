@@ -111,7 +111,7 @@ static enum trf_status check_buffers(struct trf_trace *trace, struct trf_error *
 			"%s: its %zu bytes of Intel PT have no PSB packet, so decoding has nowhere to start; record for longer, or with a larger buffer or a lower psb_period",
 			trace->path, bytes);
 	if (bytes &&
-	    !trf_trace_warn(
+	    !trf_trace_warn_of_loss(
 		    trace,
 		    "%s: %zu bytes of Intel PT are left out: no PSB packet comes before them",
 		    trace->path, bytes))

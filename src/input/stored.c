@@ -100,7 +100,10 @@ bool trf_stored_end(struct trf_trace *trace)
 
 	trf_rows_free(&rows);
 	TRF_EACH(comment, &profile->comments)
-		if (!strncmp(*comment, TRF_WARNING_MARK, mark_size))
+		if (!strncmp(*comment, TRF_LOSS_MARK, strlen(TRF_LOSS_MARK)))
+			has_memory &= trf_trace_warn_of_loss(trace, "%s",
+							     *comment + strlen(TRF_LOSS_MARK));
+		else if (!strncmp(*comment, TRF_WARNING_MARK, mark_size))
 			has_memory &= trf_trace_warn(trace, "%s", *comment + mark_size);
 		else if (!strcmp(*comment, TRF_EMULATED_COMMENT))
 			trace->is_emulated = true;

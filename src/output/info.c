@@ -109,6 +109,11 @@ static void write_text(struct trf_out *out, const struct trf_trace *trace,
 	trf_out_format(out, "format: %s\n  Threads: %zu\n", trace->format, trace->threads.count);
 	if (trace->is_emulated)
 		trf_out_string(out, "  Recorded under emulation: times are not a CPU's\n");
+	TRF_EACH(loss, &trace->losses) {
+		trf_out_string(out, "  Partial: ");
+		trf_out_name(out, *loss, "");
+		trf_out_char(out, '\n');
+	}
 	if (totals.samples)
 		trf_out_format(out, "  Samples: %" PRIu64 "\n", totals.samples);
 	TRF_EACH(fact, &trace->facts)
@@ -258,6 +263,12 @@ static void write_json(struct trf_out *out, const struct trf_trace *trace,
 	if (trace->is_emulated) {
 		trf_json_key(&json, "emulated");
 		trf_out_string(out, "true");
+	}
+	if (trace->losses.count) {
+		trf_json_begin(&json, "partial", '[');
+		TRF_EACH(loss, &trace->losses)
+			trf_json_put_string(&json, NULL, *loss);
+		trf_json_end(&json, ']');
 	}
 	trf_json_begin(&json, "threads", '[');
 	TRF_EACH(thread, &trace->threads)

@@ -5,13 +5,16 @@
 #include "profile/weights.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static const char *const SIDES[] = {"before", "after"};
+static const char *const ORDINALS[] = {"first", "second"};
 
 /* The result, and the name of the metric, which the joint profile does not hold. */
 struct owned_diff {
 	struct trf_diff diff;
 	char *metric;
+	struct trf_error unfairness; /* Why the sides are not alike, unless its status is TRF_OK. */
 };
 
 static const struct trf_metric *counterpart(const struct trf_profile *profile,
@@ -88,6 +91,62 @@ static enum trf_status join_sides(struct trf_profile *joint,
 	return status;
 }
 
+static enum trf_status check_whole(const struct trf_profile *profile, int side,
+				   struct trf_error *error)
+{
+	char causes[sizeof(error->message)] = "";
+
+	TRF_EACH(comment, &profile->comments)
+		if (!strncmp(*comment, TRF_LOSS_MARK, strlen(TRF_LOSS_MARK)))
+			snprintf(strchr(causes, 0), sizeof(causes) - strlen(causes), "%s%s",
+				 *causes ? "; " : "", *comment + strlen(TRF_LOSS_MARK));
+	return *causes ? trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				  "the %s profile lacks a part of its run (%s)", ORDINALS[side],
+				  causes)
+		       : TRF_OK;
+}
+
+/* Modifiers, as in cycles:P, change with perf's version. */
+static bool are_one_event(const char *a, const char *b)
+{
+	size_t length = strcspn(a, ":");
+
+	return length == strcspn(b, ":") && !memcmp(a, b, length);
+}
+
+static bool is_emulated(const struct trf_profile *profile)
+{
+	TRF_EACH(comment, &profile->comments)
+		if (!strcmp(*comment, TRF_EMULATED_COMMENT))
+			return true;
+	return false;
+}
+
+static enum trf_status check_sides(const struct trf_profile *const profiles[2],
+				   const struct trf_metric *const metrics[2],
+				   struct trf_error *error)
+{
+	const struct trf_metric *events[2];
+
+	for (int side = TRF_BEFORE; side <= TRF_AFTER; side++) {
+		TRF_TRY(check_whole(profiles[side], side, error));
+		if (!metrics[side]->total)
+			return trf_fail(error, TRF_ERROR_UNAVAILABLE, "the %s profile is empty",
+					ORDINALS[side]);
+		events[side] = trf_metric_event(profiles[side], metrics[side]);
+	}
+	if (events[0] && events[1] && !are_one_event(events[0]->name, events[1]->name))
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"one profile samples %s and the other %s", events[0]->name,
+				events[1]->name);
+	if (!strcmp(metrics[0]->name, "time") &&
+	    is_emulated(profiles[0]) != is_emulated(profiles[1]))
+		return trf_fail(
+			error, TRF_ERROR_UNAVAILABLE,
+			"one profile was recorded under emulation, which changes its times");
+	return TRF_OK;
+}
+
 static enum trf_status build(struct owned_diff *owned, const struct trf_profile *const profiles[2],
 			     const struct trf_diff_options *options, struct trf_error *error)
 {
@@ -95,6 +154,7 @@ static enum trf_status build(struct owned_diff *owned, const struct trf_profile 
 	const struct trf_metric *metrics[2];
 
 	TRF_TRY(choose_metric(profiles[0], profiles[1], options->metric, metrics, error));
+	check_sides(profiles, metrics, &owned->unfairness);
 	TRF_TRY(trf_profile_new(&diff->profile, error));
 	TRF_TRY(join_sides(diff->profile, profiles, metrics, options->ignore_images, error));
 	diff->function_count = diff->profile->functions.count;
@@ -197,6 +257,26 @@ enum trf_status trf_diff_costs(const struct trf_diff *diff, const char *function
 		return trf_profile_refuse_function(diff->profile, "neither profile has a", function,
 						   error);
 	return status;
+}
+
+enum trf_status trf_diff_check(const struct trf_diff *diff, const char *function,
+			       struct trf_error *error)
+{
+	uint64_t costs[2];
+
+	TRF_REQUIRE(diff, error);
+
+	const struct trf_error *unfairness = &((const struct owned_diff *)diff)->unfairness;
+	if (unfairness->status != TRF_OK)
+		return trf_fail(error, unfairness->status, "%s", unfairness->message);
+	TRF_TRY(trf_diff_costs(diff, function, costs, error));
+	for (int side = TRF_BEFORE; side <= TRF_AFTER; side++)
+		if (!costs[side])
+			return trf_fail(
+				error, TRF_ERROR_UNAVAILABLE,
+				"the %s profile has no function '%s': it did not run, has another name, or was inlined where no DWARF says so",
+				ORDINALS[side], function);
+	return TRF_OK;
 }
 
 double trf_diff_percent(const struct trf_diff *diff, const uint64_t costs[2])

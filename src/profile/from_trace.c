@@ -1,6 +1,6 @@
 /* The exact profile of a PT trace: one pass that follows every thread's stack. */
 #include "base/options.h"
-#include "profile/profile.h"
+#include "profile/runtimes.h"
 #include "trace/pass.h"
 #include "trace/range.h"
 #include "trace/stacks.h"
@@ -309,10 +309,14 @@ static enum trf_status profile_other(struct trf_trace *trace,
 	return status;
 }
 
-static bool add_files(struct trf_trace *trace, struct trf_profile *profile)
+/* What a comparison must know of where a profile came from. */
+static bool add_origin(struct trf_trace *trace, bool inlines, struct trf_profile *profile)
 {
-	bool has_memory = true;
+	bool has_memory = !inlines || !trace->modules.modules.count ||
+			  trf_profile_add_comment(profile, "", TRF_INLINES_COMMENT);
 
+	if (trace->is_emulated)
+		has_memory &= trf_profile_add_comment(profile, "", TRF_EMULATED_COMMENT);
 	pthread_mutex_lock(&trace->lock);
 	TRF_EACH(module, &trace->modules.modules) {
 		const char *path = (*module)->state == TRF_MODULE_READY
@@ -323,8 +327,10 @@ static bool add_files(struct trf_trace *trace, struct trf_profile *profile)
 			has_memory =
 				has_memory && trf_profile_add_file(profile, (*module)->name, path);
 	}
+	TRF_EACH(loss, &trace->losses)
+		has_memory = has_memory && trf_profile_add_comment(profile, TRF_LOSS_MARK, *loss);
 	pthread_mutex_unlock(&trace->lock);
-	return has_memory;
+	return has_memory && trf_advise_on_generated_code(trace, profile);
 }
 
 enum trf_status trf_profile_from_trace(struct trf_trace *trace,
@@ -353,5 +359,6 @@ enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 	else
 		TRF_TRY(profile_pt(trace, &own, &profile, error));
 	return trf_profile_hand_over(
-		profile, add_files(trace, profile) ? TRF_OK : trf_no_memory(error), out);
+		profile, add_origin(trace, own.inlines, profile) ? TRF_OK : trf_no_memory(error),
+		out);
 }

@@ -51,6 +51,7 @@ struct trf_profile {
 
 /* A comment that starts with this is a warning for whoever reads the saved profile. */
 #define TRF_WARNING_MARK "warning: "
+#define TRF_LOSS_MARK "partial: " /* The same for a warning that says what is missing. */
 #define TRF_EMULATED_COMMENT "recorded under emulation"
 
 /* NULL and false mean that memory ran out. */

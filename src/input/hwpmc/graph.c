@@ -183,9 +183,10 @@ static enum trf_status pass(struct trf_trace *trace, struct trf_collector *colle
 			status = TRF_ERROR_MEMORY;
 	}
 
-	bool has_memory = status != TRF_ERROR_MEMORY && close_nodes(&parser, 0) &&
-			  (status == TRF_OK ||
-			   trf_trace_warn(trace, "%s; the rest is left out", cause.message));
+	bool has_memory =
+		status != TRF_ERROR_MEMORY && close_nodes(&parser, 0) &&
+		(status == TRF_OK ||
+		 trf_trace_warn_of_loss(trace, "%s; the rest is left out", cause.message));
 	free(parser.open.items);
 	free(parser.path);
 	return has_memory ? TRF_OK : trf_no_memory(error);

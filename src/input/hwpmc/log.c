@@ -329,8 +329,9 @@ bool trf_pmc_log_report(struct trf_pmc_log *log, enum trf_pmc_step step, size_t 
 
 	if (log->lost_samples)
 		snprintf(lost, sizeof(lost), ", at least %" PRIu64 " in all", log->lost_samples);
-	return (!left || trf_trace_warn(trace, "%s: offset %" PRIu64 ": %s; the rest is left out",
-					trace->path, log->offset, trf_pmc_step_text(step))) &&
+	return (!left ||
+		trf_trace_warn_of_loss(trace, "%s: offset %" PRIu64 ": %s; the rest is left out",
+				       trace->path, log->offset, trf_pmc_step_text(step))) &&
 	       (!log->unreadable_records ||
 		trf_trace_warn(trace,
 			       "%s: offset %" PRIu64
@@ -338,8 +339,9 @@ bool trf_pmc_log_report(struct trf_pmc_log *log, enum trf_pmc_step step, size_t 
 			       " such are left out",
 			       trace->path, log->first_unreadable, log->unreadable_records)) &&
 	       (!log->drops ||
-		trf_trace_warn(trace,
-			       "%s: the kernel dropped samples %" PRIu64
-			       " time%s%s; sample less often, or raise kern.hwpmc.nbuffers_pcpu",
-			       trace->path, log->drops, log->drops == 1 ? "" : "s", lost));
+		trf_trace_warn_of_loss(
+			trace,
+			"%s: the kernel dropped samples %" PRIu64
+			" time%s%s; sample less often, or raise kern.hwpmc.nbuffers_pcpu",
+			trace->path, log->drops, log->drops == 1 ? "" : "s", lost));
 }

@@ -22,15 +22,15 @@ void trf_perf_note_damage(struct trf_perf_losses *losses, const char *path, uint
 bool trf_perf_losses_report(const struct trf_perf_losses *losses, struct trf_trace *trace)
 {
 	if (losses->records &&
-	    !trf_trace_warn(
+	    !trf_trace_warn_of_loss(
 		    trace,
 		    "%s: %" PRIu64
 		    " records were lost while recording, so samples, mappings or switches may be missing; record with a larger --mmap-pages",
 		    trace->path, losses->records))
 		return false;
 	if (losses->samples &&
-	    !trf_trace_warn(trace, "%s: %" PRIu64 " samples were lost while recording", trace->path,
-			    losses->samples))
+	    !trf_trace_warn_of_loss(trace, "%s: %" PRIu64 " samples were lost while recording",
+				    trace->path, losses->samples))
 		return false;
 	return !losses->damaged ||
 	       trf_trace_warn(trace,

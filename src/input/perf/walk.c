@@ -38,9 +38,9 @@ static bool walk_data(struct trf_perf_walk *walk, const char *path, struct trf_r
 	trf_perf_records_free(&records);
 	if (next == TRF_PERF_END || next == TRF_PERF_NO_MEMORY)
 		return next == TRF_PERF_END;
-	return trf_trace_warn(walk->trace,
-			      "%s: offset %" PRIu64 ": %s; only what comes before is read", path,
-			      record.offset, trf_perf_next_text(next));
+	return trf_trace_warn_of_loss(walk->trace,
+				      "%s: offset %" PRIu64 ": %s; only what comes before is read",
+				      path, record.offset, trf_perf_next_text(next));
 }
 
 /* 1 + the highest N of the files data.N beside @p main_path. */
@@ -88,7 +88,7 @@ static enum trf_status walk_folder(struct trf_perf_walk *walk, const char *main_
 
 		snprintf(name, sizeof(name), "data.%u", number);
 		if (access(trf_path_beside(path, sizeof(path), main_path, name), F_OK) != 0) {
-			if (!trf_trace_warn(
+			if (!trf_trace_warn_of_loss(
 				    walk->trace,
 				    "%s is missing, and so are its records; copy the whole folder",
 				    path))
@@ -104,7 +104,7 @@ static enum trf_status walk_folder(struct trf_perf_walk *walk, const char *main_
 			return trf_no_memory(error);
 	}
 	if (!count &&
-	    !trf_trace_warn(
+	    !trf_trace_warn_of_loss(
 		    walk->trace,
 		    "%s: the files data.0 and on are not beside it, so most records are missing; copy the whole folder",
 		    main_path))
@@ -117,15 +117,15 @@ static bool warn_of_header(const struct trf_perf_walk *walk, const struct trf_fi
 	const struct trf_perf_header *header = &walk->header;
 
 	if (header->is_unfinished)
-		return trf_trace_warn(
+		return trf_trace_warn_of_loss(
 			walk->trace,
 			"%s: the recorder did not finish; the records up to offset %zu are read, without the list of build ids",
 			file->path, file->size);
 	if (header->missing_bytes)
-		return trf_trace_warn(walk->trace,
-				      "%s: offset %zu: the file is cut, and lacks %" PRIu64
-				      " bytes of records and the list of build ids",
-				      file->path, file->size, header->missing_bytes);
+		return trf_trace_warn_of_loss(walk->trace,
+					      "%s: offset %zu: the file is cut, and lacks %" PRIu64
+					      " bytes of records and the list of build ids",
+					      file->path, file->size, header->missing_bytes);
 	return !header->damaged_offset ||
 	       trf_trace_warn(
 		       walk->trace,

@@ -27,8 +27,9 @@ static bool recognises(const struct trf_file *file)
 static enum trf_status report_damage(struct trf_trace *trace, const struct trf_xray_blocks *blocks,
 				     size_t offset, struct trf_error *error)
 {
-	return !blocks->problem || trf_trace_warn(trace, "%s: offset %zu: %s; the rest is left out",
-						  trace->path, offset, blocks->problem)
+	return !blocks->problem || trf_trace_warn_of_loss(
+					   trace, "%s: offset %zu: %s; the rest is left out",
+					   trace->path, offset, blocks->problem)
 		       ? TRF_OK
 		       : trf_no_memory(error);
 }

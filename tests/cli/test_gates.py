@@ -1,0 +1,92 @@
+"""diff --fail-above compares like with like, or fails and says why. Partial recordings say that they are."""
+import shutil
+
+from names_support import SOURCES, NamesCase
+from packets import psb, tsc
+from perf_writer import PerfCase, visit
+from support import run, run_json
+
+CPU_DESCRIPTION = 8
+PROGRAM = """#include "work.h"
+static %s void task(long rounds) { WORK(rounds); }
+int main(void) { void (*volatile call)(long) = task; task(%d); %s return 0; }
+"""
+INLINED, CALLED = "inline __attribute__((always_inline))", "APART"
+
+
+class Partial(PerfCase):
+    def made(self, name, notes=""):
+        recording = self.recording()
+        recording.features[CPU_DESCRIPTION] = recording.string("Emulated by tracefold" + notes)
+        recording.auxtrace(psb() + visit(self.THREE))
+        return self.save(recording, name)
+
+    def test_each_cause_reaches_every_view_and_a_saved_profile(self):
+        whole, saved = self.made("whole"), self.scratch / "saved.pb.gz"
+        self.assertNotIn("partial", run_json("info", whole))
+        run("diff", whole, whole, "--fail-above", 0)
+        for cause, words in {"limit": "size limit", "last": "only the end", "instructions": "count of instructions",
+                             "unrecorded": "ran unrecorded", "outlived": "outlived", "failed": "gave up",
+                             "of a newer kind": "of a newer kind"}.items():
+            part = self.made("part", "; thread 1: SIGSEGV at 0x1" * 7 + f"; partial: {cause}; thread 2: SIGINT at 0x1")
+            run("merge", whole, part, "-o", saved)
+            for path in part, saved:
+                self.assertRegex(run("info", path).stdout, f"Partial: {part} is a partial recording: .*{words}")
+                self.assertIn(words, run_json("info", path)["partial"][0])
+                for side, sides in ("second", (whole, path)), ("first", (path, whole)):
+                    self.assertRegex(run("diff", *sides, "--fail-above", 500, status=1).stderr,
+                                     f"error: the limit cannot be checked: the {side} profile lacks .*{words}")
+        for view in "top", "dump", "stack", "calls", "find --function three", "export --format folded":
+            self.assertIn("is a partial recording", run(*view.split(), part).stderr, view)
+
+    def test_emulated_times_are_not_a_cpus(self):
+        sides = []
+        for description in "Emulated by tracefold", "Xeon":
+            recording = self.recording()
+            recording.features[CPU_DESCRIPTION] = recording.string(description)
+            recording.auxtrace(psb(100) + visit(self.THREE) + tsc(200) + visit(self.ONE))
+            sides.append(self.save(recording, description))
+        run("diff", *sides, "--fail-above", 0)
+        self.assertIn("under emulation", run("diff", *sides, "--fail-above", 0, "--metric", "time", status=1).stderr)
+
+    def test_a_file_that_is_cut(self):
+        whole = self.made("whole")
+        recording = self.recording()
+        recording.auxtrace(psb() + visit(self.THREE))
+        cut = self.save(recording.file(is_finished=False))
+        self.assertRegex(run("diff", whole, cut, "--fail-above", 5, status=1).stderr, "cannot be checked.*not finish")
+
+
+class Gates(NamesCase):
+    def side(self, name, attribute, rounds, more="", flags=()):
+        return self.record(self.build(f"{name}/p", self.write("p.c", PROGRAM % (attribute, rounds, more)), *flags))
+
+    def gate(self, before, after, percent, status):
+        return run("diff", before, after, "--fail-above", percent, "--function", "task", status=status).stderr
+
+    def test_a_function_that_is_inlined_or_gone(self):
+        before, inlined = self.side("before", CALLED, 1000), self.side("inlined", INLINED, 2000)
+        run("merge", before, "-o", "before.pb.gz")
+        for baseline in before, "before.pb.gz":
+            self.gate(baseline, inlined, 101, 0)
+            self.assertRegex(self.gate(baseline, inlined, 98, 1), r"task grew by 99\.")
+        self.assertIn("the second profile has no function 'task'",
+                      self.gate(before, self.side("bare", INLINED, 500, flags=["-g0"]), 5, 1))
+
+    def test_a_baseline_that_cannot_show_inlined_copies(self):
+        before = self.side("before", INLINED, 1000, "call(1000);")
+        after = self.side("after", INLINED, 5000, "call(10);")
+        run("merge", before, "-o", "plain.pb.gz")
+        run("merge", before, "--inline", "-o", "inline.pb.gz")
+        for baseline in "plain.pb.gz", "inline.pb.gz":
+            self.gate(baseline, before, 0, 0)
+        self.assertIn("made with --inline", self.gate("plain.pb.gz", after, 5, 1))
+        self.assertRegex(self.gate("inline.pb.gz", after, 5, 1), r"task grew by 150\.")
+
+    def test_a_binary_that_is_missing(self):
+        trace = self.record(self.build("p", SOURCES / "clones.c", "-DROUNDS=9"))
+        run("merge", trace, "-o", "before.pb.gz")
+        (self.scratch / "p").unlink()
+        shutil.rmtree("cache")
+        self.assertRegex(run("diff", "before.pb.gz", trace, "--fail-above", 5, status=1).stderr,
+                         "cannot be checked.*missing binary")
