@@ -2,7 +2,6 @@
 #include "place.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 static bool forwards, tells_next, all_threads;
@@ -43,13 +42,8 @@ static enum trf_status place(struct trf_cursor *cursor, struct trf_error *error)
 static enum trf_status dump_one(struct trf_trace *trace, FILE *stream, struct trf_error *error)
 {
 	struct trf_cursor *cursor;
-	enum trf_status status = open_cursor(trace, &cursor, error);
+	enum trf_status status = list_one_thread(trace, place, &cursor, stream, error);
 
-	listing.filter = chosen_filter;
-	if (status == TRF_OK)
-		status = place(cursor, error);
-	if (status == TRF_OK)
-		status = trf_write_dump(cursor, &listing, stream, error);
 	if (status == TRF_OK && listing.count && trf_cursor_has_item(cursor) &&
 	    (tells_next || (is_standard_output() && isatty(STDOUT_FILENO))))
 		say("to go on: %s-i %" PRId64, forwards ? "-f " : "", trf_cursor_position(cursor));
@@ -59,25 +53,7 @@ static enum trf_status dump_one(struct trf_trace *trace, FILE *stream, struct tr
 
 static enum trf_status dump_all(struct trf_trace *trace, FILE *stream, struct trf_error *error)
 {
-	struct trf_cursor **cursors = calloc(trf_trace_thread_count(trace) + 1, sizeof(*cursors));
-	enum trf_status status =
-		cursors ? TRF_OK : refuse(error, TRF_ERROR_MEMORY, "out of memory");
-	size_t count = 0;
-
-	listing.filter = chosen_filter;
-	for (size_t i = 0; cursors && status == TRF_OK && i < trf_trace_thread_count(trace); i++) {
-		if (!is_chosen(trf_trace_thread(trace, i)))
-			continue;
-		status = trf_cursor_open(trf_trace_thread(trace, i), &cursors[count++], error);
-		if (status == TRF_OK)
-			status = place(cursors[count - 1], error);
-	}
-	if (status == TRF_OK)
-		status = trf_write_merged_dump(cursors, count, &listing, stream, error);
-	while (count)
-		trf_cursor_close(cursors[--count]);
-	free(cursors);
-	return status;
+	return list_all_threads(trace, place, stream, error);
 }
 
 static int run(char **operands)

@@ -65,18 +65,32 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-static enum trf_status list_matches(struct trf_cursor *cursor, FILE *stream,
-				    struct trf_error *error)
+static enum trf_status place(struct trf_cursor *cursor, struct trf_error *error)
 {
+	enum trf_status status = go_to(cursor, &start, error);
+
 	trf_cursor_set_forwards(cursor, !backwards);
-	if (go_to(cursor, &start, error) != TRF_OK)
-		return error->status;
+	/* A thread that ended before the time lies wholly behind it. */
+	if (status == TRF_ERROR_NO_ITEM && start.kind == TRF_POINT_TIME) {
+		trf_cursor_seek(cursor, 1, TRF_SEEK_END);
+		status = TRF_OK;
+	}
 	if (start.kind == TRF_POINT_ID || (start.kind == TRF_POINT_TIME && backwards))
 		trf_cursor_next(cursor);
 	else if (start.kind == TRF_POINT_NONE && !backwards)
 		trf_cursor_seek(cursor, 0, TRF_SEEK_START);
-	listing.filter = chosen_filter;
-	return trf_write_dump(cursor, &listing, stream, error);
+	return status;
+}
+
+/* An id means something only in one thread. */
+static bool searches_several_threads(const struct trf_trace *trace)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < trf_trace_thread_count(trace); i++)
+		count += is_chosen(trf_trace_thread(trace, i));
+	return count > 1 && start.kind != TRF_POINT_ID && chosen_filter.from.kind != TRF_POINT_ID &&
+	       chosen_filter.to.kind != TRF_POINT_ID;
 }
 
 static enum trf_status view(struct trf_trace *trace, FILE *stream, struct trf_error *error)
@@ -85,9 +99,9 @@ static enum trf_status view(struct trf_trace *trace, FILE *stream, struct trf_er
 	enum trf_status status = trf_search_open(trace, &query, &listing.search, error);
 
 	if (status == TRF_OK)
-		status = open_cursor(trace, &cursor, error);
-	if (status == TRF_OK)
-		status = list_matches(cursor, stream, error);
+		status = searches_several_threads(trace)
+				 ? list_all_threads(trace, place, stream, error)
+				 : list_one_thread(trace, place, &cursor, stream, error);
 	trf_cursor_close(cursor);
 	trf_search_close(listing.search);
 	return status;

@@ -1,6 +1,7 @@
 #include "place.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 struct trf_dump_options listing = {.size = sizeof(listing), .count = 20};
 
@@ -44,7 +45,8 @@ enum trf_status open_cursor(struct trf_trace *trace, struct trf_cursor **cursor,
 		if (trf_thread_stats(thread, &stats, error) != TRF_OK)
 			return error->status;
 
-		int merit = (stats.instructions > 0) + (stats.items > 0);
+		int merit = (stats.instructions > 0) * (1 + trf_thread_died(thread)) +
+			    (stats.items > 0);
 		if (is_chosen(thread) && merit > best) {
 			best = merit;
 			picked = thread;
@@ -52,6 +54,41 @@ enum trf_status open_cursor(struct trf_trace *trace, struct trf_cursor **cursor,
 	}
 	return picked ? trf_cursor_open(picked, cursor, error)
 		      : refuse(error, TRF_ERROR_NO_ITEM, "the trace has no threads");
+}
+
+enum trf_status list_one_thread(struct trf_trace *trace, place_function *place,
+				struct trf_cursor **cursor, FILE *stream, struct trf_error *error)
+{
+	enum trf_status status = open_cursor(trace, cursor, error);
+
+	listing.filter = chosen_filter;
+	if (status == TRF_OK)
+		status = place(*cursor, error);
+	return status == TRF_OK ? trf_write_dump(*cursor, &listing, stream, error) : status;
+}
+
+enum trf_status list_all_threads(struct trf_trace *trace, place_function *place, FILE *stream,
+				 struct trf_error *error)
+{
+	struct trf_cursor **cursors = calloc(trf_trace_thread_count(trace) + 1, sizeof(*cursors));
+	enum trf_status status =
+		cursors ? TRF_OK : refuse(error, TRF_ERROR_MEMORY, "out of memory");
+	size_t count = 0;
+
+	listing.filter = chosen_filter;
+	for (size_t i = 0; cursors && status == TRF_OK && i < trf_trace_thread_count(trace); i++) {
+		if (!is_chosen(trf_trace_thread(trace, i)))
+			continue;
+		status = trf_cursor_open(trf_trace_thread(trace, i), &cursors[count++], error);
+		if (status == TRF_OK)
+			status = place(cursors[count - 1], error);
+	}
+	if (status == TRF_OK)
+		status = trf_write_merged_dump(cursors, count, &listing, stream, error);
+	while (count)
+		trf_cursor_close(cursors[--count]);
+	free(cursors);
+	return status;
 }
 
 enum trf_status go_to(struct trf_cursor *cursor, const struct trf_point *point,
@@ -66,7 +103,7 @@ enum trf_status go_to(struct trf_cursor *cursor, const struct trf_point *point,
 			      " items",
 			      point->id, items);
 	if (point->kind == TRF_POINT_TIME)
-		status = trf_cursor_go_to_time(cursor, point->time_ns);
+		status = items ? trf_cursor_go_to_time(cursor, point->time_ns) : TRF_ERROR_NO_ITEM;
 	if (status == TRF_ERROR_NO_ITEM)
 		return refuse(error, status,
 			      "the thread ends before %.3f ns; `tracefold dump -t` shows when",

@@ -43,6 +43,7 @@ enum trf_gap {
 	TRF_GAP_LOST_DATA,	   /* The offset in the buffer. */
 	TRF_GAP_LOST_SWITCH_IN,	   /* The CPU. */
 	TRF_GAP_LOST_SWITCH_OUT,   /* The CPU. */
+	TRF_GAP_UNCOUNTED_LOOP,
 	TRF_GAP_COUNT
 };
 

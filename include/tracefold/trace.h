@@ -109,6 +109,9 @@ TRF_API int64_t trf_thread_tid(const struct trf_thread *thread);
 /** "" where the recording does not say. */
 TRF_API const char *trf_thread_name(const struct trf_thread *thread);
 
+/** Whether the recording says that a signal of this thread's ended its process, as a crash does. */
+TRF_API bool trf_thread_died(const struct trf_thread *thread);
+
 struct trf_thread_stats {
 	size_t size; /* The caller sets this to sizeof this struct. */
 	uint64_t items, instructions, samples;

@@ -43,7 +43,10 @@ TRF_API enum trf_status trf_write_dump(struct trf_cursor *cursor,
 				       const struct trf_dump_options *options, FILE *stream,
 				       struct trf_error *error);
 
-/** The items of several cursors, which run one way, in the order of their times. */
+/**
+ * The items of several cursors, which run one way, in the order of their times. In a trace with no
+ * times that is TRF_ERROR_UNAVAILABLE, but a search's matches come thread by thread.
+ */
 TRF_API enum trf_status trf_write_merged_dump(struct trf_cursor *const *cursors, size_t count,
 					      const struct trf_dump_options *options, FILE *stream,
 					      struct trf_error *error);

@@ -60,6 +60,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "thread_pid": (c_int64, P),
     "thread_tid": (c_int64, P),
     "thread_name": (c_char_p, P),
+    "thread_died": (c_bool, P),
     "thread_stats": (STATUS, P, P, P),
     "cursor_open": (STATUS, P, P, P),
     "cursor_close": (None, P),

@@ -39,6 +39,7 @@ class Gap(IntEnum):
     LOST_DATA = 9
     LOST_SWITCH_IN = 10
     LOST_SWITCH_OUT = 11
+    UNCOUNTED_LOOP = 12
 
 
 class CallKind(IntEnum):

@@ -29,6 +29,7 @@ class Thread:
         self.pid: int = library.trf_thread_pid(self._address)
         self.tid: int = library.trf_thread_tid(self._address)
         self.name = text(library.trf_thread_name(self._address))
+        self.died: bool = library.trf_thread_died(self._address)  # Of a signal, as in a crash.
 
     def __repr__(self) -> str:
         return f"Thread(pid={self.pid}, tid={self.tid}, name={self.name!r})"

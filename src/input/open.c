@@ -79,20 +79,6 @@ static enum trf_status refuse_foreign(const struct trf_file *file, struct trf_er
 			EXPECTED);
 }
 
-/* Padding and clock packets may well come before the first PSB. */
-static uint64_t past_padding(const struct trf_pt_stream *stream, uint64_t at, uint64_t end)
-{
-	for (struct trf_pt_packet_state state = {0}; at < end;) {
-		struct trf_pt_packet packet = trf_pt_stream_packet(stream, &state, at);
-
-		if (packet.type != TRF_PT_PAD &&
-		    (packet.type < TRF_PT_TSC || packet.type > TRF_PT_CBR))
-			return at;
-		at += packet.size;
-	}
-	return end;
-}
-
 static enum trf_status check_buffers(struct trf_trace *trace, struct trf_error *error)
 {
 	size_t useless = 0, bytes = 0;
@@ -102,7 +88,7 @@ static enum trf_status check_buffers(struct trf_trace *trace, struct trf_error *
 		uint64_t psb = trf_pt_stream_find_psb(stream, begin, end);
 
 		useless += psb == end;
-		if (psb == end || past_padding(stream, begin, psb) < psb)
+		if (psb == end || trf_pt_stream_has_flow_before(stream, psb))
 			bytes += psb - begin;
 	}
 	if (trace->schedules.count && useless == trace->streams.count)

@@ -10,7 +10,7 @@
 #include "trace/report.h"
 
 /* One thread's part in a listing. */
-struct strand {
+struct source {
 	struct trf_cursor *cursor;
 	uint64_t from_id, to_id;
 	double rank;	 /* Its next item's time, negated when going backwards. */
@@ -22,14 +22,14 @@ struct plan {
 	uint64_t left;		  /* Of the items that count. */
 	bool shows[3], counts[3]; /* By kind. */
 	bool has_met_function;
-	TRF_VECTOR(struct strand *) waiting; /* A heap, when threads are merged. */
+	TRF_VECTOR(struct source *) waiting; /* A heap, when threads are merged. */
 };
 
-static bool is_inside(const struct strand *strand)
+static bool is_inside(const struct source *source)
 {
-	uint64_t id = strand->cursor->position;
+	uint64_t id = source->cursor->position;
 
-	return trf_cursor_has_item(strand->cursor) && id >= strand->from_id && id < strand->to_id;
+	return trf_cursor_has_item(source->cursor) && id >= source->from_id && id < source->to_id;
 }
 
 static enum trf_status is_shown(struct plan *plan, struct trf_cursor *cursor,
@@ -52,12 +52,12 @@ static enum trf_status is_shown(struct plan *plan, struct trf_cursor *cursor,
 }
 
 /* Up to the end of the window, of the range, or of the instructions in a row. */
-static size_t plain_stretch(const struct plan *plan, const struct strand *strand)
+static size_t plain_stretch(const struct plan *plan, const struct source *source)
 {
-	const struct trf_cursor *cursor = strand->cursor;
+	const struct trf_cursor *cursor = source->cursor;
 	uint64_t id = cursor->position, at = id - cursor->window_id;
-	uint64_t most = cursor->forwards ? TRF_MIN(cursor->window_count - at, strand->to_id - id)
-					 : TRF_MIN(at, id - strand->from_id) + 1;
+	uint64_t most = cursor->forwards ? TRF_MIN(cursor->window_count - at, source->to_id - id)
+					 : TRF_MIN(at, id - source->from_id) + 1;
 	ptrdiff_t step = cursor->forwards ? 1 : -1;
 	size_t count = 1;
 
@@ -67,46 +67,51 @@ static size_t plain_stretch(const struct plan *plan, const struct strand *strand
 	return count;
 }
 
-static void turn_to(struct trf_dump *dump, struct strand *strand)
+static void turn_to(struct trf_dump *dump, struct source *source)
 {
-	const struct trf_thread *thread = strand->cursor->thread;
+	const struct trf_thread *thread = source->cursor->thread;
 
-	if (dump->cursor == strand->cursor)
+	if (dump->cursor == source->cursor)
 		return;
-	dump->cursor = strand->cursor;
+	dump->cursor = source->cursor;
 	dump->context = 0;
 	dump->follows_error = false;
-	if (!strand->number)
+	if (!source->number)
 		for (uint32_t i = 0; i <= thread->number; i++)
-			strand->number += thread->trace->threads.items[i]->space == thread->space;
+			source->number += thread->trace->threads.items[i]->space == thread->space;
 	if (dump->options.style == TRF_DUMP_TEXT)
-		trf_out_format(&dump->out, "thread #%u: tid = %" PRId64 "\n", strand->number,
+		trf_out_format(&dump->out, "thread #%u: tid = %" PRId64 "\n", source->number,
 			       thread->tid);
 }
 
-/* Writes the next item that is shown, or as many as need no thought. */
-static enum trf_status write_some(struct plan *plan, struct strand *strand)
+static enum trf_status skip_hidden(const struct trf_dump_options *options,
+				   struct trf_cursor *cursor)
 {
-	const struct trf_dump_options *options = &plan->dump.options;
-	struct trf_cursor *cursor = strand->cursor;
-	bool shown;
-
 	if (options->search && trf_search_next(options->search, cursor) == TRF_ERROR_MEMORY)
 		return TRF_ERROR_MEMORY;
-	if (options->only_events)
-		TRF_TRY(trf_cursor_skip_instructions(cursor));
-	if (!is_inside(strand))
+	return options->only_events ? trf_cursor_skip_instructions(cursor) : TRF_OK;
+}
+
+/* Writes the next item that is shown, or as many as need no thought. */
+static enum trf_status write_some(struct plan *plan, struct source *source)
+{
+	const struct trf_dump_options *options = &plan->dump.options;
+	struct trf_cursor *cursor = source->cursor;
+	bool shown;
+
+	TRF_TRY(skip_hidden(options, cursor));
+	if (!is_inside(source))
 		return TRF_OK;
 	TRF_TRY(trf_cursor_load(cursor));
 
 	const struct trf_item *item = &cursor->window[cursor->position - cursor->window_id];
 	bool is_plain = item->kind == TRF_ITEM_INSTRUCTION && !options->search &&
 			!options->function && !plan->dump.is_merged;
-	size_t count = is_plain ? plain_stretch(plan, strand) : 1;
+	size_t count = is_plain ? plain_stretch(plan, source) : 1;
 
 	TRF_TRY(is_shown(plan, cursor, item, &shown));
 	if (shown) {
-		turn_to(&plan->dump, strand);
+		turn_to(&plan->dump, source);
 		TRF_TRY(trf_dump_items(&plan->dump, cursor->position, count));
 	}
 	plan->left -= shown && plan->counts[item->kind] ? count : 0;
@@ -114,33 +119,32 @@ static enum trf_status write_some(struct plan *plan, struct strand *strand)
 	return TRF_OK;
 }
 
-static enum trf_status rank(const struct plan *plan, struct strand *strand)
+static enum trf_status rank(const struct plan *plan, struct source *source)
 {
-	struct trf_cursor *cursor = strand->cursor;
+	struct trf_cursor *cursor = source->cursor;
 	double time_ns = 0;
 
-	if (plan->dump.options.only_events)
-		TRF_TRY(trf_cursor_skip_instructions(cursor));
-	if (is_inside(strand) && trf_cursor_time(cursor, &time_ns) == TRF_ERROR_MEMORY)
+	TRF_TRY(skip_hidden(&plan->dump.options, cursor));
+	if (is_inside(source) && trf_cursor_time(cursor, &time_ns) == TRF_ERROR_MEMORY)
 		return TRF_ERROR_MEMORY;
-	strand->rank = cursor->forwards ? time_ns : -time_ns;
+	source->rank = cursor->forwards ? time_ns : -time_ns;
 	return TRF_OK;
 }
 
-static bool is_before(struct strand *const *a, struct strand *const *b)
+static bool is_before(struct source *const *a, struct source *const *b)
 {
 	return (*a)->rank < (*b)->rank || ((*a)->rank == (*b)->rank && *a < *b);
 }
 
-static enum trf_status write_merged(struct plan *plan, struct strand *strands, size_t count)
+static enum trf_status write_merged(struct plan *plan, struct source *sources, size_t count)
 {
-	for (struct strand *strand = strands; strand < strands + count; strand++) {
-		TRF_TRY(rank(plan, strand));
-		if (is_inside(strand) && !TRF_HEAP_PUSH(&plan->waiting, is_before, strand))
+	for (struct source *source = sources; source < sources + count; source++) {
+		TRF_TRY(rank(plan, source));
+		if (is_inside(source) && !TRF_HEAP_PUSH(&plan->waiting, is_before, source))
 			return TRF_ERROR_MEMORY;
 	}
 	while (plan->left && plan->waiting.count && !plan->dump.out.failure) {
-		struct strand *first = *plan->waiting.items;
+		struct source *first = *plan->waiting.items;
 		double now = first->rank;
 
 		/* Items of one time stay together. */
@@ -153,22 +157,22 @@ static enum trf_status write_merged(struct plan *plan, struct strand *strands, s
 	return TRF_OK;
 }
 
-static enum trf_status write_strands(struct plan *plan, struct strand *strands, size_t count)
+static enum trf_status write_sources(struct plan *plan, struct source *sources, size_t count)
 {
 	bool has_more = false;
 
 	if (plan->dump.is_merged) {
-		TRF_TRY(write_merged(plan, strands, count));
+		TRF_TRY(write_merged(plan, sources, count));
 	} else {
-		turn_to(&plan->dump, strands);
-		while (plan->left && is_inside(strands) && !plan->dump.out.failure)
-			TRF_TRY(write_some(plan, strands));
+		turn_to(&plan->dump, sources);
+		while (plan->left && is_inside(sources) && !plan->dump.out.failure)
+			TRF_TRY(write_some(plan, sources));
 	}
-	for (struct strand *strand = strands; strand < strands + count; strand++) {
-		struct trf_cursor *cursor = strand->cursor;
+	for (struct source *source = sources; source < sources + count; source++) {
+		struct trf_cursor *cursor = source->cursor;
 
-		has_more |= is_inside(strand);
-		if (!is_inside(strand))
+		has_more |= is_inside(source);
+		if (!is_inside(source))
 			cursor->position =
 				cursor->forwards ? (int64_t)cursor->thread->index.items : -1;
 	}
@@ -177,28 +181,29 @@ static enum trf_status write_strands(struct plan *plan, struct strand *strands, 
 	return TRF_OK;
 }
 
-static enum trf_status prepare(struct strand *strand, struct trf_cursor *cursor,
+static enum trf_status prepare(struct source *source, struct trf_cursor *cursor,
 			       const struct trf_dump *dump, struct trf_error *error)
 {
 	const struct trf_trace *trace = cursor->thread->trace;
 
-	strand->cursor = cursor;
-	if (dump->is_merged && (!trace->timebase.multiplier || !trace->first_tsc))
+	source->cursor = cursor;
+	if (dump->is_merged && !dump->options.search &&
+	    (!trace->timebase.multiplier || !trace->first_tsc))
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has no times to merge its threads by; choose one with --tid",
 				trace->path);
-	TRF_TRY(trf_filter_ids(&dump->options.filter, cursor->thread, &strand->from_id,
-			       &strand->to_id, error));
-	strand->to_id = TRF_MIN(strand->to_id, cursor->thread->index.items);
-	strand->from_id = TRF_MIN(strand->from_id, strand->to_id);
+	TRF_TRY(trf_filter_ids(&dump->options.filter, cursor->thread, &source->from_id,
+			       &source->to_id, error));
+	source->to_id = TRF_MIN(source->to_id, cursor->thread->index.items);
+	source->from_id = TRF_MIN(source->from_id, source->to_id);
 	if (trf_cursor_has_item(cursor) && cursor->forwards)
-		cursor->position = TRF_MAX(cursor->position, (int64_t)strand->from_id);
+		cursor->position = TRF_MAX(cursor->position, (int64_t)source->from_id);
 	else if (trf_cursor_has_item(cursor))
-		cursor->position = TRF_MIN(cursor->position, (int64_t)strand->to_id - 1);
+		cursor->position = TRF_MIN(cursor->position, (int64_t)source->to_id - 1);
 	return TRF_OK;
 }
 
-static enum trf_status write_plan(struct plan *plan, struct strand *strands, size_t count,
+static enum trf_status write_plan(struct plan *plan, struct source *sources, size_t count,
 				  struct trf_error *error)
 {
 	struct trf_dump *dump = &plan->dump;
@@ -217,8 +222,8 @@ static enum trf_status write_plan(struct plan *plan, struct strand *strands, siz
 	if (options->style != TRF_DUMP_TEXT)
 		trf_json_begin(&dump->json, NULL, '[');
 
-	struct trf_trace *trace = strands->cursor->thread->trace;
-	enum trf_status status = write_strands(plan, strands, count);
+	struct trf_trace *trace = sources->cursor->thread->trace;
+	enum trf_status status = write_sources(plan, sources, count);
 	if (status == TRF_OK && options->function && !options->only_events &&
 	    !plan->has_met_function && !trf_report_no_function(trace, options->function))
 		status = TRF_ERROR_MEMORY;
@@ -242,17 +247,17 @@ static enum trf_status write_dump(struct trf_cursor *const *cursors, size_t coun
 		TRF_REQUIRE(cursors[i], error);
 	TRF_TAKE_OPTIONS(&plan.dump.options, options, error);
 
-	struct strand *strands = calloc(count, sizeof(*strands));
-	enum trf_status status = strands ? TRF_OK : trf_no_memory(error);
+	struct source *sources = calloc(count, sizeof(*sources));
+	enum trf_status status = sources ? TRF_OK : trf_no_memory(error);
 	for (size_t i = 0; i < count && status == TRF_OK; i++)
-		status = prepare(&strands[i], cursors[i], &plan.dump, error);
+		status = prepare(&sources[i], cursors[i], &plan.dump, error);
 	if (status == TRF_OK)
 		status = trf_wanted_init(&plan.dump.listing.function, plan.dump.options.function,
 					 &cursors[0]->thread->trace->modules, error);
 	if (status == TRF_OK)
-		status = write_plan(&plan, strands, count, error);
+		status = write_plan(&plan, sources, count, error);
 	trf_listing_free(&plan.dump.listing);
-	free(strands);
+	free(sources);
 	return status;
 }
 

@@ -31,6 +31,11 @@ struct trf_pt_config {
 	unsigned cpu_family, cpu_model; /* 0 unless it is known to be Intel's. */
 	unsigned errata;
 	bool no_branches;
+	bool is_snapshot; /* Buffers are rings, which were read while tracing went on. */
+
+	/* tracefold's recorder breaks up each loop that needs no packet, so no round is in doubt.
+	 */
+	bool is_from_recorder;
 
 	/* TSC ticks per crystal clock tick, as a fraction. MTC is ignored if either is 0. */
 	uint32_t tsc_ticks, ctc_ticks;

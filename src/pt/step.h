@@ -45,7 +45,7 @@ enum trf_move {
 	TRF_MOVE_INTERRUPT = TRF_STEP_MOVES,
 	TRF_MOVE_STOP, /* The target is where the code should go on, if that is known. */
 	TRF_MOVE_START,
-	TRF_MOVE_GAP,
+	TRF_MOVE_GAP, /* With a return run of TRF_RUN_NOWHERE, nothing but calls is missing. */
 	TRF_MOVES
 };
 

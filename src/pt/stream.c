@@ -83,6 +83,21 @@ uint64_t trf_pt_stream_find_psb(const struct trf_pt_stream *stream, uint64_t fro
 	return to;
 }
 
+bool trf_pt_stream_has_flow_before(const struct trf_pt_stream *stream, uint64_t end)
+{
+	struct trf_pt_packet_state state = {0};
+
+	for (uint64_t at = trf_pt_stream_begin(stream); at < end;) {
+		struct trf_pt_packet packet = trf_pt_stream_packet(stream, &state, at);
+
+		if (packet.type != TRF_PT_PAD &&
+		    (packet.type < TRF_PT_TSC || packet.type > TRF_PT_CBR))
+			return true;
+		at += packet.size;
+	}
+	return false;
+}
+
 /* False at a packet that has no place between PSB and PSBEND. */
 static bool take_status(struct trf_pt_header *header, const struct trf_pt_packet *packet)
 {

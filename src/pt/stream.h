@@ -74,6 +74,9 @@ struct trf_pt_packet trf_pt_stream_packet(const struct trf_pt_stream *stream,
 /* The first PSB that starts in [from, to), or @p to. */
 uint64_t trf_pt_stream_find_psb(const struct trf_pt_stream *stream, uint64_t from, uint64_t to);
 
+/* Padding and clock packets do not count: they may well come before the first PSB. */
+bool trf_pt_stream_has_flow_before(const struct trf_pt_stream *stream, uint64_t end);
+
 /* What the packets from a PSB to its PSBEND say. */
 struct trf_pt_header {
 	uint32_t size;

@@ -126,6 +126,48 @@ static void move_to(struct trf_walker *walker, uint64_t address, enum trf_x86_mo
 		trf_walker_log(walker, TRF_MOVE_JUMP, walker->lane.run, TRF_NO_RUN);
 }
 
+/*
+ * Whether code that needs no packet leads from the walker's place back to it, so that an address
+ * there does not say in which round something happened. @p *calls says whether it is a recursion.
+ */
+static bool is_in_silent_loop(struct trf_walker *walker, bool *calls)
+{
+	struct trf_graph *graph = &walker->table->graph;
+	const struct trf_run *first = current_run(walker);
+	struct trf_run *run = current_run(walker);
+
+	for (int hops = 0;
+	     run->count && run->flow != TRF_X86_PTWRITE && run->flow != TRF_X86_SET_CR3 &&
+	     trf_run_is_direct(run) && hops < REACH_LIMIT;
+	     hops++) {
+		*calls |= run->flow == TRF_X86_CALL && run->displacement;
+		run = &graph->runs[trf_graph_follow(graph, run, trf_run_edge(run, false))];
+		if (run->count && index_at(run, first->offset - run->offset) >= 0)
+			return true;
+	}
+	return false;
+}
+
+/* The place stays known, and so does the stack, but for the calls that a recursion has added. */
+static void mark_uncounted_rounds(struct trf_walker *walker, const struct trf_pt_event *event)
+{
+	bool is_asynchronous = event->kind == TRF_PT_EVENT_DISABLE ||
+			       event->kind == TRF_PT_EVENT_INTERRUPT ||
+			       event->kind == TRF_PT_EVENT_END;
+	bool calls = false;
+
+	if (!is_asynchronous || config_of(walker)->is_from_recorder ||
+	    !is_in_silent_loop(walker, &calls))
+		return;
+	trf_walker_mark(walker, (struct trf_mark){.kind = TRF_ITEM_ERROR,
+						  .code = TRF_GAP_UNCOUNTED_LOOP,
+						  .value = event->from});
+	if (calls) {
+		trf_walker_log(walker, TRF_MOVE_GAP, TRF_NO_RUN, TRF_RUN_NOWHERE);
+		trf_walker_log(walker, TRF_MOVE_START, walker->lane.run, TRF_NO_RUN);
+	}
+}
+
 static bool go_to_address(struct trf_walker *walker, const struct trf_pt_event *event)
 {
 	const struct trf_run *run = current_run(walker);
@@ -151,6 +193,7 @@ static bool go_to_address(struct trf_walker *walker, const struct trf_pt_event *
 		address += trf_run_instruction_size(run, index++);
 	execute(walker, index);
 	move_to(walker, address, event->kind == TRF_PT_EVENT_INTERRUPT ? run->mode : event->mode);
+	mark_uncounted_rounds(walker, event);
 	return true;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* The most transfers that one advance logs. */
-enum { ADVANCE_MAX_TRANSFERS = 4, CPU_CALL_STACK_DEPTH = 64 };
+enum { ADVANCE_MAX_TRANSFERS = 6, CPU_CALL_STACK_DEPTH = 64 };
 
 static void check(struct trf_walker *walker, bool allocated)
 {

@@ -72,6 +72,11 @@ const char *trf_thread_name(const struct trf_thread *thread)
 	return thread ? thread->name : "";
 }
 
+bool trf_thread_died(const struct trf_thread *thread)
+{
+	return thread && thread->tid > 0 && trf_map_get(&thread->trace->died_tids, thread->tid);
+}
+
 enum trf_status trf_thread_stats(struct trf_thread *thread, struct trf_thread_stats *stats,
 				 struct trf_error *error)
 {

@@ -79,9 +79,7 @@ static uint32_t label_over_shared(const struct trf_doubt *doubt, struct trf_fram
 	}
 	if (shared && trf_frame(frames, shared)->kind == TRF_FRAME_LABEL)
 		return shared;
-	return trf_frames_push(frames, shared,
-			       (struct trf_owner){.scope = doubt->label, .function = doubt->label},
-			       TRF_NO_RUN, TRF_FRAME_LABEL);
+	return trf_frames_push_label(frames, shared, doubt->label);
 }
 
 uint32_t trf_doubt_settle(struct trf_doubt *doubt, struct trf_frames *frames,

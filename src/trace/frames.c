@@ -46,6 +46,12 @@ uint32_t trf_frames_push(struct trf_frames *all, uint32_t parent, struct trf_own
 	return found;
 }
 
+uint32_t trf_frames_push_label(struct trf_frames *all, uint32_t parent, uint32_t label)
+{
+	return trf_frames_push(all, parent, (struct trf_owner){.scope = label, .function = label},
+			       TRF_NO_RUN, TRF_FRAME_LABEL);
+}
+
 uint32_t trf_frames_replace(struct trf_frames *all, uint32_t frame, struct trf_owner owner)
 {
 	const struct trf_frame *old = trf_frame(all, frame);

@@ -48,6 +48,9 @@ void trf_frames_free(struct trf_frames *all);
 uint32_t trf_frames_push(struct trf_frames *all, uint32_t parent, struct trf_owner owner,
 			 uint32_t link, enum trf_frame_kind kind);
 
+/* @p label is TRF_FUNCTION_GAP or TRF_FUNCTION_UNKNOWN. */
+uint32_t trf_frames_push_label(struct trf_frames *all, uint32_t parent, uint32_t label);
+
 /* The same stack, with another function in its top frame. */
 uint32_t trf_frames_replace(struct trf_frames *all, uint32_t frame, struct trf_owner owner);
 uint32_t trf_frames_add_floor(struct trf_frames *all);

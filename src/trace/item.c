@@ -40,6 +40,8 @@ static const struct {
 				    CPU},
 	[TRF_GAP_LOST_SWITCH_OUT] = {"Unable to find the context switch out for a thread execution",
 				     CPU},
+	[TRF_GAP_UNCOUNTED_LOOP] = {"a loop that needs no packet ran an unknown number of times",
+				    ADDRESS},
 };
 
 const char *trf_event_text(enum trf_event event)

@@ -17,6 +17,11 @@ enum { TALLY_WORKERS = 8 };
 struct whereabouts {
 	const struct trf_schedule *schedule;
 	const struct trf_execution *execution;
+	bool has_run;
+
+	/* The first of its turns since then that their buffers do not hold. */
+	struct trf_loss loss;
+	uint64_t loss_tsc;
 };
 
 struct pass {
@@ -42,12 +47,29 @@ static bool enqueue(struct pass *pass, struct trf_turn turn)
 	return TRF_HEAP_PUSH(&pass->waiting, is_before, turn);
 }
 
-static bool mark_lost_switch(struct pass *pass, struct trf_thread *thread, enum trf_gap gap,
-			     uint32_t cpu, uint64_t tsc)
+static bool mark_gap(struct pass *pass, struct trf_thread *thread, enum trf_gap gap, uint64_t value,
+		     uint64_t tsc)
 {
-	struct trf_item item = {.kind = TRF_ITEM_ERROR, .code = gap, .value = cpu};
+	struct trf_item item = {.kind = TRF_ITEM_ERROR, .code = gap, .value = value};
 
 	return !pass->indexes || trf_index_add_item(thread, item, tsc);
+}
+
+/* Unless the buffer is known to have wrapped, only a thread that ran earlier lacks anything. */
+static void note_loss(struct whereabouts *seen, const struct trf_turn *turn)
+{
+	if (seen->loss.kind || (turn->loss.kind != TRF_LOSS_OVERWRITTEN && !seen->has_run))
+		return;
+	seen->loss = turn->loss;
+	seen->loss_tsc = turn->tsc;
+}
+
+static bool mark_loss(struct pass *pass, struct trf_thread *thread)
+{
+	struct whereabouts *seen = &pass->threads[thread->number];
+
+	seen->loss.kind = TRF_LOSS_NONE;
+	return mark_gap(pass, thread, TRF_GAP_LOST_DATA, seen->loss.offset, seen->loss_tsc);
 }
 
 static bool deliver(struct pass *pass, struct trf_turn *turn)
@@ -60,16 +82,24 @@ static bool deliver(struct pass *pass, struct trf_turn *turn)
 	bool lost_out = is_new && seen->execution && seen->execution->end != TRF_BOUND_RECORDED;
 	bool lost_in = is_new && (execution->start == TRF_BOUND_LOST ||
 				  (execution->start == TRF_BOUND_OPEN && seen->execution));
+	bool lost_turns = seen->loss.kind && turn->shares.count;
 
-	if ((lost_out && !mark_lost_switch(pass, thread, TRF_GAP_LOST_SWITCH_OUT,
-					   seen->schedule->cpu, turn->tsc)) ||
-	    (lost_in && !mark_lost_switch(pass, thread, TRF_GAP_LOST_SWITCH_IN, turn->schedule->cpu,
-					  turn->tsc)))
+	if (turn->loss.kind) {
+		note_loss(seen, turn);
+		return true;
+	}
+	if ((lost_turns && !mark_loss(pass, thread)) ||
+	    (lost_out &&
+	     !mark_gap(pass, thread, TRF_GAP_LOST_SWITCH_OUT, seen->schedule->cpu, turn->tsc)) ||
+	    (lost_in &&
+	     !mark_gap(pass, thread, TRF_GAP_LOST_SWITCH_IN, turn->schedule->cpu, turn->tsc)))
 		return false;
-	*seen = (struct whereabouts){turn->schedule, execution};
+	seen->schedule = turn->schedule;
+	seen->execution = execution;
+	seen->has_run |= turn->shares.count > 0;
 	return (!pass->indexes || trf_index_add_turn(thread, turn)) &&
-	       (!pass->sink->join ||
-		pass->sink->join(pass->sink->context, thread, turn, lost_out || lost_in));
+	       (!pass->sink->join || pass->sink->join(pass->sink->context, thread, turn,
+						      lost_out || lost_in || lost_turns));
 }
 
 static bool deliver_until(struct pass *pass, uint64_t tsc)
@@ -165,6 +195,15 @@ static bool plan_lost_switches(struct pass *pass, const struct trf_schedule *sch
 	return true;
 }
 
+static bool plan_loss(void *context, const struct trf_schedule *schedule,
+		      const struct trf_execution *execution, struct trf_loss loss, uint64_t tsc)
+{
+	return enqueue(context, (struct trf_turn){.schedule = schedule,
+						  .execution = execution,
+						  .loss = loss,
+						  .tsc = tsc});
+}
+
 static bool plan(struct pass *pass)
 {
 	TRF_EACH(stream, &pass->trace->streams)
@@ -174,7 +213,7 @@ static bool plan(struct pass *pass)
 	TRF_EACH(schedule, &pass->trace->schedules)
 		if (!plan_lost_switches(pass, *schedule))
 			return false;
-	return true;
+	return trf_rings_find_losses(pass->trace, plan_loss, pass);
 }
 
 static bool finish(struct pass *pass)
@@ -184,12 +223,15 @@ static bool finish(struct pass *pass)
 	TRF_EACH(thread, &pass->trace->threads) {
 		const struct whereabouts *seen = &pass->threads[(*thread)->number];
 
+		if (seen->has_run && seen->loss.kind == TRF_LOSS_OVERWRITTEN &&
+		    !mark_loss(pass, *thread))
+			return false;
 		if (!seen->execution || seen->execution->end != TRF_BOUND_LOST)
 			continue;
 
 		bool is_last = seen->execution == TRF_LAST(&seen->schedule->executions);
-		if (!mark_lost_switch(pass, *thread, TRF_GAP_LOST_SWITCH_OUT, seen->schedule->cpu,
-				      is_last ? UINT64_MAX : seen->execution[1].start_tsc))
+		if (!mark_gap(pass, *thread, TRF_GAP_LOST_SWITCH_OUT, seen->schedule->cpu,
+			      is_last ? UINT64_MAX : seen->execution[1].start_tsc))
 			return false;
 	}
 	if (pass->cut_buffers &&

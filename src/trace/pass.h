@@ -6,7 +6,7 @@
 #define TRF_TRACE_PASS_H
 
 #include "pt/walker.h"
-#include "trace/trace.h"
+#include "trace/rings.h"
 
 /* The part of a segment that belongs to one execution under one view. */
 struct trf_share {
@@ -23,6 +23,7 @@ struct trf_turn {
 	const struct trf_schedule *schedule;
 	const struct trf_execution *execution;
 	uint32_t execs;
+	struct trf_loss loss;	/* Such a turn has no shares. */
 	uint64_t tsc, sequence; /* Its place in the order. */
 	TRF_VECTOR(struct trf_share) shares;
 	TRF_VECTOR(struct trf_mark) marks;
@@ -46,7 +47,7 @@ struct trf_sink {
 	bool (*end_turn)(void *context, void *worker, struct trf_turn *turn);
 	void (*free_worker)(void *worker);
 
-	/* One at a time. @p follows_gap tells of a lost switch record, which no transfer does. */
+	/* One at a time. @p follows_gap tells of a lost record or turn, which no transfer does. */
 	bool (*join)(void *context, struct trf_thread *thread, struct trf_turn *turn,
 		     bool follows_gap);
 	void (*free_digest)(void *digest);

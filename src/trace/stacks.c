@@ -333,6 +333,20 @@ static bool may_charge(struct trf_stacks *stacks)
 	return true;
 }
 
+/* A recursion of unknown depth has one label, however often it is interrupted. */
+static void go_on_over_lost_calls(struct trf_stacks *stacks, uint32_t run)
+{
+	struct trf_frames *frames = &stacks->frames;
+	uint32_t label = stacks->top;
+
+	for (int i = 0; i < ROLE_SEARCH_DEPTH && label && label != stacks->recursion_label; i++)
+		label = trf_frame_parent(frames, label);
+	if (!label || label != stacks->recursion_label)
+		stacks->recursion_label =
+			trf_frames_push_label(frames, stacks->top, TRF_FUNCTION_GAP);
+	push(stacks, stacks->recursion_label, run, TRF_NO_RUN, TRF_FRAME_CALL);
+}
+
 static void start(struct trf_stacks *stacks, struct trf_transfer transfer)
 {
 	if (stacks->timed && stacks->top && stacks->stopped_at &&
@@ -350,6 +364,8 @@ static void start(struct trf_stacks *stacks, struct trf_transfer transfer)
 		     TRF_FRAME_CALL);
 	else if (!stacks->is_lost)
 		arrive(stacks, stacks->expected, transfer.target);
+	else if (stacks->lost_only_calls)
+		go_on_over_lost_calls(stacks, transfer.target);
 	else if (trf_frame_link(&stacks->frames, stacks->top) == transfer.target)
 		return_from(stacks, stacks->top, transfer.target);
 	else
@@ -377,6 +393,8 @@ static void take_ending(struct trf_stacks *stacks, struct trf_transfer ending)
 		if (!stacks->is_lost && ending.cost)
 			stacks->stopped_at = ending.cost;
 		stacks->expected = ending.target;
+		if (move == TRF_MOVE_GAP)
+			stacks->lost_only_calls = !stacks->is_lost && trf_step_link(ending.how);
 		stacks->is_lost |= move == TRF_MOVE_GAP;
 	} else if (move == TRF_MOVE_INTERRUPT) {
 		push(stacks, stacks->top, ending.target, trf_step_link(ending.how),
@@ -443,6 +461,7 @@ bool trf_stacks_begin_turn(struct trf_stacks *stacks, uint32_t execs, bool follo
 	bool has_new_program = stacks->execs != execs;
 
 	stacks->is_lost |= follows_gap;
+	stacks->lost_only_calls = false;
 	stacks->execs = execs;
 	return !has_new_program || trf_stacks_end(stacks);
 }

@@ -22,6 +22,8 @@ struct trf_stacks {
 
 	uint32_t top; /* The root before any code has run. */
 	bool is_lost;
+	bool lost_only_calls;	  /* So the stack is still there, under any number of frames. */
+	uint32_t recursion_label; /* The latest that stands for such frames. */
 	uint32_t execs;
 	uint32_t expected; /* Where the code should go on, while it is stopped. */
 	uint64_t stopped_at;

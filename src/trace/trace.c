@@ -71,6 +71,7 @@ void trf_trace_close(struct trf_trace *trace)
 	if (trace->other && trace->other->free)
 		trace->other->free(trace->other_state);
 	free(trace->facts.items);
+	trf_map_free(&trace->died_tids);
 	free_threads(trace);
 	trf_modules_free(&trace->modules);
 	free_buffers(trace);
@@ -238,6 +239,7 @@ static uint64_t first_tsc(const struct trf_pt_stream *stream)
 
 bool trf_trace_seal(struct trf_trace *trace)
 {
+	trace->config.is_from_recorder = trace->is_emulated;
 	for (size_t i = trace->streams.count; i-- > 1;) {
 		struct trf_pt_stream *stream = &trace->streams.items[i];
 

@@ -76,6 +76,7 @@ struct trf_trace {
 	TRF_VECTOR(struct trf_pt_stream) streams; /* Each buffer's together, in order. */
 	unsigned scan_flags;
 	bool is_emulated;
+	struct trf_map died_tids; /* Of the threads that took a fatal signal. */
 
 	/* What the input has other than PT, or beside it: calls, samples or a stored profile. */
 	const struct trf_streams *other;

@@ -1,7 +1,7 @@
 """Packets written by hand: segments, gaps, events and errata. Wn is a fault that LLDB has."""
 from packets import (BAD, MODE_32, MODE_64, OVF, PAD, PSB, PSBEND, TSX_ABORT, TSX_BEGIN, TSX_COMMIT, Shapes, cyc, fup,
                      pgd, pge, psb, ptw, stop, tip, tnt, tsc)
-from support import folded, run
+from support import folded, run, run_json
 
 SOFT, HARD = "software disabled tracing", "hardware disabled tracing"
 
@@ -35,7 +35,8 @@ class Flow(Shapes):
                    ["packets out of order in the segment at offset 0x0", self.line, SOFT])
 
     def test_bytes_before_the_first_psb_and_a_payload_like_one(self):
-        self.check(b"\x55" * 21 + b"\x02\x82" + psb(1, self.line) + stop(self.line + 1) + b"\n", [self.line, SOFT])
+        self.check(b"\x55" * 21 + b"\x02\x82" + psb(1, self.line) + stop(self.line + 1) + b"\n",
+                   ["trace data was lost at offset 0x0", self.line, SOFT])
 
     def test_goes_on_after_an_unmapped_address(self):
         self.check(psb(1, self.line + 40) + tip(0x7000000) + tnt("101") + tip(0x7000010) + tip(self.line)
@@ -61,7 +62,28 @@ class Flow(Shapes):
         self.check(psb(1, spin) + tip(self.line) + stop(self.line + 1),
                    [spin, spin + 1, spin + 3, "anomalous trace: possible infinite loop detected of size 3", self.line,
                     SOFT])
-        self.check(psb(1, spin) + stop(spin + 1), [spin, SOFT])
+
+    def test_an_address_in_a_loop_with_no_packets_does_not_count_its_rounds(self):
+        spin, abyss = self.at["spin"], self.at["abyss"]
+        gap = "a loop that needs no packet ran an unknown number of times: {:#018x}".format
+        self.check(psb(1, spin) + stop(spin + 1), [spin, gap(spin + 1), SOFT])
+        self.check(psb(1, spin) + psb(2, spin + 3) + fup(spin) + tip(self.line) + stop(self.line + 1),
+                   [spin, spin + 1, gap(spin + 3), spin + 3, gap(spin), "interrupt", self.line, SOFT])
+        self.assertEqual(folded(*self.raw(psb(1, spin) + stop(spin + 1) + pge(spin + 1) + stop(spin))), {"spin": 3})
+
+        faults = stop(abyss + 1) + (pge(abyss + 1) + stop(abyss) + pge(abyss) + stop(abyss + 1)) * 50
+        self.assertEqual(folded(*self.raw(psb(1, self.at["plunge"]) + faults)),
+                         {"plunge": 1, "plunge;abyss": 1, "plunge;abyss;[gap];abyss": 100})
+
+    def test_the_recorder_counts_the_rounds_of_such_a_loop(self):
+        abyss, rounds = self.at["abyss"], 20000
+        a_round = stop(abyss + 1) + pge(abyss + 1) + stop(abyss) + pge(abyss)
+        packets = psb(1, self.at["plunge"]) + (a_round * 100 + psb(1, abyss)) * (rounds // 100) + stop(abyss + 1)
+        trace = self.bundle(packets, edit=lambda bundle: bundle.update(ptEmulated=True))
+        stats, = run_json("info", trace)["threads"]
+        self.assertEqual((stats["instructionsCount"], stats["errors"]["totalCount"]), (2 * rounds + 2, 0))
+        self.assertEqual([frame["function"] for frame in run_json("stack", trace)["frames"]],
+                         ["abyss"] * (rounds + 1) + ["plunge"])
 
     def test_compressed_return_without_a_call(self):
         ret = self.at["c_return"]

@@ -41,6 +41,17 @@ class PerCpu(Shapes):
         self.assertEqual(len(run_json("dump", trace, "--cpu", 0)), 2)
         self.assertEqual(run("info", trace).stderr, "")
 
+    def test_a_turn_that_its_ring_has_overwritten_is_a_gap(self):
+        line, lost = self.line, "trace data was lost at offset 0x0"
+        brief = (self.block(1010, 0), turn(100, 1000, 1100))
+        long = tnt("101") * 9 + psb(8000, line + 5) + stop(line + 6)
+        self.check({0: brief, 1: (long, turn(100, 2000, 9000))}, {100: [CPU, line, SOFT, lost, CPU, line + 5, SOFT]})
+        trace = self.check({0: (brief[0] + self.block(9510, 1), brief[1] + turn(100, 9500, 9600)),
+                            1: (self.block(8010, 5), turn(100, 2000, 3000) + turn(100, 4000, 5000)
+                                + turn(101, 8000, 9000))},
+                           {100: [CPU, line, SOFT, lost, line + 1, SOFT], 101: [CPU, line + 5, SOFT]})
+        self.assertEqual(folded(trace, "--tid", 100), {"line": 1, "[gap];line": 1})
+
     def test_threads_share_a_segment(self):
         line = self.line
         packets = (self.block(1010, 0) + tsc(1210) + tma(0) + pge(line + 9) + stop(line + 10) + mtc(2) + pge(line + 1)

@@ -188,12 +188,12 @@ class Buffers(PerfCase):
     def test_ring_wraps_in_mid_packet(self):
         packets = pge(self.THREE) + self.segments(self.ONE, self.TWO, self.THREE)
         for cut in range(73, len(packets)):
-            self.assertEqual(self.snapshots(packets[3:cut], packets[20:]), ONE + TWO + THREE, cut)
+            self.assertEqual(self.snapshots(packets[3:cut], packets[20:]), ["gap"] + ONE + TWO + THREE, cut)
 
     def test_snapshots_that_repeat_or_reach_further_back(self):
         packets = self.segments(self.ONE, self.TWO, self.THREE)
         self.assertEqual(self.snapshots(packets, packets, packets[30:]), ONE + TWO + THREE)
-        self.assertEqual(self.snapshots(packets[30:72], packets), TWO + THREE)
+        self.assertEqual(self.snapshots(packets[30:72], packets), ["gap"] + TWO + THREE)
 
     def test_snapshots_apart(self):
         self.assertEqual(self.snapshots(psb(1000) + visit(self.ONE) + psb(1500)[:16], psb(9000) + visit(self.TWO)),
@@ -211,7 +211,7 @@ class Buffers(PerfCase):
     def test_a_damaged_first_psb_is_reported(self):
         recording = self.recording()
         recording.auxtrace(b"\xff" + psb(1000)[1:] + visit(self.ONE) + psb(2000) + visit(self.TWO))
-        self.assertEqual(self.ran(self.save(recording)), ["two"] * 3)
+        self.assertEqual(self.ran(self.save(recording)), ["gap"] + TWO)
         self.assertIn(f"{len(psb(1000) + visit(self.ONE))} bytes of Intel PT are left out",
                       self.warnings(self.save(recording)))
 

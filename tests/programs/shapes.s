@@ -52,6 +52,15 @@ c_return:
 	jmp spin
 	.size spin, . - spin
 
+	function abyss		# A recursion with no condition.
+	nop
+	call abyss
+	.size abyss, . - abyss
+
+	function plunge
+	call abyss
+	.size plunge, . - plunge
+
 	function system
 	ptwrite %eax
 after_ptwrite:

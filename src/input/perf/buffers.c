@@ -199,6 +199,7 @@ bool trf_perf_buffer_join(struct trf_perf_buffer *buffer, struct trf_trace *trac
 		/* The offsets of a ring go round, so its pieces are numbered afresh. */
 		if (chunk->is_snapshot)
 			piece.offset = end;
+		trace->config.is_snapshot |= chunk->is_snapshot;
 		end = piece.offset + piece.size;
 		if (!add_around_losses(&join, piece))
 			return false;

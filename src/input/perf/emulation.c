@@ -60,6 +60,8 @@ bool trf_perf_emulation_take(struct trf_trace *trace, const char *cpu_descriptio
 			   address) != 4 ||
 		    is_ordinary_end(signal))
 			continue;
+		if (!trf_map_set(&trace->died_tids, strtoull(tid, NULL, 10), 1))
+			return false;
 		if (count++ < MAX_SIGNAL_WARNINGS &&
 		    !warn_of_signal(trace, tid, signal, !strcmp(place, "at"), address))
 			return false;
