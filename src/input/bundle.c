@@ -1,5 +1,6 @@
 /* LLDB's trace bundle: a JSON file that names the PT buffers and the binaries. */
 #include "input/bundle_switches.h"
+#include "input/foreign.h"
 #include "input/format.h"
 #include "input/json.h"
 #include "input/supplied.h"
@@ -246,6 +247,11 @@ static enum trf_status read_parts(struct bundle *bundle)
 	struct trf_json cpus = trf_json_field(&bundle->root, "cpus");
 	bool is_kernel = trf_json_has(&bundle->root, "kernel");
 
+	if (bundle->document.status == TRF_OK && !type.value &&
+	    !trf_json_has(&bundle->root, "cpuInfo"))
+		return trf_fail(bundle->error, TRF_ERROR_INPUT,
+				"%s is JSON, but no LLDB bundle; give " TRF_KNOWN_INPUTS,
+				bundle->trace->path);
 	if (strcmp(trf_json_string(&bundle->root, "type"), "intel-pt") != 0)
 		trf_json_refuse(&type, "expected \"intel-pt\"");
 	read_cpu_info(bundle);

@@ -1,5 +1,6 @@
 /* Opening an input: which format it is in, and the checks that all formats share. */
 #include "base/options.h"
+#include "input/foreign.h"
 #include "input/format.h"
 #include "input/supplied.h"
 #include "pt/calibrate.h"
@@ -18,9 +19,6 @@ static const struct trf_format *const formats[] = {
 	&trf_xray_blocks_format,
 };
 
-static const char *const EXPECTED =
-	"perf.data, an LLDB bundle's trace.json, raw Intel PT, an XRay log or profile, an hwpmc log, pprof, or folded stacks";
-
 static enum trf_status open_file(const char *path, struct trf_file *file, struct trf_error *error)
 {
 	char inside[PATH_MAX + 32];
@@ -34,7 +32,7 @@ static enum trf_status open_file(const char *path, struct trf_file *file, struct
 			return trf_fail(error, status, "%s", cause.message);
 		return status == TRF_OK ? TRF_OK
 					: trf_fail(error, status, "%s; give the path of %s",
-						   cause.message, EXPECTED);
+						   cause.message, TRF_KNOWN_INPUTS);
 	}
 	for (size_t i = 0; i < TRF_COUNT(formats); i++) {
 		if (!formats[i]->name_in_folder)
@@ -44,39 +42,8 @@ static enum trf_status open_file(const char *path, struct trf_file *file, struct
 			return trf_file_open(inside, file, error);
 	}
 	return trf_fail(error, TRF_ERROR_INPUT,
-			"%s is a folder with no trace in it; give the path of %s", path, EXPECTED);
-}
-
-static const char NO_MARK[] =
-	"is in no known format, and has no PSB packet, without which Intel PT cannot be decoded; record for longer, or give";
-
-static const char *foreign_cause(const struct trf_file *file)
-{
-	static const struct {
-		const char *magic, *cause;
-	} known[] = {
-		{ELFMAG, "is a program, not a trace; name it with --binary, and give"},
-		{"\xff\xfe", "is UTF-16 text; save it as UTF-8 if it is"},
-		{"\xfe\xff", "is UTF-16 text; save it as UTF-8 if it is"},
-		{"\x1f\x8b", "is compressed; unpack it if it is"},
-		{"\x28\xb5\x2f\xfd", "is compressed; unpack it if it is"},
-	};
-
-	for (size_t i = 0; i < TRF_COUNT(known); i++)
-		if (strlen(known[i].magic) <= file->size &&
-		    !memcmp(file->data, known[i].magic, strlen(known[i].magic)))
-			return known[i].cause;
-	return NO_MARK;
-}
-
-static enum trf_status refuse_foreign(const struct trf_file *file, struct trf_error *error)
-{
-	if (!file->size)
-		return trf_fail(error, TRF_ERROR_INPUT,
-				"%s is empty; record again, and check that the recorder finishes",
-				file->path);
-	return trf_fail(error, TRF_ERROR_INPUT, "%s %s %s", file->path, foreign_cause(file),
-			EXPECTED);
+			"%s is a folder with no trace in it; give the path of %s", path,
+			TRF_KNOWN_INPUTS);
 }
 
 static enum trf_status check_buffers(struct trf_trace *trace, struct trf_error *error)
@@ -127,7 +94,7 @@ static enum trf_status read_input(struct trf_trace *trace, const struct trf_file
 	const struct trf_format *format = trf_format_of(file);
 
 	if (!format)
-		return refuse_foreign(file, error);
+		return trf_refuse_foreign(file, error);
 	trace->format = format->name;
 	if (format->read_alone)
 		return format->read_alone(trace, file, options, error);
@@ -216,8 +183,8 @@ static enum trf_status list(struct trf_trace *trace, struct trf_lister *lister,
 	const struct trf_file file = *trace->files.items;
 	const struct trf_format *format = trf_format_of(&file);
 
-	if (!format && (!file.size || foreign_cause(&file) != NO_MARK))
-		return refuse_foreign(&file, error);
+	if (!format && !trf_is_unmarked_binary(&file))
+		return trf_refuse_foreign(&file, error);
 	if (!format &&
 	    !trf_trace_warn(
 		    trace,

@@ -41,6 +41,8 @@ struct pprof {
 	TRF_VECTOR(struct span) locations;
 	TRF_VECTOR(uint32_t) frames, metrics;
 	uint64_t default_type;
+	struct trf_reader default_message;
+	bool has_named_default;
 
 	TRF_VECTOR(uint64_t) stack, values;
 	TRF_VECTOR(struct step) steps;
@@ -199,17 +201,20 @@ static bool read_type(struct pprof *pprof, struct trf_reader message, uint32_t *
 				      string_at(pprof, numbers[TRF_PPROF_TYPE_UNIT]), metric);
 }
 
-/* A profile's default metric is its first. */
-static bool read_default_type(struct pprof *pprof, const struct trf_wire_field *field)
+/* The one that the file names, or else the last. */
+static bool find_default_type(struct pprof *pprof, const struct trf_wire_field *field)
 {
 	uint64_t numbers[SMALL_FIELDS];
-	uint32_t metric;
 
-	if (field->number != TRF_PPROF_SAMPLE_TYPE || pprof->profile->metrics.count)
+	if (field->number != TRF_PPROF_SAMPLE_TYPE || pprof->has_named_default)
 		return true;
-	return read_numbers(pprof, field->bytes, numbers) &&
-	       (numbers[TRF_PPROF_TYPE_NAME] != pprof->default_type ||
-		read_type(pprof, field->bytes, &metric));
+	if (!read_numbers(pprof, field->bytes, numbers))
+		return false;
+	pprof->default_message = field->bytes;
+	pprof->has_named_default =
+		pprof->default_type && !strcmp(string_at(pprof, numbers[TRF_PPROF_TYPE_NAME]),
+					       string_at(pprof, pprof->default_type));
+	return true;
 }
 
 static bool read_descriptions(struct pprof *pprof, const struct trf_wire_field *field)
@@ -317,12 +322,18 @@ static bool read_samples(struct pprof *pprof, const struct trf_wire_field *field
 	if (!read_sample_fields(pprof, field->bytes) || !(path = find_path(pprof)))
 		return false;
 	for (size_t i = 0; i < pprof->values.count; i++) {
-		enum trf_status status = trf_profile_append(
-			pprof->profile, pprof->thread.pid, pprof->thread.tid,
-			pprof->metrics.items[i], path, pprof->values.items[i], NULL);
+		uint32_t metric = pprof->metrics.items[i];
 
+		if (pprof->values.items[i] > INT64_MAX) {
+			pprof->profile->metrics.items[metric].is_refused = true;
+			continue;
+		}
+
+		enum trf_status status =
+			trf_profile_append(pprof->profile, pprof->thread.pid, pprof->thread.tid,
+					   metric, path, pprof->values.items[i], NULL);
 		if (status == TRF_ERROR_INPUT)
-			return refuse(pprof, "a value is negative, or a sum passes 2^63");
+			return refuse(pprof, "a sum passes 2^63");
 		if (status != TRF_OK)
 			return false;
 	}
@@ -357,7 +368,11 @@ static enum trf_status read_passes(struct pprof *pprof, const struct trf_file *f
 	TRF_TRY(read_pass(pprof, file, read_mappings, error));
 	if (!tell_mappings_apart(pprof))
 		return trf_no_memory(error);
-	TRF_TRY(read_pass(pprof, file, read_default_type, error));
+	TRF_TRY(read_pass(pprof, file, find_default_type, error));
+	/* A profile's default metric is its first. */
+	if (pprof->default_message.data &&
+	    !read_type(pprof, pprof->default_message, &(uint32_t){0}))
+		return trf_no_memory(error);
 	TRF_TRY(read_pass(pprof, file, read_descriptions, error));
 	return read_pass(pprof, file, read_samples, error);
 }

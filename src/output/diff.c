@@ -1,5 +1,6 @@
 /* What changed between two profiles, by function and by path, as text or JSON. */
 #include "base/options.h"
+#include "output/cost_text.h"
 #include "output/json.h"
 #include "profile/weights.h"
 
@@ -93,8 +94,12 @@ static bool find_frames(struct report *report, uint32_t number)
 
 static void write_figures(struct report *report, const uint64_t costs[2])
 {
-	trf_out_format(&report->out, "%14" PRIu64 " %14.0Lf %+14.0Lf ", costs[TRF_BEFORE],
-		       scaled_after(report->diff, costs), change(report->diff, costs));
+	const char *unit = report->diff->metric.unit;
+
+	trf_out_format(&report->out, "%14s %14s %14s ",
+		       trf_cost_text(unit, costs[TRF_BEFORE], false).text,
+		       trf_cost_text(unit, scaled_after(report->diff, costs), false).text,
+		       trf_cost_text(unit, change(report->diff, costs), true).text);
 	if (!costs[TRF_BEFORE] != !costs[TRF_AFTER])
 		trf_out_format(&report->out, "%10s  ", costs[TRF_AFTER] ? "new" : "gone");
 	else
@@ -187,7 +192,7 @@ static void write_heading(struct report *report)
 
 	trf_out_string(out, "Metric: ");
 	trf_out_name(out, diff->metric.name, "");
-	if (strcmp(diff->metric.unit, "count") != 0) {
+	if (!trf_is_count(diff->metric.unit)) {
 		trf_out_string(out, " in ");
 		trf_out_name(out, diff->metric.unit, "");
 	}

@@ -1,4 +1,5 @@
 /* Folded stacks: "outer;inner COST", with self costs, sorted by name. Equal names make one line. */
+#include "output/cost_text.h"
 #include "output/export.h"
 #include "output/names_text.h"
 
@@ -10,6 +11,7 @@ struct pending {
 
 struct folded {
 	struct trf_export *export;
+	bool has_decimals;
 	uint32_t *ranks; /* By function. Equal for equal names. */
 	struct trf_names_text names;
 	struct trf_out line;
@@ -101,7 +103,10 @@ static bool write_next(struct folded *folded)
 	if (cost) {
 		trf_out_bytes(out, line->begin, trf_out_size(line));
 		trf_out_char(out, ' ');
-		trf_out_number(out, cost);
+		if (folded->has_decimals)
+			trf_out_string(out, trf_cost_text(TRF_UNIT_MILLIONTHS, cost, false).text);
+		else
+			trf_out_number(out, cost);
 		trf_out_char(out, '\n');
 	}
 	trf_out_char(line, ';');
@@ -110,7 +115,8 @@ static bool write_next(struct folded *folded)
 
 enum trf_status trf_export_folded(struct trf_export *export, struct trf_error *error)
 {
-	struct folded folded = {.export = export};
+	struct folded folded = {.export = export,
+				.has_decimals = trf_has_decimals(export->weights.metric->unit)};
 
 	trf_out_room(&folded.line, 1);
 

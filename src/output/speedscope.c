@@ -1,4 +1,5 @@
 /* speedscope's JSON: for each thread, its paths as weighted samples. */
+#include "output/cost_text.h"
 #include "output/export.h"
 #include "output/json.h"
 #include "profile/rows.h"
@@ -32,6 +33,13 @@ static void write_stack(struct trf_json_out *json, const struct trf_node *nodes,
 	trf_json_end(json, ']');
 }
 
+static void put_cost(struct trf_json_out *json, const char *key, const struct trf_metric *metric,
+		     uint64_t cost)
+{
+	trf_json_key(json, key);
+	trf_out_string(json->out, trf_cost_text(metric->unit, cost, false).text);
+}
+
 static void write_thread(struct trf_json_out *json, const struct trf_rows *rows,
 			 const struct trf_metric *metric, uint32_t *stack)
 {
@@ -50,7 +58,7 @@ static void write_thread(struct trf_json_out *json, const struct trf_rows *rows,
 	trf_json_put_string(json, "unit",
 			    strcmp(metric->unit, "nanoseconds") ? "none" : "nanoseconds");
 	trf_json_put_number(json, "startValue", 0);
-	trf_json_put_number(json, "endValue", total);
+	put_cost(json, "endValue", metric, total);
 	trf_json_begin(json, "samples", '[');
 	for (size_t i = 0; i < rows->count && !json->out->failure; i++)
 		if (trf_row(rows, rows->paths[i])[column])
@@ -59,7 +67,7 @@ static void write_thread(struct trf_json_out *json, const struct trf_rows *rows,
 	trf_json_begin(json, "weights", '[');
 	for (size_t i = 0; i < rows->count; i++)
 		if (trf_row(rows, rows->paths[i])[column])
-			trf_json_put_number(json, NULL, trf_row(rows, rows->paths[i])[column]);
+			put_cost(json, NULL, metric, trf_row(rows, rows->paths[i])[column]);
 	trf_json_end(json, ']');
 	trf_json_end(json, '}');
 }

@@ -1,6 +1,7 @@
 /* What all views of `top` do alike: the weights, the heading, and a frame of text. */
 #include "base/options.h"
 #include "code/wanted.h"
+#include "output/cost_text.h"
 #include "output/top_view.h"
 
 enum { MARGIN = 6 };
@@ -166,12 +167,14 @@ static void write_heading(struct trf_top *top)
 			all += (double)other->total;
 	trf_out_string(&top->heading, "PMC: [");
 	trf_out_name(&top->heading, event ? event->name : metric->name, "");
-	if (!counts_samples && strcmp(metric->unit, "count") != 0) {
+	if (!counts_samples && !trf_is_count(metric->unit)) {
 		trf_out_string(&top->heading, " in ");
 		trf_out_name(&top->heading, metric->unit, "");
 	}
-	trf_out_format(&top->heading, "] Samples: %" PRIu64 " (%.1f%%) , %" PRIu64 " unresolved",
-		       top->total, all > 0 ? 100 * (double)top->total / all : 100, top->unresolved);
+	trf_out_format(&top->heading, "] Samples: %s (%.1f%%) , %s unresolved",
+		       trf_cost_text(metric->unit, top->total, false).text,
+		       all > 0 ? 100 * (double)top->total / all : 100,
+		       trf_cost_text(metric->unit, top->unresolved, false).text);
 }
 
 static enum trf_status arrange(struct trf_top *top, struct trf_error *error)

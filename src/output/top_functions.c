@@ -1,4 +1,5 @@
 /* The views with a function to a row: flat, pmcstat's callgraph, and callers with callees. */
+#include "output/cost_text.h"
 #include "output/top_view.h"
 
 enum { IMAGE_WIDTH = 10, FUNCTION_WIDTH = 30, WIDE_IMAGE_WIDTH = 20 };
@@ -65,7 +66,8 @@ static bool put_function(struct trf_top *top, const struct trf_top_entry *entry,
 
 static bool put_count(struct trf_top *top, uint64_t count)
 {
-	trf_out_format(&top->spelling, "%12" PRIu64, count);
+	trf_out_format(&top->spelling, "%12s",
+		       trf_cost_text(top->weights.metric->unit, count, false).text);
 	return trf_top_end_word(top, 0, TRF_NO_FUNCTION);
 }
 

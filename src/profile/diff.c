@@ -21,7 +21,9 @@ static const struct trf_metric *counterpart(const struct trf_profile *profile,
 					    const struct trf_metric *metric)
 {
 	TRF_EACH(other, &profile->metrics)
-		if (!strcmp(other->name, metric->name) && !strcmp(other->unit, metric->unit))
+		if (!strcmp(other->name, metric->name) &&
+		    (!strcmp(other->unit, metric->unit) ||
+		     (trf_is_count(other->unit) && trf_is_count(metric->unit))))
 			return other;
 	return NULL;
 }
@@ -88,6 +90,9 @@ static enum trf_status join_sides(struct trf_profile *joint,
 		status = trf_profile_absorb(joint, profiles[side], &rule, error);
 	}
 	trf_kinship_free(&kinship);
+	for (int side = TRF_BEFORE; status == TRF_OK && side <= TRF_AFTER; side++)
+		if (trf_has_decimals(metrics[!side]->unit))
+			status = trf_profile_allow_decimals(joint, side, error);
 	return status;
 }
 
@@ -163,11 +168,12 @@ static enum trf_status build(struct owned_diff *owned, const struct trf_profile 
 	owned->metric = strdup(metrics[0]->name);
 	if (!diff->functions || !diff->paths || !owned->metric)
 		return trf_no_memory(error);
-	diff->metric = (struct trf_metric_name){owned->metric, diff->profile->metrics.items->unit};
-	diff->scale =
-		options->normalise && metrics[TRF_BEFORE]->total && metrics[TRF_AFTER]->total
-			? (double)metrics[TRF_BEFORE]->total / (double)metrics[TRF_AFTER]->total
-			: 1;
+
+	const struct trf_metric *sides = diff->profile->metrics.items;
+	diff->metric = (struct trf_metric_name){owned->metric, sides->unit};
+	diff->scale = options->normalise && sides[TRF_BEFORE].total && sides[TRF_AFTER].total
+			      ? (double)sides[TRF_BEFORE].total / (double)sides[TRF_AFTER].total
+			      : 1;
 	for (size_t i = 0; i < diff->function_count; i++)
 		diff->functions[i].name =
 			(struct trf_frame_name){diff->profile->functions.items[i].name,

@@ -14,7 +14,9 @@ struct numbers {
 static bool is_taken(const struct trf_profile *source, const struct trf_portion_rule *rule,
 		     uint32_t metric)
 {
-	return !rule->only || rule->only == &source->metrics.items[metric];
+	const struct trf_metric *candidate = &source->metrics.items[metric];
+
+	return rule->only ? rule->only == candidate : !candidate->is_refused;
 }
 
 static bool add_function(struct trf_profile *profile, const struct trf_function *function,
@@ -51,15 +53,6 @@ static bool add_names(struct trf_profile *profile, const struct trf_profile *sou
 		if (rule->keeps_xray_ids)
 			profile->functions.items[numbers->functions[i]].xray_id = function->xray_id;
 	}
-	for (uint32_t i = 0; i < source->metrics.count; i++) {
-		const struct trf_metric *metric = &source->metrics.items[i];
-
-		if (is_taken(source, rule, i) &&
-		    !trf_profile_get_metric(profile,
-					    rule->metric_name ? rule->metric_name : metric->name,
-					    metric->unit, &numbers->metrics[i]))
-			return false;
-	}
 	TRF_EACH(file, &source->files)
 		if (!trf_profile_add_file(profile, file->image, file->path))
 			return false;
@@ -67,6 +60,21 @@ static bool add_names(struct trf_profile *profile, const struct trf_profile *sou
 		if (!trf_profile_add_comment(profile, "", *comment))
 			return false;
 	return true;
+}
+
+/* Counts with and without decimals are one metric. */
+static enum trf_status add_metric(struct trf_profile *profile, const char *name, const char *unit,
+				  uint32_t *number, struct trf_error *error)
+{
+	for (*number = 0; trf_is_count(unit) && *number < profile->metrics.count; ++*number) {
+		const struct trf_metric *known = &profile->metrics.items[*number];
+
+		if (!strcmp(known->name, name) && trf_is_count(known->unit))
+			return trf_has_decimals(unit)
+				       ? trf_profile_allow_decimals(profile, *number, error)
+				       : TRF_OK;
+	}
+	return trf_profile_get_metric(profile, name, unit, number) ? TRF_OK : trf_no_memory(error);
 }
 
 static bool add_paths(struct trf_profile *profile, const struct trf_profile *source,
@@ -87,6 +95,13 @@ static enum trf_status add_costs(struct trf_profile *profile, const struct trf_p
 				 const struct trf_portion_rule *rule, const struct numbers *numbers,
 				 struct trf_error *error)
 {
+	const struct trf_metric *metrics = source->metrics.items;
+
+	for (uint32_t i = 0; i < source->metrics.count; i++)
+		if (is_taken(source, rule, i))
+			TRF_TRY(add_metric(profile,
+					   rule->metric_name ? rule->metric_name : metrics[i].name,
+					   metrics[i].unit, &numbers->metrics[i], error));
 	TRF_EACH(block, &source->blocks) {
 		if (!is_taken(source, rule, block->metric) ||
 		    !trf_filter_has_thread(rule->filter, block->pid, block->tid))
@@ -97,9 +112,17 @@ static enum trf_status add_costs(struct trf_profile *profile, const struct trf_p
 			numbers->metrics[block->metric]);
 		if (!copy || !TRF_RESERVE(&copy->costs, block->costs.count))
 			return trf_no_memory(error);
-		TRF_EACH(cost, &block->costs)
+
+		bool is_scaled = trf_has_decimals(profile->metrics.items[copy->metric].unit) &&
+				 !trf_has_decimals(metrics[block->metric].unit);
+		TRF_EACH(cost, &block->costs) {
+			uint64_t value = cost->value;
+
+			if (is_scaled && __builtin_mul_overflow(value, TRF_MILLION, &value))
+				value = UINT64_MAX;
 			TRF_TRY(trf_profile_add_cost(profile, copy, numbers->paths[cost->path],
-						     cost->value, error));
+						     value, error));
+		}
 	}
 	return TRF_OK;
 }

@@ -103,6 +103,28 @@ bool trf_profile_get_metric(struct trf_profile *profile, const char *name, const
 	return trf_profile_add_metric(profile, name, unit);
 }
 
+enum trf_status trf_profile_allow_decimals(struct trf_profile *profile, uint32_t metric,
+					   struct trf_error *error)
+{
+	struct trf_metric *whole = &profile->metrics.items[metric], fine = *whole;
+
+	if (strcmp(whole->unit, "count") != 0)
+		return TRF_OK;
+	if (whole->total > INT64_MAX / TRF_MILLION)
+		return trf_fail(error, TRF_ERROR_INPUT, "the sum of %s passes 2^63 millionths",
+				whole->name);
+	if (!(fine.name = copy_pair(whole->name, TRF_UNIT_MILLIONTHS, &fine.unit)))
+		return trf_no_memory(error);
+	free(whole->name);
+	*whole = fine;
+	whole->total *= TRF_MILLION;
+	TRF_EACH(block, &profile->blocks)
+		if (block->metric == metric)
+			TRF_EACH(cost, &block->costs)
+				cost->value *= TRF_MILLION;
+	return TRF_OK;
+}
+
 bool trf_profile_add_comment(struct trf_profile *profile, const char *mark, const char *text)
 {
 	char *comment;

@@ -18,7 +18,22 @@ struct trf_metric {
 	char *name;
 	const char *unit; /* In the same allocation: "count", "nanoseconds" or "ticks". */
 	uint64_t total;
+	bool is_refused; /* A stored one that has negative values. No other profile takes it. */
 };
+
+/* A count with decimals. Views of text show it as such, and it adds up with whole counts. */
+#define TRF_UNIT_MILLIONTHS "millionths"
+enum { TRF_MILLION = 1000000 };
+
+static inline bool trf_has_decimals(const char *unit)
+{
+	return !strcmp(unit, TRF_UNIT_MILLIONTHS);
+}
+
+static inline bool trf_is_count(const char *unit)
+{
+	return !strcmp(unit, "count") || trf_has_decimals(unit);
+}
 
 struct trf_cost {
 	uint32_t path;
@@ -80,6 +95,10 @@ enum trf_status trf_profile_append(struct trf_profile *profile, int64_t pid, int
 /* The metric with this name and unit, added if new. False if memory ran out. */
 bool trf_profile_get_metric(struct trf_profile *profile, const char *name, const char *unit,
 			    uint32_t *metric);
+
+/* Turns a metric of whole counts into millionths. Any other stays as it is. */
+enum trf_status trf_profile_allow_decimals(struct trf_profile *profile, uint32_t metric,
+					   struct trf_error *error);
 
 /* Adds the two texts as one comment, unless the profile has it. False if memory ran out. */
 bool trf_profile_add_comment(struct trf_profile *profile, const char *mark, const char *text);

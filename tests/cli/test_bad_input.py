@@ -16,9 +16,9 @@ class BadInput(Shapes):
         return self.bundle(psb(1000, self.line) + stop(self.line + 2), **options)
 
     def test_files_that_are_no_traces(self):
-        files = {"empty": (b"", "is empty"), "text": (b"hello\n", "no PSB packet"), "zeros": (bytes(999), "no PSB"),
+        files = {"empty": (b"", "is empty"), "text": (b"hello\n", "no format"), "zeros": (bytes(999), "no format"),
                  "cut.json": (b'{"type": "intel', "offset 15: not valid JSON"),
-                 "wide.json": ("{}".encode("utf-16"), "UTF-16"), "other.json": (b'{"a": 1}', "missing value")}
+                 "wide.json": ("{}".encode("utf-16"), "UTF-16"), "other.json": (b'{"a": 1}', "no LLDB bundle")}
         for name, (content, cause) in files.items():
             (self.folder / name).write_bytes(content)
             for command in ("info", "dump", "top"):
