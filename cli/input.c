@@ -154,7 +154,7 @@ const struct option_spec profile_options[] = {
 	 take_text, &chosen_metric, NULL},
 	{"event", 0, "NAME", "Samples: only those of this event (default: the first)", take_text,
 	 &chosen_event, NULL},
-	{"no-merge", 0, NULL, "hwpmc: keep the counters of one event apart", take_flag,
+	{"no-merge", 0, NULL, "Keep the counters of one event apart", take_flag,
 	 &chosen_counters_apart, NULL},
 	{0},
 };

@@ -111,12 +111,20 @@ static enum trf_status check_whole(const struct trf_profile *profile, int side,
 		       : TRF_OK;
 }
 
-/* Modifiers, as in cycles:P, change with perf's version. */
+/* Modifiers, as in cycles:P, change with perf's version. A tracepoint's name has a colon too. */
+static size_t length_without_modifiers(const char *event)
+{
+	const char *colon = strrchr(event, ':');
+
+	return colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR/")] ? (size_t)(colon - event)
+									 : strlen(event);
+}
+
 static bool are_one_event(const char *a, const char *b)
 {
-	size_t length = strcspn(a, ":");
+	size_t length = length_without_modifiers(a);
 
-	return length == strcspn(b, ":") && !memcmp(a, b, length);
+	return length == length_without_modifiers(b) && !memcmp(a, b, length);
 }
 
 static bool is_emulated(const struct trf_profile *profile)

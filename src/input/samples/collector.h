@@ -15,7 +15,8 @@
 /* Counters of one name count one event, as on several CPUs. */
 struct trf_counter {
 	char name[128];
-	bool has_periods; /* Its samples weigh their periods; otherwise each weighs 1. */
+	char common_name[128]; /* Of the event, if other kinds of core count it too; or empty. */
+	bool has_periods;      /* Its samples weigh their periods; otherwise each weighs 1. */
 };
 
 typedef TRF_VECTOR(struct trf_counter) trf_counters;

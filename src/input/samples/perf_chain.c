@@ -1,4 +1,5 @@
 #include "input/samples/perf_chain.h"
+#include "input/samples/hybrid.h"
 
 #include <stdio.h>
 
@@ -264,8 +265,10 @@ static const char *generic_name(const struct trf_perf_event *event)
 		 "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy"},
 	};
 
-	return event->type < TRF_COUNT(names) && event->config < TRF_COUNT(*names)
-		       ? names[event->type][event->config]
+	uint32_t config = event->config; /* On a hybrid CPU, the top half is the kind of core. */
+
+	return event->type < TRF_COUNT(names) && config < TRF_COUNT(*names)
+		       ? names[event->type][config]
 		       : NULL;
 }
 
@@ -284,5 +287,5 @@ bool trf_perf_name_counters(const struct trf_perf_header *header, trf_counters *
 		if (!TRF_PUSH(counters, counter))
 			return false;
 	}
-	return true;
+	return trf_hybrid_join(counters);
 }

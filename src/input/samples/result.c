@@ -29,6 +29,17 @@ static void free_plan(struct plan *plan)
 	free(plan->group_of_counter);
 }
 
+/* The kinds of core are apart only for a user who names one of them. */
+static const char *event_of(const struct trf_profile_options *options,
+			    const struct trf_counter *counter)
+{
+	bool is_apart = options->counters_apart ||
+			(options->event && strchr(options->event, '/')) ||
+			(options->metric && strchr(options->metric, '/'));
+
+	return *counter->common_name && !is_apart ? counter->common_name : counter->name;
+}
+
 static bool group_counters(struct plan *plan)
 {
 	const trf_counters *counters = plan->collector->counters;
@@ -49,7 +60,7 @@ static bool group_counters(struct plan *plan)
 		snprintf(group.name, sizeof(group.name),
 			 plan->options->counters_apart && !group.counter->has_periods ? "%s.%zu"
 										      : "%s",
-			 group.counter->name, i);
+			 event_of(plan->options, group.counter), i);
 
 		uint64_t key = trf_hash_bytes(group.name, strlen(group.name), 0);
 		uint32_t found;
