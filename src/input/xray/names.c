@@ -3,12 +3,12 @@
 #include "code/describe.h"
 #include "code/name.h"
 #include "code/section.h"
+#include "input/xray/objects.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* An id is the object's number, then the function's. */
-enum { OBJECT_SHIFT = 24, LAST_OBJECT = 255 };
+enum { LAST_OBJECT = 255 };
 
 enum trf_status trf_xray_open_map(struct trf_trace *trace, const char *path,
 				  struct trf_xray_map *map, struct trf_error *error)
@@ -25,18 +25,16 @@ enum trf_status trf_xray_open_map(struct trf_trace *trace, const char *path,
 static enum trf_status add_map(struct trf_xray_names *names, struct trf_trace *trace,
 			       const struct trf_code *code, struct trf_error *error)
 {
-	uint64_t object = names->maps.count ? TRF_LAST(&names->maps)->object + 1 : 0;
+	uint64_t object = code->has_address ? code->address : TRF_XRAY_NO_OBJECT;
 
 	if (!code->path || code->bytes)
 		return trf_fail(error, TRF_ERROR_ARGUMENT, "an XRay map must be a file");
-	if (code->has_address)
-		object = code->address;
-	if (object > LAST_OBJECT)
+	if (code->has_address && object > LAST_OBJECT)
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"%s: for XRay, what follows the @ is the object's number, 0 to 255",
 				code->path);
 	TRF_EACH(map, &names->maps)
-		if (map->object == object)
+		if (code->has_address && map->object == object)
 			return trf_fail(error, TRF_ERROR_ARGUMENT, "%s and %s are both object %u",
 					map->module->path, code->path, map->object);
 	if (!TRF_PUSH(&names->maps, (struct trf_xray_map){.object = object}))
@@ -103,11 +101,11 @@ static struct trf_xray_map *find_map(const struct trf_xray_names *names, uint32_
 				     const struct trf_sled **sled, unsigned *kinds)
 {
 	TRF_EACH(map, &names->maps)
-		if (id >> OBJECT_SHIFT && (*sled = find_sled(map, id, kinds)))
+		if (id >> TRF_XRAY_OBJECT_SHIFT && (*sled = find_sled(map, id, kinds)))
 			return map;
 	TRF_EACH(map, &names->maps) {
-		if (map->object == id >> OBJECT_SHIFT) {
-			*sled = find_sled(map, id & ((1U << OBJECT_SHIFT) - 1), kinds);
+		if (map->object == id >> TRF_XRAY_OBJECT_SHIFT) {
+			*sled = find_sled(map, id & ((1U << TRF_XRAY_OBJECT_SHIFT) - 1), kinds);
 			return map;
 		}
 	}
@@ -125,7 +123,8 @@ static bool check_fit(const struct trf_xray_names *names, struct trf_trace *trac
 		*lacks_map = true;
 		return trf_trace_warn(
 			trace, "%s has functions of object %u; name them with --binary FILE@%u",
-			trace->path, function->id >> OBJECT_SHIFT, function->id >> OBJECT_SHIFT);
+			trace->path, function->id >> TRF_XRAY_OBJECT_SHIFT,
+			function->id >> TRF_XRAY_OBJECT_SHIFT);
 	}
 	/* A map that was written by hand often lists only the entries. */
 	bool is_elf = map && map->module->binary.elf;
@@ -190,6 +189,8 @@ bool trf_xray_names_resolve(struct trf_xray_names *names, struct trf_trace *trac
 {
 	bool lacks_map = !names->maps.count;
 
+	if (!trf_xray_number_objects(names, trace))
+		return false;
 	TRF_EACH(function, &names->functions)
 		if (!check_fit(names, trace, function, &lacks_map))
 			return false;

@@ -8,6 +8,9 @@
 /* Ids below this are looked up in a plain table. */
 enum { TRF_XRAY_DIRECT_IDS = 1 << 17 };
 
+/* An id is the object's number, then the function's. */
+enum { TRF_XRAY_OBJECT_SHIFT = 24, TRF_XRAY_NO_OBJECT = 256 };
+
 struct trf_xray_function {
 	uint32_t id;
 	uint8_t kinds; /* A bit for each enum trf_xray_kind that needs a sled of that kind. */
