@@ -24,7 +24,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET libelf libdw json-c yaml-0.1 zlib libdeflate libzstd)
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET libelf libdw json-c yaml-0.1 zlib libdeflate libzstd liblzma)
 pkg_check_modules(CURSES REQUIRED IMPORTED_TARGET ncursesw)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)

@@ -35,6 +35,7 @@ struct trf_candidates {
 	TRF_VECTOR(const char *) files;
 	TRF_VECTOR(struct trf_copy) copies;
 	struct trf_notes notes;
+	struct trf_problem *problem;
 	TRF_VECTOR(struct trf_symbol_link) resolvers; /* From a stub to the IFUNC that it runs. */
 };
 

@@ -2,6 +2,7 @@
 #include "code/debug_file.h"
 
 #include "base/reader.h"
+#include "code/mini_debug.h"
 #include "code/section.h"
 #include "code/stores.h"
 
@@ -20,15 +21,36 @@ struct search {
 	const char *link; /* NULL until the search turns to .gnu_debuglink. */
 	GElf_Word checksum;
 	struct trf_binary *found;
+	bool is_supplement; /* The build id is the checksum of DWARF 5's .debug_sup. */
 	bool lacks_memory;
+	struct trf_problem passed_over;
 };
+
+/* A version, whether this is the shared file, and else its path; then a checksum. */
+static const char *read_supplement(const struct trf_binary *binary, struct trf_build_id *id)
+{
+	struct trf_reader link = trf_section_bytes(binary, ".debug_sup");
+
+	trf_read_bytes(&link, 3);
+
+	const char *path = trf_read_string(&link);
+	struct trf_reader sum = trf_reader_take(&link, trf_read_leb128(&link, false));
+	if (link.overrun || sum.size > TRF_BUILD_ID_MAX)
+		return NULL;
+	*id = (struct trf_build_id){.size = sum.size};
+	memcpy(id->bytes, sum.data, sum.size);
+	return path;
+}
 
 static bool matches(const struct search *search, const struct trf_binary *other)
 {
-	const struct trf_file *origin = &search->origin->file, *file = &other->file;
+	const struct trf_file *file = &other->file;
+	struct trf_build_id sum;
 
-	if (!other->elf || (file->device == origin->device && file->inode == origin->inode))
+	if (!other->elf)
 		return false;
+	if (search->is_supplement)
+		return read_supplement(other, &sum) && trf_build_id_equal(&search->build_id, &sum);
 
 	/* Build ids spare us reading the whole file. */
 	if (search->build_id.size && other->build_id.size)
@@ -49,9 +71,16 @@ __attribute__((format(printf, 2, 3))) static bool try_path(struct search *search
 		return false;
 
 	enum trf_status status = trf_binary_open(path, search->found, NULL);
+	const struct trf_file *origin = &search->origin->file, *file = &search->found->file;
+	bool is_other = status == TRF_OK &&
+			(file->device != origin->device || file->inode != origin->inode);
+
 	search->lacks_memory |= status == TRF_ERROR_MEMORY;
-	if (status == TRF_OK && matches(search, search->found))
+	if (is_other && matches(search, search->found))
 		return true;
+	if (is_other || status == TRF_ERROR_INPUT)
+		trf_problem_note(&search->passed_over, "%s is damaged, or from another build",
+				 path);
 	trf_binary_close(search->found);
 	return false;
 }
@@ -116,7 +145,7 @@ static bool try_stores(struct search *search)
 }
 
 bool trf_debug_file_open(const struct trf_binary *binary, const char *sysroot,
-			 struct trf_binary *debug)
+			 struct trf_binary *debug, struct trf_problem *problem)
 {
 	struct search search = {.origin = binary, .build_id = binary->build_id, .found = debug};
 
@@ -125,6 +154,14 @@ bool trf_debug_file_open(const struct trf_binary *binary, const char *sysroot,
 	bool is_found = binary->elf &&
 			((sysroot && try_build_id(&search, sysroot)) || try_build_id(&search, "") ||
 			 try_link(&search, sysroot) || try_stores(&search));
+	if (!is_found && !search.lacks_memory) {
+		enum trf_status status = trf_mini_debug_open(binary, debug, problem);
+
+		is_found = status == TRF_OK;
+		search.lacks_memory = status == TRF_ERROR_MEMORY;
+		if (*search.passed_over.text && !trf_section_bytes(binary, ".debug_info").size)
+			trf_problem_note(problem, "%s", search.passed_over.text);
+	}
 	errno = search.lacks_memory ? ENOMEM : ENOENT;
 	return is_found;
 }
@@ -132,14 +169,7 @@ bool trf_debug_file_open(const struct trf_binary *binary, const char *sysroot,
 /* The section holds a path and then a build id. */
 static const char *read_shared_link(const struct trf_binary *debug, struct trf_build_id *id)
 {
-	struct trf_reader file = {.data = debug->file.data, .size = debug->file.size};
-	struct trf_section section;
-
-	if (!trf_section_by_name(debug->elf, ".gnu_debugaltlink", &section))
-		return NULL;
-
-	struct trf_reader link =
-		trf_reader_at(file, section.header.sh_offset, section.header.sh_size);
+	struct trf_reader link = trf_section_bytes(debug, ".gnu_debugaltlink");
 	const char *path = trf_read_string(&link);
 	if (link.overrun || trf_reader_left(&link) > TRF_BUILD_ID_MAX)
 		return NULL;
@@ -148,12 +178,11 @@ static const char *read_shared_link(const struct trf_binary *debug, struct trf_b
 	return path;
 }
 
-static bool try_shared(struct search *search)
+static bool try_shared(struct search *search, const char *path)
 {
-	const char *path = read_shared_link(search->origin, &search->build_id);
 	char folder[PATH_MAX];
 
-	if (!path || !real_folder(search->origin->file.path, folder))
+	if (!real_folder(search->origin->file.path, folder))
 		return false;
 	if (path[0] == '/' ? try_path(search, "%s", path) : try_path(search, "%s/%s", folder, path))
 		return true;
@@ -168,13 +197,21 @@ static bool try_shared(struct search *search)
 	return try_build_id(search, "");
 }
 
-bool trf_debug_file_open_shared(const struct trf_binary *debug, struct trf_binary *shared)
+bool trf_debug_file_open_shared(const struct trf_binary *debug, struct trf_binary *shared,
+				struct trf_problem *problem)
 {
 	struct search search = {.origin = debug, .found = shared};
+	const char *path = read_shared_link(debug, &search.build_id);
 
 	*shared = (struct trf_binary){0};
+	if (!path)
+		search.is_supplement = (path = read_supplement(debug, &search.build_id));
 
-	bool is_found = try_shared(&search);
+	bool is_found = path && try_shared(&search, path);
+	if (path && !is_found && *search.passed_over.text)
+		trf_problem_note(problem, "%s", search.passed_over.text);
+	else if (path && !is_found)
+		trf_problem_note(problem, "%s, which dwz split off, was not found", path);
 	errno = search.lacks_memory ? ENOMEM : ENOENT;
 	return is_found;
 }

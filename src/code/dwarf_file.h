@@ -2,7 +2,9 @@
 #ifndef TRF_CODE_DWARF_FILE_H
 #define TRF_CODE_DWARF_FILE_H
 
+#include "base/reader.h"
 #include "code/binary.h"
+#include "code/problem.h"
 
 #include <elfutils/libdw.h>
 
@@ -11,10 +13,15 @@ struct trf_dwarf_file {
 	Dwarf *dwarf, *shared_dwarf;
 	TRF_VECTOR(void *) inflated; /* The bytes of compressed sections. */
 	bool lacks_memory;
+	struct trf_problem *problem;
 };
 
 /* Inside a guard. False if there is no readable .debug_info, and then there is nothing to close. */
-bool trf_dwarf_file_open(const struct trf_binary *binary, struct trf_dwarf_file *file);
+bool trf_dwarf_file_open(const struct trf_binary *binary, struct trf_dwarf_file *file,
+			 struct trf_problem *problem);
+
+/* Of a file that is open, unpacked. */
+struct trf_reader trf_dwarf_line_tables(const struct trf_dwarf_file *file);
 
 /* Accepts a zeroed file. */
 void trf_dwarf_file_close(struct trf_dwarf_file *file);

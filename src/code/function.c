@@ -26,6 +26,7 @@ static const struct {
 	{"Unwind_ForcedUnwind", TRF_ROLE_UNWINDS},
 	{"runtime.mcall", TRF_ROLE_PARKS},
 	{"runtime.morestack.abi0", TRF_ROLE_PARKS},
+	{"runtime.morestack", TRF_ROLE_PARKS}, /* As a stripped program has it. */
 };
 
 static enum trf_role role_of(const char *name)

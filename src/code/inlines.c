@@ -6,6 +6,8 @@
 
 #include <dwarf.h>
 
+enum { MOST_LINKS = 16 };
+
 struct walk {
 	struct trf_inlines *inlines;
 	const struct trf_binary *binary;
@@ -169,21 +171,39 @@ uint64_t trf_inlines_next(const struct trf_inlines *inlines, uint64_t vaddr)
 	return next < inlines->ranges.count ? inlines->ranges.items[next].vaddr : UINT64_MAX;
 }
 
-static const char *raw_name(Dwarf_Die *die)
+/* Older libdw looks for the target of DWARF 5's form in the wrong file. GNU's form is the same. */
+static bool go_to_origin(Dwarf_Die *die)
 {
-	static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
-	const char *name = NULL;
-	Dwarf_Attribute attribute;
+	Dwarf_Attribute link;
 
-	for (size_t i = 0; !name && i < TRF_COUNT(names); i++)
-		name = dwarf_formstring(dwarf_attr_integrate(die, names[i], &attribute));
-	return name;
+	if (!dwarf_attr(die, DW_AT_abstract_origin, &link) &&
+	    !dwarf_attr(die, DW_AT_specification, &link))
+		return false;
+	if (link.form == DW_FORM_ref_sup4)
+		link.form = DW_FORM_GNU_ref_alt;
+	return dwarf_formref_die(&link, die);
+}
+
+static const char *raw_name(Dwarf_Die die)
+{
+	const char *mangled = NULL, *plain = NULL;
+	Dwarf_Attribute name;
+
+	for (int links = 0; !mangled && links < MOST_LINKS && (!links || go_to_origin(&die));
+	     links++) {
+		if (dwarf_attr(&die, DW_AT_linkage_name, &name) ||
+		    dwarf_attr(&die, DW_AT_MIPS_linkage_name, &name))
+			mangled = dwarf_formstring(&name);
+		if (!plain)
+			plain = dwarf_formstring(dwarf_attr(&die, DW_AT_name, &name));
+	}
+	return mangled ? mangled : plain;
 }
 
 bool trf_inlines_name(struct trf_inlines *inlines, uint32_t call, const char **name)
 {
 	struct trf_inline_call *callee = &inlines->calls.items[call];
-	const char *raw = callee->name ? NULL : raw_name(&callee->die);
+	const char *raw = callee->name ? NULL : raw_name(callee->die);
 
 	if (raw)
 		callee->name = trf_function_name(raw);

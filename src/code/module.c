@@ -19,6 +19,7 @@ static void free_module(struct trf_module *module)
 	pthread_mutex_destroy(&module->lock);
 	trf_names_free(&module->names);
 	free(module->call_sites.items);
+	free(module->debug_problem);
 	free(module->problem);
 	free(module->copy);
 	free(module->name);
@@ -168,10 +169,13 @@ const struct trf_binary *trf_module_binary(struct trf_module *module)
 /* False if memory ran out. */
 static bool look_for_debug_file(struct trf_module *module)
 {
-	return module->debug_tried =
-		       module->debug_tried ||
-		       trf_debug_file_open(&module->binary, module->all->sysroot, &module->debug) ||
-		       errno != ENOMEM;
+	if (!module->debug_problem &&
+	    !(module->debug_problem = calloc(1, sizeof(struct trf_problem))))
+		return false;
+	return module->debug_tried = module->debug_tried ||
+				     trf_debug_file_open(&module->binary, module->all->sysroot,
+							 &module->debug, module->debug_problem) ||
+				     errno != ENOMEM;
 }
 
 static const struct trf_binary *debug_file(const struct trf_module *module)
@@ -185,8 +189,8 @@ struct trf_symbols *trf_module_symbols(struct trf_module *module)
 		return module->symbols;
 	pthread_mutex_lock(&module->lock);
 	if (!module->symbols && look_for_debug_file(module)) {
-		struct trf_symbols *symbols =
-			trf_symbols_load(&module->binary, debug_file(module), &module->names);
+		struct trf_symbols *symbols = trf_symbols_load(
+			&module->binary, debug_file(module), &module->names, module->debug_problem);
 
 		if (symbols)
 			module->first_function = atomic_fetch_add(&module->all->function_count,
@@ -201,7 +205,8 @@ struct trf_source *trf_module_source(struct trf_module *module)
 {
 	pthread_mutex_lock(&module->lock);
 	if (!module->source && look_for_debug_file(module))
-		module->source = trf_source_open(&module->binary, debug_file(module));
+		module->source =
+			trf_source_open(&module->binary, debug_file(module), module->debug_problem);
 	struct trf_source *source = module->source;
 	pthread_mutex_unlock(&module->lock);
 	return source;

@@ -38,6 +38,7 @@ struct trf_module {
 	const char *remedy; /* How to supply it, if not in the usual way. */
 	struct trf_binary binary, debug;
 	bool debug_tried;
+	struct trf_problem *debug_problem; /* From when the debug file is tried. */
 	struct trf_names names;	     /* Besides those in its file. Added to only while opening. */
 	struct trf_module *named_by; /* For a kernel module: kallsyms lists its code too. */
 	struct trf_symbols *_Atomic symbols;

@@ -35,6 +35,17 @@ bool trf_section_by_type(Elf *elf, uint32_t type, struct trf_section *section)
 	return false;
 }
 
+struct trf_reader trf_section_bytes(const struct trf_binary *binary, const char *name)
+{
+	struct trf_reader file = {.data = binary->file.data, .size = binary->file.size};
+	struct trf_section section;
+
+	if (!binary->elf || !trf_section_by_name(binary->elf, name, &section))
+		return (struct trf_reader){.overrun = true};
+	file.is_big_endian = trf_elf_is_big_endian(binary->elf);
+	return trf_reader_at(file, section.header.sh_offset, section.header.sh_size);
+}
+
 Elf_Data *trf_section_data(Elf_Scn *handle)
 {
 	Elf_Data *data = elf_getdata(handle, NULL);

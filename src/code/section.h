@@ -2,6 +2,9 @@
 #ifndef TRF_CODE_SECTION_H
 #define TRF_CODE_SECTION_H
 
+#include "base/reader.h"
+#include "code/binary.h"
+
 #include <gelf.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,6 +26,14 @@ bool trf_section_next(Elf *elf, struct trf_section *section);
 /* These find the first such section. By name, it must have contents in the file. */
 bool trf_section_by_name(Elf *elf, const char *name, struct trf_section *section);
 bool trf_section_by_type(Elf *elf, uint32_t type, struct trf_section *section);
+
+/* As the file has them, in its byte order. Empty for flat code too. */
+struct trf_reader trf_section_bytes(const struct trf_binary *binary, const char *name);
+
+static inline bool trf_elf_is_big_endian(Elf *elf)
+{
+	return elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB;
+}
 
 /* NULL for a section without contents. */
 Elf_Data *trf_section_data(Elf_Scn *handle);

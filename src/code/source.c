@@ -2,18 +2,29 @@
 
 #include "base/sort.h"
 #include "code/dwarf_file.h"
+#include "code/go_table.h"
 #include "code/inlines.h"
+#include "code/line_header.h"
 
 #include <dwarf.h>
+#include <elfutils/version.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
+
+struct source_file {
+	char *path;
+	const uint8_t *md5;
+};
 
 struct unit {
 	Dwarf_Die die;
 	bool is_read;
 	struct trf_inlines inlines;
-	char **paths; /* By file number, NULL until asked for. */
-	size_t path_count;
+	struct source_file *files; /* By number, zeroed until asked for. */
+	size_t file_count;
 };
 
 struct unit_range {
@@ -25,6 +36,8 @@ struct trf_source {
 	const struct trf_binary *binary, *debug;
 	bool is_indexed;
 	struct trf_dwarf_file file;
+	struct trf_go_table go;
+	struct trf_problem *problem;
 	TRF_VECTOR(struct unit) units;
 	TRF_VECTOR(struct unit_range) ranges;
 };
@@ -35,17 +48,64 @@ struct query {
 	struct trf_source_position *position;
 };
 
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
+}
+
+static Dwarf_Lines *lines_of(const struct trf_source *source, Dwarf_Die *unit, size_t *count)
+{
+	Dwarf_Lines *lines = NULL;
+
+	*count = 0;
+	if (dwarf_hasattr(unit, DW_AT_stmt_list) && dwarf_getsrclines(unit, &lines, count) != 0)
+		trf_problem_note(source->problem, "offset %" PRIu64 " of .debug_line: %s",
+				 number_of(unit, DW_AT_stmt_list), dwarf_errmsg(-1));
+	return lines;
+}
+
+static bool add_range(struct trf_source *source, struct unit_range range)
+{
+	return range.vaddr >= range.end || !trf_is_code(source->binary, range.vaddr) ||
+	       TRF_PUSH(&source->ranges, range);
+}
+
+static bool add_sequences(struct trf_source *source, Dwarf_Die *die)
+{
+	struct unit_range range = {.unit = source->units.count};
+	size_t count;
+	Dwarf_Lines *lines = lines_of(source, die, &count);
+	bool is_end = true;
+
+	for (size_t i = 0; i < count; i++) {
+		dwarf_lineaddr(dwarf_onesrcline(lines, i), &range.end);
+		if (is_end)
+			range.vaddr = range.end;
+		dwarf_lineendsequence(dwarf_onesrcline(lines, i), &is_end);
+		if (is_end && !add_range(source, range))
+			return false;
+	}
+	return true;
+}
+
+/* A unit need not state its ranges. Then its line table does. */
 static bool add_unit(struct trf_source *source, Dwarf_Die *die)
 {
 	struct unit_range range = {.unit = source->units.count};
 	size_t before = source->ranges.count;
+	bool has_ranges = false;
 	Dwarf_Addr base;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.vaddr, &range.end)) > 0;) {
-		if (range.vaddr < range.end && trf_is_code(source->binary, range.vaddr) &&
-		    !TRF_PUSH(&source->ranges, range))
+		has_ranges = true;
+		if (!add_range(source, range))
 			return false;
 	}
+	if (!has_ranges && dwarf_tag(die) == DW_TAG_compile_unit && !add_sequences(source, die))
+		return false;
 	return source->ranges.count == before ||
 	       TRF_PUSH(&source->units, (struct unit){.die = *die});
 }
@@ -71,19 +131,49 @@ static bool index_units(struct trf_source *source)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
+	int result;
 
-	if (!source->file.dwarf && !trf_dwarf_file_open(source->binary, &source->file) &&
-	    !(source->debug && trf_dwarf_file_open(source->debug, &source->file)))
+	if (!source->file.dwarf &&
+	    !trf_dwarf_file_open(source->binary, &source->file, source->problem) &&
+	    !(source->debug &&
+	      trf_dwarf_file_open(source->debug, &source->file, source->problem))) {
+		source->go = trf_go_table_open(source->binary, source->problem);
 		return true;
+	}
 	source->units.count = source->ranges.count = 0;
-	while (dwarf_get_units(source->file.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
+	while (!(result = dwarf_get_units(source->file.dwarf, unit, &unit, NULL, NULL, &die, NULL)))
 		if (die.addr && !add_unit(source, &die))
 			return false;
-	}
+	if (result < 0)
+		trf_problem_note(source->problem, ".debug_info: %s", dwarf_errmsg(-1));
 	if (!TRF_SORT_BY_KEY(&source->ranges))
 		return false;
 	drop_overlaps(source);
 	return true;
+}
+
+/* libdw looks for both kinds of file by itself. */
+static void note_missing_half(const struct trf_source *source, Dwarf_Die *skeleton)
+{
+	char package[PATH_MAX + 8];
+	Dwarf_Attribute name;
+
+	if (!dwarf_attr(skeleton, DW_AT_dwo_name, &name) &&
+	    !dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &name))
+		return;
+	snprintf(package, sizeof(package), "%s.dwp", source->binary->file.path);
+	if (access(package, F_OK) != 0)
+		trf_problem_note(
+			source->problem,
+			"%s, which has the inlined functions, is missing, unreadable or from another build",
+			dwarf_formstring(&name) ? dwarf_formstring(&name) : "a .dwo file");
+	else if (_ELFUTILS_PREREQ(0, 191))
+		trf_problem_note(source->problem, "%s is damaged, or from another build", package);
+	else
+		trf_problem_note(
+			source->problem,
+			"%s has the inlined functions, and takes a tracefold that is built with elfutils 0.191 or later; or keep the .dwo files",
+			package);
 }
 
 static bool read_unit(const struct trf_source *source, struct unit *unit)
@@ -95,6 +185,9 @@ static bool read_unit(const struct trf_source *source, struct unit *unit)
 	bool is_split =
 		dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
 		type == DW_UT_skeleton && split.addr;
+	if (!is_split)
+		note_missing_half(source, &unit->die);
+	lines_of(source, &unit->die, &(size_t){0});
 	return trf_inlines_read(&unit->inlines, is_split ? &split : &unit->die, source->binary);
 }
 
@@ -141,24 +234,37 @@ static char *full_path(Dwarf_Die *unit, const char *name)
 	return path;
 }
 
-static bool set_path(struct unit *unit, size_t file, struct trf_source_position *position)
+static const uint8_t *md5_of(const struct trf_source *source, struct unit *unit, size_t file)
+{
+	struct trf_reader table = trf_dwarf_line_tables(&source->file);
+
+	trf_read_bytes(&table, number_of(&unit->die, DW_AT_stmt_list));
+	return trf_line_header_md5(table, file);
+}
+
+static bool set_path(const struct trf_source *source, struct unit *unit, size_t number,
+		     struct trf_source_position *position)
 {
 	Dwarf_Files *files;
 
-	if (dwarf_getsrcfiles(&unit->die, &files, &unit->path_count) != 0 ||
-	    file >= unit->path_count)
+	if (dwarf_getsrcfiles(&unit->die, &files, &unit->file_count) != 0 ||
+	    number >= unit->file_count)
 		return true;
-	if (!unit->paths && !(unit->paths = calloc(unit->path_count, sizeof(*unit->paths))))
+	if (!unit->files && !(unit->files = calloc(unit->file_count, sizeof(*unit->files))))
 		return false;
 
-	const char *name = dwarf_filesrc(files, file, NULL, NULL);
-	if (name && !unit->paths[file])
-		unit->paths[file] = full_path(&unit->die, name);
-	position->path = unit->paths[file];
+	const char *name = dwarf_filesrc(files, number, NULL, NULL);
+	struct source_file *file = &unit->files[number];
+	if (name && !file->path)
+		*file = (struct source_file){full_path(&unit->die, name),
+					     md5_of(source, unit, number)};
+	position->path = file->path;
+	position->md5 = file->md5;
 	return position->path || !name;
 }
 
-static bool find_line(struct unit *unit, uint64_t vaddr, struct trf_source_position *position)
+static bool find_line(const struct trf_source *source, struct unit *unit, uint64_t vaddr,
+		      struct trf_source_position *position)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, vaddr);
 	int line = 0, column = 0;
@@ -171,7 +277,7 @@ static bool find_line(struct unit *unit, uint64_t vaddr, struct trf_source_posit
 	dwarf_linecol(row, &column);
 	position->line = line;
 	position->column = column;
-	return set_path(unit, file, position);
+	return set_path(source, unit, file, position);
 }
 
 static bool find(void *context)
@@ -184,6 +290,8 @@ static bool find(void *context)
 	if (!source->is_indexed && !index_units(source))
 		return false;
 	source->is_indexed = true;
+	if (source->go.count)
+		position->path = trf_go_find_line(&source->go, vaddr, &position->line);
 
 	size_t count = TRF_COUNT_UP_TO(&source->ranges, vaddr, vaddr);
 	position->inlined_end =
@@ -207,16 +315,18 @@ static bool find(void *context)
 		if (!trf_inlines_name(&unit->inlines, range->call, &position->inlined_name))
 			return false;
 	}
-	return find_line(unit, vaddr, position);
+	return find_line(source, unit, vaddr, position);
 }
 
-struct trf_source *trf_source_open(const struct trf_binary *binary, const struct trf_binary *debug)
+struct trf_source *trf_source_open(const struct trf_binary *binary, const struct trf_binary *debug,
+				   struct trf_problem *problem)
 {
 	struct trf_source *source = calloc(1, sizeof(*source));
 
 	if (source) {
 		source->binary = binary;
 		source->debug = debug;
+		source->problem = problem;
 	}
 	return source;
 }
@@ -226,9 +336,9 @@ void trf_source_close(struct trf_source *source)
 	if (!source)
 		return;
 	TRF_EACH(unit, &source->units) {
-		for (size_t i = 0; unit->paths && i < unit->path_count; i++)
-			free(unit->paths[i]);
-		free(unit->paths);
+		for (size_t i = 0; unit->files && i < unit->file_count; i++)
+			free(unit->files[i].path);
+		free(unit->files);
 		trf_inlines_free(&unit->inlines);
 	}
 	free(source->units.items);
@@ -242,14 +352,6 @@ bool trf_source_find(struct trf_source *source, uint64_t vaddr,
 {
 	*position = (struct trf_source_position){0};
 	return trf_dwarf_guard(find, &(struct query){source, vaddr, position});
-}
-
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
 }
 
 static bool step_out(void *context)
@@ -266,7 +368,7 @@ static bool step_out(void *context)
 	position->column = number_of(&call->die, DW_AT_call_column);
 	position->inlined_instance = call->caller ? (uint64_t)index << 32 | call->caller : 0;
 	return (!position->line ||
-		set_path(unit, number_of(&call->die, DW_AT_call_file), position)) &&
+		set_path(query->source, unit, number_of(&call->die, DW_AT_call_file), position)) &&
 	       (!call->caller ||
 		trf_inlines_name(&unit->inlines, call->caller - 1, &position->inlined_name));
 }

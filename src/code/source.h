@@ -3,10 +3,12 @@
 #define TRF_CODE_SOURCE_H
 
 #include "code/binary.h"
+#include "code/problem.h"
 
 /* Strings live as long as the struct trf_source. What is unknown is NULL or 0. */
 struct trf_source_position {
-	const char *path; /* Joined with the unit's directory. */
+	const char *path;   /* Joined with the unit's directory. */
+	const uint8_t *md5; /* Of that file, as it was compiled. */
 	uint32_t line, column;
 	const char *inlined_name;  /* The innermost inlined function, demangled. */
 	uint64_t inlined_vaddr;	   /* Where the range of it that holds the address starts. */
@@ -16,8 +18,9 @@ struct trf_source_position {
 
 struct trf_source;
 
-/* As trf_symbols_load(). A binary without DWARF gives a source that knows nothing. */
-struct trf_source *trf_source_open(const struct trf_binary *binary, const struct trf_binary *debug);
+/* As trf_symbols_load(). Without DWARF, only a Go program has lines. */
+struct trf_source *trf_source_open(const struct trf_binary *binary, const struct trf_binary *debug,
+				   struct trf_problem *problem);
 void trf_source_close(struct trf_source *source);
 
 /* Not thread-safe. False only if memory ran out. */

@@ -6,6 +6,7 @@
 #include "code/candidates.h"
 #include "code/demangle.h"
 #include "code/eh_frame.h"
+#include "code/go_table.h"
 #include "code/names.h"
 #include "code/section.h"
 
@@ -234,6 +235,24 @@ static void apply_links(struct trf_symbols *symbols, const struct trf_candidates
 	}
 }
 
+static bool add_go_functions(struct trf_candidates *candidates, const struct trf_binary *binary)
+{
+	struct trf_go_table table = trf_go_table_open(binary, candidates->problem);
+
+	for (size_t i = 0; i < table.count; i++) {
+		struct trf_go_function function = trf_go_function_at(&table, i);
+		struct trf_candidate candidate = {
+			function.vaddr,	       function.end,
+			function.name,	       .kind = TRF_SYMBOL_FUNCTION,
+			.binding = STB_GLOBAL, .is_sized = true};
+
+		if (function.name && function.vaddr < function.end &&
+		    !TRF_PUSH(&candidates->symbols, candidate))
+			return false;
+	}
+	return true;
+}
+
 static bool gather(struct trf_candidates *candidates, const struct trf_binary *binary,
 		   const struct trf_binary *debug)
 {
@@ -241,6 +260,8 @@ static bool gather(struct trf_candidates *candidates, const struct trf_binary *b
 		return false;
 	if (candidates->symbols.count == 0 && debug && debug->elf &&
 	    !trf_candidates_add_table(candidates, debug->elf, SHT_SYMTAB))
+		return false;
+	if (candidates->symbols.count == 0 && !add_go_functions(candidates, binary))
 		return false;
 	return trf_candidates_link_copies(candidates, true) &&
 	       trf_candidates_add_table(candidates, binary->elf, SHT_DYNSYM) &&
@@ -268,10 +289,11 @@ static bool load(struct trf_symbols *symbols, struct trf_candidates *candidates,
 }
 
 struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
-				     const struct trf_binary *debug, struct trf_names *names)
+				     const struct trf_binary *debug, struct trf_names *names,
+				     struct trf_problem *problem)
 {
 	struct trf_symbols *symbols = calloc(1, sizeof(*symbols));
-	struct trf_candidates candidates = {0};
+	struct trf_candidates candidates = {.problem = problem};
 
 	if (symbols && !load(symbols, &candidates, binary, debug, names)) {
 		trf_symbols_free(symbols);

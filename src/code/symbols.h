@@ -1,14 +1,15 @@
 /*
  * Which function or object an address belongs to. All addresses are link-time ones (vaddr).
  *
- * Symbols come from .symtab (the binary's, else its separate debug file's), .dynsym, the PLT,
- * and, for code that none of those covers, .eh_frame.
+ * Symbols come from .symtab (the binary's, else its separate debug file's, else Go's own table),
+ * .dynsym, the PLT, and, for code that none of those covers, .eh_frame.
  */
 #ifndef TRF_CODE_SYMBOLS_H
 #define TRF_CODE_SYMBOLS_H
 
 #include "code/binary.h"
 #include "code/notes.h"
+#include "code/problem.h"
 
 enum trf_symbol_kind {
 	TRF_SYMBOL_FUNCTION,
@@ -30,11 +31,12 @@ struct trf_names;
 struct trf_symbols;
 
 /*
- * @p debug, the separate debug file, and @p names may be NULL. All must outlive the result.
- * Damaged or absent tables give fewer symbols, so NULL means that memory ran out.
+ * @p debug, the separate debug file, @p names and @p problem may be NULL. All must outlive the
+ * result. Damaged or absent tables give fewer symbols, so NULL means that memory ran out.
  */
 struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
-				     const struct trf_binary *debug, struct trf_names *names);
+				     const struct trf_binary *debug, struct trf_names *names,
+				     struct trf_problem *problem);
 void trf_symbols_free(struct trf_symbols *symbols);
 
 /* Symbols are numbered by address and never overlap. These three calls are thread-safe. */

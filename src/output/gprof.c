@@ -71,9 +71,9 @@ static bool find_symbols(struct gmon *gmon)
 
 	const char *name;
 
-	if (!trf_debug_file_open(&gmon->binary, NULL, &gmon->debug) && errno == ENOMEM)
+	if (!trf_debug_file_open(&gmon->binary, NULL, &gmon->debug, NULL) && errno == ENOMEM)
 		return false;
-	gmon->symbols = trf_symbols_load(&gmon->binary, &gmon->debug, NULL);
+	gmon->symbols = trf_symbols_load(&gmon->binary, &gmon->debug, NULL, NULL);
 	if (!gmon->symbols)
 		return false;
 	for (uint32_t i = trf_symbols_count(gmon->symbols); i--;)

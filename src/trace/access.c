@@ -1,6 +1,7 @@
 /* What the public API tells of an open trace and its threads. */
 #include "base/options.h"
 #include "trace/index.h"
+#include "trace/report.h"
 #include "trace/trace.h"
 
 #include <sys/stat.h>
@@ -42,6 +43,9 @@ const char *trf_trace_warning(struct trf_trace *trace, size_t index)
 	if (!trace)
 		return NULL;
 	pthread_mutex_lock(&trace->lock);
+	if (index == trace->warnings.count && !trf_report_debug_data(trace))
+		trace->modules.lacks_memory = true;
+
 	const char *warning = index < trace->warnings.count ? trace->warnings.items[index] : NULL;
 	pthread_mutex_unlock(&trace->lock);
 	return warning;

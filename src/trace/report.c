@@ -84,6 +84,24 @@ bool trf_report_modules(struct trf_trace *trace)
 			      count - MAX_MODULES_NAMED);
 }
 
+bool trf_report_debug_data(struct trf_trace *trace)
+{
+	bool has_memory = true;
+
+	TRF_EACH(each, &trace->modules.modules) {
+		struct trf_module *module = *each;
+
+		pthread_mutex_lock(&module->lock);
+		if (module->debug_problem && *module->debug_problem->text)
+			has_memory &= trf_trace_warn(
+				trace,
+				"%s has debug data that cannot be read, so names or lines may be missing: %s",
+				module->binary.file.path, module->debug_problem->text);
+		pthread_mutex_unlock(&module->lock);
+	}
+	return has_memory;
+}
+
 static bool offer_names(struct trf_module *module, struct trf_nearest *nearest)
 {
 	struct trf_symbols *symbols = module->symbols;

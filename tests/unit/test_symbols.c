@@ -39,9 +39,9 @@ static void load(struct loaded *loaded, const char *path)
 {
 	loaded->binary = open_binary(path);
 
-	bool has_debug = trf_debug_file_open(&loaded->binary, NULL, &loaded->debug);
+	bool has_debug = trf_debug_file_open(&loaded->binary, NULL, &loaded->debug, NULL);
 	loaded->symbols =
-		trf_symbols_load(&loaded->binary, has_debug ? &loaded->debug : NULL, NULL);
+		trf_symbols_load(&loaded->binary, has_debug ? &loaded->debug : NULL, NULL, NULL);
 	assert_non_null(loaded->symbols);
 	assert_well_formed(loaded->symbols);
 }
@@ -245,7 +245,7 @@ static void libc_has_its_familiar_names(void **state)
 static bool finds_debug_file(const char *path, const char *sysroot)
 {
 	struct trf_binary binary = open_binary(path), debug;
-	bool found = trf_debug_file_open(&binary, sysroot, &debug);
+	bool found = trf_debug_file_open(&binary, sysroot, &debug, NULL);
 
 	assert_int_equal(found, debug.elf != NULL);
 	trf_binary_close(&debug);

@@ -115,7 +115,7 @@ static enum trf_status read_table(const struct trf_file *file, struct table *tab
 		return trf_bad_input(error, file->path, header->sh_offset,
 				     "xray_instr_map does not hold whole entries of %zu bytes",
 				     4 * table->word);
-	reader.is_big_endian = elf_getident(table->elf, NULL)[EI_DATA] == ELFDATA2MSB;
+	reader.is_big_endian = trf_elf_is_big_endian(table->elf);
 	if (!read_entries(table, reader, sleds))
 		return trf_no_memory(error);
 	table->sleds = sleds->items + first;
