@@ -40,6 +40,7 @@ static enum trf_status map(int descriptor, const char *path, struct trf_file *fi
 	if (fstat(descriptor, &facts) != 0)
 		return blame_errno(path, error);
 	TRF_TRY(check_kind(&facts, path, error));
+	file->changed_s = (double)facts.st_mtim.tv_sec + (double)facts.st_mtim.tv_nsec / 1e9;
 	if (facts.st_size > 0) {
 		void *data = mmap(NULL, facts.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
 

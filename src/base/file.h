@@ -12,6 +12,7 @@ struct trf_file {
 	const uint8_t *data; /* NULL if the file is empty. */
 	size_t size;
 	uint64_t device, inode;
+	double changed_s; /* Since 1970; 0 unless it is mapped. */
 };
 
 /* Maps a regular file; anything else is refused without blocking. */

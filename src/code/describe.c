@@ -65,3 +65,25 @@ bool trf_describe_outermost(struct trf_description *description)
 			return false;
 	return true;
 }
+
+bool trf_describe_inlined(const struct trf_description *description, const char **symbol,
+			  struct trf_source_position *start)
+{
+	struct trf_module *module = description->module;
+
+	pthread_mutex_lock(&module->lock);
+	bool found = trf_source_inlined(module->source, &description->source, symbol, start);
+	pthread_mutex_unlock(&module->lock);
+	return found;
+}
+
+bool trf_describe_statement(const struct trf_description *description, size_t *next,
+			    struct trf_source_position *start)
+{
+	struct trf_module *module = description->module;
+
+	pthread_mutex_lock(&module->lock);
+	bool found = trf_source_statement(module->source, description->vaddr, next, start);
+	pthread_mutex_unlock(&module->lock);
+	return found;
+}

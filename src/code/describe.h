@@ -27,4 +27,10 @@ bool trf_describe_function(const struct trf_description *description, const char
 bool trf_describe_caller(struct trf_description *description);
 bool trf_describe_outermost(struct trf_description *description);
 
+/* As trf_source_inlined() and trf_source_statement(). */
+bool trf_describe_inlined(const struct trf_description *description, const char **symbol,
+			  struct trf_source_position *start);
+bool trf_describe_statement(const struct trf_description *description, size_t *next,
+			    struct trf_source_position *start);
+
 #endif

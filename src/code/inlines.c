@@ -143,8 +143,10 @@ bool trf_inlines_read(struct trf_inlines *inlines, Dwarf_Die *unit, const struct
 
 void trf_inlines_free(struct trf_inlines *inlines)
 {
-	TRF_EACH(call, &inlines->calls)
-		free(call->name);
+	TRF_EACH(name, &inlines->names)
+		free(*name);
+	free(inlines->names.items);
+	trf_map_free(&inlines->name_index);
 	free(inlines->calls.items);
 	free(inlines->ranges.items);
 	*inlines = (struct trf_inlines){0};
@@ -175,17 +177,22 @@ uint64_t trf_inlines_next(const struct trf_inlines *inlines, uint64_t vaddr)
 static bool go_to_origin(Dwarf_Die *die)
 {
 	Dwarf_Attribute link;
+	Dwarf_Die origin;
 
 	if (!dwarf_attr(die, DW_AT_abstract_origin, &link) &&
 	    !dwarf_attr(die, DW_AT_specification, &link))
 		return false;
 	if (link.form == DW_FORM_ref_sup4)
 		link.form = DW_FORM_GNU_ref_alt;
-	return dwarf_formref_die(&link, die);
+	if (!dwarf_formref_die(&link, &origin))
+		return false;
+	*die = origin;
+	return true;
 }
 
-static const char *raw_name(Dwarf_Die die)
+const char *trf_inlines_symbol(const struct trf_inlines *inlines, uint32_t call)
 {
+	Dwarf_Die die = inlines->calls.items[call].die;
 	const char *mangled = NULL, *plain = NULL;
 	Dwarf_Attribute name;
 
@@ -200,13 +207,27 @@ static const char *raw_name(Dwarf_Die die)
 	return mangled ? mangled : plain;
 }
 
+Dwarf_Die trf_inlines_declaration(const struct trf_inlines *inlines, uint32_t call, unsigned name)
+{
+	Dwarf_Die die = inlines->calls.items[call].die;
+
+	for (int links = 0; links < MOST_LINKS && !dwarf_hasattr(&die, name) && go_to_origin(&die);)
+		links++;
+	return die;
+}
+
 bool trf_inlines_name(struct trf_inlines *inlines, uint32_t call, const char **name)
 {
 	struct trf_inline_call *callee = &inlines->calls.items[call];
-	const char *raw = callee->name ? NULL : raw_name(callee->die);
+	const char *raw = callee->name ? NULL : trf_inlines_symbol(inlines, call);
+	uint32_t known = raw ? trf_map_get(&inlines->name_index, (uintptr_t)raw) : 0;
 
-	if (raw)
-		callee->name = trf_function_name(raw);
+	if (raw && !known &&
+	    !(TRF_PUSH(&inlines->names, trf_function_name(raw)) && *TRF_LAST(&inlines->names) &&
+	      trf_map_set(&inlines->name_index, (uintptr_t)raw, known = inlines->names.count)))
+		return false;
+	if (known)
+		callee->name = inlines->names.items[known - 1];
 	*name = callee->name;
-	return !raw || callee->name;
+	return true;
 }

@@ -2,13 +2,14 @@
 #ifndef TRF_CODE_INLINES_H
 #define TRF_CODE_INLINES_H
 
+#include "base/map.h"
 #include "code/binary.h"
 
 #include <elfutils/libdw.h>
 
 struct trf_inline_call {
 	Dwarf_Die die;
-	char *name; /* NULL until it is asked for. */
+	const char *name; /* NULL until it is asked for. */
 	uint32_t depth;
 	uint32_t caller; /* The call that it was inlined into, counting from 1; or 0. */
 };
@@ -22,6 +23,8 @@ struct trf_inline_range {
 struct trf_inlines {
 	TRF_VECTOR(struct trf_inline_call) calls;
 	TRF_VECTOR(struct trf_inline_range) ranges;
+	TRF_VECTOR(char *) names;
+	struct trf_map name_index; /* By the address of the symbol, which many calls share. */
 };
 
 /* Fills a zeroed @p inlines. False if memory ran out, which leaves it zeroed. */
@@ -34,6 +37,10 @@ const struct trf_inline_range *trf_inlines_find(const struct trf_inlines *inline
 
 /* The first address above @p vaddr at which a call starts, or UINT64_MAX. */
 uint64_t trf_inlines_next(const struct trf_inlines *inlines, uint64_t vaddr);
+
+/* Inside a guard: the called function's name as a symbol, or NULL; its entry with @p name. */
+const char *trf_inlines_symbol(const struct trf_inlines *inlines, uint32_t call);
+Dwarf_Die trf_inlines_declaration(const struct trf_inlines *inlines, uint32_t call, unsigned name);
 
 /* The called function's demangled name, or NULL if it has none. False if memory ran out. */
 bool trf_inlines_name(struct trf_inlines *inlines, uint32_t call, const char **name);

@@ -126,15 +126,22 @@ struct trf_stem trf_symbol_stem(const char *symbol)
 	return take_apart(symbol, &end);
 }
 
-char *trf_function_name(const char *symbol)
+size_t trf_symbol_length_without_suffix(const char *symbol)
 {
 	const char *end;
 	struct trf_stem stem = take_apart(symbol, &end);
 
-	if (!stem.has_suffix || stem.is_doubtful)
+	return stem.has_suffix && !stem.is_doubtful ? (size_t)(end - symbol) : strlen(symbol);
+}
+
+char *trf_function_name(const char *symbol)
+{
+	size_t length = trf_symbol_length_without_suffix(symbol);
+
+	if (!symbol[length])
 		return trf_demangle(symbol);
 
-	char *plain = strndup(symbol, end - symbol), *name = plain ? trf_demangle(plain) : NULL;
+	char *plain = strndup(symbol, length), *name = plain ? trf_demangle(plain) : NULL;
 	free(plain);
 	return name;
 }

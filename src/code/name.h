@@ -43,6 +43,8 @@ static inline bool trf_is_mangled(const char *symbol)
 	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
 }
 
+size_t trf_symbol_length_without_suffix(const char *symbol);
+
 /* The name, without notes, of a symbol's function. The caller frees it. NULL if memory ran out. */
 char *trf_function_name(const char *symbol);
 

@@ -1,5 +1,6 @@
 #include "code/source.h"
 
+#include "base/map.h"
 #include "base/sort.h"
 #include "code/dwarf_file.h"
 #include "code/go_table.h"
@@ -25,6 +26,8 @@ struct unit {
 	struct trf_inlines inlines;
 	struct source_file *files; /* By number, zeroed until asked for. */
 	size_t file_count;
+	Dwarf_Lines *rows;
+	size_t row_count;
 };
 
 struct unit_range {
@@ -40,12 +43,16 @@ struct trf_source {
 	struct trf_problem *problem;
 	TRF_VECTOR(struct unit) units;
 	TRF_VECTOR(struct unit_range) ranges;
+	struct trf_map
+		declaring_units; /* By Dwarf_CU: 1 + a unit that serves only for its files. */
 };
 
 struct query {
 	struct trf_source *source;
 	uint64_t vaddr;
 	struct trf_source_position *position;
+	size_t *next;
+	const char **symbol;
 };
 
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
@@ -187,7 +194,7 @@ static bool read_unit(const struct trf_source *source, struct unit *unit)
 		type == DW_UT_skeleton && split.addr;
 	if (!is_split)
 		note_missing_half(source, &unit->die);
-	lines_of(source, &unit->die, &(size_t){0});
+	unit->rows = lines_of(source, &unit->die, &unit->row_count);
 	return trf_inlines_read(&unit->inlines, is_split ? &split : &unit->die, source->binary);
 }
 
@@ -263,10 +270,9 @@ static bool set_path(const struct trf_source *source, struct unit *unit, size_t 
 	return position->path || !name;
 }
 
-static bool find_line(const struct trf_source *source, struct unit *unit, uint64_t vaddr,
-		      struct trf_source_position *position)
+static bool read_row(const struct trf_source *source, struct unit *unit, Dwarf_Line *row,
+		     struct trf_source_position *position)
 {
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, vaddr);
 	int line = 0, column = 0;
 	Dwarf_Files *files;
 	size_t file;
@@ -315,7 +321,7 @@ static bool find(void *context)
 		if (!trf_inlines_name(&unit->inlines, range->call, &position->inlined_name))
 			return false;
 	}
-	return find_line(source, unit, vaddr, position);
+	return read_row(source, unit, dwarf_getsrc_die(&unit->die, vaddr), position);
 }
 
 struct trf_source *trf_source_open(const struct trf_binary *binary, const struct trf_binary *debug,
@@ -343,6 +349,7 @@ void trf_source_close(struct trf_source *source)
 	}
 	free(source->units.items);
 	free(source->ranges.items);
+	trf_map_free(&source->declaring_units);
 	trf_dwarf_file_close(&source->file);
 	free(source);
 }
@@ -351,7 +358,7 @@ bool trf_source_find(struct trf_source *source, uint64_t vaddr,
 		     struct trf_source_position *position)
 {
 	*position = (struct trf_source_position){0};
-	return trf_dwarf_guard(find, &(struct query){source, vaddr, position});
+	return trf_dwarf_guard(find, &(struct query){source, vaddr, .position = position});
 }
 
 static bool step_out(void *context)
@@ -375,5 +382,88 @@ static bool step_out(void *context)
 
 bool trf_source_step_out(struct trf_source *source, struct trf_source_position *position)
 {
-	return trf_dwarf_guard(step_out, &(struct query){source, 0, position});
+	return trf_dwarf_guard(step_out, &(struct query){source, .position = position});
+}
+
+/* The declaration may lie in another unit, whose files have other numbers. */
+static bool find_declaration(void *context)
+{
+	const struct query *query = context;
+	struct trf_source *source = query->source;
+	struct trf_source_position *start = query->position;
+	struct unit *unit = &source->units.items[start->inlined_instance >> 32];
+	uint32_t call = (uint32_t)start->inlined_instance - 1;
+	Dwarf_Die line = trf_inlines_declaration(&unit->inlines, call, DW_AT_decl_line);
+	Dwarf_Die file = trf_inlines_declaration(&unit->inlines, call, DW_AT_decl_file), owner;
+
+	if (dwarf_entrypc(&unit->inlines.calls.items[call].die, &start->inlined_vaddr) != 0)
+		dwarf_ranges(&unit->inlines.calls.items[call].die, 0, &(Dwarf_Addr){0},
+			     &start->inlined_vaddr, &(Dwarf_Addr){0});
+	*query->symbol = trf_inlines_symbol(&unit->inlines, call);
+	start->line = number_of(&line, DW_AT_decl_line);
+	if (file.cu != unit->inlines.calls.items[call].die.cu) {
+		uint32_t known = trf_map_get(&source->declaring_units, (uintptr_t)file.cu);
+
+		if (!known && !dwarf_diecu(&file, &owner, NULL, NULL))
+			return true;
+		if (!known && !(TRF_PUSH(&source->units, (struct unit){.die = owner}) &&
+				trf_map_set(&source->declaring_units, (uintptr_t)file.cu,
+					    known = source->units.count)))
+			return false;
+		unit = &source->units.items[known - 1];
+	}
+	return !dwarf_hasattr(&file, DW_AT_decl_file) ||
+	       set_path(source, unit, number_of(&file, DW_AT_decl_file), start);
+}
+
+bool trf_source_inlined(struct trf_source *source, const struct trf_source_position *position,
+			const char **symbol, struct trf_source_position *start)
+{
+	*start = (struct trf_source_position){.inlined_instance = position->inlined_instance};
+	return trf_dwarf_guard(find_declaration,
+			       &(struct query){source, .position = start, .symbol = symbol});
+}
+
+static uint64_t address_of(Dwarf_Lines *rows, size_t index)
+{
+	Dwarf_Addr vaddr = UINT64_MAX;
+
+	dwarf_lineaddr(dwarf_onesrcline(rows, index), &vaddr);
+	return vaddr;
+}
+
+static bool find_statement(void *context)
+{
+	const struct query *query = context;
+	struct trf_source *source = query->source;
+	size_t below = TRF_COUNT_UP_TO(&source->ranges, vaddr, query->vaddr);
+
+	if (source->go.count && !(*query->next)++)
+		query->position->path =
+			trf_go_find_line(&source->go, query->vaddr, &query->position->line);
+	if (!below || query->vaddr >= source->ranges.items[below - 1].end)
+		return true;
+
+	struct unit *unit = &source->units.items[source->ranges.items[below - 1].unit];
+	Dwarf_Lines *rows = unit->rows;
+	size_t count = unit->row_count;
+	if (!*query->next)
+		*query->next = TRF_PARTITION(count, i, address_of(rows, i) < query->vaddr);
+	while (*query->next < count && address_of(rows, *query->next) == query->vaddr) {
+		Dwarf_Line *row = dwarf_onesrcline(rows, (*query->next)++);
+		bool is_statement = false, is_end = false;
+
+		dwarf_linebeginstatement(row, &is_statement);
+		dwarf_lineendsequence(row, &is_end);
+		if (is_statement && !is_end)
+			return read_row(source, unit, row, query->position);
+	}
+	return true;
+}
+
+bool trf_source_statement(struct trf_source *source, uint64_t vaddr, size_t *next,
+			  struct trf_source_position *start)
+{
+	*start = (struct trf_source_position){0};
+	return trf_dwarf_guard(find_statement, &(struct query){source, vaddr, start, .next = next});
 }

@@ -33,4 +33,16 @@ bool trf_source_find(struct trf_source *source, uint64_t vaddr,
  */
 bool trf_source_step_out(struct trf_source *source, struct trf_source_position *position);
 
+/* The symbol of the inlined function at @p position, or NULL. @p start is where it is declared, and
+ * its inlined_vaddr where this copy is entered. */
+bool trf_source_inlined(struct trf_source *source, const struct trf_source_position *position,
+			const char **symbol, struct trf_source_position *start);
+
+/*
+ * After trf_source_find(): the statements that begin at @p vaddr, until one has no path. @p *next
+ * starts as 0. False only if memory ran out.
+ */
+bool trf_source_statement(struct trf_source *source, uint64_t vaddr, size_t *next,
+			  struct trf_source_position *start);
+
 #endif

@@ -108,7 +108,7 @@ static bool write_self_costs(struct callgrind *file, uint32_t vertex)
 		const struct trf_spot *spot = &spots->all.items[i];
 
 		if (!trf_describe_vaddr(spot->module, spot->vaddr, &place) ||
-		    !enter_file(file, &place))
+		    !trf_export_check_source(file->export, &place) || !enter_file(file, &place))
 			return false;
 		write_cost(&file->export->out, &place, spot->cost);
 	}

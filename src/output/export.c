@@ -1,6 +1,7 @@
 #include "output/export.h"
 
 #include "base/options.h"
+#include "output/source_text.h"
 #include "trace/range.h"
 
 enum source { NO_PROFILE, ONE_METRIC, ALL_METRICS, EACH_COUNTER };
@@ -68,6 +69,34 @@ bool trf_export_warn(struct trf_export *export, const char *text)
 	return !export->trace || trf_trace_lock_and_warn(export->trace, "%s", text);
 }
 
+bool trf_export_check_source(struct trf_export *export, const struct trf_description *place)
+{
+	enum { MOST_NAMED = 10 };
+	const char *path = place->source.path;
+	struct trf_source_text source;
+
+	if (!path || path == export->last_source || export->changed_sources > MOST_NAMED)
+		return true;
+	export->last_source = path;
+
+	uint64_t key = trf_hash_bytes(path, strlen(path), 0);
+	if (trf_map_get(&export->checked_sources, key))
+		return true;
+
+	bool has_memory = trf_source_text_open(&source, place);
+	trf_source_text_close(&source);
+	if (!has_memory || !trf_map_set(&export->checked_sources, key, 1))
+		return false;
+	if (!source.change)
+		return true;
+	return export->changed_sources++ == MOST_NAMED
+		       ? trf_export_warn(export, "the same holds for more source files")
+		       : trf_trace_lock_and_warn(
+				 export->trace,
+				 "%s: %s; the export has the lines that were compiled, so view it with that text",
+				 path, source.change);
+}
+
 enum trf_status trf_export_calls_options(const struct trf_export *export,
 					 struct trf_calls_options *options, struct trf_error *error)
 {
@@ -113,6 +142,7 @@ static enum trf_status write_row(struct trf_export *export, const struct row *ro
 
 	if (status == TRF_OK)
 		status = row->write(export, error);
+	trf_map_free(&export->checked_sources);
 	trf_weights_free(&export->weights);
 	TRF_TRY(trf_out_finish(&export->out, status == TRF_OK ? error : NULL));
 	return status;

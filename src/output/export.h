@@ -2,6 +2,7 @@
 #ifndef TRF_OUTPUT_EXPORT_H
 #define TRF_OUTPUT_EXPORT_H
 
+#include "code/describe.h"
 #include "output/out.h"
 #include "profile/weights.h"
 
@@ -19,6 +20,10 @@ struct trf_export {
 	/* NULL, and zeroed, for a writer whose row asks for no profile. */
 	const struct trf_profile *profile;
 	struct trf_weights weights; /* In the metric that was asked for. */
+
+	struct trf_map checked_sources; /* By the hash of the path. */
+	const char *last_source;
+	unsigned changed_sources;
 };
 
 typedef enum trf_status trf_export_writer(struct trf_export *export, struct trf_error *error);
@@ -36,5 +41,8 @@ enum trf_status trf_export_calls_options(const struct trf_export *export,
 
 /* Adds to the trace's warnings, if there is a trace. False if memory ran out. */
 bool trf_export_warn(struct trf_export *export, const char *text);
+
+/* Warns if the reader of the export would show another text than the one that was compiled. */
+bool trf_export_check_source(struct trf_export *export, const struct trf_description *place);
 
 #endif

@@ -164,6 +164,7 @@ static bool write_spot(struct writer *writer, const struct trf_spot *spot, uint6
 	const char *outermost;
 
 	if (!trf_describe_vaddr(spot->module, spot->vaddr, &place) ||
+	    !trf_export_check_source(writer->export, &place) ||
 	    !trf_describe_function(&place, &outermost) ||
 	    !begin_location(writer, id, function->image))
 		return false;

@@ -2,22 +2,19 @@
 #ifndef TRF_OUTPUT_SOURCE_TEXT_H
 #define TRF_OUTPUT_SOURCE_TEXT_H
 
-#include "base/file.h"
-#include "base/vector.h"
+#include "code/describe.h"
 
 enum { TRF_SOURCE_LINE_SIZE = 409 };
 
 struct trf_source_text {
 	const char *path;
-	struct trf_file file; /* Zeroed if it is not there, or not a regular file. */
+	struct trf_file file; /* Zeroed if it is not there, not a regular file, or changed. */
+	const char *change;   /* Why it is not taken for the text that was compiled, or NULL. */
 	TRF_VECTOR(size_t) starts;
 };
 
-/*
- * Looks under @p sysroot first, unless that is NULL. @p path is not copied. False if memory ran
- * out.
- */
-bool trf_source_text_open(struct trf_source_text *source, const char *sysroot, const char *path);
+/* The file of @p place, under the sysroot if it is there. False if memory ran out. */
+bool trf_source_text_open(struct trf_source_text *source, const struct trf_description *place);
 void trf_source_text_close(struct trf_source_text *source);
 
 /* Finds where the lines start. False if memory ran out. */

@@ -36,14 +36,14 @@ static enum trf_x86_mode mode_of(const struct trf_binary *binary)
 	return binary->is_32_bit ? TRF_X86_32 : TRF_X86_64;
 }
 
-static bool find_file(struct code *code, const char *path, uint32_t *index)
+static bool find_file(struct code *code, const struct trf_description *place, uint32_t *index)
 {
 	for (*index = 0; *index < code->files.count; ++*index)
-		if (!strcmp(code->files.items[*index].path, path))
+		if (!strcmp(code->files.items[*index].path, place->source.path))
 			return true;
 	if (!TRF_PUSH(&code->files, (struct trf_source_text){0}))
 		return false;
-	return trf_source_text_open(TRF_LAST(&code->files), code->module->all->sysroot, path) &&
+	return trf_source_text_open(TRF_LAST(&code->files), place) &&
 	       trf_source_text_index(TRF_LAST(&code->files));
 }
 
@@ -151,7 +151,7 @@ static bool find_spots(struct code *code)
 		if (!trf_describe_vaddr(code->module, spot->vaddr, &description))
 			return false;
 		spot->line = description.source.path ? description.source.line : 0;
-		if (spot->line && !find_file(code, description.source.path, &spot->file))
+		if (spot->line && !find_file(code, &description, &spot->file))
 			return false;
 	}
 	return true;
@@ -194,6 +194,14 @@ static bool add_title_row(struct code *code, const char *title, const char *note
 	return true;
 }
 
+static void note_absence(struct code *code, const struct trf_source_text *source)
+{
+	if (source->change)
+		trf_out_format(&code->top->texts, " (not shown: %s)", source->change);
+	else if (!source->file.path)
+		trf_out_string(&code->top->texts, " (not found)");
+}
+
 /* Lines without code are shown where they lie near lines that have some. */
 static bool list_source(struct code *code)
 {
@@ -211,13 +219,14 @@ static bool list_source(struct code *code)
 
 		const struct trf_source_text *source = &code->files.items[spot.file];
 		uint32_t first = spot.line - TRF_MIN(spot.line - 1, CONTEXT_LINES);
-		if (!last.line || last.file != spot.file)
-			has_memory = add_title_row(code, source->path,
-						   source->file.path ? "" : " (not found)", 0);
-		else if (first <= last.line + CONTEXT_LINES + 1)
+		if (!last.line || last.file != spot.file) {
+			has_memory = add_title_row(code, source->path, "", 0);
+			note_absence(code, source);
+		} else if (first <= last.line + CONTEXT_LINES + 1) {
 			first = last.line + 1;
-		else
+		} else {
 			has_memory = add_title_row(code, "   ...", "", 0);
+		}
 		for (; has_memory && first < spot.line && first <= source->starts.count; first++)
 			has_memory = add_source_row(code, spot.file, first, 0);
 		has_memory = has_memory && add_source_row(code, spot.file, spot.line, spot.cost);
@@ -274,6 +283,8 @@ static bool list_instructions(struct code *code)
 				return false;
 			trf_out_format(&code->top->texts, ":%" PRIu32 "  ", spot->line);
 			write_line(&code->top->texts, source, spot->line);
+			if (source->change && (!last.line || last.file != spot->file))
+				note_absence(code, source);
 		}
 		if (!add_row(code, spot->cost) || !write_instruction(code, spot->vaddr))
 			return false;

@@ -1,6 +1,7 @@
 """Building and recording the programs of tests/programs/names."""
 import os
 from collections import Counter
+from unittest import mock
 
 from support import PROGRAMS, Case, folded, run, tool
 
@@ -21,7 +22,7 @@ class NamesCase(Case):
         self.scratch.mkdir()
         self.addCleanup(os.chdir, os.getcwd())
         os.chdir(self.scratch)
-        os.environ["PERF_BUILDID_DIR"] = str(self.scratch / "cache")
+        self.enterContext(mock.patch.dict(os.environ, PERF_BUILDID_DIR=str(self.scratch / "cache")))
 
     def write(self, name, data):
         path = self.scratch / name

@@ -107,11 +107,12 @@ class Recorded(RecordingCase):
             if source[line - 1].startswith("\t"):
                 self.assertEqual(ours.get(line), theirs.get(line), source[line - 1])
         self.assertEqual({name: int(count) for count, name in re.findall(r"FNDA:(\d+),(.*)", text)},
-                         {function["name"]: function["execution_count"] for function in report["functions"]})
+                         {"bump": theirs[line_of("inlined")],
+                          **{function["name"]: function["execution_count"] for function in report["functions"]}})
         self.assertEqual(re.findall(rf"BRDA:{line_of('one in three')},0,.,(.*)", text), ["10", "20"])
         self.assertEqual(re.findall(rf"BRDA:{line_of('never')},0,.,(.*)", text), ["-", "-"])
         summary = tool("lcov", "--summary", self.folder / "a.info", "--rc", "lcov_branch_coverage=1")
-        self.assertIn("(3 of 4 functions)", summary)
+        self.assertIn("(4 of 5 functions)", summary)
         self.assertIn("(7 of 10 branches)", summary)
         self.assertIn("-g", run("export", "--format", "lcov", "--image", "other", self.trace, status=1).stderr)
 

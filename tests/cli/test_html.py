@@ -187,6 +187,7 @@ class Report(RecordingCase):
         self.assertNotIn("SECRET", page.text("#data"))
 
     def test_only_modest_text_files_are_embedded(self):
+        self.addCleanup(os.utime, self.source, (0, 0))
         self.addCleanup(self.source.write_text, PROGRAM)
         self.addCleanup(self.source.unlink)
         secret = self.folder / "id_rsa"
@@ -197,6 +198,7 @@ class Report(RecordingCase):
                              (lambda: self.source.symlink_to(secret), "name of a source file")):
             self.source.unlink()
             make()
+            os.utime(self.source, (0, 0))
             file, = (file for file in data_of(self.report(self.trace))["source"]["files"]
                      if file["path"] == str(self.source))
             self.assertIn(reason, file["absent"])

@@ -9,7 +9,9 @@
 enum { LINES = 20000, CONTEXT_LINES = 3, LARGEST_FILE = 2 << 20, TEXT_BYTES = 1 << 20 };
 
 struct line {
-	const char *path, *function, *image;
+	const char *path, *function;
+	struct trf_module *module;
+	const uint8_t *md5;
 	uint32_t number;
 	uint64_t cost;
 };
@@ -65,8 +67,8 @@ static bool find_lines(struct listing *listing, const trf_address_costs *address
 			return false;
 		if (at.source.path && at.source.line &&
 		    !TRF_PUSH(&listing->lines,
-			      (struct line){at.source.path, name ? name : "", address->module->name,
-					    at.source.line, address->cost}))
+			      (struct line){at.source.path, name ? name : "", address->module,
+					    at.source.md5, at.source.line, address->cost}))
 			return false;
 	}
 	TRF_SORT(&listing->lines, by_place_and_cost);
@@ -123,8 +125,12 @@ static bool is_source(const char *path)
 }
 
 /* Why a file's text stays out of the report, or NULL. */
-static const char *objection(const struct listing *listing, const struct trf_file *file)
+static const char *objection(const struct listing *listing, const struct trf_source_text *source)
 {
+	const struct trf_file *file = &source->file;
+
+	if (source->change)
+		return source->change;
 	if (!file->path)
 		return "it was not found, or is not a regular file";
 	if (!is_source(file->path))
@@ -177,12 +183,14 @@ static bool put_file(struct listing *listing, const struct file *file)
 	for (const struct line *line = file->first; line < file->end; line++)
 		if (line->cost >= listing->threshold)
 			TRF_REPORT_PUT(report, line->number, line->cost,
-				       trf_report_name(report, line->function, line->image));
+				       trf_report_name(report, line->function, line->module->name));
 	trf_json_end(&report->json, ']');
 
-	bool has_memory =
-		trf_source_text_open(&source, report->trace->modules.sysroot, file->first->path);
-	const char *absent = objection(listing, &source.file);
+	bool has_memory = trf_source_text_open(
+		&source,
+		&(struct trf_description){file->first->module,
+					  .source = {file->first->path, file->first->md5}});
+	const char *absent = objection(listing, &source);
 	has_memory = has_memory && (absent || trf_source_text_index(&source));
 	if (absent)
 		trf_json_put_string(&report->json, "absent", absent);
