@@ -12,7 +12,6 @@ enum { MIN_SIZE = 4096, EMULATED_PSB_PERIOD = 16384 };
 
 static struct recording recording = {
 	.output = "perf.data",
-	.qemu = "qemu-x86_64",
 	.say = say,
 };
 static struct hardware_options hardware;
@@ -58,14 +57,12 @@ static const struct option_spec options[] = {
 	 NULL},
 	{"pid", 'p', "PID", "Hardware: trace this process, while COMMAND runs or until Ctrl-C",
 	 take_pid, &hardware.pid, NULL},
-	{"emulate", 0, NULL, "Use QEMU even if the CPU has Intel PT", take_flag, &must_emulate,
+	{"emulate", 0, NULL, "Record in software even if the CPU has Intel PT", take_flag, &must_emulate,
 	 NULL},
 	{"instructions", 0, "N", "Emulate, and stop tracing a thread after about N", take_u64,
 	 &recording.instructions, &must_emulate},
 	{"truth", 0, "FILE", "Emulate, and list each thread's count and hash of addresses",
 	 take_text, &recording.truth, &must_emulate},
-	{"qemu", 0, "PROGRAM", "Emulate with this QEMU (default: qemu-x86_64)", take_text,
-	 &recording.qemu, &must_emulate},
 	{0},
 };
 

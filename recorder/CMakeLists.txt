@@ -1,32 +1,33 @@
-# The recorder, which the command links, and the plug-in that QEMU loads.
-set(plugin_folder ${CMAKE_INSTALL_LIBDIR}/tracefold)
-cmake_path(ABSOLUTE_PATH plugin_folder BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
-           OUTPUT_VARIABLE plugin_from_command)
-cmake_path(RELATIVE_PATH plugin_from_command BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR})
-
-file(GLOB recorder_sources CONFIGURE_DEPENDS *.c)
-add_library(recorder STATIC ${recorder_sources})
+# The recorder, which the command links, and the runtime that it puts into recorded programs.
+add_library(recorder STATIC find_program.c)
 target_include_directories(recorder PUBLIC . PRIVATE ../src)
-target_compile_definitions(recorder PRIVATE PLUGIN_FROM_COMMAND="${plugin_from_command}")
 target_link_libraries(recorder PRIVATE libtracefold PkgConfig::PACKAGES Threads::Threads)
-
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  file(GLOB plugin_sources CONFIGURE_DEPENDS plugin/*.c)
-  add_library(tracefold-qemu MODULE ${plugin_sources} launch.c
-              ../src/base/map.c ../src/base/pages.c ../src/base/vector.c
-              ../src/code/x86.c ../src/code/x86_encoding.c ../src/code/x86_flow.c)
-  target_include_directories(tracefold-qemu PRIVATE . ../src ../include)
-  target_link_libraries(tracefold-qemu PRIVATE ${ZYDIS_LIBRARY} Threads::Threads)
-  set_target_properties(tracefold-qemu PROPERTIES PREFIX ""
-                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  # QEMU has no sanitizer's runtime.
-  foreach(property COMPILE_OPTIONS LINK_OPTIONS)
-    get_directory_property(options ${property})
-    list(FILTER options EXCLUDE REGEX sanitize)
-    set_target_properties(tracefold-qemu PROPERTIES ${property} "${options}")
-  endforeach()
-  # The host mispredicts one indirect jump more often than a few conditional ones.
-  target_compile_options(tracefold-qemu PRIVATE -fno-jump-tables)
-  add_dependencies(recorder tracefold-qemu)
-  install(TARGETS tracefold-qemu LIBRARY DESTINATION ${plugin_folder})
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_sources(recorder PRIVATE unsupported.c)
+  return()
 endif()
+
+enable_language(ASM)
+file(GLOB collector_sources CONFIGURE_DEPENDS collector/*.[cS] writer/*.c)
+target_sources(recorder PRIVATE record.c launch.c ${collector_sources})
+
+# The runtime has no C library, no vector registers and no sanitizer, whatever flags the rest has.
+string(REGEX REPLACE "(^| )(-fsanitize|-fprofile|--coverage|-flto|-pg|-specs)[^ ]*" "" CMAKE_C_FLAGS
+       "${CMAKE_C_FLAGS}")
+set(CMAKE_EXE_LINKER_FLAGS "")
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.[cS] translator/*.c)
+add_executable(runtime ${runtime_sources} ../src/code/x86_encoding.c ../src/code/x86_flow.c)
+get_directory_property(options COMPILE_OPTIONS)
+list(FILTER options EXCLUDE REGEX sanitize)
+set(freestanding -O2 -fPIE -ffreestanding -fbuiltin -mgeneral-regs-only -fno-stack-protector
+                 -fcf-protection=none -fno-asynchronous-unwind-tables -Wp,-U_FORTIFY_SOURCE)
+set(script ${CMAKE_CURRENT_SOURCE_DIR}/runtime/image.ld)
+set_target_properties(runtime PROPERTIES COMPILE_OPTIONS "${options};${freestanding}" LINK_DEPENDS ${script}
+  LINK_OPTIONS "-nostdlib;-static-pie;LINKER:-T,${script},--build-id=none,-z,norelro")
+target_include_directories(runtime PRIVATE . ../src)
+
+set(image ${CMAKE_CURRENT_BINARY_DIR}/runtime.bin)
+add_custom_command(OUTPUT ${image} DEPENDS runtime
+  COMMAND ${CMAKE_OBJCOPY} -O binary -j .text -j .data $<TARGET_FILE:runtime> ${image})
+set_source_files_properties(collector/image.S PROPERTIES OBJECT_DEPENDS ${image}
+                            COMPILE_DEFINITIONS RUNTIME_IMAGE="${image}")

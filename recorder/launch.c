@@ -1,164 +1,163 @@
 #include "launch.h"
 
-#include "base/reader.h"
-#include "base/vector.h"
+#include "base/error.h"
+#include "privileges.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
-#include <stdio.h>
+#include <signal.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+#include <unistd.h>
 
-static enum program_kind invalid(int reason)
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+static const int forwarded_signals[] = {SIGHUP,	 SIGINT,  SIGQUIT, SIGTERM,
+					SIGUSR1, SIGUSR2, SIGALRM};
+
+/* For the signal handlers. */
+static pid_t command_pid;
+static struct session *open_session;
+
+static void on_signal(int signal, siginfo_t *info, void *context)
 {
-	errno = reason;
-	return PROGRAM_INVALID;
+	int saved = errno;
+
+	(void)context;
+	if (signal == SIGCHLD)
+		open_session->request_bell++;
+	else if (info->si_code <= 0 && info->si_pid != command_pid)
+		kill(command_pid, signal); /* What a terminal sends has reached the command too. */
+	errno = saved;
 }
 
-static bool changes_identity(const struct stat *file)
+void stop_forwarding_signals(void)
 {
-	return (file->st_mode & S_ISUID && file->st_uid != geteuid()) ||
-	       (file->st_mode & S_ISGID && file->st_gid != getegid());
+	for (size_t i = 0; i < TRF_COUNT(forwarded_signals); i++)
+		signal(forwarded_signals[i], SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
 }
 
-static bool is_x86_64(const char *head)
+static bool is_elf(const char *path)
 {
-	return head[EI_CLASS] == ELFCLASS64 &&
-	       trf_load_le((const uint8_t *)head + offsetof(Elf64_Ehdr, e_machine), 2) == EM_X86_64;
+	char magic[SELFMAG] = "";
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	bool is_read = read(file, magic, SELFMAG) == SELFMAG;
+
+	close(file);
+	return is_read && !memcmp(magic, ELFMAG, SELFMAG);
 }
 
-/* As the kernel does: the interpreter, then all the rest as one argument. */
-static const char *add_interpreter(struct program *program, char *line)
+/* Waits for a byte that says that it is followed. It sends back an errno if it cannot go on. */
+static _Noreturn void become_command(const char *path, char **command, int channel)
 {
-	char *end = line + strcspn(line, "\n");
+	char byte;
 
-	while (end[-1] == ' ' || end[-1] == '\t')
-		end--;
-	*end = 0;
+	if (read(channel, &byte, 1) == 1) {
+		/* execvp() has a shell run what the kernel cannot, which is no use for a binary. */
+		(is_elf(path) ? execv : execvp)(path, command);
 
-	char *interpreter = line + 2 + strspn(line + 2, " \t");
-	char *gap = interpreter + strcspn(interpreter, " \t");
-	if (*gap)
-		program->words[program->word_count++] = gap + strspn(gap, " \t");
-	*gap = 0;
-	return program->words[program->word_count++] = interpreter;
-}
-
-enum program_kind program_resolve(const char *path, struct program *program)
-{
-	*program = (struct program){.path = path};
-	for (int depth = 0;; depth++) {
-		char *head = program->lines[depth];
-		struct stat file;
-
-		if (stat(path, &file) || faccessat(AT_FDCWD, path, X_OK, AT_EACCESS))
-			return PROGRAM_INVALID;
-		if (!S_ISREG(file.st_mode))
-			return invalid(EACCES);
-
-		int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-		if (descriptor < 0)
-			return PROGRAM_NATIVE;
-		ssize_t size = read(descriptor, head, SCRIPT_LINE_BYTES - 1);
-		close(descriptor);
-
-		if (size >= SELFMAG && !memcmp(head, ELFMAG, SELFMAG))
-			return is_x86_64(head) && !changes_identity(&file) &&
-					       realpath(path, program->binary)
-				       ? PROGRAM_EMULATED
-				       : PROGRAM_NATIVE;
-		if (strncmp(head, "#!", 2) != 0)
-			return invalid(ENOEXEC);
-		if (depth == MAX_SCRIPT_DEPTH)
-			return invalid(ELOOP);
-		if (!depth)
-			program->words[program->word_count++] = path;
-		path = add_interpreter(program, head);
+		int cause = errno;
+		send(channel, &cause, sizeof(cause), MSG_NOSIGNAL);
 	}
+	_exit(EXIT_CANNOT_RUN);
 }
 
-struct words {
-	TRF_VECTOR(char *) list;
-	bool failed;
-};
-
-__attribute__((format(printf, 2, 3))) static void add(struct words *words, const char *format, ...)
+static pid_t fork_command(struct collector *collector, const char *path, const int channel[2])
 {
-	va_list arguments;
-	char *word;
+	struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+	struct sigaction child_action;
+	sigset_t all, before;
 
-	va_start(arguments, format);
-	if (TRF_RESERVE(&words->list, words->list.count + 2) &&
-	    vasprintf(&word, format, arguments) >= 0) {
-		words->list.items[words->list.count++] = word;
-		words->list.items[words->list.count] = NULL;
-	} else {
-		words->failed = true;
+	open_session = collector->session;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	sigaction(SIGCHLD, &action, &child_action);
+	command_pid = fork();
+	if (!command_pid) {
+		sigaction(SIGCHLD, &child_action, NULL);
+		sigprocmask(SIG_SETMASK, &before, NULL);
+		close(channel[0]);
+		become_command(path, collector->recording->command, channel[1]);
 	}
-	va_end(arguments);
+	for (size_t i = 0; command_pid > 0 && i < TRF_COUNT(forwarded_signals); i++)
+		sigaction(forwarded_signals[i], &action, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	sigdelset(&before, SIGCHLD);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	close(channel[1]);
+	return command_pid;
 }
 
-static void free_words(struct words *words)
+static enum trf_status refuse(const char *name, const char *cause, int code, int *wait_status,
+			      struct trf_error *error)
 {
-	TRF_EACH(word, &words->list)
-		free(*word);
-	free(words->list.items);
+	*wait_status = W_EXITCODE(code, 0);
+	return trf_fail(error, TRF_ERROR_IO, "cannot run %s: %s", name, cause);
 }
 
-static void add_command(struct words *words, const struct program *program, char *const *arguments,
-			const struct session *session)
+static enum trf_status refuse_by_errno(const char *name, int cause, int *wait_status,
+				       struct trf_error *error)
 {
-	unsigned left = program->word_count;
-	const char *first = *arguments ? *arguments++ : "";
-	char plugin[2 * PATH_MAX], *end = plugin;
-
-	for (const char *letter = session->plugin; (*end++ = *letter); letter++)
-		if (*letter == ',')
-			*end++ = ',';
-	add(words, "%s", session->qemu);
-	add(words, "-cpu");
-	add(words, "max");
-	add(words, "-plugin");
-	add(words, "file=%s", plugin);
-	add(words, "-0");
-	add(words, "%s", left ? program->words[--left] : first);
-	add(words, "%s", program->binary);
-	while (left)
-		add(words, "%s", program->words[--left]);
-	for (; *arguments; arguments++)
-		add(words, "%s", *arguments);
+	return refuse(name, cause == ENOEXEC ? unrecorded_text(UNRECORDED_32_BIT) : strerror(cause),
+		      cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, wait_status, error);
 }
 
-static void add_environment(struct words *words, const struct program *program,
-			    char *const *environment, const struct session *session, int session_id)
+static enum trf_status enter_command(struct collector *collector, pid_t pid, int channel,
+				     int *wait_status, struct trf_error *error)
 {
-	const char *plugin_name = basename(session->plugin);
+	const char *name = *collector->recording->command;
+	enum unrecorded_reason reason;
+	int status = 0, cause = EINTR;
 
-	/* The plug-in is preloaded too. LD_PRELOAD cannot hold a path with spaces. */
-	add(words, "LD_LIBRARY_PATH=%.*s", (int)(plugin_name - session->plugin), session->plugin);
-	add(words, "LD_PRELOAD=%s", plugin_name);
-	add(words, LAUNCH_SESSION "=%d", session_id);
-	add(words, LAUNCH_PROGRAM "=%s", program->binary);
-	add(words, LAUNCH_NAME "=%s", basename(program->path));
-	for (; *environment; environment++)
-		add(words, "%s%s", strncmp(*environment, "LD_", 3) ? "" : LAUNCH_HIDDEN,
-		    *environment);
-}
-
-void program_launch(const struct program *program, char *const *arguments, char *const *environment,
-		    const struct session *session, int session_id)
-{
-	struct words command = {0}, variables = {0};
-	int reason = ENOMEM;
-
-	add_command(&command, program, arguments, session);
-	add_environment(&variables, program, environment, session, session_id);
-	if (!command.failed && !variables.failed) {
-		execve(session->qemu, command.list.items, variables.list.items);
-		reason = errno;
+	if (!follow_exec(pid))
+		return trf_fail(
+			error, TRF_ERROR_UNSUPPORTED,
+			"cannot enter %s with ptrace: %m; recording needs that for a moment at each "
+			"exec, so it cannot run under a debugger, or where kernel.yama.ptrace_scope "
+			"is above 1",
+			name);
+	send(channel, "", 1, MSG_NOSIGNAL);
+	while (waitpid(pid, &status, 0) == pid && WIFSTOPPED(status) &&
+	       follow_pass_stop(pid, status))
+		;
+	if (!WIFSTOPPED(status)) {
+		command_pid = 0;
+		recv(channel, &cause, sizeof(cause), MSG_DONTWAIT);
+		return refuse_by_errno(name, cause, wait_status, error);
 	}
-	free_words(&command);
-	free_words(&variables);
-	errno = reason;
+	return follow_enter(collector, pid, &reason)
+		       ? TRF_OK
+		       : refuse(name, unrecorded_text(reason), EXIT_CANNOT_RUN, wait_status, error);
+}
+
+enum trf_status launch_command(struct collector *collector, pid_t *pid, int *wait_status,
+			       struct trf_error *error)
+{
+	const char *name = *collector->recording->command;
+	char path[PATH_MAX];
+	struct stat file;
+	int channel[2];
+
+	if (!find_program(name, path) || stat(path, &file))
+		return refuse_by_errno(name, errno, wait_status, error);
+	if (gains_privileges(&file, geteuid(), getegid(),
+			     getxattr(path, CAPABILITY_ATTRIBUTE, NULL, 0) > 0))
+		return refuse(name, unrecorded_text(UNRECORDED_SET_ID), EXIT_CANNOT_RUN,
+			      wait_status, error);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel))
+		return trf_fail(error, TRF_ERROR_IO, "cannot start a process: %m");
+	*pid = fork_command(collector, path, channel);
+
+	enum trf_status status =
+		*pid < 0 ? trf_fail(error, TRF_ERROR_IO, "cannot start a process: %m")
+			 : enter_command(collector, *pid, channel[0], wait_status, error);
+	close(channel[0]);
+	if (status != TRF_OK && command_pid > 0 && !kill(*pid, SIGKILL))
+		waitpid(*pid, NULL, 0);
+	return status;
 }

@@ -1,4 +1,4 @@
-/* Recording a command under emulation. This is all that the command line uses of recorder/. */
+/* Recording a command with no PT hardware. This is all that the command line uses of recorder/. */
 #ifndef TRF_RECORDER_RECORDER_H
 #define TRF_RECORDER_RECORDER_H
 
@@ -12,7 +12,7 @@ enum { MIN_PSB_PERIOD = 2048, MAX_PSB_PERIOD = 64 << 20 };
 
 struct recording {
 	char **command;
-	const char *output, *qemu;
+	const char *output;
 	const char *truth;		    /* Gets each thread's count and hash; may be NULL. */
 	uint64_t limit, last, instructions; /* 0 is no bound. */
 	uint64_t psb_period;		    /* A power of two. */

@@ -59,7 +59,7 @@ class RecordingCase(Case):
         return [int(address, 16) for address in re.findall(r"\d+: (0x\w+)", text)]
 
     def assert_exact(self, perf_input="perf.data"):
-        """perf and tracefold both decode what the plug-in saw. Returns the threads from `info`."""
+        """perf and tracefold both decode what the recorder counted. Returns the threads from `info`."""
         truth, by_perf, threads = self.truth(), self.addresses_by_perf(perf_input), self.threads()
         self.assertEqual({tid: summarise(addresses) for tid, addresses in by_perf.items()}, truth)
         self.assertEqual(sum(thread["errors"]["totalCount"] for thread in threads), 0)

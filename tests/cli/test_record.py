@@ -1,4 +1,4 @@
-"""What an emulated recording holds, against perf, the plug-in's own count and the real CPU."""
+"""What an emulated recording holds, against perf, the recorder's own count and the real CPU."""
 import os
 import re
 import signal

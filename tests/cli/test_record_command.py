@@ -5,7 +5,6 @@ import subprocess
 from pathlib import Path
 
 from recording import RecordingCase
-from support import TRACEFOLD
 
 
 def write_script(path, text):
@@ -39,7 +38,6 @@ class Emulation(RecordingCase):
         (self.folder / "foreign").write_bytes(header)
         (self.folder / "foreign").chmod(0o755)
         self.assertIn("not a 64-bit x86 program", self.record("./foreign", status=126).stderr)
-        self.assertIn("./foreign runs unrecorded", self.record("sh", "-c", "./foreign; true").stderr)
 
     def test_it_is_marked_as_emulated(self):
         self.record("true")
@@ -53,12 +51,8 @@ class Emulation(RecordingCase):
     def test_an_old_recording_is_kept_and_survives_failures(self):
         output, old = self.folder / "kept.data", self.folder / "kept.data.old"
         output.write_text("earlier")
-        write_script(self.folder / "newer-qemu", "#!/bin/sh\necho 'plugin requires API version 2' >&2; exit 1\n")
         failures = [(["no-such-command"], 127, "cannot run no-such-command: No such file"),
-                    (["./kept.data"], 126, "Permission denied"),
-                    (["--qemu", "no-such-qemu", "true"], 1, "apt install qemu-user"),
-                    (["--qemu", "/bin/false", "true"], 1, "cannot load plug-ins"),
-                    (["--qemu", "./newer-qemu", "true"], 1, "interface version")]
+                    (["./kept.data"], 126, "Permission denied")]
         for arguments, status, cause in failures:
             self.assertIn(cause, self.tracefold("record", "--emulate", "-o", output, *arguments, status=status).stderr)
             self.assertEqual((output.read_text(), old.exists()), ("earlier", False))
@@ -70,14 +64,6 @@ class Emulation(RecordingCase):
         self.assertEqual(result.stdout, "")
         self.assertIn("cannot write no/folder", result.stderr)
         self.assertIn("No space left", self.record("true", options=["-o", "/dev/full"], status=1).stderr)
-
-    def test_the_plugin_is_found_beside_the_command(self):
-        folder = self.folder / "a folder, moved"
-        folder.mkdir()
-        command = [shutil.copy(TRACEFOLD, folder), "record", "--emulate", "sh", "-c", "/bin/true; true"]
-        self.assertIn(b"qemu.so, is missing", subprocess.run(command, capture_output=True, **self.place).stderr)
-        shutil.copy(Path(TRACEFOLD).with_name("tracefold-qemu.so"), folder)
-        self.assertIn(b"2 threads", subprocess.run(command, capture_output=True, **self.place).stderr)
 
     def test_wrong_usage(self):
         for arguments in ([], ["--limit", "10", "true"], ["--limit", "1X", "true"], ["--psb-period", "5000", "true"],

@@ -1,0 +1,106 @@
+/*
+ * The collector is the recorder's own process. Its first thread serves requests and follows exec.
+ * Workers turn the threads' logs into packets and records.
+ */
+#ifndef TRF_RECORDER_COLLECTOR_COLLECTOR_H
+#define TRF_RECORDER_COLLECTOR_COLLECTOR_H
+
+#include "clock.h"
+#include "packer.h"
+#include "session.h"
+#include "writer/keep.h"
+#include "writer/tail.h"
+
+enum { GROUP_SLOTS = 64, MAX_WORKERS = 64 };
+
+/* What is known of the thread in a slot. */
+struct member {
+	pthread_mutex_t lock; /* Taken before the collector's. */
+	struct slot *slot;
+	uint32_t index;
+	bool is_started;  /* The recording has the thread. */
+	bool has_stopped; /* It has met a bound. Its notes still count, for the other threads. */
+	bool took_fatal_signal;
+	struct stream stream;
+	struct packer packer;
+	struct mark last; /* The latest mark in the recording. */
+};
+
+/* Slots are mapped a group at a time, as they come into use. */
+struct group {
+	uint8_t *memory;
+	size_t size;
+	struct member members[GROUP_SLOTS];
+};
+
+/* Why a recording does not cover its whole run. */
+enum partial_cause {
+	PARTIAL_LIMIT,
+	PARTIAL_LAST,
+	PARTIAL_INSTRUCTIONS,
+	PARTIAL_UNRECORDED,
+	PARTIAL_OUTLIVED,
+	PARTIAL_FAILED,
+	PARTIAL_CAUSES
+};
+
+struct collector {
+	const struct recording *recording;
+	struct session *session;
+	int session_file;
+	struct clock clock;
+	struct group *_Atomic groups[MAX_SLOTS / GROUP_SLOTS];
+	atomic_bool is_stopping, is_partial[PARTIAL_CAUSES];
+
+	pthread_mutex_t lock; /* For all that follows. */
+	struct perf_file file;
+	struct keeper keeper;
+	struct tail tail;
+	FILE *truth;
+	uint32_t stream_count, open_streams, unrecorded_count;
+	uint64_t packet_bytes, latest_time; /* Of what --limit has let through. */
+	pthread_t workers[MAX_WORKERS];
+	unsigned worker_count, max_workers;
+};
+
+/* members.c */
+enum trf_status collector_open_session(struct collector *collector, struct trf_error *error);
+void collector_close_session(struct collector *collector);
+struct member *collector_member(struct collector *collector, uint32_t index); /* May be NULL. */
+/* The next member from @p *index on whose slot is in the set, or NULL. Moves the index past it. */
+struct member *collector_next(struct collector *collector, const struct slot_set *set,
+			      uint32_t *index);
+/* These need the member's lock. The first takes in the rest of its log. */
+void member_end(struct collector *collector, struct member *member);
+bool member_is_alive(const struct member *member);
+/* Ends the traces of threads that have been killed. */
+void collector_reap(struct collector *collector);
+
+/* drain.c. These need the member's lock. */
+void member_drain(struct collector *collector, struct member *member);
+void member_stop(struct collector *collector, struct member *member);
+
+/* notes.c */
+void take_note(struct collector *collector, struct member *member, const struct note *note,
+	       const uint8_t *data);
+const char *unrecorded_text(enum unrecorded_reason reason);
+/* Needs the collector's lock. */
+void warn_unrecorded(struct collector *collector, const char *name, enum unrecorded_reason reason);
+
+/* workers.c */
+bool workers_start(struct collector *collector);
+void workers_stop(struct collector *collector);
+
+/* requests.c */
+void collector_serve(struct collector *collector);
+
+/* follow.c */
+bool follow_exec(pid_t tid);
+void follow_cancel(pid_t tid);
+/* Lets a followed thread go on from a stop. False if it is the stop at its exec. */
+bool follow_pass_stop(pid_t tid, int wait_status);
+/* Puts the runtime into a process that has stopped at its exec. It stays stopped. */
+bool follow_enter(struct collector *collector, pid_t pid, enum unrecorded_reason *reason);
+void follow_release(pid_t pid);
+
+#endif

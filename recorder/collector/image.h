@@ -1,0 +1,12 @@
+/* What the collector puts into a program at its start. */
+#ifndef TRF_RECORDER_COLLECTOR_IMAGE_H
+#define TRF_RECORDER_COLLECTOR_IMAGE_H
+
+#include <stdint.h>
+
+extern const uint8_t runtime_image[], runtime_image_end[];
+
+/* The code that loads the runtime. The path of the session's file must follow it. */
+extern const uint8_t loader[], loader_end[];
+
+#endif

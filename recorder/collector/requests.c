@@ -1,0 +1,113 @@
+/* Serving what recorded threads cannot do without a descriptor. */
+#include "collector.h"
+
+#include "futex.h"
+
+struct maps_line {
+	struct range range;
+	uint64_t inode;
+	const char *path;
+};
+
+/* A line is "start-end permissions offset device inode path". */
+static struct maps_line parse_maps_line(char *text)
+{
+	struct maps_line line = {0};
+
+	line.range.start = strtoull(text, &text, 16);
+	line.range.end = strtoull(text + 1, &text, 16);
+	line.range.flags =
+		(text[1] == 'r' ? RANGE_READABLE : 0) | (text[2] == 'w' ? RANGE_WRITABLE : 0) |
+		(text[3] == 'x' ? RANGE_EXECUTABLE : 0) | (text[4] == 's' ? RANGE_SHARED : 0);
+	line.range.offset = strtoull(text + 6, &text, 16);
+	line.inode = strtoull(text + 1 + strcspn(text + 1, " "), &text, 10);
+	text += strspn(text, " ");
+	text[strcspn(text, "\n")] = 0;
+	line.path = text;
+	return line;
+}
+
+static uint32_t keep(struct collector *collector, const struct maps_line *line)
+{
+	if (!(line->range.flags & RANGE_EXECUTABLE))
+		return 0;
+	pthread_mutex_lock(&collector->lock);
+
+	uint32_t binary = keep_binary(&collector->keeper, line->path, line->inode);
+	pthread_mutex_unlock(&collector->lock);
+	return binary;
+}
+
+/* A file that is mapped many times over is answered for in bulk, as each survey reads them all. */
+static bool survey(struct collector *collector, pid_t tid, struct request *request)
+{
+	char path[32], *text = NULL;
+	size_t room = 0;
+	uint32_t count = 0;
+	uint64_t inode = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/maps", tid);
+
+	FILE *maps = fopen(path, "re");
+	if (!maps)
+		return false;
+	while (count < MAX_SURVEYED && getline(&text, &room, maps) > 0) {
+		struct maps_line line = parse_maps_line(text);
+
+		if (line.range.end <= request->address)
+			continue;
+		if (count ? line.inode != inode : line.range.start > request->address)
+			break;
+		line.range.binary = keep(collector, &line);
+		if (!count || line.range.binary)
+			request->ranges[count++] = line.range;
+		if (!request->ranges->binary || !line.inode)
+			break;
+		inode = line.inode;
+	}
+	request->range_count = count;
+	free(text);
+	fclose(maps);
+	return true;
+}
+
+static bool read_page(struct collector *collector, struct request *request)
+{
+	pthread_mutex_lock(&collector->lock);
+
+	bool is_read = keep_read(&collector->keeper, request->binary, request->offset,
+				 request->page, PAGE);
+	pthread_mutex_unlock(&collector->lock);
+	return is_read;
+}
+
+static bool grant(struct collector *collector, struct slot *slot)
+{
+	switch (slot->pending) {
+	case REQUEST_SURVEY:
+		return survey(collector, slot->tid, &slot->request);
+	case REQUEST_FILE_PAGE:
+		return read_page(collector, &slot->request);
+	case REQUEST_FOLLOW_EXEC:
+		return follow_exec(slot->tid);
+	case REQUEST_EXEC_FAILED:
+		follow_cancel(slot->tid);
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* The same thread reaps, so no slot changes hands while its request is served. */
+void collector_serve(struct collector *collector)
+{
+	struct slot_set *asking = &collector->session->asking;
+	uint32_t index = 0;
+
+	for (struct member *member; (member = collector_next(collector, asking, &index));) {
+		slot_set_remove(asking, member->index);
+		member->slot->request.is_granted = grant(collector, member->slot);
+		member->slot->pending = REQUEST_NONE;
+		futex_wake(&member->slot->pending);
+	}
+}

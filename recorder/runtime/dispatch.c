@@ -1,0 +1,159 @@
+/* What happens between leaving translated code and going back to it. */
+#include "signals.h"
+#include "translator/translator.h"
+
+enum { TRAP_FLAG = 0x100 };
+
+#define VSYSCALL_PAGE UINT64_C(0xffffffffff600000)
+#define ADDRESS_LIMIT (UINT64_C(1) << 47)
+
+/* Does all that the thread may have been kicked for. */
+static void attend(struct thread *thread)
+{
+	thread->is_kicked = false;
+	thread_unpark(thread);
+	if (thread->process->is_leaving)
+		leave_thread(thread);
+	if (thread->registers[REG_EFL] & TRAP_FLAG)
+		leave_process(thread, UNRECORDED_DEBUGGED);
+	if (thread->has_signal || thread->has_waiting_mask)
+		signals_attend(thread);
+	cache_attend(thread);
+}
+
+/* The kernel emulates these three functions of old static programs, with no instruction run. */
+static bool run_vsyscall(struct thread *thread)
+{
+	static const long numbers[] = {SYS_gettimeofday, SYS_time, SYS_getcpu};
+	uint64_t *registers = thread->registers, offset = registers[REG_RIP] - VSYSCALL_PAGE;
+
+	if (offset % 1024 || offset / 1024 >= TRF_COUNT(numbers) ||
+	    !read_program(&registers[REG_RIP], registers[REG_RSP], sizeof(uint64_t)))
+		return false;
+	registers[REG_RSP] += sizeof(uint64_t);
+	registers[REG_RAX] = system_call(numbers[offset / 1024],
+					 (long[6]){registers[REG_RDI], registers[REG_RSI]});
+	return true;
+}
+
+static struct entry *find_or_translate(struct thread *thread, enum entry_kind kind,
+				       struct exit *from)
+{
+	uint64_t address = thread->registers[REG_RIP];
+	struct entry *entry = from ? NULL : cache_find(address, kind);
+
+	if (entry)
+		return entry;
+
+	bool was_held = clock_hold(thread);
+	lock_space(thread);
+	entry = cache_find(address, kind);
+	if (!entry)
+		entry = translate(thread, address, kind == ENTRY_CALL ? ENTRY_PLAIN : kind);
+	if (from)
+		cache_link(from, entry);
+	unlock_space();
+	clock_release(thread, was_held);
+	return entry;
+}
+
+/* False if the thread was kicked meanwhile. */
+static bool prepare_to_run(struct thread *thread)
+{
+	uint64_t code_time = space.code_time;
+
+	/* A decoder looks at the mappings again when tracing comes back on. */
+	if (thread->code_time != code_time) {
+		log_interrupt(thread);
+		thread_catch_up(thread, code_time);
+		thread->code_time = code_time;
+	}
+	if (!thread->is_tracing)
+		log_mark(thread, LOG_ON);
+	else if (thread->log >= thread->next_tick)
+		log_mark(thread, LOG_TICK);
+	thread->deadline = (uintptr_t)thread->next_tick;
+	return !thread->is_kicked;
+}
+
+/* @p from is a branch that is to lead straight to the code from now on, or NULL. */
+static const struct entry *go_on(struct thread *thread, enum entry_kind kind, struct exit *from)
+{
+	for (;; from = NULL) {
+		uint32_t generation = thread->cache_generation;
+
+		attend(thread);
+		if (generation != thread->cache_generation)
+			from = NULL;
+		if (thread->registers[REG_RIP] >= VSYSCALL_PAGE && run_vsyscall(thread)) {
+			kind = ENTRY_PLAIN;
+			continue;
+		}
+
+		const struct entry *entry = find_or_translate(thread, kind, from);
+		if (prepare_to_run(thread))
+			return entry;
+	}
+}
+
+const void *dispatch_anew(struct thread *thread)
+{
+	return go_on(thread, ENTRY_PLAIN, NULL)->body;
+}
+
+const void *dispatch_miss(struct thread *thread, enum landing_kind kind)
+{
+	uint64_t address = thread->registers[REG_RIP];
+
+	/* perf takes a packet with the address 0 for an error. */
+	if (!address || address >= ADDRESS_LIMIT) {
+		thread->log -= RECORD_BYTES;
+		log_mark(thread, LOG_ASTRAY);
+		return dispatch_anew(thread);
+	}
+
+	const struct entry *entry = go_on(thread, (enum entry_kind)kind, NULL);
+	thread->tables[kind][table_index(kind, address)] = entry->code;
+	return entry->body;
+}
+
+const void *dispatch_exit(struct thread *thread, struct exit *exit)
+{
+	uint64_t *registers = thread->registers;
+
+	registers[REG_RIP] = exit->address;
+	switch (exit->kind) {
+	case EXIT_LINK:
+	case EXIT_LINK_CALL:
+		return go_on(thread, linked_kind(exit), exit)->body;
+	case EXIT_TICK:
+		if (!thread->is_kicked && prepare_to_run(thread))
+			return exit_site(exit);
+		break;
+	case EXIT_BEFORE_SILENT:
+		log_interrupt(thread);
+		log_mark(thread, LOG_ON);
+		return exit_site(exit);
+	case EXIT_AFTER_SILENT:
+		log_interrupt(thread);
+		break;
+	case EXIT_STALE:
+		lock_space(thread);
+		cache_drop_unit(exit->unit);
+		unlock_space();
+		break;
+	case EXIT_SYSTEM_CALL:
+		run_system_call(thread);
+		break;
+	case EXIT_TRANSACTION: /* It aborts at once, as any may. */
+		log_interrupt(thread);
+		registers[REG_RIP] += exit->displacement;
+		registers[REG_RAX] = 0;
+		break;
+	case EXIT_FOREIGN:
+		leave_process(thread, exit->reason);
+	}
+	if (exit->kind == EXIT_SYSTEM_CALL && space.thread_count == 1 && session_is_closed())
+		leave_process(thread, UNRECORDED_CLOSED);
+	return dispatch_anew(thread);
+}

@@ -1,0 +1,200 @@
+/*
+ * The runtime lives in each recorded process. It shares nothing with the program: it has its own
+ * memory and stacks, and leaves the vector registers alone. Translated code enters it for all that
+ * is rare, and the program's registers are then exact and in the struct thread.
+ */
+#ifndef TRF_RECORDER_RUNTIME_RUNTIME_H
+#define TRF_RECORDER_RUNTIME_RUNTIME_H
+
+#include "layout.h"
+#include "log.h"
+#include "session.h"
+#include "system.h"
+
+#pragma GCC visibility push(hidden)
+
+enum { SAVED_REGISTERS = REG_EFL + 1, FAULT_SIGNAL_COUNT = 5, TABLE_ENTRIES = 1 << 16 };
+enum { STACK_BYTES = 64 << 10 };
+
+/* Times that differ by this still differ as nanoseconds. */
+enum { TIME_STEP = 16 };
+
+/* A return or an indirect branch goes by a table to a landing, which checks that it was meant. */
+enum landing_kind { LANDING_RETURN, LANDING_JUMP, LANDING_KINDS };
+
+struct process {
+	int32_t pid;
+	atomic_uint pauser; /* The id of the thread that has stopped the others, or 0. */
+	atomic_bool is_leaving;
+	struct action actions[SIGNAL_COUNT + 1]; /* As the program believes them to be. */
+};
+
+struct thread {
+	uint64_t registers[SAVED_REGISTERS];
+	uint8_t *log;		    /* In %r11 while translated code runs. */
+	_Atomic uintptr_t deadline; /* Translated code comes back once the log has reached this. */
+	struct thread *self;
+	const void *resume;
+	atomic_bool has_signal;
+
+	/* For translated code. */
+	void (*enter)(void), (*missed[LANDING_KINDS])(void);
+	uint64_t spilled_rax, spilled_scratch;
+	uint64_t count, hash; /* Of the instructions that have run, if the session counts. */
+
+	struct process *process;
+	struct thread *next, **link;
+	int32_t tid, parent_pid, parent_tid;
+	atomic_bool is_kicked; /* Something needs it in the runtime. */
+	atomic_bool is_parked; /* It touches neither its log nor the cache until it may. */
+	bool is_vforked, is_in_exec;
+	uint64_t clone_flags;
+	uint32_t cache_generation; /* Of what its tables point to. */
+
+	struct slot *slot; /* At the start of its block of memory. */
+	uint32_t slot_index, ring_bytes;
+	uint64_t lap_start, announced; /* Positions in the log. */
+	uint8_t *last_mark, *next_tick;
+	uint32_t stride; /* The bytes of log between two ticks. */
+	bool is_tracing;
+	uint64_t lag, held_at; /* The second is the TSC while its clock stands still, or 0. */
+	_Atomic uint64_t time; /* Of its last mark. */
+	uint64_t code_time;    /* The space's, when its trace last came on. */
+
+	/* Signals, as the program believes them to be. */
+	uint64_t mask, waiting_mask;
+	bool has_waiting_mask; /* A call such as sigsuspend() is using that. */
+	stack_t alternate_stack;
+	siginfo_t caught;      /* A signal that awaits an exact state, unless its number is 0. */
+	_Atomic uint64_t held; /* Fault signals that were sent, not raised, and await it too. */
+	siginfo_t held_info[FAULT_SIGNAL_COUNT];
+	siginfo_t fault; /* What the next instruction raises, unless its number is 0. */
+	siginfo_t failed_copy;
+
+	_Alignas(PAGE) const void *tables[LANDING_KINDS][TABLE_ENTRIES];
+};
+
+/* What the threads of an address space share. A child of vfork() is one of them. */
+struct space {
+	struct session *session;
+	struct process *owner;
+	atomic_uint lock; /* For the list of threads, the allocator and the translator. */
+	_Atomic(struct thread *) lock_holder;
+	struct thread *threads;
+	uint32_t thread_count;
+	uint64_t threaded_since;
+	_Atomic uint64_t code_time; /* When the code that a decoder reads last changed. */
+	uint64_t home;		    /* Our memory is asked for around here. */
+};
+
+extern struct space space;
+
+static inline struct thread *current_thread(void)
+{
+	struct thread *thread;
+
+	__asm__ volatile("mov %%gs:%c1, %0" : "=r"(thread) : "i"(THREAD_SELF));
+	return thread;
+}
+
+/* Makes the thread enter the runtime soon. */
+static inline void kick(struct thread *thread)
+{
+	thread->is_kicked = true;
+	thread->deadline = 0;
+}
+
+/* switch.S */
+void enter_runtime(void), missed_return(void), missed_jump(void);
+_Noreturn void restart_runtime(void);
+_Noreturn void run_natively(const uint64_t registers[SAVED_REGISTERS]);
+_Noreturn void return_from_signal(const struct context *context);
+_Noreturn void unmap_and_exit(void *memory, size_t size, long status);
+_Noreturn void raise_for_frame(void);
+void signal_restorer(void);
+long system_call_for_program(long number, const long arguments[6]);
+long clone_into_runtime(long number, const long arguments[6], struct thread *child);
+/* Copies to or from the program's memory. Returns how many bytes a fault has left uncopied. */
+size_t copy_guarded(void *to, const void *from, size_t size);
+extern const char call_window_start[], call_window_end[], call_interrupted[];
+extern const char guarded_access[], guarded_end[], image_start[];
+
+static inline bool read_program(void *to, uint64_t address, size_t size)
+{
+	return !copy_guarded(to, pointer_to(address), size);
+}
+
+static inline bool write_program(uint64_t address, const void *from, size_t size)
+{
+	return !copy_guarded(pointer_to(address), from, size);
+}
+
+/* dispatch.c. Each returns the translated code to go on with. */
+struct exit;
+const void *dispatch_exit(struct thread *thread, struct exit *exit);
+const void *dispatch_miss(struct thread *thread, enum landing_kind kind);
+const void *dispatch_anew(struct thread *thread);
+
+/* memory.c. If memory runs out, the process goes on natively. */
+void *map_near(uint64_t hint, size_t size, int protection); /* Returns NULL instead. */
+void *map_zeros(size_t size);
+void populate(void *memory, size_t size); /* Saves a page fault for each page. */
+void unmap(void *memory, size_t size);
+void *allocate(size_t size); /* Zeroed, and never freed. Needs the lock. */
+void lock_space(struct thread *thread);
+void unlock_space(void);
+
+/* slot.c */
+bool session_is_closed(void);
+bool slot_attach(struct thread *thread, uint32_t index);
+void slot_announce(struct thread *thread);
+void slot_end(struct thread *thread);
+bool slot_request(struct thread *thread, enum request_kind kind);
+
+/* marks.c */
+void log_mark(struct thread *thread, enum log_record kind);
+void log_interrupt(struct thread *thread); /* Turns tracing off, if it is on. */
+void log_note(struct thread *thread, struct note note, const void *data);
+void log_name(struct thread *thread, struct note note);
+
+/* clock.c */
+uint64_t thread_time(struct thread *thread);
+void thread_catch_up(struct thread *thread, uint64_t time);
+void thread_catch_up_with_all(struct thread *thread); /* Needs the lock. */
+void clock_publish(struct thread *thread);
+bool clock_hold(struct thread *thread); /* Returns what clock_release() takes. */
+void clock_release(struct thread *thread, bool was_held);
+
+/* thread.c */
+struct thread *thread_create(struct process *process, uint32_t slot_index); /* May be NULL. */
+void thread_enlist(struct thread *thread);
+void thread_delist(struct thread *thread);
+void thread_adopt(struct thread *thread);
+void thread_destroy(struct thread *thread);
+size_t thread_bytes(const struct thread *thread);
+stack_t thread_signal_stack(struct thread *thread);
+void thread_park(struct thread *thread);
+void thread_unpark(struct thread *thread);
+bool process_pause(struct thread *thread); /* False if some thread would not stop. */
+void process_resume(struct thread *thread);
+
+/* ending.c */
+_Noreturn void end_thread(struct thread *thread, long status);
+void end_process(struct thread *thread);
+_Noreturn void leave_process(struct thread *thread, enum unrecorded_reason reason);
+_Noreturn void leave_thread(struct thread *thread);
+_Noreturn void run_unrecorded(struct thread *thread);
+
+/* syscalls.c, clone.c and exec.c */
+void run_system_call(struct thread *thread);
+long pass_to_kernel(struct thread *thread, long number, const long arguments[6]);
+_Noreturn void leave_at_call(struct thread *thread, enum unrecorded_reason reason);
+long run_clone(struct thread *thread, long number, const long arguments[6]);
+_Noreturn void start_cloned(struct thread *thread);
+long run_exec(struct thread *thread, long number, const long arguments[6]);
+_Noreturn void start_program(struct session *session, uint64_t entry, uint64_t stack, uint64_t mask,
+			     uint32_t slot_index);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,98 @@
+/*
+ * The translator copies the program's code to a cache, unchanged but for branches, system calls
+ * and operands relative to %rip. The copy logs each branch through %r11, and keeps the program's
+ * own %r11 in the struct thread. Unless they say otherwise, these calls need the space's lock.
+ */
+#ifndef TRF_RECORDER_TRANSLATOR_TRANSLATOR_H
+#define TRF_RECORDER_TRANSLATOR_TRANSLATOR_H
+
+#include "runtime/runtime.h"
+
+#pragma GCC visibility push(hidden)
+
+enum entry_kind {
+	ENTRY_RETURN = LANDING_RETURN,
+	ENTRY_JUMP = LANDING_JUMP,
+	ENTRY_PLAIN,
+	ENTRY_CALL, /* A call is translated once, so that the CPU can predict its return. */
+};
+
+/* A way into translated code. */
+struct entry {
+	uint64_t key;
+	uint8_t *code;
+	const uint8_t *body; /* Past a landing's check. The runtime goes on here. */
+	struct exit *links;  /* The branches that lead straight here. */
+};
+
+enum exit_kind {
+	EXIT_LINK, /* A direct branch to code that had no translation. */
+	EXIT_LINK_CALL,
+	EXIT_TICK, /* The log has reached its deadline. */
+	EXIT_STALE,
+	EXIT_SYSTEM_CALL,
+	EXIT_TRANSACTION,
+	EXIT_FOREIGN,
+
+	/* Around the branch that closes a cycle with no packets: its rounds must be countable. */
+	EXIT_BEFORE_SILENT,
+	EXIT_AFTER_SILENT,
+};
+
+/* A way out of translated code. The stub that takes it follows. */
+struct exit {
+	uint64_t address; /* Of the program's next instruction. */
+	union {
+		struct exit *next_link;
+		struct unit *unit;
+		int64_t displacement;
+		enum unrecorded_reason reason;
+	};
+	int32_t site; /* From here to a link's displacement, or to where the code goes on. */
+	uint8_t kind;
+	bool is_linked;
+};
+
+static inline uint8_t *exit_site(struct exit *exit)
+{
+	return (uint8_t *)exit + exit->site;
+}
+
+static inline enum entry_kind linked_kind(const struct exit *exit)
+{
+	return exit->kind == EXIT_LINK_CALL ? ENTRY_CALL : ENTRY_PLAIN;
+}
+
+/* Functions are aligned, so the low bits of their addresses alone would collide. */
+static inline uint16_t table_index(enum landing_kind kind, uint64_t address)
+{
+	return kind == LANDING_RETURN ? address : address + (address >> 16);
+}
+
+/* If there is no code at the address, this unlocks and raises the signal that the CPU would. */
+struct entry *translate(struct thread *thread, uint64_t address, enum entry_kind kind);
+
+struct entry *cache_find(uint64_t address, enum entry_kind kind); /* Needs no lock. */
+void cache_link(struct exit *exit, struct entry *entry);
+void cache_drop_unit(struct unit *unit);
+void cache_attend(struct thread *thread); /* Takes the lock if the cache must be emptied. */
+
+/* The program has changed its mappings. */
+bool regions_forget(uint64_t address, uint64_t size); /* True if there was code. */
+void regions_protect(uint64_t address, uint64_t size, long protection, bool is_certain);
+void regions_alter(uint64_t address, uint64_t size);
+
+enum recovery {
+	RECOVERED_NOTHING,  /* The address is not in translated code. */
+	RECOVERED_STALE,    /* Reading the program's code has faulted. The registers skip that. */
+	RECOVERED_FAULT,    /* The thread's registers are those before the instruction. */
+	RECOVERED_TRAP,	    /* They are those after it. */
+	RECOVERED_STEPPING, /* They are those after an instruction that has set the trap flag. */
+};
+
+/* Takes the registers at a fault in translated code back to the program's. Needs no lock. */
+enum recovery recover_state(struct thread *thread, uint64_t registers[NGREG], bool is_trap);
+
+#pragma GCC visibility pop
+
+#endif
