@@ -39,9 +39,7 @@ static struct member describe(const struct trf_candidate *symbol, struct trf_ste
 		.may_lead = !stem.is_doubtful,
 	};
 
-	if (stem.is_unique)
-		member.unit = NO_UNIT;
-	else if (stem.unit_length)
+	if (stem.unit_length)
 		member.unit = trf_hash_bytes(symbol->name + stem.length, stem.unit_length, 0);
 	else if (symbol->is_static)
 		member.unit = ANY_UNIT + symbol->file;
@@ -161,6 +159,9 @@ static bool note_home(struct grouping *grouping, const struct member *member)
 
 static bool group(struct grouping *grouping)
 {
+	TRF_EACH(member, &grouping->members)
+		if (member->has_namesake && trf_symbol_is_unique(member->symbol->name))
+			member->unit = NO_UNIT;
 	TRF_EACH(member, &grouping->members)
 		if (member->has_namesake && member->may_lead &&
 		    !(offer(grouping, member, member->unit) && offer(grouping, member, ANY_UNIT)))

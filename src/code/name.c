@@ -26,6 +26,11 @@ static bool ends_word(char character)
 	return !character || character == '.' || character == '@';
 }
 
+static const char *word_end(const char *text)
+{
+	return *text ? text + strcspn(text, ".@") : text;
+}
+
 /* The length of a dot and a number at @p text, or 0. */
 static size_t number_length(const char *text)
 {
@@ -78,13 +83,22 @@ static bool read_suffixes(const char *start, bool takes_any, struct trf_stem *st
 /* Rust's older names end with a hash, which tells the instances of a generic function apart. */
 enum { RUST_HASH_DIGITS = 16, RUST_HASH_LENGTH = sizeof("17hE") - 1 + RUST_HASH_DIGITS };
 
-static const char *find_rust_hash(const char *symbol)
+static bool is_rust_hash(const char *at)
 {
-	for (const char *at = symbol; (at = strstr(at, "17h")); at++)
-		if (strspn(at + 3, DIGITS "abcdef") == RUST_HASH_DIGITS &&
-		    at[RUST_HASH_LENGTH - 1] == 'E' && ends_word(at[RUST_HASH_LENGTH]))
-			return at;
-	return NULL;
+	return !memcmp(at, "17h", 3) && strspn(at + 3, DIGITS "abcdef") == RUST_HASH_DIGITS;
+}
+
+/* It stands before the end or a suffix, which is not before @p end. */
+static const char *find_rust_hash(const char *symbol, const char *end)
+{
+	for (;; end++) {
+		end = word_end(end);
+		if (end - symbol >= RUST_HASH_LENGTH && end[-1] == 'E' &&
+		    is_rust_hash(end - RUST_HASH_LENGTH))
+			return end - RUST_HASH_LENGTH;
+		if (!*end)
+			return NULL;
+	}
 }
 
 /* In the Itanium ABI, an L after the namespaces marks a static function. */
@@ -104,18 +118,18 @@ static bool has_internal_linkage(const char *symbol)
 static struct trf_stem take_apart(const char *symbol, const char **end)
 {
 	bool is_mangled = trf_is_mangled(symbol);
-	const char *hash = is_mangled ? find_rust_hash(symbol) : NULL;
+	const char *first_end = word_end(symbol + (*symbol != 0));
+	const char *hash = is_mangled ? find_rust_hash(symbol, first_end) : NULL;
 	struct trf_stem stem = {0};
 
-	*end = hash ? hash + RUST_HASH_LENGTH : symbol + (*symbol != 0);
+	*end = hash ? hash + RUST_HASH_LENGTH : first_end;
 	for (;; ++*end) {
-		*end += strcspn(*end, ".@");
+		*end = word_end(*end);
 		if (**end == '@' ? trf_is_version(symbol, *end)
 				 : !**end || read_suffixes(*end, is_mangled, &stem))
 			break;
 	}
 	stem.length = (hash ? hash : *end) - symbol;
-	stem.is_unique = hash || (is_mangled && !has_internal_linkage(symbol));
 	return stem;
 }
 
@@ -124,6 +138,12 @@ struct trf_stem trf_symbol_stem(const char *symbol)
 	const char *end;
 
 	return take_apart(symbol, &end);
+}
+
+bool trf_symbol_is_unique(const char *symbol)
+{
+	return trf_is_mangled(symbol) &&
+	       (find_rust_hash(symbol, symbol) || !has_internal_linkage(symbol));
 }
 
 size_t trf_symbol_length_without_suffix(const char *symbol)

@@ -33,7 +33,6 @@ struct trf_stem {
 	enum trf_copy_kind kind;
 	bool has_suffix;
 	bool is_doubtful; /* Go's main.cold is a function. It takes a "main" to say otherwise. */
-	bool is_unique;	  /* The language allows one function of this name in a program. */
 };
 
 struct trf_stem trf_symbol_stem(const char *symbol);
@@ -42,6 +41,9 @@ static inline bool trf_is_mangled(const char *symbol)
 {
 	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
 }
+
+/* Whether the language allows only one function of this name in a program. */
+bool trf_symbol_is_unique(const char *symbol);
 
 size_t trf_symbol_length_without_suffix(const char *symbol);
 

@@ -39,6 +39,7 @@ struct trf_source {
 	const struct trf_binary *binary, *debug;
 	bool is_indexed;
 	struct trf_dwarf_file file;
+	struct trf_reader line_tables;
 	struct trf_go_table go;
 	struct trf_problem *problem;
 	TRF_VECTOR(struct unit) units;
@@ -147,6 +148,7 @@ static bool index_units(struct trf_source *source)
 		source->go = trf_go_table_open(source->binary, source->problem);
 		return true;
 	}
+	source->line_tables = trf_dwarf_line_tables(&source->file);
 	source->units.count = source->ranges.count = 0;
 	while (!(result = dwarf_get_units(source->file.dwarf, unit, &unit, NULL, NULL, &die, NULL)))
 		if (die.addr && !add_unit(source, &die))
@@ -243,7 +245,7 @@ static char *full_path(Dwarf_Die *unit, const char *name)
 
 static const uint8_t *md5_of(const struct trf_source *source, struct unit *unit, size_t file)
 {
-	struct trf_reader table = trf_dwarf_line_tables(&source->file);
+	struct trf_reader table = source->line_tables;
 
 	trf_read_bytes(&table, number_of(&unit->die, DW_AT_stmt_list));
 	return trf_line_header_md5(table, file);

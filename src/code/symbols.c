@@ -253,18 +253,41 @@ static bool add_go_functions(struct trf_candidates *candidates, const struct trf
 	return true;
 }
 
+/* A table that has not been pruned has all that .dynsym has, but for the versions. */
+static bool holds_exports(const struct trf_candidates *candidates, Elf *elf)
+{
+	struct trf_section section;
+	size_t globals = 0;
+
+	if (trf_section_by_type(elf, SHT_GNU_verdef, &section) ||
+	    !trf_section_by_type(elf, SHT_DYNSYM, &section))
+		return false;
+	TRF_EACH(symbol, &candidates->symbols)
+		globals += symbol->binding != STB_LOCAL;
+
+	Elf_Data *data = trf_section_data(section.handle);
+	GElf_Sym symbol;
+	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++)
+		if (symbol.st_shndx != SHN_UNDEF && symbol.st_size &&
+		    GELF_ST_TYPE(symbol.st_info) != STT_TLS && !globals--)
+			return false;
+	return true;
+}
+
 static bool gather(struct trf_candidates *candidates, const struct trf_binary *binary,
 		   const struct trf_binary *debug)
 {
 	if (!trf_candidates_add_table(candidates, binary->elf, SHT_SYMTAB))
 		return false;
+
+	bool is_whole = candidates->symbols.count && holds_exports(candidates, binary->elf);
 	if (candidates->symbols.count == 0 && debug && debug->elf &&
 	    !trf_candidates_add_table(candidates, debug->elf, SHT_SYMTAB))
 		return false;
 	if (candidates->symbols.count == 0 && !add_go_functions(candidates, binary))
 		return false;
 	return trf_candidates_link_copies(candidates, true) &&
-	       trf_candidates_add_table(candidates, binary->elf, SHT_DYNSYM) &&
+	       (is_whole || trf_candidates_add_table(candidates, binary->elf, SHT_DYNSYM)) &&
 	       trf_candidates_add_plt(candidates, binary);
 }
 
