@@ -241,6 +241,19 @@ static void read_timebase(struct bundle *bundle, bool is_needed)
 		trf_json_refuse(&conversion, "timeMult is 0, so context switches have no times,");
 }
 
+static bool read_losses(struct bundle *bundle)
+{
+	struct trf_json losses = trf_json_field(&bundle->root, "ptPartial");
+
+	for (size_t i = 0; losses.value && i < trf_json_length(&losses); i++) {
+		struct trf_json loss = trf_json_element(&losses, i);
+
+		if (!trf_trace_warn_of_loss(bundle->trace, "%s", trf_json_string(&loss, "cause")))
+			return false;
+	}
+	return true;
+}
+
 static enum trf_status read_parts(struct bundle *bundle)
 {
 	struct trf_json type = trf_json_field(&bundle->root, "type");
@@ -261,6 +274,8 @@ static enum trf_status read_parts(struct bundle *bundle)
 			&cpus,
 			"per-CPU mode is chosen with no CPU in it; to read the threads' own files, remove the empty list");
 	read_timebase(bundle, bundle->is_per_cpu && !is_kernel);
+	if (!read_losses(bundle))
+		return trf_no_memory(bundle->error);
 	TRF_TRY(bundle->document.status);
 	if (is_kernel)
 		return read_kernel(bundle, &cpus);

@@ -297,6 +297,15 @@ static void put_settings(struct trf_json_out *json, const struct trf_trace *trac
 	}
 	if (trace->is_emulated)
 		trf_json_put_true(json, "ptEmulated");
+	if (trace->recorded_losses) {
+		trf_json_begin(json, "ptPartial", '[');
+		for (size_t i = 0; i < trace->recorded_losses; i++) {
+			trf_json_begin(json, NULL, '{');
+			trf_json_put_string(json, "cause", trace->losses.items[i]);
+			trf_json_end(json, '}');
+		}
+		trf_json_end(json, ']');
+	}
 	if (trace->timebase.multiplier) {
 		trf_json_begin(json, "tscPerfZeroConversion", '{');
 		trf_json_put_number(json, "timeMult", trace->timebase.multiplier);

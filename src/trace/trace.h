@@ -87,8 +87,11 @@ struct trf_trace {
 	/* The lock is held to decode and to read the warnings. What decoding sets never changes. */
 	pthread_mutex_t lock;
 	TRF_VECTOR(char *) warnings;
-	TRF_VECTOR(const char *)
-	losses; /* The warnings that say that a part of the run is missing. */
+
+	/* The warnings that say that a part of the run is missing. */
+	TRF_VECTOR(const char *) losses;
+	size_t recorded_losses; /* How many of them came before decoding. */
+
 	struct trf_step_table tables[TRF_GRAINS];
 	struct trf_history *histories[TRF_GRAINS];
 	struct trf_step_table *indexed_with;

@@ -3,10 +3,9 @@ import shutil
 
 from names_support import SOURCES, NamesCase
 from packets import psb, tsc
-from perf_writer import PerfCase, visit
+from perf_writer import CPU_DESCRIPTION, PerfCase, visit
 from support import run, run_json
 
-CPU_DESCRIPTION = 8
 PROGRAM = """#include "work.h"
 static %s void task(long rounds) { WORK(rounds); }
 int main(void) { void (*volatile call)(long) = task; task(%d); %s return 0; }
@@ -30,7 +29,8 @@ class Partial(PerfCase):
                              "of a newer kind": "of a newer kind"}.items():
             part = self.made("part", "; thread 1: SIGSEGV at 0x1" * 7 + f"; partial: {cause}; thread 2: SIGINT at 0x1")
             run("merge", whole, part, "-o", saved)
-            for path in part, saved:
+            run("export", part, "--format", "bundle", "-o", bundle := self.scratch / cause)
+            for path in part, saved, bundle:
                 self.assertRegex(run("info", path).stdout, f"Partial: {part} is a partial recording: .*{words}")
                 self.assertIn(words, run_json("info", path)["partial"][0])
                 for side, sides in ("second", (whole, path)), ("first", (path, whole)):

@@ -3,7 +3,7 @@ import shutil
 
 from names_support import SOURCES, NamesCase, own_costs
 from packets import psb, tsc
-from perf_writer import PID, PerfCase, jit_load, jitdump, visit
+from perf_writer import CPU_DESCRIPTION, PID, PerfCase, jit_load, jitdump, visit
 from support import run, run_json
 
 
@@ -50,6 +50,16 @@ class Reuse(PerfCase):
 
     def test_a_function_that_never_ran_is_passed_over(self):
         self.assertEqual(self.names([(16, 1), (0, 1)], [(0, 8, "idle"), (0, 8, "a"), (16, 8, "b")]), ["b", "a"])
+
+    def test_a_map_that_the_recorder_did_not_keep_is_another_process(self):
+        self.save(jitdump(jit_load(100, self.AT, "[generated]", 0)), f"jit-{PID}.dump")
+        self.save(f"{self.AT:x} 8 named\n".encode(), f"root/tmp/perf-{PID}.map")
+        for notes, name in ("", "named"), ("; jitdumps: abcdef", "[generated]"):
+            recording = self.recording()
+            recording.features[CPU_DESCRIPTION] = recording.string("Emulated by tracefold" + notes)
+            recording.mmap("//anon", self.AT, 0x1000)
+            recording.auxtrace(psb(150) + visit(self.AT))
+            self.assertEqual(self.ran(self.save(recording), "--sysroot", self.scratch / "root"), [name])
 
     def test_a_load_spans_functions(self):
         self.assertEqual(self.names([(0, 4)], [(1, 1, "a"), (2, 8, "b")]), ["[generated]", "a", "b", "b"])

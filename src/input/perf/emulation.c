@@ -71,3 +71,8 @@ bool trf_perf_emulation_take(struct trf_trace *trace, const char *cpu_descriptio
 		       trace,
 		       "more threads died of signals; `perf report --header-only` lists them all");
 }
+
+bool trf_perf_emulation_keeps_maps(const char *cpu_description)
+{
+	return cpu_description && strstr(cpu_description, "; jitdumps: ");
+}

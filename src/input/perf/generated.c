@@ -1,5 +1,6 @@
 #include "input/perf/generated.h"
 
+#include "input/perf/emulation.h"
 #include "input/perf/load_names.h"
 #include "input/text.h"
 
@@ -40,15 +41,18 @@ static bool find_jitdump(const struct trf_trace *trace, const char *original, ch
 	return (slash && is_beside(trace->path, slash + 1, path)) || find(trace, original, path);
 }
 
-/* The recorder keeps a copy beside the jitdump. */
-static bool find_map_file(const struct trf_trace *trace, const struct trf_module *jitdump,
+/* Where the recorder keeps a copy beside the jitdump, one in /tmp is another process's. */
+static bool find_map_file(const struct trf_perf_machine *machine, const struct trf_module *jitdump,
 			  int32_t pid, char path[PATH_ROOM])
 {
-	char name[32];
+	char original[32];
 
-	snprintf(name, sizeof(name), "/tmp/perf-%d.map", pid);
-	return (jitdump && is_beside(jitdump->path, trf_path_name(name), path)) ||
-	       find(trace, name, path);
+	snprintf(original, sizeof(original), "/tmp/perf-%d.map", pid);
+
+	const char *name = trf_path_name(original);
+	bool is_kept = trf_perf_emulation_keeps_maps(machine->header->cpu_description);
+	return (jitdump && is_beside(jitdump->path, name, path)) ||
+	       find(machine->trace, is_kept ? name : original, path);
 }
 
 static bool open_source(struct trf_trace *trace, const struct trf_perf_process *process,
@@ -223,9 +227,9 @@ static bool add_names(const struct trf_perf_machine *machine, const struct sourc
 	if (!process->anonymous && !source->module)
 		return true;
 
-	bool has_map = find_map_file(trace, source->module, process->pid, path);
+	bool has_map = find_map_file(machine, source->module, process->pid, path);
 	if (!has_map && process->parent && next_exec(process->space, 0) == UINT64_MAX)
-		has_map = find_map_file(trace, source->module, processes[process->parent - 1].pid,
+		has_map = find_map_file(machine, source->module, processes[process->parent - 1].pid,
 					path);
 	if (has_map && !(check_map_file(trace, path) &&
 			 (!process->anonymous || name_anonymous(trace, process, path))))
