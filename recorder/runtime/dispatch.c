@@ -2,7 +2,8 @@
 #include "signals.h"
 #include "translator/translator.h"
 
-enum { TRAP_FLAG = 0x100 };
+/* Nested task, alignment check and CPUID. A JVM flips them to tell old processors apart. */
+enum { SHOWN_FLAGS = 0x244000 };
 
 #define VSYSCALL_PAGE UINT64_C(0xffffffffff600000)
 #define ADDRESS_LIMIT (UINT64_C(1) << 47)
@@ -117,6 +118,23 @@ const void *dispatch_miss(struct thread *thread, enum landing_kind kind)
 	return entry->body;
 }
 
+/* The trap and alignment flags would act on our instructions too, so they are never really set. */
+static void move_flags(struct thread *thread, const struct exit *exit)
+{
+	uint64_t *registers = thread->registers, flags = registers[REG_EFL] | thread->shown_flags;
+	uint64_t place = registers[REG_RSP] - (exit->kind == EXIT_PUSH_FLAGS ? sizeof(flags) : 0);
+
+	if (exit->kind == EXIT_PUSH_FLAGS ? !write_program(place, &flags, sizeof(flags))
+					  : !read_program(&flags, place, sizeof(flags)))
+		signals_raise(thread, thread->failed_copy.si_signo, thread->failed_copy.si_code,
+			      place);
+	registers[REG_RSP] = place + (exit->kind == EXIT_POP_FLAGS ? sizeof(flags) : 0);
+	registers[REG_EFL] = with_user_flags(registers[REG_EFL], flags);
+	registers[REG_RIP] = exit->onward;
+	thread->shown_flags = flags & SHOWN_FLAGS;
+	count_instruction(thread, exit->address);
+}
+
 const void *dispatch_exit(struct thread *thread, struct exit *exit)
 {
 	uint64_t *registers = thread->registers;
@@ -147,8 +165,12 @@ const void *dispatch_exit(struct thread *thread, struct exit *exit)
 		break;
 	case EXIT_TRANSACTION: /* It aborts at once, as any may. */
 		log_interrupt(thread);
-		registers[REG_RIP] += exit->displacement;
+		registers[REG_RIP] = exit->onward;
 		registers[REG_RAX] = 0;
+		break;
+	case EXIT_PUSH_FLAGS:
+	case EXIT_POP_FLAGS:
+		move_flags(thread, exit);
 		break;
 	case EXIT_FOREIGN:
 		leave_process(thread, exit->reason);

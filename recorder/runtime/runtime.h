@@ -42,6 +42,8 @@ struct thread {
 	uint64_t spilled_rax, spilled_scratch;
 	uint64_t count, hash; /* Of the instructions that have run, if the session counts. */
 
+	uint64_t shown_flags; /* What pushf adds to the real ones. */
+
 	struct process *process;
 	struct thread *next, **link;
 	int32_t tid, parent_pid, parent_tid;
@@ -95,6 +97,15 @@ static inline struct thread *current_thread(void)
 
 	__asm__ volatile("mov %%gs:%c1, %0" : "=r"(thread) : "i"(THREAD_SELF));
 	return thread;
+}
+
+/* For an instruction that translated code has not counted. */
+static inline void count_instruction(struct thread *thread, uint64_t address)
+{
+	if (space.session->counts) {
+		thread->count++;
+		thread->hash = thread->hash * TRUTH_PRIME + address;
+	}
 }
 
 /* Makes the thread enter the runtime soon. */

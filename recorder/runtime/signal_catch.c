@@ -147,10 +147,6 @@ static void on_fault(struct thread *thread, siginfo_t *info, struct context *con
 		die_of_own_fault(*address);
 	case RECOVERED_STALE:
 		return;
-	case RECOVERED_STEPPING:
-		context->registers[REG_EFL] = 0;
-		context->registers[REG_RIP] = (uintptr_t)restart_runtime;
-		return;
 	case RECOVERED_TRAP:
 		log_mark(thread, LOG_KERNEL);
 		/* fall through */

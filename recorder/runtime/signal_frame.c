@@ -3,10 +3,6 @@
 
 enum { RED_ZONE = 128, LEGACY_STATE_BYTES = 512, STATE_NOTE_OFFSET = 464 };
 enum { EXTENDED_STATE_MAGIC = 0x46505853 };
-enum { TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400, RESUME_FLAG = 0x10000 };
-
-/* The flags that a handler may change in its context. */
-enum { USER_FLAGS = 0x40dd5 };
 
 struct frame {
 	uint64_t return_address;
@@ -163,7 +159,7 @@ long run_sigreturn(struct thread *thread)
 	if (try_real_mask(~FAULT_SIGNALS) == INTERRUPTED)
 		return INTERRUPTED;
 	memcpy(registers, context.registers, sizeof(thread->registers));
-	registers[REG_EFL] = (flags & ~USER_FLAGS) | (registers[REG_EFL] & USER_FLAGS);
+	registers[REG_EFL] = with_user_flags(flags, registers[REG_EFL]);
 	thread->mask = context.mask & ~UNBLOCKABLE;
 	set_alternate_stack(thread, context.stack);
 	signals_recount(thread);

@@ -72,6 +72,14 @@ struct context {
 	uint64_t reserved[8], mask;
 };
 
+enum { ZERO_FLAG = 0x40, TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400, RESUME_FLAG = 0x10000 };
+
+/* Takes the arithmetic, trap and direction flags from @p wanted. */
+static inline uint64_t with_user_flags(uint64_t flags, uint64_t wanted)
+{
+	return flags ^ ((flags ^ wanted) & 0xdd5);
+}
+
 enum { SIGNAL_COUNT = 64, HAS_RESTORER = 0x04000000 };
 
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))

@@ -2,14 +2,17 @@
 
 #include "emit.h"
 
-enum { GS_PREFIX = 0x65, REGISTER_FORM = 0xc0 };
+enum { GS_PREFIX = 0x65, WORD_PREFIX = 0x66, REGISTER_FORM = 0xc0 };
 
-static enum role plain_role(const struct trf_x86_encoding *encoding)
+static enum role plain_role(const struct trf_x86_encoding *encoding, const uint8_t *bytes)
 {
 	if (!encoding->is_legacy)
 		return ROLE_PLAIN;
 	switch (encoding->map << 8 | encoding->opcode) {
-	case 0x09d: /* popf */
+	case 0x09c:
+		return *bytes == WORD_PREFIX ? ROLE_PLAIN : ROLE_PUSH_FLAGS;
+	case 0x09d:
+		return *bytes == WORD_PREFIX ? ROLE_PLAIN : ROLE_POP_FLAGS;
 	case 0x0f4: /* hlt */
 	case 0x10b: /* ud2 */
 	case 0x1a2: /* cpuid, which is how a thread waits for another's changes to its code */
@@ -70,7 +73,7 @@ static enum role role_of(const struct trf_x86_encoding *encoding, const uint8_t 
 	case TRF_X86_FAR_JUMP:
 		return ROLE_FOREIGN;
 	default:
-		return plain_role(encoding);
+		return plain_role(encoding, bytes);
 	}
 }
 

@@ -2,8 +2,6 @@
 #include "cache.h"
 #include "code/x86_encoding.h"
 
-enum { ZERO_FLAG = 0x40, TRAP_FLAG = 0x100, RESUME_FLAG = 0x10000 };
-
 /* Where a context has the registers that can stand in for %rip, by their numbers. */
 static const uint8_t scratch_places[16] = {
 	[5] = REG_RBP, [6] = REG_RSI, [7] = REG_RDI, [13] = REG_R13, [14] = REG_R14, [15] = REG_R15,
@@ -59,14 +57,10 @@ enum recovery recover_state(struct thread *thread, uint64_t registers[NGREG], bo
 
 	uint64_t address = unit->start;
 	for (const struct step *step = unit->steps; step < faulted + is_trap; step++) {
-		if (space.session->counts && step >= uncounted && step->size) {
-			thread->count++;
-			thread->hash = thread->hash * TRUTH_PRIME + address;
-		}
+		if (step >= uncounted && step->size)
+			count_instruction(thread, address);
 		address += step->size;
 	}
 	thread->registers[REG_RIP] = address;
-	if (!is_trap)
-		return RECOVERED_FAULT;
-	return registers[REG_EFL] & TRAP_FLAG ? RECOVERED_STEPPING : RECOVERED_TRAP;
+	return is_trap ? RECOVERED_TRAP : RECOVERED_FAULT;
 }

@@ -161,17 +161,26 @@ static void build_push_address(struct builder *builder, const struct instruction
 /* For an instruction that the runtime deals with, or that ends the recording of its process. */
 static void build_handover(struct builder *builder, const struct instruction *instruction)
 {
-	bool has_run = instruction->role == ROLE_SYSTEM_CALL;
+	uint64_t address = instruction->address, next = next_address(instruction);
 
-	build_count(builder, instruction + has_run);
-	if (has_run)
-		build_leave(builder, EXIT_SYSTEM_CALL, next_address(instruction));
-	else if (instruction->role == ROLE_TRANSACTION)
-		build_leave(builder, EXIT_TRANSACTION, instruction->address)->displacement =
-			(int64_t)(branch_target(instruction) - instruction->address);
-	else
-		build_leave(builder, EXIT_FOREIGN, instruction->address)->reason =
+	build_count(builder, instruction + (instruction->role == ROLE_SYSTEM_CALL));
+	switch (instruction->role) {
+	case ROLE_SYSTEM_CALL:
+		build_leave(builder, EXIT_SYSTEM_CALL, next);
+		break;
+	case ROLE_TRANSACTION:
+		build_leave(builder, EXIT_TRANSACTION, address)->onward = branch_target(instruction);
+		break;
+	case ROLE_PUSH_FLAGS:
+		build_leave(builder, EXIT_PUSH_FLAGS, address)->onward = next;
+		break;
+	case ROLE_POP_FLAGS:
+		build_leave(builder, EXIT_POP_FLAGS, address)->onward = next;
+		break;
+	default:
+		build_leave(builder, EXIT_FOREIGN, address)->reason =
 			instruction->role == ROLE_USES_GS ? UNRECORDED_GS : UNRECORDED_INSTRUCTION;
+	}
 }
 
 /* Returns whether the program can go on with the next instruction. */
@@ -180,12 +189,8 @@ static bool build_instruction(struct builder *builder, const struct instruction 
 {
 	switch (instruction->role) {
 	case ROLE_PLAIN:
+	case ROLE_LAST:
 		build_plain(builder, instruction);
-		return true;
-	case ROLE_LAST: /* After popf, the trap flag acts one instruction late. */
-		build_swap(builder, false);
-		build_plain(builder, instruction);
-		emit_8(&builder->hot, 0x90);
 		return true;
 	case ROLE_INVALID:
 		build_step(builder, instruction, instruction->encoding.size, 0);

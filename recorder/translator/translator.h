@@ -32,6 +32,8 @@ enum exit_kind {
 	EXIT_STALE,
 	EXIT_SYSTEM_CALL,
 	EXIT_TRANSACTION,
+	EXIT_PUSH_FLAGS,
+	EXIT_POP_FLAGS,
 	EXIT_FOREIGN,
 
 	/* Around the branch that closes a cycle with no packets: its rounds must be countable. */
@@ -45,7 +47,7 @@ struct exit {
 	union {
 		struct exit *next_link;
 		struct unit *unit;
-		int64_t displacement;
+		uint64_t onward; /* Where the program goes on once the runtime has done its part. */
 		enum unrecorded_reason reason;
 	};
 	int32_t site; /* From here to a link's displacement, or to where the code goes on. */
@@ -87,7 +89,6 @@ enum recovery {
 	RECOVERED_STALE,    /* Reading the program's code has faulted. The registers skip that. */
 	RECOVERED_FAULT,    /* The thread's registers are those before the instruction. */
 	RECOVERED_TRAP,	    /* They are those after it. */
-	RECOVERED_STEPPING, /* They are those after an instruction that has set the trap flag. */
 };
 
 /* Takes the registers at a fault in translated code back to the program's. Needs no lock. */
