@@ -1,12 +1,14 @@
 /*
  * A thread's log, from which the collector makes packets.
  *
- * A conditional branch is one byte, 1 if it was taken. All else is a record, whose first byte has
- * its top bit set. Translated code writes the branches, and the runtime the marks and notes.
+ * A byte stands for a few conditional branches, of which only the last can have been taken. All
+ * else is a record, whose first byte has its top bit set. Translated code writes the branches, and
+ * the runtime the marks and notes.
  */
 #ifndef TRF_RECORDER_LOG_H
 #define TRF_RECORDER_LOG_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Each is followed by an address of 7 bytes. */
@@ -77,6 +79,15 @@ struct note {
 	};
 	uint32_t is_fault;
 };
+
+enum { MAX_UNTAKEN = 6 };
+
+/* The lowest bit that is set counts the untaken branches. The next is set if a taken one follows.
+ */
+static inline uint8_t log_branches(unsigned untaken, bool ends_taken)
+{
+	return (ends_taken ? 3 : 1) << untaken;
+}
 
 static inline uint64_t log_record(enum log_record kind, uint64_t address)
 {

@@ -1,24 +1,55 @@
 #include "packer.h"
 
-#include <emmintrin.h>
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+
+static inline uint64_t extract_bits(uint64_t value, uint64_t mask)
+{
+	__asm__("pext %2, %1, %0" : "=r"(value) : "r"(value), "r"(mask));
+	return value;
+}
+
+/* Encodes the bytes of branches at @p log, 8 at most. Returns how many there were. */
+static inline __attribute__((always_inline)) unsigned
+take_branches(struct encoder *encoder, const uint8_t *log, bool has_pext)
+{
+	uint64_t bytes;
+	unsigned count = 0;
+
+	if (!has_pext) {
+		for (; count < sizeof(bytes) && log[count] && log[count] < LOG_RETURN; count++) {
+			unsigned untaken = __builtin_ctz(log[count]);
+			unsigned taken = log[count] >> (untaken + 1) & 1;
+
+			encode_branches(encoder, taken << untaken, untaken + taken);
+		}
+		return count;
+	}
+	memcpy(&bytes, log, sizeof(bytes));
+
+	uint64_t records = bytes & EACH_BYTE << 7, less = bytes - EACH_BYTE;
+	uint64_t before_record = ((records & -records) >> 7) - 1;
+	uint64_t taken = (less & bytes & before_record) >> 1;
+	uint64_t branches = ((less & ~bytes & before_record) | taken) & EACH_BYTE * 0x3f;
+	encode_branches(encoder, extract_bits(taken, branches), __builtin_popcountll(branches));
+	return records ? (unsigned)__builtin_ctzll(records) / 8 : sizeof(bytes);
+}
 
 /* The CPU's own fields, in registers: the compiler must assume that packets overwrite them. */
-const uint8_t *pack_branches(struct packer *packer, const uint8_t *log, const uint8_t *end)
+static inline __attribute__((always_inline)) const uint8_t *
+pack_with(struct packer *packer, const uint8_t *log, const uint8_t *end, bool has_pext)
 {
 	struct encoder encoder = packer->encoder;
 	unsigned depth = packer->depth, top = packer->top;
 
 	while (log < end) {
-		__m128i bytes = _mm_loadu_si128((const __m128i *)log);
-		unsigned records = _mm_movemask_epi8(bytes) | 1U << sizeof(bytes);
-		unsigned taken = _mm_movemask_epi8(_mm_slli_epi64(bytes, 7));
-		unsigned count = __builtin_ctz(records);
 		uint64_t record;
 
-		encode_branches(&encoder, taken & (records - 1) & ~records, count);
-		log += count;
-		if (count == sizeof(bytes))
+		__builtin_prefetch(log + 1024);
+		log += take_branches(&encoder, log, has_pext);
+		if (*log < LOG_RETURN) {
+			log += !*log;
 			continue;
+		}
 		memcpy(&record, log, sizeof(record));
 		if (*log == LOG_CALL) {
 			packer->returns[++top % RETURN_STACK] = record - LOG_CALL + LOG_RETURN;
@@ -39,6 +70,20 @@ const uint8_t *pack_branches(struct packer *packer, const uint8_t *log, const ui
 	packer->depth = depth;
 	packer->top = top;
 	return log;
+}
+
+__attribute__((target("bmi,bmi2,popcnt"))) static const uint8_t *
+pack_with_pext(struct packer *packer, const uint8_t *log, const uint8_t *end)
+{
+	return pack_with(packer, log, end, true);
+}
+
+/* The first two generations of Zen have pext, but a slow one. */
+const uint8_t *pack_branches(struct packer *packer, const uint8_t *log, const uint8_t *end)
+{
+	return __builtin_cpu_supports("bmi2") && !__builtin_cpu_is("amdfam17h")
+		       ? pack_with_pext(packer, log, end)
+		       : pack_with(packer, log, end, false);
 }
 
 void pack_mark(struct packer *packer, uint64_t record, uint64_t time_ns, uint64_t psb_period)

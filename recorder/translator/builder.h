@@ -12,7 +12,9 @@ struct builder {
 	struct arena *arena;
 	struct unit *unit;
 	uint8_t *hot, *cold;
-	bool has_r11;			     /* It is the program's at this point, not the log. */
+	bool has_r11;	       /* It is the program's at this point, not the log. */
+	bool has_stored_taken; /* The byte for the next conditional branch, in case it is taken. */
+	unsigned untaken;      /* Conditional branches that have passed and are not logged yet. */
 	const struct instruction *uncounted; /* The first that the thread's count lacks. */
 
 	/* Calls whose second halves follow the unit, and where each has its displacement. */
@@ -29,8 +31,8 @@ struct builder {
 /* The opcodes of branches with a displacement of 32 bits, as their bytes read. */
 enum { JUMP = 0xe9, IF_OVERFLOW = 0x800f, IF_NOT_BELOW = 0x830f, IF_NOT_EQUAL = 0x850f };
 
-/* What a stub must put back before it leaves. */
-enum { UNDO_FLAGS = 1, UNDO_TABLE_REGISTERS = 2 };
+/* What a stub must put back before it leaves, and whether a byte of branches is stored. */
+enum { UNDO_FLAGS = 1, UNDO_TABLE_REGISTERS = 2, KEEP_BRANCHES = 4 };
 
 /* exits.c */
 struct exit *build_exit(struct builder *builder, enum exit_kind kind, uint64_t address,
@@ -48,6 +50,8 @@ void build_step(struct builder *builder, const struct instruction *instruction, 
 void build_swap(struct builder *builder, bool has_r11);
 /* Counts the instructions before @p end, and gives %r11 back to the log. */
 void build_count(struct builder *builder, const struct instruction *end);
+void build_store_branches(struct builder *builder, bool ends_taken);
+void build_log_untaken(struct builder *builder);
 void build_plain(struct builder *builder, const struct instruction *instruction);
 /* Saves %r10, and loads it with the target of an indirect branch. */
 void build_target(struct builder *builder, const struct instruction *branch, unsigned step_size);

@@ -3,6 +3,7 @@
 #include "emit.h"
 
 enum { UNIT_ROOM = 32 << 10, HUGE_PAGE = 2 << 20, ARENA_HEAD = HUGE_PAGE };
+enum { SMALL_PAGED_BYTES = 512 << 10 };
 enum { ARENA_BYTES = ARENA_HEAD + 2 * ZONE_BYTES };
 enum { NEARBY = 5 << 28, DISTANCE = 1 << 28 };
 
@@ -27,6 +28,13 @@ static bool has_room(const struct arena *arena)
 	       cold_room(arena) >= 2 * (size_t)UNIT_ROOM && arena->unit_count < MAX_ARENA_UNITS;
 }
 
+/* Large programs gain from huge pages, but small ones should not have to clear any. */
+static uint8_t *start_zone(uint8_t *zone)
+{
+	SYSTEM(madvise, (long)zone + HUGE_PAGE, ZONE_BYTES - HUGE_PAGE, MADV_HUGEPAGE);
+	return zone + HUGE_PAGE - SMALL_PAGED_BYTES;
+}
+
 /* Below the code, since a heap grows up from a program's end. */
 static struct arena *add_arena(uint64_t address)
 {
@@ -42,8 +50,9 @@ static struct arena *add_arena(uint64_t address)
 	if (!arena)
 		leave_process(current_thread(), UNRECORDED_MEMORY);
 	arena->serves = address;
-	arena->hot = arena->hot_zone = (uint8_t *)arena + ARENA_HEAD;
-	arena->cold = arena->hot_zone + ZONE_BYTES;
+	arena->hot_zone = (uint8_t *)arena + ARENA_HEAD;
+	arena->hot = start_zone(arena->hot_zone);
+	arena->cold = start_zone(arena->hot_zone + ZONE_BYTES);
 	for (int kind = 0; kind < LANDING_KINDS; kind++) {
 		arena->missed[kind] = arena->cold;
 		emit_jump_by_thread(&arena->cold, FIELD(missed) + kind * sizeof(void *));
@@ -104,7 +113,7 @@ static void point(struct exit *exit, const uint8_t *target)
 
 void cache_link(struct exit *exit, struct entry *entry)
 {
-	const uint8_t *target = entry->code;
+	const uint8_t *code = exit->has_branches ? entry->code : entry->body, *target = code;
 
 	if (exit->is_linked)
 		return;
@@ -115,7 +124,7 @@ void cache_link(struct exit *exit, struct entry *entry)
 			return;
 		target = arena->cold;
 		EMIT(&arena->cold, "\xff\x25\0\0\0\0"); /* jmp *0(%rip) */
-		emit_64(&arena->cold, (uintptr_t)entry->code);
+		emit_64(&arena->cold, (uintptr_t)code);
 	}
 	exit->is_linked = true;
 	exit->next_link = entry->links;

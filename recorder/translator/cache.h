@@ -15,7 +15,8 @@ enum { LANDING_TAG_BYTE = 9 };
 /* How to take a fault in the translation of one instruction back to the program's state. */
 struct step {
 	uint16_t code_offset;
-	uint8_t size; /* Of the instruction, or 0 if the next step is for the same one. */
+	uint8_t size : 4;    /* Of the instruction, or 0 if the next step is for the same one. */
+	uint8_t untaken : 4; /* Conditional branches that the log lacks. */
 	uint8_t state;
 };
 

@@ -9,7 +9,7 @@ void build_step(struct builder *builder, const struct instruction *instruction, 
 	struct unit *unit = builder->unit;
 
 	unit->steps[unit->step_count++] =
-		(struct step){builder->hot - unit->code, size,
+		(struct step){builder->hot - unit->code, size, builder->untaken,
 			      state | (builder->has_r11 ? STEP_HAS_R11 : 0) |
 				      (builder->uncounted == instruction ? STEP_COUNTED : 0)};
 }
@@ -21,6 +21,23 @@ void build_swap(struct builder *builder, bool has_r11)
 	builder->has_r11 = has_r11;
 	emit_with_thread(&builder->hot, STORE, R11, has_r11 ? THREAD_LOG : THREAD_R11);
 	emit_with_thread(&builder->hot, LOAD, R11, has_r11 ? THREAD_R11 : THREAD_LOG);
+}
+
+/* The byte counts only once the log has moved past it, which a branch leaves to its target. */
+void build_store_branches(struct builder *builder, bool ends_taken)
+{
+	build_swap(builder, false);
+	EMIT(&builder->hot, "\x41\xc6\x03"); /* movb $branches, (%r11) */
+	emit_8(&builder->hot, log_branches(builder->untaken, ends_taken));
+}
+
+void build_log_untaken(struct builder *builder)
+{
+	if (!builder->untaken)
+		return;
+	build_store_branches(builder, false);
+	emit_log_advance(&builder->hot, 1);
+	builder->untaken = 0;
 }
 
 /* This knows nothing of the log, and so can be held against what a decoder makes of it. */
@@ -108,6 +125,7 @@ static void copy_rip_relative(struct builder *builder, const struct instruction 
 
 static void log_stack(struct builder *builder, enum log_record kind)
 {
+	build_log_untaken(builder);
 	build_swap(builder, false);
 	emit_log_record(&builder->hot, kind, RSP);
 }
@@ -167,6 +185,7 @@ void build_target(struct builder *builder, const struct instruction *branch, uns
 	const struct trf_x86_encoding *encoding = &branch->encoding;
 	uint8_t **hot = &builder->hot;
 
+	build_log_untaken(builder);
 	if (may_name_r11(encoding))
 		build_swap(builder, true);
 	build_step(builder, branch, step_size, STEP_SAVED_R10);

@@ -15,12 +15,15 @@ struct exit *build_exit(struct builder *builder, enum exit_kind kind, uint64_t a
 	uint8_t **cold = &builder->cold;
 	struct exit *exit = (struct exit *)(*cold + -(uintptr_t)*cold % _Alignof(struct exit));
 
-	*exit = (struct exit){.address = address, .kind = kind};
+	*exit = (struct exit){
+		.address = address, .kind = kind, .has_branches = undo & KEEP_BRANCHES};
 	*cold = (uint8_t *)(exit + 1);
 	if (undo & UNDO_FLAGS)
 		emit_restore_flags(cold);
 	if (undo & UNDO_TABLE_REGISTERS)
 		emit_restore_table_registers(cold);
+	if (undo & KEEP_BRANCHES)
+		emit_log_advance(cold, 1);
 	emit_with_thread(cold, STORE, R11, THREAD_LOG);
 	EMIT(cold, "\x4c\x8d\x1d"); /* lea exit(%rip), %r11 */
 	emit_displacement(cold, exit);
@@ -45,6 +48,7 @@ struct exit *build_leave(struct builder *builder, enum exit_kind kind, uint64_t 
 {
 	struct exit *exit = build_exit(builder, kind, address, 0);
 
+	build_log_untaken(builder);
 	build_branch(builder, JUMP, exit);
 	resume_at(exit, builder->hot);
 	return exit;
@@ -53,15 +57,23 @@ struct exit *build_leave(struct builder *builder, enum exit_kind kind, uint64_t 
 /* The displacement is changed while it may be running, so it must lie in one cache line. */
 struct exit *build_link(struct builder *builder, unsigned opcode, uint64_t target)
 {
-	size_t left = -((uintptr_t)builder->hot + (opcode == JUMP ? 1 : 2)) % CACHE_LINE;
+	bool has_branches = builder->has_stored_taken || builder->untaken;
 
+	if (!builder->has_stored_taken && builder->untaken) {
+		build_store_branches(builder, false);
+		builder->untaken = 0;
+	}
+	builder->has_stored_taken = false;
+
+	size_t left = -((uintptr_t)builder->hot + (opcode == JUMP ? 1 : 2)) % CACHE_LINE;
 	if (left && left < 4) {
 		for (; left > 1; left--)
 			emit_8(&builder->hot, 0x66);
 		emit_8(&builder->hot, 0x90);
 	}
 
-	struct exit *exit = build_exit(builder, EXIT_LINK, target, 0);
+	struct exit *exit =
+		build_exit(builder, EXIT_LINK, target, has_branches ? KEEP_BRANCHES : 0);
 	build_branch(builder, opcode, exit);
 	resume_at(exit, builder->hot - 4);
 	return builder->links[builder->link_count++] = exit;
@@ -82,6 +94,7 @@ void build_check(struct builder *builder, const struct instruction *instruction)
 
 	if (!keeps_flags && instruction->check != CHECK_OVER_DEAD_FLAGS)
 		return;
+	build_log_untaken(builder);
 	build_count(builder, instruction);
 	if (keeps_flags)
 		emit_save_flags(&builder->hot);
@@ -156,6 +169,10 @@ void build_entry(struct builder *builder, const struct instruction *next, uint64
 	*entry = (struct entry){entry_key(address, kind), *hot, *hot, NULL};
 	if (is_landing)
 		build_landing(builder, address, kind);
+	if (kind == ENTRY_PLAIN) {
+		emit_log_advance(hot, 1);
+		entry->body = *hot;
+	}
 	if (!builder->plan->is_volatile || !next || kind == ENTRY_CALL) {
 		if (is_landing)
 			emit_restore_table_registers(hot);

@@ -86,7 +86,7 @@ bool instruction_read(struct instruction *instruction, uint64_t address, const u
 	instruction->address = address;
 	instruction->bytes = bytes;
 	instruction->check = CHECK_NONE;
-	instruction->is_silent = false;
+	instruction->is_silent = instruction->has_dead_flags = false;
 	/* A vector instruction in a map that is unknown here may be one that the CPU has. */
 	instruction->role = is_valid		  ? role_of(encoding, bytes)
 			    : encoding->is_legacy ? ROLE_INVALID
@@ -158,6 +158,30 @@ bool replaces_flags(const struct trf_x86_encoding *encoding)
 		return true;
 	case 0xf6 ... 0xf7: /* test and neg */
 		return reg == 0 || reg == 3;
+	default:
+		return false;
+	}
+}
+
+bool may_read_flags(const struct trf_x86_encoding *encoding)
+{
+	unsigned opcode = encoding->map << 8 | encoding->opcode, reg = trf_x86_reg_field(encoding);
+
+	if (!encoding->is_legacy)
+		return encoding->map == 4; /* APX */
+	switch (opcode) {
+	case 0x10 ... 0x1d:   /* adc and sbb */
+	case 0x9c ... 0x9f:   /* pushf to lahf */
+	case 0xda ... 0xdb:   /* fcmov */
+	case 0xf5:	      /* cmc */
+	case 0x140 ... 0x14f: /* cmov */
+	case 0x190 ... 0x19f: /* set */
+	case 0x2f6:	      /* adcx and adox */
+		return true;
+	case 0x80 ... 0x83:
+	case 0xc0 ... 0xc1: /* rcl and rcr */
+	case 0xd0 ... 0xd3:
+		return !ignores_carry(reg);
 	default:
 		return false;
 	}

@@ -35,7 +35,8 @@ struct instruction {
 	const uint8_t *bytes; /* At least 16 can be read. */
 	struct trf_x86_encoding encoding;
 	uint8_t role, check;
-	bool is_silent; /* It closes a cycle that needs no packet. */
+	bool has_dead_flags; /* It is a direct branch to code that replaces the flags. */
+	bool is_silent;	     /* It closes a cycle that needs no packet. */
 };
 
 /* False if the instruction needs more than @p size bytes. */
@@ -61,6 +62,9 @@ bool may_name_r11(const struct trf_x86_encoding *encoding);
 
 /* It sets all arithmetic flags and reads none, so they are dead before it. */
 bool replaces_flags(const struct trf_x86_encoding *encoding);
+
+/* For an instruction that is no branch. */
+bool may_read_flags(const struct trf_x86_encoding *encoding);
 
 /* It sets %rsp from something other than %rsp or a frame pointer, as longjmp() does. */
 bool may_switch_stack(const struct trf_x86_encoding *encoding);

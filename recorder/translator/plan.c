@@ -98,16 +98,17 @@ static bool is_shown(struct thread *thread, const struct plan *plan, const struc
 	return true;
 }
 
-/* Whether the branch leads back to itself by direct jumps and calls alone. */
-static bool closes_silent_cycle(const struct instruction *branch, const struct range *region)
+/* Follows a backward branch for as long as the way is certain, which may be back to itself. */
+static void look_past(struct instruction *branch, const struct range *region)
 {
 	uint64_t address = branch_target(branch), fetched = 0;
 	uint8_t bytes[WALK_BYTES + 16];
 	size_t size = 0;
+	bool may_be_dead = !(region->flags & RANGE_ALTERED);
 
 	/* No packets could tell apart the rounds of a branch to itself. */
 	if (address >= branch->address)
-		return false;
+		return;
 	for (int left = MAX_SILENT_INSTRUCTIONS; left-- && address != branch->address;) {
 		struct instruction instruction;
 
@@ -116,19 +117,33 @@ static bool closes_silent_cycle(const struct instruction *branch, const struct r
 			size = TRF_MIN(WALK_BYTES, region->end - address);
 			if (address < region->start || address >= region->end ||
 			    !read_program(bytes, address, size))
-				return false;
+				return;
 		}
 		if (!instruction_read(&instruction, address, bytes + (address - fetched),
 				      size - (address - fetched)))
-			return false;
-		if (instruction.role == ROLE_JUMP || instruction.role == ROLE_CALL)
+			return;
+		if (instruction.role == ROLE_JUMP || instruction.role == ROLE_CALL) {
 			address = branch_target(&instruction);
-		else if (instruction.role == ROLE_PLAIN)
-			address = next_address(&instruction);
-		else
-			return false;
+			continue;
+		}
+		if (instruction.role != ROLE_PLAIN)
+			return;
+		address = next_address(&instruction);
+		may_be_dead = may_be_dead && !may_read_flags(&instruction.encoding);
+		branch->has_dead_flags |= may_be_dead && replaces_flags(&instruction.encoding);
 	}
-	return address == branch->address;
+	branch->is_silent = address == branch->address;
+}
+
+static bool starts_with_dead_flags(const struct plan *plan)
+{
+	for (const struct instruction *at = plan->instructions;
+	     at < plan->instructions + plan->count && at->role == ROLE_PLAIN &&
+	     !may_read_flags(&at->encoding);
+	     at++)
+		if (replaces_flags(&at->encoding))
+			return true;
+	return false;
 }
 
 static bool needs_check(const struct instruction *branch)
@@ -141,28 +156,33 @@ static bool needs_check(const struct instruction *branch)
 
 /*
  * Every cycle has a branch that goes backwards or by a table, and so each of those gets a check
- * somewhere since the last way in. It is cheapest just before the flags are replaced. A landing
- * comes right after a check, which is enough for the direct branches that follow it.
+ * somewhere since the last way in. It is cheapest just before the flags are replaced, with no
+ * branches yet to log. A landing comes right after a check, which is enough for the direct branches
+ * that follow it.
  */
 static void place_checks(struct plan *plan, bool is_landing, bool must_check_first)
 {
 	struct instruction *cheapest = NULL, *first = plan->instructions;
-	bool is_checked = must_check_first || plan->is_volatile;
+	bool is_checked = must_check_first || plan->is_volatile, has_branched = false;
 
 	if (must_check_first && !plan->is_volatile)
-		first->check = replaces_flags(&first->encoding) ? CHECK_OVER_DEAD_FLAGS
-								: CHECK_KEEPING_FLAGS;
+		first->check =
+			starts_with_dead_flags(plan) ? CHECK_OVER_DEAD_FLAGS : CHECK_KEEPING_FLAGS;
 	for (struct instruction *at = first; at < first + plan->count; at++) {
 		bool is_by_table = at->role == ROLE_RETURN || at->role == ROLE_INDIRECT_JUMP ||
 				   at->role == ROLE_INDIRECT_CALL;
 		bool is_direct = at->role == ROLE_CONDITIONAL || at->role == ROLE_JUMP ||
 				 at->role == ROLE_CALL;
 
-		if (at->role == ROLE_PLAIN && !is_checked && replaces_flags(&at->encoding))
+		if (at->role == ROLE_PLAIN && !is_checked && !(cheapest && has_branched) &&
+		    replaces_flags(&at->encoding))
 			cheapest = at;
+		has_branched |= at->role == ROLE_CONDITIONAL;
 		if (!is_checked && (is_by_table || (is_direct && !is_landing && needs_check(at)))) {
 			if (cheapest)
 				cheapest->check = CHECK_OVER_DEAD_FLAGS;
+			else if (at->has_dead_flags)
+				at->check = CHECK_OVER_DEAD_FLAGS;
 			else if (is_direct ||
 				 (plan->ends_in_known_call && at + 1 == first + plan->count))
 				at->check = CHECK_KEEPING_FLAGS;
@@ -174,6 +194,7 @@ static void place_checks(struct plan *plan, bool is_landing, bool must_check_fir
 			is_landing = true;
 			is_checked = plan->is_volatile;
 			cheapest = NULL;
+			has_branched = false;
 		}
 	}
 }
@@ -192,7 +213,7 @@ void plan_unit(struct thread *thread, uint64_t address, enum entry_kind kind, st
 	for (struct instruction *at = plan->instructions; at < plan->instructions + plan->count;
 	     at++)
 		if (at->role == ROLE_JUMP || at->role == ROLE_CALL)
-			at->is_silent = closes_silent_cycle(at, &region);
+			look_past(at, &region);
 
 	/* A thread must learn that code has been replaced before it runs the new. */
 	uint64_t end = next_address(&plan->instructions[plan->count - 1]);

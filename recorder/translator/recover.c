@@ -52,6 +52,8 @@ enum recovery recover_state(struct thread *thread, uint64_t registers[NGREG], bo
 		return RECOVERED_STALE;
 	}
 	take_registers(thread, registers, faulted->state);
+	if (faulted->untaken)
+		*thread->log++ = log_branches(faulted->untaken, false);
 	while (!(uncounted->state & STEP_COUNTED))
 		uncounted--;
 

@@ -12,23 +12,34 @@ static void build_conditional(struct builder *builder, const struct instruction 
 	unsigned condition = encoding->opcode & 15;
 	uint8_t **hot = &builder->hot;
 
+	if (!builder->has_stored_taken)
+		build_store_branches(builder, true);
+	builder->has_stored_taken = true;
 	if (encoding->opcode < 0xe0) {
-		emit_32(hot, 0x03900f41 | condition << 16); /* setcc (%r11) */
-		emit_log_advance(hot, 1);
 		build_link(builder, IF_OVERFLOW | condition << 8, branch_target(branch));
-		return;
-	}
-	/* loop and jrcxz have no setcc and no long form. */
-	emit_log_advance(hot, 1);
-	EMIT(hot, "\x41\xc6\x43\xff\x01"); /* movb $1, -1(%r11) */
-	if (encoding->has_address_size)
-		emit_8(hot, 0x67);
-	emit_8(hot, encoding->opcode);
-	EMIT(hot, "\x07\x41\xc6\x43\xff\x00\xeb\x00"); /* 1f; movb $0, -1(%r11); jmp 2f; 1: */
+	} else { /* loop and jrcxz have no long form. */
+		if (encoding->has_address_size)
+			emit_8(hot, 0x67);
+		emit_8(hot, encoding->opcode);
+		EMIT(hot, "\x02\xeb\x00"); /* 1f; jmp 2f; 1: */
 
-	uint8_t *taken = *hot;
-	build_link(builder, JUMP, branch_target(branch));
-	taken[-1] = *hot - taken;
+		uint8_t *taken = *hot;
+		build_link(builder, JUMP, branch_target(branch));
+		taken[-1] = *hot - taken;
+	}
+	if (++builder->untaken == MAX_UNTAKEN)
+		build_log_untaken(builder);
+}
+
+/* The CPU fuses a comparison with the branch right after it, so the store goes before both. */
+static void store_taken_early(struct builder *builder, const struct instruction *instruction,
+			      const struct instruction *next)
+{
+	if (next && next->role == ROLE_CONDITIONAL && next->check == CHECK_NONE &&
+	    !builder->has_r11 && replaces_flags(&instruction->encoding)) {
+		build_store_branches(builder, true);
+		builder->has_stored_taken = true;
+	}
 }
 
 /* Logs the target, which is in %r10, and goes to its landing. */
@@ -169,7 +180,8 @@ static void build_handover(struct builder *builder, const struct instruction *in
 		build_leave(builder, EXIT_SYSTEM_CALL, next);
 		break;
 	case ROLE_TRANSACTION:
-		build_leave(builder, EXIT_TRANSACTION, address)->onward = branch_target(instruction);
+		build_leave(builder, EXIT_TRANSACTION, address)->onward =
+			branch_target(instruction);
 		break;
 	case ROLE_PUSH_FLAGS:
 		build_leave(builder, EXIT_PUSH_FLAGS, address)->onward = next;
@@ -190,6 +202,7 @@ static bool build_instruction(struct builder *builder, const struct instruction 
 	switch (instruction->role) {
 	case ROLE_PLAIN:
 	case ROLE_LAST:
+		store_taken_early(builder, instruction, next);
 		build_plain(builder, instruction);
 		return true;
 	case ROLE_INVALID:
@@ -215,6 +228,7 @@ static bool build_instruction(struct builder *builder, const struct instruction 
 			build_push_address(builder, instruction);
 			return true;
 		}
+		build_log_untaken(builder);
 		build_count(builder, instruction);
 		if (next || !builder->plan->ends_in_known_call) {
 			build_call(builder, instruction, next);
@@ -254,9 +268,9 @@ static void start_unit(struct builder *builder, const struct plan *plan)
 	builder->unit = unit;
 	builder->hot = unit->code;
 	builder->cold = (uint8_t *)&unit->steps[plan->count + 1 + 2 * calls];
-	builder->has_r11 = false;
+	builder->has_r11 = builder->has_stored_taken = false;
 	builder->uncounted = first;
-	builder->call_count = builder->link_count = 0;
+	builder->untaken = builder->call_count = builder->link_count = 0;
 }
 
 /* Other threads can come in once it is in the cache, so all else is done before. */

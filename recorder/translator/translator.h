@@ -20,8 +20,9 @@ enum entry_kind {
 /* A way into translated code. */
 struct entry {
 	uint64_t key;
-	uint8_t *code;
-	const uint8_t *body; /* Past a landing's check. The runtime goes on here. */
+	uint8_t *code;	     /* A landing checks its address here. A plain entry takes in a byte of
+				branches. */
+	const uint8_t *body; /* Past that. */
 	struct exit *links;  /* The branches that lead straight here. */
 };
 
@@ -53,6 +54,7 @@ struct exit {
 	int32_t site; /* From here to a link's displacement, or to where the code goes on. */
 	uint8_t kind;
 	bool is_linked;
+	bool has_branches; /* It has stored a byte that the log must move past. */
 };
 
 static inline uint8_t *exit_site(struct exit *exit)
@@ -85,10 +87,10 @@ void regions_protect(uint64_t address, uint64_t size, long protection, bool is_c
 void regions_alter(uint64_t address, uint64_t size);
 
 enum recovery {
-	RECOVERED_NOTHING,  /* The address is not in translated code. */
-	RECOVERED_STALE,    /* Reading the program's code has faulted. The registers skip that. */
-	RECOVERED_FAULT,    /* The thread's registers are those before the instruction. */
-	RECOVERED_TRAP,	    /* They are those after it. */
+	RECOVERED_NOTHING, /* The address is not in translated code. */
+	RECOVERED_STALE,   /* Reading the program's code has faulted. The registers skip that. */
+	RECOVERED_FAULT,   /* The thread's registers are those before the instruction. */
+	RECOVERED_TRAP,	   /* They are those after it. */
 };
 
 /* Takes the registers at a fault in translated code back to the program's. Needs no lock. */
