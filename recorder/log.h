@@ -17,7 +17,9 @@ enum log_record {
 	LOG_JUMP,	   /* An indirect jump or call, to the address. */
 	LOG_CALL,	   /* The return address, then 4 bytes of the %rsp that points to it. */
 	LOG_STACK_LEFT,	   /* %rsp, before an instruction that may load it with another stack's. */
-	LOG_STACK_ENTERED, /* %rsp, after that instruction. */
+	LOG_STACK_TIME,	   /* The TSC itself, then, unless the value comes from the stack. */
+	LOG_STACK_OWNER,   /* With that, %r14, in which Go keeps its goroutine. */
+	LOG_STACK_ENTERED, /* %rsp after that instruction, and again before a jump that follows. */
 
 	/* A struct mark, whose address is that of the next instruction. */
 	LOG_TICK,
@@ -92,6 +94,11 @@ static inline uint8_t log_branches(unsigned untaken, bool ends_taken)
 static inline uint64_t log_record(enum log_record kind, uint64_t address)
 {
 	return address << 8 | kind;
+}
+
+static inline uint64_t return_record_of(uint64_t call_record)
+{
+	return call_record - LOG_CALL + LOG_RETURN;
 }
 
 #endif

@@ -17,6 +17,12 @@ enum trf_call_kind {
 	TRF_CALL_FREQUENCY, /* value is the core's, in Hz, from here on. */
 	TRF_CALL_ARGUMENT,  /* Of the call just entered; value holds it. */
 	TRF_CALL_CUSTOM,    /* The program's own event; see trf_calls_custom(). */
+
+	/*
+	 * The thread goes over to the stack of a coroutine or goroutine. value is the number of
+	 * that strand, the same on every thread; 0 stands for the thread's own.
+	 */
+	TRF_CALL_SWITCH,
 };
 
 /** An exit's code, where the input tells these apart. */
@@ -24,6 +30,9 @@ enum trf_exit {
 	TRF_EXIT_RETURN,
 	TRF_EXIT_TAIL,	  /* By a jump to the next call. */
 	TRF_EXIT_UNWOUND, /* It has no exit of its own, and ended no later than this: unseen. */
+
+	/* Also an entry's: unseen, as a TRF_CALL_SWITCH leaves the call open or goes on with it. */
+	TRF_BY_SWITCH,
 };
 
 struct trf_call_event {

@@ -50,6 +50,7 @@ class CallKind(IntEnum):
     FREQUENCY = 4
     ARGUMENT = 5
     CUSTOM = 6
+    SWITCH = 7
 
 
 class Item(Structure):

@@ -137,8 +137,10 @@ void member_drain(struct collector *collector, struct member *member)
 	const uint8_t *ring = slot_ring(slot);
 	uint64_t head = slot->head, tail = slot->tail, freed = tail;
 	uint64_t size = TRF_MIN(slot->ring_bytes, slot_ring_bytes(member->index));
-	uint8_t chunk[CHUNK_BYTES + 2 * LOG_MARGIN]; /* Packets are never longer than their log. */
+	uint8_t chunk[CHUNK_BYTES +
+		      6 * LOG_MARGIN]; /* With hints, packets can outgrow their log. */
 
+	member->packer.clock = &collector->clock;
 	member->packer.encoder.at = chunk;
 	while (tail < head && size > LOG_MARGIN) {
 		const uint8_t *log = ring + tail % size;

@@ -154,6 +154,7 @@ void member_end(struct collector *collector, struct member *member)
 	member_stop(collector, member);
 	if (member->is_started)
 		write_exit(collector, member);
+	strands_free(&member->packer.strands);
 	memset(&member->is_started, 0, sizeof(*member) - offsetof(struct member, is_started));
 	if (collector->is_stopping) /* The thread may still be running. */
 		return;

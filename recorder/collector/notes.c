@@ -44,6 +44,7 @@ static void start_thread(struct collector *collector, struct member *member, str
 	if (task.pid == task.tid)
 		keep_start_program(&collector->keeper, task);
 	member->packer.depth = 0;
+	strands_start(&member->packer.strands);
 	if (member->is_started)
 		return;
 	member->is_started = true;
@@ -97,8 +98,10 @@ static void write_note(struct collector *collector, struct member *member, const
 void take_note(struct collector *collector, struct member *member, const struct note *note,
 	       const uint8_t *data)
 {
-	if (note->kind == NOTE_HANDLER || note->kind == NOTE_RESUME)
+	if (note->kind == NOTE_HANDLER || note->kind == NOTE_RESUME) {
+		strands_take_signal(&member->packer.strands, note);
 		return;
+	}
 	pthread_mutex_lock(&collector->lock);
 	/* Logs are drained out of order, so what another thread's trace needs can come late. */
 	if (!collector->is_partial[PARTIAL_LIMIT] || note->time <= collector->latest_time)

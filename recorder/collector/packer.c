@@ -34,12 +34,16 @@ take_branches(struct encoder *encoder, const uint8_t *log, bool has_pext)
 	return records ? (unsigned)__builtin_ctzll(records) / 8 : sizeof(bytes);
 }
 
-/* The CPU's own fields, in registers: the compiler must assume that packets overwrite them. */
+/*
+ * Stops at a mark or a note, and at what is for strands_take(). The CPU's own fields are kept in
+ * registers: the compiler must assume that packets overwrite them.
+ */
 static inline __attribute__((always_inline)) const uint8_t *
 pack_with(struct packer *packer, const uint8_t *log, const uint8_t *end, bool has_pext)
 {
 	struct encoder encoder = packer->encoder;
-	unsigned depth = packer->depth, top = packer->top;
+	struct open_call *top = packer->strands.top;
+	unsigned depth = packer->depth;
 
 	while (log < end) {
 		uint64_t record;
@@ -52,23 +56,32 @@ pack_with(struct packer *packer, const uint8_t *log, const uint8_t *end, bool ha
 		}
 		memcpy(&record, log, sizeof(record));
 		if (*log == LOG_CALL) {
-			packer->returns[++top % RETURN_STACK] = record - LOG_CALL + LOG_RETURN;
+			uint32_t slot;
+
+			memcpy(&slot, log + RECORD_BYTES, sizeof(slot));
+			if (!is_plain_call(&packer->strands, top, slot))
+				break;
+			*++top = (struct open_call){return_record_of(record), slot};
 			depth += depth < packer->max_depth;
 			log += CALL_RECORD_BYTES;
 			continue;
 		}
-		if (*log == LOG_RETURN && depth &&
-		    (depth--, packer->returns[top-- % RETURN_STACK] == record))
+
+		bool returns = *log == LOG_RETURN && record == top->return_record;
+		if (returns && depth) {
+			depth--;
 			encode_branches(&encoder, 1, 1);
-		else if (*log <= LOG_JUMP)
+		} else if (returns || *log == LOG_JUMP) {
 			encode_ip(&encoder, PACKET_TIP, record >> 8);
-		else if (*log >= LOG_TICK)
+		} else {
 			break;
+		}
+		top -= returns;
 		log += RECORD_BYTES;
 	}
 	packer->encoder = encoder;
 	packer->depth = depth;
-	packer->top = top;
+	packer->strands.top = top;
 	return log;
 }
 
@@ -79,11 +92,28 @@ pack_with_pext(struct packer *packer, const uint8_t *log, const uint8_t *end)
 }
 
 /* The first two generations of Zen have pext, but a slow one. */
-const uint8_t *pack_branches(struct packer *packer, const uint8_t *log, const uint8_t *end)
+static const uint8_t *pack_plain(struct packer *packer, const uint8_t *log, const uint8_t *end)
 {
 	return __builtin_cpu_supports("bmi2") && !__builtin_cpu_is("amdfam17h")
 		       ? pack_with_pext(packer, log, end)
 		       : pack_with(packer, log, end, false);
+}
+
+const uint8_t *pack_branches(struct packer *packer, const uint8_t *log, const uint8_t *end)
+{
+	strands_begin_stretch(&packer->strands, log);
+	for (;;) {
+		if (!packer->strands.is_unsettled)
+			log = pack_plain(packer, log, end);
+		if (log >= end || *log >= LOG_TICK)
+			break;
+		if (*log >= LOG_RETURN)
+			log = strands_take(packer, log);
+		else
+			log += *log ? take_branches(&packer->encoder, log, false) : 1;
+	}
+	strands_end_stretch(&packer->strands, log);
+	return log;
 }
 
 void pack_mark(struct packer *packer, uint64_t record, uint64_t time_ns, uint64_t psb_period)
@@ -112,4 +142,5 @@ void pack_mark(struct packer *packer, uint64_t record, uint64_t time_ns, uint64_
 	} else if (kind != LOG_TICK) {
 		encode_disable(encoder);
 	}
+	strands_take_mark(packer, kind);
 }

@@ -2,7 +2,7 @@
 #ifndef TRF_RECORDER_COLLECTOR_PACKER_H
 #define TRF_RECORDER_COLLECTOR_PACKER_H
 
-#include "log.h"
+#include "strands.h"
 #include "writer/encoder.h"
 
 enum { RETURN_STACK = 64 };
@@ -10,10 +10,11 @@ enum { RETURN_STACK = 64 };
 struct packer {
 	struct encoder encoder;
 	int64_t until_sync; /* Bytes of packets. */
+	const struct clock *clock;
 
-	/* The calls that a decoder remembers, so that their returns need only a branch bit. */
-	unsigned depth, top, max_depth;
-	uint64_t returns[RETURN_STACK]; /* As their records would be. */
+	/* How many of the open calls a decoder remembers, so that their returns need only a bit. */
+	unsigned depth, max_depth;
+	struct strands strands;
 };
 
 /* Returns the first mark or note, or a place at or past @p end. It reads 32 bytes ahead. */

@@ -15,6 +15,7 @@ struct builder {
 	bool has_r11;	       /* It is the program's at this point, not the log. */
 	bool has_stored_taken; /* The byte for the next conditional branch, in case it is taken. */
 	unsigned untaken;      /* Conditional branches that have passed and are not logged yet. */
+	bool has_loaded_stack; /* Since the unit began, or its last call. */
 	const struct instruction *uncounted; /* The first that the thread's count lacks. */
 
 	/* Calls whose second halves follow the unit, and where each has its displacement. */

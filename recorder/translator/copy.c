@@ -130,6 +130,29 @@ static void log_stack(struct builder *builder, enum log_record kind)
 	emit_log_record(&builder->hot, kind, RSP);
 }
 
+/* Most loads of %rsp only take back what was saved on the stack. */
+static bool may_switch_between_threads(const struct trf_x86_encoding *encoding)
+{
+	unsigned base = encoding->modrm & 7;
+
+	if (!encoding->modrm_offset)
+		return false;
+	if (encoding->modrm >= 0xc0 || is_rip_relative(encoding) || encoding->rex & TRF_X86_REX_B)
+		return true;
+	return base != RBP && (base != RSP || (encoding->sib & 7) != RSP);
+}
+
+static void log_stack_time(uint8_t **at)
+{
+	emit_with_thread(at, STORE, RAX, FIELD(spilled_rax));
+	emit_with_thread(at, STORE, RDX, FIELD(spilled_scratch));
+	EMIT(at, "\x0f\x31\x41\x89\x43\x01\x41\x89\x53\x05"); /* rdtsc, into 1(%r11) and 5(%r11) */
+	emit_log_kind(at, LOG_STACK_TIME);
+	emit_with_thread(at, LOAD, RAX, FIELD(spilled_rax));
+	emit_with_thread(at, LOAD, RDX, FIELD(spilled_scratch));
+	emit_log_record(at, LOG_STACK_OWNER, R14);
+}
+
 void build_plain(struct builder *builder, const struct instruction *instruction)
 {
 	const struct trf_x86_encoding *encoding = &instruction->encoding;
@@ -137,6 +160,8 @@ void build_plain(struct builder *builder, const struct instruction *instruction)
 
 	if (may_switch)
 		log_stack(builder, LOG_STACK_LEFT);
+	if (may_switch && may_switch_between_threads(encoding))
+		log_stack_time(&builder->hot);
 	if (may_name_r11(encoding))
 		build_swap(builder, true);
 	if (is_rip_relative(encoding)) {
@@ -147,6 +172,7 @@ void build_plain(struct builder *builder, const struct instruction *instruction)
 	}
 	if (may_switch)
 		log_stack(builder, LOG_STACK_ENTERED);
+	builder->has_loaded_stack |= may_switch;
 }
 
 /* mov OPERAND, %r10 */
@@ -186,6 +212,9 @@ void build_target(struct builder *builder, const struct instruction *branch, uns
 	uint8_t **hot = &builder->hot;
 
 	build_log_untaken(builder);
+	/* An unwinder pops its target, and a switch its registers, after the load. */
+	if (builder->has_loaded_stack)
+		log_stack(builder, LOG_STACK_ENTERED);
 	if (may_name_r11(encoding))
 		build_swap(builder, true);
 	build_step(builder, branch, step_size, STEP_SAVED_R10);

@@ -5,7 +5,7 @@
 #include "runtime/runtime.h"
 
 /* As instructions number them. */
-enum machine_register { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R10 = 10, R11 };
+enum machine_register { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R10 = 10, R11, R14 = 14 };
 
 /* Opcodes with a register and a field of the thread. */
 enum { STORE = 0x89, LOAD = 0x8b, COMPARE = 0x3b, ADD_TO = 0x01 };
@@ -91,12 +91,18 @@ static inline void emit_log_advance(uint8_t **at, uint8_t size)
 	emit_8(at, size);
 }
 
+/* Completes a record whose address has been stored. */
+static inline void emit_log_kind(uint8_t **at, enum log_record kind)
+{
+	emit_32(at, 0x0003c641 | (uint32_t)kind << 24); /* movb $kind, (%r11) */
+	emit_log_advance(at, RECORD_BYTES);
+}
+
 /* Logs a record whose address is in a register. Its eighth byte lands past the record. */
 static inline void emit_log_record(uint8_t **at, enum log_record kind, unsigned number)
 {
 	emit_32(at, 0x01438949 | (number >> 3) << 2 | (number & 7) << 19); /* mov %reg, 1(%r11) */
-	emit_32(at, 0x0003c641 | (uint32_t)kind << 24);			   /* movb $kind, (%r11) */
-	emit_log_advance(at, RECORD_BYTES);
+	emit_log_kind(at, kind);
 }
 
 #endif

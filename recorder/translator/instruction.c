@@ -203,9 +203,8 @@ bool may_switch_stack(const struct trf_x86_encoding *encoding)
 		return is_register && other == RSP && reg != RBP;
 	case 0x8b:
 		return reg == RSP && !(is_register && other == RBP);
-	case 0x8d: /* lea. A SIB byte of 0x24 is %rsp with no index. */
-		return reg == RSP && other != RBP &&
-		       !(other == RSP && encoding->sib == 0x24 && !(encoding->rex & TRF_X86_REX_X));
+	case 0x8d: /* lea. %rsp can be a base only by a SIB byte. */
+		return reg == RSP && other != RBP && !(other == RSP && (encoding->sib & 7) == RSP);
 	default:
 		return false;
 	}

@@ -114,6 +114,7 @@ static uint8_t *emit_push(uint8_t **at)
 static void build_call(struct builder *builder, const struct instruction *call,
 		       const struct instruction *next)
 {
+	builder->has_loaded_stack = false;
 	build_entry(builder, call, call->address, ENTRY_CALL);
 	if (call->is_silent)
 		build_leave(builder, EXIT_BEFORE_SILENT, call->address);
@@ -268,7 +269,7 @@ static void start_unit(struct builder *builder, const struct plan *plan)
 	builder->unit = unit;
 	builder->hot = unit->code;
 	builder->cold = (uint8_t *)&unit->steps[plan->count + 1 + 2 * calls];
-	builder->has_r11 = builder->has_stored_taken = false;
+	builder->has_r11 = builder->has_stored_taken = builder->has_loaded_stack = false;
 	builder->uncounted = first;
 	builder->untaken = builder->call_count = builder->link_count = 0;
 }

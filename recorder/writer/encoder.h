@@ -2,6 +2,8 @@
 #ifndef TRF_RECORDER_ENCODER_H
 #define TRF_RECORDER_ENCODER_H
 
+#include "pt/hint_format.h"
+
 #include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -79,6 +81,14 @@ static inline void encode_time(struct encoder *encoder, uint64_t time)
 	encode_bytes(encoder, 0x19 | time << 8, 8);
 }
 
+/* Other decoders skip it. */
+static inline void encode_maintenance(struct encoder *encoder, uint64_t payload)
+{
+	encode_pending_branches(encoder);
+	encode_bytes(encoder, 0x88c302, 3);
+	encode_bytes(encoder, payload, 8);
+}
+
 static inline void encode_64_bit_mode(struct encoder *encoder)
 {
 	encode_bytes(encoder, 0x0199, 2);
@@ -106,6 +116,7 @@ static inline void encode_sync(struct encoder *encoder, uint64_t time, uint64_t 
 	encoder->at += PSB_BYTES;
 	encoder->last_ip = NO_LAST_IP;
 	encode_time(encoder, time);
+	encode_maintenance(encoder, TRF_RECORDER_SIGNATURE);
 	if (ip) {
 		encode_64_bit_mode(encoder);
 		encode_ip(encoder, PACKET_FUP, ip);

@@ -99,10 +99,3 @@ uint32_t trf_tree_add_blank(struct trf_tree *tree)
 {
 	return add(tree, (struct trf_node){0, TRF_BLANK});
 }
-
-void trf_tree_fill_blank(struct trf_tree *tree, uint32_t blank, struct trf_node node)
-{
-	tree->nodes.items[blank] = node;
-	if (tree->slots)
-		enter(tree, blank);
-}

@@ -36,9 +36,6 @@ uint32_t trf_tree_child(struct trf_tree *tree, uint32_t parent, uint32_t functio
 /* Adds a child of the root with TRF_BLANK. */
 uint32_t trf_tree_add_blank(struct trf_tree *tree);
 
-/* Gives a blank node a parent and a function that no other has. */
-void trf_tree_fill_blank(struct trf_tree *tree, uint32_t blank, struct trf_node node);
-
 static inline uint64_t trf_node_hash(struct trf_node node)
 {
 	uint64_t hash = trf_hash(trf_pair(node.parent, node.function));

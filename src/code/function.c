@@ -1,5 +1,7 @@
 #include "code/function.h"
 
+#include "code/name.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,8 +27,19 @@ static const struct {
 	{"Unwind_Resume", TRF_ROLE_UNWINDS},
 	{"Unwind_ForcedUnwind", TRF_ROLE_UNWINDS},
 	{"runtime.mcall", TRF_ROLE_PARKS},
+	{"runtime.morestack", TRF_ROLE_PARKS},
 	{"runtime.morestack.abi0", TRF_ROLE_PARKS},
-	{"runtime.morestack", TRF_ROLE_PARKS}, /* As a stripped program has it. */
+	{"runtime.newstack", TRF_ROLE_RESUMES},
+	{"runtime.newstack.abi0", TRF_ROLE_RESUMES},
+	{"runtime.recovery", TRF_ROLE_RESUMES},
+	{"ZN2v88internal37Runtime_UnwindAndFindExceptionHandlerEiPmPNS0_7IsolateE",
+	 TRF_ROLE_THROWS},
+	{"Builtins_JSEntry", TRF_ROLE_CATCHES_ALL},
+	{"Builtins_JSConstructEntry", TRF_ROLE_CATCHES_ALL},
+	{"Builtins_JSRunMicrotasksEntry", TRF_ROLE_CATCHES_ALL},
+	{"Builtins_NotifyDeoptimized", TRF_ROLE_DEOPTIMIZED},
+	{"Builtins_InterpreterEnterAtBytecode", TRF_ROLE_INTERPRETS},
+	{"Builtins_InterpreterEnterAtNextBytecode", TRF_ROLE_INTERPRETS},
 };
 
 static enum trf_role role_of(const char *name)
@@ -108,14 +121,19 @@ bool trf_function_at(struct trf_functions *functions, struct trf_module *module,
 		*limit = TRF_MIN(*limit, end - vaddr);
 
 	uint32_t first = TRF_FIRST_FUNCTION + module->first_function;
-	*owner = (struct trf_owner){.function = first + trf_symbols_count(symbols)};
+	*owner = (struct trf_owner){.function = first + trf_symbols_count(symbols),
+				    .is_nameless = true};
 	if (index != TRF_NO_SYMBOL) {
 		const struct trf_symbol *symbol = trf_symbols_at(symbols, index);
 
 		owner->function = first + symbol->owner;
 		owner->is_entry = symbol->is_entry && symbol->vaddr == vaddr;
-		if (symbol->kind == TRF_SYMBOL_FUNCTION)
-			owner->role = role_of(trf_symbols_raw_name(symbols, symbol->owner));
+
+		const char *name = symbol->kind == TRF_SYMBOL_FUNCTION
+					   ? trf_symbols_raw_name(symbols, symbol->owner)
+					   : "";
+		owner->role = role_of(name);
+		owner->is_nameless = !strcmp(name, TRF_GENERATED_NAME);
 	}
 	owner->scope = owner->function;
 	return !inlines || enter_inlines(functions, module, vaddr, &owner->scope, limit);
@@ -213,7 +231,8 @@ static void describe(struct trf_functions *functions, uint32_t number, struct tr
 
 bool trf_scope_describe(struct trf_functions *functions, uint32_t number, struct trf_scope *scope)
 {
-	static const char *const placeholders[] = {"[unknown]", "[gap]", "[untraced]"};
+	static const char *const placeholders[] = {"[unknown]", "[gap]", "[untraced]",
+						   "[suspended]"};
 
 	*scope = (struct trf_scope){.image = ""};
 	if (number < TRF_FIRST_FUNCTION) {

@@ -12,23 +12,32 @@ enum {
 	TRF_FUNCTION_UNKNOWN,
 	TRF_FUNCTION_GAP,
 	TRF_FUNCTION_UNTRACED,
+	TRF_FUNCTION_SUSPENDED,
 	TRF_FIRST_FUNCTION,
 };
 
 /* PT has no stack pointer, so the functions that load one are known by name. */
 enum trf_role {
 	TRF_ROLE_NONE,
-	TRF_ROLE_UNWINDS,   /* Leaves by a jump into one of its callers. */
-	TRF_ROLE_PARKS,	    /* Leaves its caller's stack for a scheduler's. */
+	TRF_ROLE_UNWINDS, /* Leaves by a jump into one of its callers. */
+	TRF_ROLE_RESUMES, /* On a scheduler's stack, switches back to the stack that entered it. */
+	TRF_ROLE_CATCHES_ALL, /* No exception of V8's passes it. */
+	TRF_ROLE_DEOPTIMIZED, /* V8 returns into it, from where it has rebuilt some frames. */
+	TRF_ROLE_INTERPRETS,  /* And then into this, once for each of those frames. */
+
+	/* Leaving one of the rest is never a plain transfer. */
 	TRF_ROLE_SETS_JUMP, /* May return again, later. */
 	TRF_ROLE_SWITCHES,  /* Goes on in another stack. */
+	TRF_ROLE_THROWS,    /* Its caller's next jump is to the handler of an exception of V8's. */
+	TRF_ROLE_PARKS,	    /* Makes its calls on a scheduler's stack. */
 };
 
 struct trf_owner {
 	uint32_t scope; /* What a frame shows: the function, or a copy inlined into it. */
 	uint32_t function;
 	bool is_entry;
-	uint8_t role; /* enum trf_role */
+	bool is_nameless; /* The function stands for all of a binary's code that has no symbol. */
+	uint8_t role;	  /* enum trf_role */
 };
 
 /* A copy of a function inlined into another. It has a number among the functions'. */

@@ -106,6 +106,8 @@ static uint32_t create(struct trf_graph *graph, struct trf_run run)
 	if (graph->owners && !trf_function_at(graph->functions, image->module, file_offset,
 					      graph->grain == TRF_BY_INLINE, &owner, &limit))
 		return fail(graph, TRF_ERROR_MEMORY);
+	if (owner.role == TRF_ROLE_SWITCHES)
+		graph->has_switches = true;
 	if (graph->allocated >= graph->capacity)
 		return fail(graph, TRF_ERROR_INPUT);
 	decode(&run, binary->file.data + file_offset, binary->file.size - file_offset, limit);

@@ -57,6 +57,7 @@ struct trf_graph {
 	struct trf_owner *owners;
 
 	_Alignas(64) atomic_uint allocated, duplicates;
+	atomic_bool has_switches;	 /* Some run is in a function with TRF_ROLE_SWITCHES. */
 	_Atomic enum trf_status failure; /* Sticky; the run that failed is TRF_RUN_NOWHERE. */
 };
 

@@ -44,6 +44,20 @@ void trf_call_tree_name(struct trf_call_tree *tree, uint32_t function)
 		trf_out_bytes(&tree->out, tree->name_text.begin + name->offset, name->size);
 }
 
+void trf_call_tree_heading(struct trf_call_tree *tree)
+{
+	const struct trf_thread *thread = tree->first_thread;
+
+	tree->has_heading = true;
+	if (tree->options.style != TRF_DUMP_TEXT)
+		return;
+	trf_out_format(&tree->out, "thread: tid = %" PRId64 ", pid = %" PRId64, thread->tid,
+		       thread->pid);
+	if (tree->calls->strand)
+		trf_out_format(&tree->out, ", strand = %u", tree->calls->strand);
+	trf_out_format(&tree->out, "\n%11s %11s %13s  CALL\n", "FIRST ID", "LAST ID", "DURATION");
+}
+
 /* A call is written once it has lasted long enough and has something inside it. */
 static void announce(struct trf_call_tree *tree, size_t count, uint64_t now)
 {
@@ -59,6 +73,7 @@ static void take_entry(struct trf_call_tree *tree, const struct trf_call_event *
 	else if ((tree->open.count || name_of(tree, event->function)->is_chosen) &&
 		 !TRF_PUSH(&tree->open,
 			   (struct trf_tree_call){.entry = *event,
+						  .thread = tree->thread,
 						  .segment_id = event->id,
 						  .code_before =
 							  trf_call_tree_code_end(tree, event->id)}))
@@ -127,12 +142,11 @@ static enum trf_status set_minimum(struct trf_call_tree *tree, const struct trf_
 static void begin_thread(struct trf_call_tree *tree, struct trf_calls *calls)
 {
 	tree->calls = calls;
+	tree->first_thread = tree->thread = calls->thread;
 	tree->marks_from = tree->marks_to = 0;
-	if (tree->options.style == TRF_DUMP_TEXT)
-		trf_out_format(
-			&tree->out,
-			"thread: tid = %" PRId64 ", pid = %" PRId64 "\n%11s %11s %13s  CALL\n",
-			calls->thread->tid, calls->thread->pid, "FIRST ID", "LAST ID", "DURATION");
+	tree->has_heading = false;
+	if (!calls->strand)
+		trf_call_tree_heading(tree);
 }
 
 static bool take(void *context, void *state, struct trf_calls *calls,
@@ -144,12 +158,15 @@ static bool take(void *context, void *state, struct trf_calls *calls,
 	if (!*has_begun)
 		begin_thread(tree, calls);
 	*has_begun = true;
+	if (tree->thread != calls->thread)
+		tree->marks_from = tree->marks_to = 0;
+	tree->thread = calls->thread;
 	for (size_t i = 0; i < count && tree->status == TRF_OK; i++) {
 		if (events[i].kind == TRF_CALL_ENTER)
 			take_entry(tree, &events[i]);
 		else if (events[i].kind == TRF_CALL_EXIT)
 			take_exit(tree, &events[i]);
-		else if (events[i].kind != TRF_CALL_SIFTED)
+		else if (events[i].kind < TRF_CALL_SWITCH)
 			take_note(tree, &events[i]);
 	}
 	return tree->status == TRF_OK && !tree->out.failure;

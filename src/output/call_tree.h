@@ -10,8 +10,9 @@
 
 struct trf_tree_call {
 	struct trf_call_event entry;
-	uint64_t segment_id;  /* Where its own code last took over. */
-	uint64_t code_before; /* One past its caller's last instruction before it. */
+	const struct trf_thread *thread; /* Whose id the entry has. */
+	uint64_t segment_id;		 /* Where its own code last took over. */
+	uint64_t code_before;		 /* One past its caller's last instruction before it. */
 	bool has_segments, has_prefix;
 };
 
@@ -42,6 +43,10 @@ struct trf_call_tree {
 	struct trf_calls_clock clock;
 	enum trf_status status;
 
+	/* A strand may move between threads. It gets a heading only if it has something to show. */
+	const struct trf_thread *first_thread, *thread;
+	bool has_heading;
+
 	TRF_VECTOR(struct trf_tree_call) open; /* Those that the depth and function let through. */
 	size_t announced;		       /* How many of them have been written. */
 	size_t hidden;			       /* Open calls below the deepest level shown. */
@@ -59,6 +64,15 @@ static inline uint64_t trf_call_tree_code_end(const struct trf_call_tree *tree, 
 {
 	return id > tree->marks_from && id <= tree->marks_to ? tree->marks_from : id;
 }
+
+static inline uint64_t trf_call_tree_last_id(const struct trf_call_tree *tree,
+					     const struct trf_tree_call *call,
+					     const struct trf_call_event *exit)
+{
+	return exit->id - (exit->id > (call->thread == tree->thread ? call->entry.id : 0));
+}
+
+void trf_call_tree_heading(struct trf_call_tree *tree);
 
 /* Writes the name as the style wants it. */
 void trf_call_tree_name(struct trf_call_tree *tree, uint32_t function);

@@ -4,7 +4,7 @@
  */
 #include "output/call_tree.h"
 #include "output/item_text.h"
-#include "trace/trace.h"
+#include "trace/calls_pass.h"
 
 static void put_id(struct trf_json_out *json, const char *key, uint64_t id)
 {
@@ -51,8 +51,10 @@ static void write_entry(struct trf_call_tree *tree, size_t depth)
 	trf_json_begin(json, depth ? "nestedCall" : NULL, '{');
 	trf_json_key(json, "name");
 	trf_call_tree_name(tree, call->entry.function);
-	if (!depth)
-		trf_json_put_signed(json, "tid", tree->calls->thread->tid);
+	if (!depth || call->thread != caller->thread)
+		trf_json_put_signed(json, "tid", call->thread->tid);
+	if (!depth && tree->calls->strand)
+		trf_json_put_number(json, "strand", tree->calls->strand);
 	put_time(tree, "start_ns", call->entry.ticks - tree->clock.origin_ticks);
 	if (call->entry.is_unseen)
 		trf_json_put_true(json, "beganEarlier");
@@ -63,14 +65,17 @@ static void write_exit(struct trf_call_tree *tree, size_t depth, const struct tr
 	struct trf_tree_call *call = &tree->open.items[depth];
 	struct trf_json_out *json = &tree->json;
 
-	if (trf_call_tree_code_end(tree, exit->id) > call->segment_id) {
+	if (call->entry.code != TRF_CALL_SUSPENSION &&
+	    trf_call_tree_code_end(tree, exit->id) > call->segment_id) {
 		begin_segment(tree, call, trf_call_tree_code_end(tree, exit->id));
 		trf_json_end(json, '}');
 	}
 	if (call->has_segments)
 		trf_json_end(json, ']');
 	put_id(json, "firstId", call->entry.id);
-	put_id(json, "lastId", exit->id - (exit->id > call->entry.id));
+	put_id(json, "lastId", trf_call_tree_last_id(tree, call, exit));
+	if (call->thread != tree->thread)
+		trf_json_put_signed(json, "lastTid", tree->thread->tid);
 	put_time(tree, "duration_ns", exit->ticks - call->entry.ticks);
 	if (exit->is_unseen)
 		trf_json_put_true(json, "noReturnSeen");

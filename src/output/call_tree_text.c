@@ -1,6 +1,7 @@
 /* A line for each call. One with calls inside opens with "{", and its figures come at the "}". */
 #include "output/call_tree.h"
 #include "output/item_text.h"
+#include "trace/trace.h"
 
 enum { ID_WIDTH = 11, DURATION_WIDTH = 13, MAX_INDENT = 64 };
 
@@ -51,6 +52,8 @@ static void write_indent(struct trf_out *out, size_t depth)
 
 static void write_start(struct trf_call_tree *tree, size_t depth, uint64_t id)
 {
+	if (!tree->has_heading)
+		trf_call_tree_heading(tree);
 	write_id(&tree->out, id);
 	pad(&tree->out, 0, ID_WIDTH + DURATION_WIDTH + 2);
 	write_indent(&tree->out, depth);
@@ -68,14 +71,25 @@ static void write_entry(struct trf_call_tree *tree, size_t depth)
 	trf_out_char(&tree->out, '\n');
 }
 
+/* Ids are a thread's, and the heading names only the strand's first. */
+static void write_threads(struct trf_call_tree *tree, const struct trf_thread *first)
+{
+	trf_out_format(&tree->out, " (tid %" PRId64, first->tid);
+	if (first != tree->thread)
+		trf_out_format(&tree->out, " to %" PRId64, tree->thread->tid);
+	trf_out_char(&tree->out, ')');
+}
+
 static inline void write_figures(struct trf_call_tree *tree, size_t depth,
 				 const struct trf_call_event *exit, const char *lead,
 				 bool began_earlier)
 {
 	const struct trf_call_event *entry = &tree->open.items[depth].entry;
 
+	if (!tree->has_heading)
+		trf_call_tree_heading(tree);
 	write_id(&tree->out, entry->id);
-	write_id(&tree->out, exit->id - (exit->id > entry->id));
+	write_id(&tree->out, trf_call_tree_last_id(tree, &tree->open.items[depth], exit));
 	write_duration(tree, exit->ticks - entry->ticks);
 	write_indent(&tree->out, depth);
 	trf_out_string(&tree->out, lead);
@@ -84,6 +98,8 @@ static inline void write_figures(struct trf_call_tree *tree, size_t depth,
 		trf_out_string(&tree->out, " (began earlier)");
 	if (exit->is_unseen)
 		trf_out_string(&tree->out, " (no return seen)");
+	if (tree->thread != tree->first_thread || tree->thread != tree->open.items[depth].thread)
+		write_threads(tree, tree->open.items[depth].thread);
 	trf_out_char(&tree->out, '\n');
 }
 

@@ -64,14 +64,20 @@ static void begin_thread(struct trf_timeline *timeline)
 {
 	struct chrome *file = timeline->state;
 	const char *name = timeline->thread->name;
+	char strand[32];
 
+	if (timeline->strand) {
+		snprintf(strand, sizeof(strand), "strand %u", timeline->strand);
+		name = strand;
+	}
 	file->opening_size =
 		snprintf(file->opening, sizeof(file->opening),
 			 "%c\n{\"ph\":\"?\",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"ts\":",
 			 file->has_events ? ',' : ' ', timeline->pid, timeline->tid);
 	end_with_text(open_event(timeline, 'M', 0), "thread_name", "name", *name ? name : "thread");
 	file->opening[0] = ',';
-	if (*timeline->axis_label || (*name && timeline->pid == timeline->tid))
+	if (!timeline->strand &&
+	    (*timeline->axis_label || (*name && timeline->pid == timeline->tid)))
 		end_with_text(open_event(timeline, 'M', 0), "process_name", "name",
 			      *timeline->axis_label ? timeline->axis_label : name);
 	if (timeline->notice && !file->has_events)

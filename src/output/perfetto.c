@@ -134,7 +134,13 @@ static void begin_thread(struct trf_timeline *timeline)
 			 *timeline->axis_label ? timeline->axis_label : name);
 	trf_put_message(&file->message, TRACK_PROCESS, &file->inner);
 	end_track(timeline, uuid(timeline->pid, PROCESS_TRACK));
-
+	if (timeline->strand) {
+		trf_out_format(&file->text, "strand %u", timeline->strand);
+		trf_put_message(&file->message, TRACK_NAME, &file->text);
+		trf_put_number(&file->message, TRACK_PARENT, uuid(timeline->pid, PROCESS_TRACK));
+		end_track(timeline, uuid(file->sequence, THREAD_TRACK));
+		return;
+	}
 	trf_put_number(&file->inner, THREAD_PID, timeline->pid);
 	trf_put_number(&file->inner, THREAD_TID, timeline->tid);
 	if (*name)
@@ -178,7 +184,8 @@ static size_t call_size(const struct trf_timeline *timeline, const struct trf_ti
 {
 	const size_t FIXED = 10; /* The tags, the lengths, the flags and the type. */
 	const size_t NAME = 4;	 /* A tag, and a number that is not given yet. */
-	size_t sequence = varint_size(timeline->export->trace->threads.count + 1);
+	size_t sequence = varint_size(timeline->export->trace->threads.count + 1 +
+				      timeline->calls->strand_count);
 
 	(void)name;
 	return 2 * (FIXED + varint_size(time) + sequence) + NAME;

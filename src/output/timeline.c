@@ -5,6 +5,9 @@
 
 enum { BATCH = 256, DEFAULT_MAX_BYTES = 200000000 };
 
+/* Chrome has tracks only for threads, so strands get ids above any that Linux gives. */
+enum { STRAND_TIDS = 10000000 };
+
 /* Entries that are not yet known to last long enough, and all that has come after them. */
 struct queue {
 	TRF_VECTOR(struct trf_call_event) events;
@@ -73,8 +76,11 @@ static void turn_to(struct trf_timeline *timeline, struct trf_calls *calls)
 
 	timeline->calls = calls;
 	timeline->tid = thread->tid > 0 ? thread->tid : (int64_t)thread->number + 1;
+	if (calls->strand)
+		timeline->tid = STRAND_TIDS + (int64_t)calls->strand;
 	timeline->pid = thread->pid > 0 ? thread->pid : 1;
-	timeline->has_folded = false;
+	timeline->strand = calls->strand;
+	timeline->has_folded = timeline->has_track = false;
 	memset(timeline->last_marks, 0, sizeof(timeline->last_marks));
 }
 
@@ -129,8 +135,16 @@ enum trf_status trf_timeline_read(struct trf_timeline *timeline, trf_timeline_ta
 	return export->out.failure ? TRF_OK : status;
 }
 
+static inline void need_track(struct trf_timeline *timeline)
+{
+	if (!timeline->has_track)
+		timeline->format->begin_thread(timeline);
+	timeline->has_track = true;
+}
+
 static bool write_mark(struct trf_timeline *timeline, const struct trf_call_event *mark)
 {
+	need_track(timeline);
 	if (mark->kind == TRF_CALL_FREQUENCY) {
 		timeline->format->frequency(timeline, mark->ticks, mark->value);
 		return true;
@@ -200,6 +214,7 @@ static bool drain(struct trf_timeline *timeline, struct queue *queue, uint64_t n
 			return false;
 
 		size_t argument_count = count_arguments(queue, queue->first);
+		need_track(timeline);
 		if (timeline->depth++ < TRF_TIMELINE_LEVELS)
 			timeline->format->enter(timeline, event, argument_count);
 		else
@@ -230,8 +245,8 @@ static bool write_events(struct trf_timeline *timeline, void *context,
 {
 	struct queue *queue = context;
 
-	if (is_first)
-		timeline->format->begin_thread(timeline);
+	if (is_first && !timeline->strand)
+		need_track(timeline);
 	if (!count)
 		return drain(timeline, queue, UINT64_MAX);
 	if (!TRF_RESERVE(&queue->events, queue->events.count + count))

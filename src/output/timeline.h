@@ -36,6 +36,8 @@ struct trf_timeline {
 
 	const struct trf_thread *thread;
 	int64_t pid, tid; /* Positive, even where the recording has none. */
+	uint32_t strand;  /* If not 0, the track is that strand's, which began on the thread. */
+	bool has_track;	  /* A strand gets one only if it has something to show. */
 	struct trf_calls *calls;
 	size_t depth; /* The open calls that last long enough. */
 	bool has_folded;
@@ -101,7 +103,7 @@ static inline bool trf_timeline_shows(const struct trf_call_event *mark)
 {
 	return mark->kind == TRF_CALL_EVENT
 		       ? mark->code != TRF_EVENT_CLOCK_TICK && mark->code != TRF_EVENT_SYNC_POINT
-		       : mark->kind != TRF_CALL_SIFTED;
+		       : mark->kind < TRF_CALL_SWITCH;
 }
 
 /*

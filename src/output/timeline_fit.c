@@ -8,7 +8,11 @@
 enum { FINE_BITS = 4, BINS = (65 - FINE_BITS) << FINE_BITS };
 
 /* No format takes more for these, besides their texts. */
-enum { FILE_SIZE = 1024, THREAD_SIZE = 800, NAME_SIZE = 32, MARK_SIZE = 160, ARGUMENT_SIZE = 48 };
+enum { FILE_SIZE = 1024, THREAD_SIZE = 800, STRAND_SIZE = 200, NAME_SIZE = 32 };
+enum { MARK_SIZE = 160, ARGUMENT_SIZE = 48 };
+
+/* And none takes less for a call. */
+enum { LEAST_CALL_SIZE = 24 };
 
 /* Marks are thinned only where they would take more than this part of the file. */
 enum { MARK_SHARE = 4 };
@@ -36,6 +40,7 @@ struct fit {
 	TRF_VECTOR(struct open_call) stack;
 	TRF_VECTOR(uint32_t) called; /* The functions of this thread's calls. */
 	struct part part, busiest;
+	size_t heaviest_mark; /* 1 + its bin, in this thread. */
 };
 
 static size_t bin_of(uint64_t duration)
@@ -124,25 +129,34 @@ static bool measure_mark(struct trf_timeline *timeline, struct fit *fit,
 			 const struct trf_call_event *mark)
 {
 	const char *detail = trf_timeline_detail(timeline, mark);
+	size_t bin = bin_of(trf_timeline_mark_weight(timeline, mark));
 
+	fit->heaviest_mark = TRF_MAX(fit->heaviest_mark, bin + 1);
 	/* Escaping at most doubles the text. */
 	if (detail)
-		add(&fit->marks[bin_of(trf_timeline_mark_weight(timeline, mark))],
-		    MARK_SIZE + 2 * strlen(detail));
+		add(&fit->marks[bin], MARK_SIZE + 2 * strlen(detail));
 	return detail;
 }
 
-/* Each thread may have to be told each name. */
+/* Each thread may have to be told each name. A strand's track comes with the first thing on it. */
 static void end_thread(struct trf_timeline *timeline, struct fit *fit)
 {
+	uint64_t longest = 0;
+
 	TRF_EACH(function, &fit->called) {
 		struct trf_timeline_name *name = &timeline->names.items[*function];
 
 		fit->calls[bin_of(name->longest - 1)].bytes += NAME_SIZE + name->size;
+		longest = TRF_MAX(longest, name->longest);
 		name->longest = 0;
 	}
-	fit->called.count = 0;
-	fit->fixed_bytes += THREAD_SIZE + 8 * strlen(timeline->thread->name);
+	if (!timeline->strand)
+		fit->fixed_bytes += THREAD_SIZE + 8 * strlen(timeline->thread->name);
+	if (timeline->strand && longest)
+		fit->calls[bin_of(longest - 1)].bytes += STRAND_SIZE;
+	if (timeline->strand && fit->heaviest_mark)
+		fit->marks[fit->heaviest_mark - 1].bytes += STRAND_SIZE;
+	fit->called.count = fit->heaviest_mark = 0;
 	if (fit->part.calls >= fit->busiest.calls)
 		fit->busiest = fit->part;
 }
@@ -172,7 +186,8 @@ static bool measure(struct trf_timeline *timeline, void *context,
 		else if (trf_timeline_shows(event))
 			has_memory = measure_mark(timeline, fit, event);
 	}
-	fit->part.to_id = events[count - 1].id;
+	if (timeline->calls->thread == timeline->thread)
+		fit->part.to_id = events[count - 1].id;
 	/*
 	 * The longest bin that does not fit by now will not fit at the end, so nor will those
 	 * below.
@@ -272,8 +287,11 @@ enum trf_status trf_timeline_fit(struct trf_timeline *timeline, uint64_t max_byt
 {
 	struct fit fit = {.max_bytes = max_bytes,
 			  .fixed_bytes = FILE_SIZE + 8 * strlen(timeline->export->trace->path)};
-	enum trf_status status = trf_timeline_read(timeline, measure, &fit, error);
 
+	timeline->sieve.most_calls = max_bytes / LEAST_CALL_SIZE + 1;
+
+	enum trf_status status = trf_timeline_read(timeline, measure, &fit, error);
+	timeline->sieve.most_calls = 0;
 	free(fit.stack.items);
 	free(fit.called.items);
 	return status == TRF_OK ? choose(timeline, &fit, error) : status;

@@ -27,9 +27,11 @@ struct tallies {
 };
 
 struct open_call {
+	const struct trf_thread *thread;
 	uint64_t id, ticks, callee_ticks;
 	uint32_t tally;
 	bool is_unseen;
+	uint8_t code;
 };
 
 struct thread_state {
@@ -120,13 +122,16 @@ static inline bool count_call(const struct trf_account_options *options, struct 
 }
 
 static bool leave(const struct trf_account_options *options, struct thread_state *state,
-		  const struct trf_thread *thread, const struct trf_call_event *exit)
+		  const struct trf_call_event *exit)
 {
 	size_t depth = --state->stack.count;
 	struct open_call *call = &state->stack.items[depth];
 	struct tally *tally = &state->tallies.all.items[call->tally];
 	uint64_t ticks = exit->ticks - call->ticks;
-	bool is_wanted = tally->is_chosen, spans_gap = depth < state->open_at_gap;
+	bool spans_gap = depth < state->open_at_gap;
+	/* The middle of a call is no call of its own to be missed. */
+	bool is_wanted = tally->is_chosen && call->code != TRF_CALL_SUSPENSION &&
+			 !(call->code == TRF_BY_SWITCH && exit->code == TRF_BY_SWITCH);
 
 	if (depth)
 		call[-1].callee_ticks += ticks;
@@ -141,7 +146,7 @@ static bool leave(const struct trf_account_options *options, struct thread_state
 		return true;
 	}
 	state->tallies.calls_over_gaps += spans_gap;
-	return count_call(options, state, thread, tally,
+	return count_call(options, state, call->thread, tally,
 			  &(struct trf_whole_call){call->id, call->ticks, ticks,
 						   .callee_ticks = call->callee_ticks});
 }
@@ -171,10 +176,11 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 				return false;
 			if (options.recursive_only && tallies->all.items[place - 1].on_stack++)
 				tallies->all.items[place - 1].has_recursed = true;
-			state->stack.items[state->stack.count++] = (struct open_call){
-				event->id, event->ticks, 0, place - 1, event->is_unseen};
+			state->stack.items[state->stack.count++] =
+				(struct open_call){calls->thread, event->id,	    event->ticks, 0,
+						   place - 1,	  event->is_unseen, event->code};
 		} else if (event->kind == TRF_CALL_EXIT) {
-			if (!leave(&options, state, calls->thread, event))
+			if (!leave(&options, state, event))
 				return false;
 		} else if (event->kind == TRF_CALL_GAP) {
 			state->open_at_gap = state->stack.count;

@@ -32,12 +32,18 @@ static struct trf_call_edge *top_edge(struct thread_state *state)
 				   entry->function);
 }
 
+static bool is_seen_call(const struct trf_call_event *entry)
+{
+	return !entry->is_unseen && entry->code != TRF_CALL_SUSPENSION;
+}
+
 static bool enter(const struct reading *reading, struct thread_state *state,
 		  const struct trf_call_event *entry)
 {
 	if (!TRF_PUSH(&state->stack, *entry))
 		return false;
-	if (!reading->counts || entry->is_unseen || (reading->filter->has_cpu && !state->is_on_cpu))
+	if (!reading->counts || !is_seen_call(entry) ||
+	    (reading->filter->has_cpu && !state->is_on_cpu))
 		return true;
 
 	struct trf_call_edge *edge = top_edge(state);
@@ -50,7 +56,7 @@ static bool leave(const struct reading *reading, struct thread_state *state,
 		  const struct trf_call_event *end)
 {
 	const struct trf_call_event *entry = TRF_LAST(&state->stack);
-	bool is_timed = reading->times && !entry->is_unseen && !end->is_unseen;
+	bool is_timed = reading->times && is_seen_call(entry) && !end->is_unseen;
 	struct trf_call_edge *edge = is_timed ? top_edge(state) : NULL;
 
 	state->stack.count--;
@@ -173,6 +179,7 @@ enum trf_status trf_call_graph_read_calls(struct trf_call_graph *graph, struct t
 			    .untimed = !times || trf_names_metric(part, "instructions")},
 		.sieve = part->filter.has_cpu ? NULL
 					      : &(struct trf_sieve){.below_ticks = UINT64_MAX},
+		.ignores_strands = !times,
 		.context = &reading,
 		.state_size = sizeof(struct thread_state),
 		.take = take,

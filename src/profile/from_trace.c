@@ -18,20 +18,28 @@ struct builder {
 	struct trf_filter filter;
 	bool timed;
 	enum trf_grain grain;
-	const struct trf_graph *graph;
-	struct trf_stacks *threads; /* Zeroed for one that has not run. */
-	uint64_t (*ranges)[2];	    /* By thread, in ticks; NULL for all of the time. */
+	struct trf_all_stacks stacks;
+	struct trf_charges *charges;	      /* By thread. */
+	const struct trf_space *chosen_space; /* That of the only thread that is chosen, or NULL. */
+	uint64_t (*ranges)[2];		      /* By thread, in ticks; NULL for all of the time. */
 
 	struct trf_profile *profile;
 	struct name *names; /* By scope. */
 	TRF_VECTOR(uint32_t) chain;
 };
 
-static bool is_wanted(const struct builder *builder, const struct trf_turn *turn)
+struct turn_digest {
+	struct trf_digest pieces;
+	struct trf_digest_place joined;
+};
+
+/* A chosen thread may resume a coroutine that another one of its process has left. */
+static bool is_followed(const struct builder *builder, const struct trf_turn *turn)
 {
 	const struct trf_thread *thread = builder->trace->threads.items[turn->execution->thread];
 
-	return trf_filter_has_thread(&builder->filter, thread->pid, thread->tid);
+	return (!builder->filter.has_pid || builder->filter.pid == thread->pid) &&
+	       (!builder->chosen_space || builder->chosen_space == thread->space);
 }
 
 /* Outside the range, the clock stands still. */
@@ -59,47 +67,72 @@ static bool digest(void *context, void **worker, struct trf_turn *turn,
 {
 	struct builder *builder = context;
 
-	if (!is_wanted(builder, turn))
+	if (!is_followed(builder, turn))
 		return true;
 	if (!*worker)
-		*worker = trf_digester_create(builder->graph->owners,
+		*worker = trf_digester_create(builder->stacks.graph->owners,
 					      builder->timed ? TRF_COSTS_TIME
 							     : TRF_COSTS_INSTRUCTIONS);
 	if (!turn->digest)
-		turn->digest = calloc(1, sizeof(struct trf_digest));
+		turn->digest = calloc(1, sizeof(struct turn_digest));
 	if (!*worker || !turn->digest)
 		return false;
-	return builder->ranges ? digest_range(*worker, turn->digest, transfers, count,
+
+	struct trf_digest *pieces = &((struct turn_digest *)turn->digest)->pieces;
+	return builder->ranges ? digest_range(*worker, pieces, transfers, count,
 					      builder->ranges[turn->execution->thread])
-			       : trf_digest_add(*worker, turn->digest, transfers, count);
+			       : trf_digest_add(*worker, pieces, transfers, count);
 }
 
 static bool end_turn(void *context, void *worker, struct trf_turn *turn)
 {
+	struct turn_digest *own = turn->digest;
+
 	(void)context;
-	return !turn->digest || trf_digest_end(worker, turn->digest);
+	return !own || trf_digest_end(worker, &own->pieces);
 }
 
-static void free_digest(void *turn_digest)
+static void free_digest(void *memory)
 {
-	trf_digest_free(turn_digest);
-	free(turn_digest);
+	struct turn_digest *own = memory;
+
+	trf_digest_free(&own->pieces);
+	free(own);
 }
 
 static bool join(void *context, struct trf_thread *thread, struct trf_turn *turn, bool follows_gap)
 {
 	struct builder *builder = context;
-	struct trf_stacks *stacks = &builder->threads[thread->number];
-	const struct trf_digest *pieces = turn->digest;
+	struct trf_stacks *stacks = &builder->stacks.threads[thread->number];
+	struct turn_digest *own = turn->digest;
 
-	if (!stacks->graph && !trf_stacks_init(stacks, builder->graph, builder->timed))
+	if (!trf_stacks_begin_turn(stacks, own ? turn->execs : stacks->execs, follows_gap))
 		return false;
-	if (!trf_stacks_begin_turn(stacks, pieces ? turn->execs : stacks->execs, follows_gap))
-		return false;
-	stacks->is_muted = builder->filter.has_cpu && builder->filter.cpu != turn->schedule->cpu;
-	for (struct trf_digest_place at = {0}; pieces && at.piece < pieces->pieces.count;)
-		if (!trf_stacks_join(stacks, pieces, &at))
+	builder->charges[thread->number].is_muted =
+		builder->filter.has_cpu && builder->filter.cpu != turn->schedule->cpu;
+	while (own && own->joined.piece < own->pieces.pieces.count && !turn->waits_until)
+		if (!trf_stacks_join(stacks, turn, &own->pieces, &own->joined))
 			return false;
+	return true;
+}
+
+static bool prepare_threads(struct builder *builder, const struct trf_graph *graph)
+{
+	const struct trf_trace *trace = builder->trace;
+	size_t chosen = 0;
+
+	builder->charges = calloc(trace->threads.count + 1, sizeof(*builder->charges));
+	if (!builder->charges || !trf_all_stacks_init(&builder->stacks, trace, graph))
+		return false;
+	TRF_EACH(thread, &trace->threads) {
+		struct trf_charges *charges = &builder->charges[(*thread)->number];
+
+		if (!trf_filter_has_thread(&builder->filter, (*thread)->pid, (*thread)->tid))
+			continue;
+		charges->is_timed = builder->timed;
+		builder->stacks.threads[(*thread)->number].charges = charges;
+		builder->chosen_space = chosen++ ? NULL : (*thread)->space;
+	}
 	return true;
 }
 
@@ -159,22 +192,22 @@ static bool find_path(struct builder *builder, const struct trf_tree *tree, uint
 }
 
 static enum trf_status add_costs(struct builder *builder, const struct trf_thread *thread,
-				 const struct trf_stacks *stacks, uint32_t *paths,
+				 const struct trf_charges *charges, uint32_t *paths,
 				 struct trf_error *error)
 {
 	const struct trf_timebase *timebase = &builder->trace->timebase;
-	const struct trf_tree *tree = &stacks->frames.paths;
+	const struct trf_tree *tree = &charges->paths;
 	struct trf_block *block =
 		trf_profile_add_block(builder->profile, thread->pid, thread->tid, 0);
 
 	if (!block)
 		return trf_no_memory(error);
 	paths[0] = 1 + TRF_ROOT_PATH;
-	for (uint32_t node = 1; node < stacks->costs.count; node++) {
+	for (uint32_t node = 1; node < charges->costs.count; node++) {
 		struct trf_node ahead =
 			tree->nodes
-				.items[TRF_MIN(node + PREFETCH_DISTANCE, stacks->costs.count - 1)];
-		uint64_t cost = stacks->costs.items[node];
+				.items[TRF_MIN(node + PREFETCH_DISTANCE, charges->costs.count - 1)];
+		uint64_t cost = charges->costs.items[node];
 
 		if (ahead.function != TRF_BLANK)
 			trf_tree_prefetch(&builder->profile->paths, paths[ahead.parent] - 1,
@@ -194,19 +227,25 @@ static enum trf_status add_costs(struct builder *builder, const struct trf_threa
 }
 
 static enum trf_status add_thread(struct builder *builder, const struct trf_thread *thread,
-				  struct trf_stacks *stacks, struct trf_error *error)
+				  struct trf_charges *charges, struct trf_error *error)
 {
-	if (!trf_stacks_end(stacks))
-		return trf_no_memory(error);
-	trf_tree_rest(&stacks->frames.paths);
-
-	uint32_t *paths = calloc(stacks->frames.paths.nodes.count, sizeof(*paths));
+	uint32_t *paths = calloc(charges->paths.nodes.count, sizeof(*paths));
 	enum trf_status status =
-		paths ? add_costs(builder, thread, stacks, paths, error) : trf_no_memory(error);
+		paths ? add_costs(builder, thread, charges, paths, error) : trf_no_memory(error);
+
 	free(paths);
-	trf_stacks_free(stacks);
-	*stacks = (struct trf_stacks){0};
+	trf_charges_free(charges);
 	return status;
+}
+
+static bool finish_threads(struct builder *builder)
+{
+	bool has_memory = trf_all_stacks_end(&builder->stacks);
+
+	for (size_t i = 0; has_memory && i < builder->stacks.thread_count; i++)
+		has_memory = trf_charges_finish(&builder->charges[i], &builder->stacks.frames);
+	trf_all_stacks_free(&builder->stacks);
+	return has_memory;
 }
 
 static enum trf_status build(struct builder *builder, const char *metric, struct trf_error *error)
@@ -225,10 +264,8 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 		.free_digest = free_digest,
 	};
 
-	builder->graph = &sink.table->graph;
-	builder->threads = calloc(trace->threads.count + 1, sizeof(*builder->threads));
 	builder->profile = trf_profile_create();
-	if (!builder->threads || !builder->profile ||
+	if (!prepare_threads(builder, &sink.table->graph) || !builder->profile ||
 	    !trf_profile_add_metric(builder->profile, metric, builder->timed ? time_unit : "count"))
 		return trf_no_memory(error);
 	TRF_TRY(trf_pass_run(trace, &sink, error));
@@ -239,13 +276,13 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 			trace->path);
 
 	builder->names = calloc(trf_functions_count(&trace->functions), sizeof(*builder->names));
-	if (!builder->names)
+	if (!builder->names || !finish_threads(builder))
 		return trf_no_memory(error);
 	TRF_EACH(thread, &trace->threads) {
-		struct trf_stacks *stacks = &builder->threads[(*thread)->number];
+		struct trf_charges *charges = &builder->charges[(*thread)->number];
 
-		if (stacks->costs.count)
-			TRF_TRY(add_thread(builder, *thread, stacks, error));
+		if (charges->costs.count)
+			TRF_TRY(add_thread(builder, *thread, charges, error));
 	}
 	trf_tree_rest(&builder->profile->paths);
 	return TRF_OK;
@@ -291,9 +328,10 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 		status = build(&builder, metric, error);
 	pthread_mutex_unlock(&trace->lock);
 	free(builder.ranges);
-	for (size_t i = 0; builder.threads && i < trace->threads.count; i++)
-		trf_stacks_free(&builder.threads[i]);
-	free(builder.threads);
+	for (size_t i = 0; builder.charges && i < trace->threads.count; i++)
+		trf_charges_free(&builder.charges[i]);
+	free(builder.charges);
+	trf_all_stacks_free(&builder.stacks);
 	free(builder.names);
 	free(builder.chain.items);
 	return trf_profile_hand_over(builder.profile, status, out);

@@ -33,10 +33,6 @@ struct trf_pt_config {
 	bool no_branches;
 	bool is_snapshot; /* Buffers are rings, which were read while tracing went on. */
 
-	/* tracefold's recorder breaks up each loop that needs no packet, so no round is in doubt.
-	 */
-	bool is_from_recorder;
-
 	/* TSC ticks per crystal clock tick, as a fraction. MTC is ignored if either is 0. */
 	uint32_t tsc_ticks, ctc_ticks;
 	unsigned mtc_period;

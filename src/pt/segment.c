@@ -1,6 +1,7 @@
 #include "pt/segment.h"
 
 #include "pt/bulk.h"
+#include "pt/hint.h"
 
 /* After a bulk scan that got this few bytes, this many are taken a packet at a time. */
 enum { SHORT_BULK_SCAN = 24, BULK_PAUSE = 96 };
@@ -26,6 +27,7 @@ struct scanner {
 	uint64_t from;
 	struct trf_pt_event notes[MAX_WAITING_NOTES];
 	size_t note_count;
+	size_t hint_start; /* Of the one whose packets are being gathered. */
 };
 
 static bool reserve_stops(struct scanner *scanner)
@@ -325,6 +327,25 @@ static void skip_damage(struct scanner *scanner, enum trf_gap gap, uint64_t valu
 	}
 }
 
+static void take_hint(struct scanner *scanner, uint64_t payload)
+{
+	trf_bytes *hints = &scanner->bulk.segment->hints;
+	struct trf_pt_event event = {.kind = TRF_PT_EVENT_HINT, .value = scanner->hint_start};
+	uint8_t tag = payload;
+
+	if (!scanner->bulk.segment->is_from_recorder ||
+	    (tag != TRF_HINT_TAG_MORE && tag != TRF_HINT_TAG_LAST))
+		return;
+	for (int i = 1; i <= TRF_HINT_BYTES_PER_PACKET; i++)
+		scanner->failed |= !TRF_PUSH(hints, payload >> 8 * i);
+	if (tag == TRF_HINT_TAG_MORE || scanner->failed)
+		return;
+	event.to = scanner->hint_start = hints->count;
+	event.from = trf_hint_address(hints->items + event.value, event.to - event.value);
+	event.binding = event.from ? TRF_BIND_CALL : TRF_BIND_NOW;
+	add_bare_event(scanner, event);
+}
+
 static void take_rare(struct scanner *scanner, const struct trf_pt_packet *packet)
 {
 	switch (packet->type) {
@@ -346,6 +367,9 @@ static void take_rare(struct scanner *scanner, const struct trf_pt_packet *packe
 		if (scanner->is_on && !scanner->has_from)
 			add_bare_event(scanner, (struct trf_pt_event){.kind = TRF_PT_EVENT_WAYPOINT,
 								      .binding = TRF_BIND_SET_CR3});
+		break;
+	case TRF_PT_MNT:
+		take_hint(scanner, packet->payload);
 		break;
 	case TRF_PT_PTW:
 		add_note(scanner, TRF_EVENT_PTWRITE, packet->payload, packet->has_fup);
@@ -450,6 +474,7 @@ static void take_header(struct scanner *scanner)
 	scanner->bulk.clock = header.clock;
 	scanner->mode = scanner->announced_mode = header.mode;
 	scanner->is_on = header.has_ip;
+	scanner->bulk.segment->is_from_recorder = header.is_from_recorder;
 	scanner->in_transaction = header.in_transaction;
 	scanner->tick = header.clock.last_tsc;
 	scanner->has_reading = scanner->timed;
@@ -522,7 +547,7 @@ bool trf_pt_scan(struct trf_pt_segment *segment, struct trf_pt_extent extent, un
 	size_t size = TRF_MIN(extent.size, TRF_PT_SEGMENT_SIZE_LIMIT);
 	struct scanner scanner = {.extent = extent, .timed = flags & TRF_SCAN_TIMED};
 
-	segment->stops.count = segment->events.count = 0;
+	segment->stops.count = segment->events.count = segment->hints.count = 0;
 	segment->longest_tnt = 6;
 	segment->is_cut = false;
 	if (!TRF_RESERVE(&segment->bits, size + TRF_PT_BITS_MARGIN) ||
@@ -552,5 +577,6 @@ void trf_pt_segment_free(struct trf_pt_segment *segment)
 	free(segment->stops.items);
 	free(segment->addresses.items);
 	free(segment->events.items);
+	free(segment->hints.items);
 	free(segment->copy.items);
 }

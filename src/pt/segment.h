@@ -33,6 +33,7 @@ enum trf_pt_event_kind {
 	TRF_PT_EVENT_INTERRUPT,
 	TRF_PT_EVENT_WAYPOINT, /* The code passed this address. */
 	TRF_PT_EVENT_NOTE,     /* code is an enum trf_event, which leaves the flow alone. */
+	TRF_PT_EVENT_HINT,     /* Its bytes are those of the hints from value up to to. */
 	TRF_PT_EVENT_GAP,      /* code is an enum trf_gap. */
 	TRF_PT_EVENT_END,      /* code is true if the next PSB says that tracing is off. */
 };
@@ -42,6 +43,7 @@ enum trf_pt_binding {
 	TRF_BIND_NOW,
 	TRF_BIND_BEFORE, /* Before the instruction at from. */
 	TRF_BIND_AFTER,	 /* After the instruction at from. */
+	TRF_BIND_CALL,	 /* Before the call that returns to from. */
 	TRF_BIND_BRANCH, /* After the branch that turned tracing off. */
 
 	/* After the next such instruction, if one comes before a packet is needed. */
@@ -73,8 +75,12 @@ struct trf_pt_segment {
 	TRF_VECTOR(struct trf_pt_stop) stops;
 	TRF_VECTOR(uint64_t) addresses;		/* For each stop that is a branch target. */
 	TRF_VECTOR(struct trf_pt_event) events; /* The last one is the END. */
+	trf_bytes hints;			/* As in pt/hint_format.h. */
 	unsigned longest_tnt;
 	bool is_cut; /* Its buffer ends inside a packet, with no loss on record. */
+
+	/* tracefold's recorder writes hints, and breaks up the loops that need no packet. */
+	bool is_from_recorder;
 	trf_bytes copy;
 };
 

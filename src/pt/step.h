@@ -43,10 +43,14 @@ enum trf_move {
 
 	/* Transfers that only the careful walker makes. */
 	TRF_MOVE_INTERRUPT = TRF_STEP_MOVES,
-	TRF_MOVE_STOP, /* The target is where the code should go on, if that is known. */
-	TRF_MOVE_START,
-	TRF_MOVE_GAP, /* With a return run of TRF_RUN_NOWHERE, nothing but calls is missing. */
-	TRF_MOVES
+	TRF_MOVE_STOP,	/* The target is where the code should go on, if that is known. */
+	TRF_MOVE_START, /* With a return run of TRF_RUN_NOWHERE, the trace has hints. */
+	TRF_MOVE_GAP,	/* With a return run of TRF_RUN_NOWHERE, nothing but calls is missing. */
+	TRF_MOVES,
+
+	/* See pt/hint.h. No step of a graph by function has an inner return, so its number is free.
+	 */
+	TRF_MOVE_HINTED = TRF_MOVE_INNER_RETURN,
 };
 
 /*

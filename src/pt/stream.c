@@ -1,5 +1,7 @@
 #include "pt/stream.h"
 
+#include "pt/hint_format.h"
+
 #include "base/reader.h"
 
 enum { HEADER_SIZE_LIMIT = 1024, PREFETCH_DISTANCE = 4096 };
@@ -113,10 +115,12 @@ static bool take_status(struct trf_pt_header *header, const struct trf_pt_packet
 	case TRF_PT_MODE_TSX:
 		header->in_transaction = packet->payload & 1;
 		return true;
+	case TRF_PT_MNT:
+		header->is_from_recorder = packet->payload == TRF_RECORDER_SIGNATURE;
+		return true;
 	case TRF_PT_PAD:
 	case TRF_PT_PIP:
 	case TRF_PT_VMCS:
-	case TRF_PT_MNT:
 	case TRF_PT_BAD_TMA:
 	case TRF_PT_TSC:
 	case TRF_PT_TMA:

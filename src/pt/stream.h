@@ -82,6 +82,7 @@ struct trf_pt_header {
 	uint32_t size;
 	enum { TRF_HEADER_WHOLE, TRF_HEADER_CUT, TRF_HEADER_DAMAGED, TRF_HEADER_UNENDED } state;
 	bool has_ip, in_transaction;
+	bool is_from_recorder;
 	enum trf_x86_mode mode;
 	struct trf_pt_packet_state packets; /* last_ip is where the code stands. */
 	struct trf_pt_clock clock;

@@ -154,10 +154,13 @@ static void mark_uncounted_rounds(struct trf_walker *walker, const struct trf_pt
 	bool is_asynchronous = event->kind == TRF_PT_EVENT_DISABLE ||
 			       event->kind == TRF_PT_EVENT_INTERRUPT ||
 			       event->kind == TRF_PT_EVENT_END;
+	const struct trf_run *run = current_run(walker);
+	/* The recorder stops in each round, unless one instruction is all of the loop. */
+	bool is_counted = walker->segment.is_from_recorder &&
+			  (run->count != 1 || trf_run_distance(run, TRF_EDGE_TARGET));
 	bool calls = false;
 
-	if (!is_asynchronous || config_of(walker)->is_from_recorder ||
-	    !is_in_silent_loop(walker, &calls))
+	if (!is_asynchronous || is_counted || !is_in_silent_loop(walker, &calls))
 		return;
 	trf_walker_mark(walker, (struct trf_mark){.kind = TRF_ITEM_ERROR,
 						  .code = TRF_GAP_UNCOUNTED_LOOP,
@@ -267,6 +270,9 @@ static bool go_to_event(struct trf_walker *walker, const struct trf_pt_event *ev
 			return false;
 		leave_traced_code(walker);
 		return true;
+	case TRF_BIND_CALL:
+		return (run->flow == TRF_X86_CALL || run->flow == TRF_X86_INDIRECT_CALL) &&
+		       edge_address(walker, TRF_EDGE_NEXT) == event->from;
 	case TRF_BIND_PTWRITE:
 	case TRF_BIND_SET_CR3:
 		if (run->flow !=

@@ -14,7 +14,8 @@ static void start(struct trf_walker *walker, uint64_t address, enum trf_x86_mode
 		return;
 	}
 	trf_walker_place(walker, address, mode);
-	trf_walker_log(walker, TRF_MOVE_START, walker->lane.run, TRF_NO_RUN);
+	trf_walker_log(walker, TRF_MOVE_START, walker->lane.run,
+		       walker->segment.is_from_recorder ? TRF_RUN_NOWHERE : TRF_NO_RUN);
 	walker->state = TRF_WALK_ON;
 	walker->instructions_at_start = walker->lane.instructions;
 }
@@ -114,6 +115,9 @@ static void apply(struct trf_walker *walker, const struct trf_pt_event *event)
 		break;
 	case TRF_PT_EVENT_NOTE:
 		mark_event(walker, event->code, event->value);
+		break;
+	case TRF_PT_EVENT_HINT:
+		trf_walker_take_hint(walker, event);
 		break;
 	case TRF_PT_EVENT_GAP:
 		trf_walker_lose(walker, event->code, event->value, 0);

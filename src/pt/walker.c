@@ -51,8 +51,10 @@ bool trf_walker_start(struct trf_walker *walker, struct trf_pt_extent extent, un
 	};
 	check(walker, trf_pt_scan(&walker->segment, extent, scan_flags));
 	walk->extent = extent;
+	walk->is_from_recorder = walker->segment.is_from_recorder;
 	walk->is_cut = walker->segment.is_cut;
 	walk->marks.count = walk->transfers.count = walk->readings.count = 0;
+	walk->hints.all.count = walk->hints.slots.count = 0;
 	walk->items = walk->unowned_branches = 0;
 	if (!trf_walker_reserve(walker, 1))
 		return false;
@@ -98,6 +100,36 @@ void trf_walk_free(struct trf_walk *walk)
 	free(walk->marks.items);
 	free(walk->transfers.items);
 	free(walk->readings.items);
+	trf_hints_free(&walk->hints);
+}
+
+void trf_walk_bind_hint(struct trf_walk *walk, size_t transfer)
+{
+	uint32_t *how = &walk->transfers.items[transfer].how;
+
+	TRF_LAST(&walk->hints.all)->transfer = transfer;
+	TRF_LAST(&walk->hints.all)->move = trf_step_move(*how);
+	*how = trf_step_make(TRF_MOVE_HINTED, 0, 0, 0, trf_step_link(*how));
+}
+
+void trf_walker_take_hint(struct trf_walker *walker, const struct trf_pt_event *event)
+{
+	struct trf_hints *hints = &walker->walk->hints;
+	size_t known = hints->all.count;
+
+	if (!walker->table->graph.owners || walker->state != TRF_WALK_ON)
+		return;
+	check(walker, trf_hints_read(hints, walker->segment.hints.items + event->value,
+				     event->to - event->value));
+	if (hints->all.count == known)
+		return;
+
+	/* Tracing began with a transfer, so there is one. */
+	const struct trf_transfer *last = walker->lane.log - 1;
+	if (event->binding == TRF_BIND_CALL || last->cost != walker->lane.instructions ||
+	    trf_step_move(last->how) == TRF_MOVE_HINTED)
+		trf_walker_log(walker, TRF_MOVE_JUMP, walker->lane.run, TRF_NO_RUN);
+	trf_walk_bind_hint(walker->walk, transfer_count(walker) - 1);
 }
 
 static inline uint32_t cached_run(struct trf_walker *walker, uint64_t address, uint32_t tag)

@@ -5,6 +5,7 @@
 #ifndef TRF_PT_WALKER_H
 #define TRF_PT_WALKER_H
 
+#include "pt/hint.h"
 #include "pt/tally.h"
 
 enum { TRF_MARK_CONTEXT = TRF_ITEM_INSTRUCTION + 1 };
@@ -24,17 +25,20 @@ struct trf_reading {
 	unsigned bus_ratio; /* The core's frequency in bus clocks, or 0. */
 };
 
-/* All that a walk yields. Transfers need a graph by function; readings, a timed scan. */
+/* All that a walk yields. Transfers and hints need a graph by function; readings, a timed scan. */
 struct trf_walk {
 	struct trf_pt_extent extent;
-	bool ran_watched, is_cut;
+	bool ran_watched, is_cut, is_from_recorder;
 	uint64_t items;
 	uint64_t unowned_branches; /* Under TRF_THREAD_UNKNOWN. */
 	TRF_VECTOR(struct trf_mark) marks;
 	TRF_VECTOR(struct trf_transfer) transfers;
 	TRF_VECTOR(struct trf_reading) readings;
+	struct trf_hints hints;
 };
 
+/* Makes the walk's last hint that of a transfer. */
+void trf_walk_bind_hint(struct trf_walk *walk, size_t transfer);
 void trf_walk_free(struct trf_walk *walk);
 
 enum { TRF_TARGET_CACHE_BITS = 13, TRF_CONTEXT_CACHE_SIZE = 256 };

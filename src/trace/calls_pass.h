@@ -1,4 +1,8 @@
-/* A pass over the calls of a trace's threads, on all cores. */
+/*
+ * A pass over the calls of a trace's threads, on all cores. Where threads switch stacks, the view
+ * is given each strand as if it were a thread (trace/strands.h), and calls->thread changes as it
+ * moves.
+ */
 #ifndef TRF_TRACE_CALLS_PASS_H
 #define TRF_TRACE_CALLS_PASS_H
 
@@ -12,13 +16,17 @@
 struct trf_sieve {
 	_Atomic uint64_t below_ticks; /* Shorter calls are sifted. It may rise during the pass. */
 	uint32_t from_depth;	      /* If not 0, so are those at this depth and deeper. */
+	uint64_t most_calls;	      /* If not 0, the view keeps only so many of the longest. */
 };
 
 /*
  * Stands in the stream for sifted calls. Its value is the ticks of those that the innermost open
  * call made, and its id how many there were in all.
  */
-enum { TRF_CALL_SIFTED = TRF_CALL_CUSTOM + 1 };
+enum { TRF_CALL_SIFTED = TRF_CALL_SWITCH + 1 };
+
+/* The code of an entry that is no call, but lasts while its strand waits to be resumed. */
+enum { TRF_CALL_SUSPENSION = TRF_BY_SWITCH + 1 };
 
 enum { TRF_NO_CALLER = UINT32_MAX };
 
@@ -33,6 +41,7 @@ struct trf_calls_pass {
 	const struct trf_filter *filter;
 	struct trf_calls_options options;
 	bool is_serial;		 /* Threads are taken one after another. */
+	bool ignores_strands;	 /* A switch ends the open calls, as in trf_calls_read(). */
 	struct trf_sieve *sieve; /* May be NULL. */
 
 	void *context;

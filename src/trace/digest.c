@@ -24,6 +24,8 @@ struct trf_digester {
 	struct frame *top; /* NULL while no code is running. */
 	uint64_t cost;
 	bool is_stopped;
+	bool follows_throw; /* The next transfer is a jump to a handler, though it may look plain.
+			     */
 	struct trf_transfer stop; /* Held back, since the code mostly goes on where it stopped. */
 
 	uint32_t node_count;
@@ -43,6 +45,7 @@ static const struct rule {
 	[TRF_MOVE_COMPRESSED_RETURN] = {-(int)sizeof(struct frame), UINT32_MAX, 0, 0},
 	[TRF_MOVE_RETURN] = {-(int)sizeof(struct frame), UINT32_MAX, 0, 0},
 	[TRF_MOVE_FAR_RETURN] = {-(int)sizeof(struct frame), UINT32_MAX, 0, 0},
+	[TRF_MOVE_HINTED] = {.is_rare = UINT32_MAX},
 	[TRF_MOVE_INTERRUPT] = {.is_rare = UINT32_MAX},
 	[TRF_MOVE_STOP] = {.is_rare = UINT32_MAX},
 	[TRF_MOVE_START] = {.is_rare = UINT32_MAX},
@@ -165,7 +168,7 @@ bool trf_digest_end(struct trf_digester *digester, struct trf_digest *digest)
 {
 	bool was_stopped = digester->is_stopped;
 
-	digester->is_stopped = false;
+	digester->is_stopped = digester->follows_throw = false;
 	return !was_stopped || end_piece(digester, digest, digester->stop);
 }
 
@@ -211,9 +214,12 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 
 	const struct trf_owner *from = &digester->owners[top->run];
 	const struct trf_owner *to = &digester->owners[transfer.target];
-	bool leaves =
-		rule->frame_bytes < 0 || (!rule->frame_bytes && from->function != to->function);
-	if (is_hard(rule, top, from->function, to, transfer.target) ||
+	bool leaves = rule->frame_bytes > 0 ? from->role == TRF_ROLE_PARKS
+					    : rule->frame_bytes || from->function != to->function;
+	bool is_caught = digester->follows_throw;
+
+	digester->follows_throw = leaves && from->role == TRF_ROLE_THROWS;
+	if (is_caught || is_hard(rule, top, from->function, to, transfer.target) ||
 	    (leaves && from->role >= TRF_ROLE_SETS_JUMP))
 		return restart(digester, digest, transfer);
 
@@ -271,7 +277,8 @@ bool trf_digest_add(struct trf_digester *digester, struct trf_digest *digest,
 		    const struct trf_transfer *transfers, size_t count)
 {
 	for (size_t done = 0, taken; done < count; done += taken) {
-		bool is_plain = digester->top && !digester->is_stopped && has_room(digester) &&
+		bool is_plain = digester->top && !digester->is_stopped &&
+				!digester->follows_throw && has_room(digester) &&
 				digester->owners[digester->top->run].role < TRF_ROLE_SETS_JUMP;
 
 		taken = is_plain ? take_batch(digester, transfers + done,

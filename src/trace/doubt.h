@@ -1,7 +1,11 @@
 /*
  * A stack whose callers are in doubt, after a gap or a resumption that fits several stacks. It goes
  * on over a new floor, which its returns fill in. When it is settled, the frames that those returns
- * confirm are put under it; what stays open is put under a label, and never guessed.
+ * confirm are put under it; what stays open is put under a label.
+ *
+ * Nested handlers of one setjmp are the exception, as they often stay open for a whole run. The
+ * innermost is taken, over a bet: if a later return shows that this was wrong, the bet turns into
+ * a label, and so marks all that has been counted on it.
  */
 #ifndef TRF_TRACE_DOUBT_H
 #define TRF_TRACE_DOUBT_H
@@ -11,14 +15,20 @@
 /* With more suspects than this, only the frames that the first and the last share are kept. */
 enum { TRF_MAX_SUSPECTS = 256 };
 
+struct trf_suspect {
+	uint32_t frame;
+	uint32_t parked; /* For a resumption: which stack it is part of. See trace/parking.h. */
+};
+
 struct trf_suspects {
-	uint32_t frames[TRF_MAX_SUSPECTS];
+	struct trf_suspect all[TRF_MAX_SUSPECTS];
 	size_t count; /* May be more than were kept. */
 };
 
-static inline void trf_suspects_add(struct trf_suspects *suspects, uint32_t frame)
+static inline void trf_suspects_add(struct trf_suspects *suspects, uint32_t frame, uint32_t parked)
 {
-	suspects->frames[TRF_MIN(suspects->count, TRF_MAX_SUSPECTS - 1)] = frame;
+	suspects->all[TRF_MIN(suspects->count, TRF_MAX_SUSPECTS - 1)] =
+		(struct trf_suspect){frame, parked};
 	suspects->count++;
 }
 
@@ -30,8 +40,9 @@ struct trf_doubt {
 	 * The frames that the bottom frame may be. With none, it may be any of the two stacks
 	 * below.
 	 */
-	TRF_VECTOR(uint32_t) suspects;
+	TRF_VECTOR(struct trf_suspect) suspects;
 	bool is_crowded;
+	bool bets; /* The suspects are nested callers of setjmp, innermost first. */
 	uint32_t before, last_known;
 	uint32_t returned_to; /* The function of the bottom frame, if a return led there. */
 };

@@ -3,47 +3,50 @@
 bool trf_frames_init(struct trf_frames *all)
 {
 	*all = (struct trf_frames){0};
-	return trf_tree_init(&all->paths) &&
-	       TRF_PUSH(&all->frames, (struct trf_frame){.kind = TRF_FRAME_LABEL});
+	return TRF_PUSH(&all->frames, (struct trf_frame){.kind = TRF_FRAME_LABEL});
 }
 
 void trf_frames_free(struct trf_frames *all)
 {
 	free(all->frames.items);
 	trf_map_free(&all->index);
-	trf_tree_free(&all->paths);
 }
 
 static uint32_t add(struct trf_frames *all, struct trf_frame frame)
 {
-	all->failed |=
-		!frame.node || all->frames.count >= INT32_MAX || !TRF_PUSH(&all->frames, frame);
+	all->failed |= all->frames.count >= INT32_MAX || !TRF_PUSH(&all->frames, frame);
 	return all->failed ? TRF_ROOT_FRAME : all->frames.count - 1;
 }
 
-uint32_t trf_frames_push(struct trf_frames *all, uint32_t parent, struct trf_owner owner,
-			 uint32_t link, enum trf_frame_kind kind)
+static uint64_t key_of(const struct trf_frame *frame)
 {
-	uint64_t key = trf_hash(trf_pair(parent, link)) + trf_pair(kind, owner.scope);
+	return trf_hash(trf_pair(frame->parent, frame->link)) +
+	       trf_pair(frame->kind * 2 + frame->called_setjmp, frame->owner.scope);
+}
+
+static uint32_t intern(struct trf_frames *all, struct trf_frame wanted)
+{
+	uint64_t key = key_of(&wanted);
 	uint32_t found;
 
 	for (; (found = trf_map_get(&all->index, key)); key++) {
 		const struct trf_frame *frame = trf_frame(all, found);
 
-		if (frame->parent == parent && frame->link == link && frame->kind == kind &&
-		    frame->owner.scope == owner.scope)
+		if (frame->parent == wanted.parent && frame->link == wanted.link &&
+		    frame->kind == wanted.kind && frame->owner.scope == wanted.owner.scope &&
+		    frame->called_setjmp == wanted.called_setjmp)
 			return found;
 	}
-	found = add(all, (struct trf_frame){
-				 .parent = parent,
-				 .link = link,
-				 .node = trf_tree_child(&all->paths, trf_frame(all, parent)->node,
-							owner.scope),
-				 .owner = owner,
-				 .kind = kind,
-			 });
+	wanted.child_link = TRF_NO_RUN;
+	found = add(all, wanted);
 	all->failed |= found && !trf_map_set(&all->index, key, found);
 	return found;
+}
+
+uint32_t trf_frames_push(struct trf_frames *all, uint32_t parent, struct trf_owner owner,
+			 uint32_t link, enum trf_frame_kind kind)
+{
+	return intern(all, (struct trf_frame){parent, link, .owner = owner, .kind = kind});
 }
 
 uint32_t trf_frames_push_label(struct trf_frames *all, uint32_t parent, uint32_t label)
@@ -54,55 +57,85 @@ uint32_t trf_frames_push_label(struct trf_frames *all, uint32_t parent, uint32_t
 
 uint32_t trf_frames_replace(struct trf_frames *all, uint32_t frame, struct trf_owner owner)
 {
-	const struct trf_frame *old = trf_frame(all, frame);
+	struct trf_frame changed = *trf_frame(all, frame);
 
-	return old->owner.scope == owner.scope
-		       ? frame
-		       : trf_frames_push(all, old->parent, owner, old->link, old->kind);
+	if (changed.owner.scope == owner.scope)
+		return frame;
+	changed.called_setjmp &= changed.owner.function == owner.function;
+	changed.owner = owner;
+	return intern(all, changed);
+}
+
+uint32_t trf_frames_note_setjmp(struct trf_frames *all, uint32_t frame)
+{
+	struct trf_frame changed = *trf_frame(all, frame);
+
+	changed.called_setjmp = true;
+	return intern(all, changed);
 }
 
 uint32_t trf_frames_add_floor(struct trf_frames *all)
 {
-	return add(all, (struct trf_frame){.node = trf_tree_add_blank(&all->paths),
-					   .kind = TRF_FRAME_FLOOR});
+	return add(all, (struct trf_frame){.kind = TRF_FRAME_FLOOR});
 }
 
 void trf_frames_fill(struct trf_frames *all, uint32_t floor, struct trf_owner owner, uint32_t link)
 {
 	uint32_t lower = trf_frames_add_floor(all);
 	struct trf_frame *frame = &all->frames.items[floor];
-	struct trf_node node = {trf_frame(all, lower)->node, owner.scope};
 
 	if (all->failed)
 		return;
-	*frame = (struct trf_frame){lower, TRF_NO_RUN, link, frame->node, owner, TRF_FRAME_CALL};
-	trf_tree_fill_blank(&all->paths, frame->node, node);
-	all->failed |= !trf_map_set(&all->index,
-				    trf_hash(trf_pair(lower, TRF_NO_RUN)) + owner.scope, floor);
+	*frame = (struct trf_frame){lower, TRF_NO_RUN, link, owner, .kind = TRF_FRAME_CALL};
+	all->failed |= !trf_map_set(&all->index, key_of(frame), floor);
 }
 
-uint32_t trf_frames_graft(struct trf_frames *all, uint32_t floor, uint32_t parent, uint32_t link,
-			  uint32_t top)
+/* Puts the frames of stack @p top that lie above @p base on @p parent, and returns that stack. */
+static uint32_t copy_frames(struct trf_frames *all, uint32_t base, uint32_t top, uint32_t parent,
+			    bool called_setjmp)
 {
 	TRF_VECTOR(uint32_t) above = {0};
-	struct trf_frame *alias = &all->frames.items[floor];
 
-	for (; top && top != floor && !all->failed; top = trf_frame(all, top)->parent)
-		all->failed |= !TRF_PUSH(&above, top);
-	if (!all->failed) {
-		alias->kind = TRF_FRAME_ALIAS;
-		alias->parent = parent;
-		alias->child_link = link;
-		all->paths.nodes.items[alias->node].parent = trf_frame(all, parent)->node;
-	}
-	for (top = parent; above.count--;) {
-		uint32_t old = above.items[above.count];
+	for (; top && top != base && !all->failed; top = trf_frame(all, top)->parent)
+		if (trf_frame(all, top)->kind < TRF_FRAME_ALIAS)
+			all->failed |= !TRF_PUSH(&above, top);
+	for (; above.count--; called_setjmp = false) {
+		struct trf_frame copy = *trf_frame(all, above.items[above.count]);
 
-		top = trf_frames_push(all, top, trf_frame(all, old)->owner,
-				      trf_frame_link(all, old), trf_frame(all, old)->kind);
+		copy.link = trf_frame_link(all, above.items[above.count]);
+		copy.parent = parent;
+		copy.called_setjmp |= called_setjmp;
+		parent = intern(all, copy);
 	}
 	free(above.items);
-	return top;
+	return parent;
+}
+
+uint32_t trf_frames_graft(struct trf_frames *all, uint32_t floor, struct trf_frame like,
+			  uint32_t top)
+{
+	if (!all->failed)
+		all->frames.items[floor] = (struct trf_frame){like.parent, .child_link = like.link,
+							      .kind = TRF_FRAME_ALIAS};
+	return copy_frames(all, floor, top, like.parent, like.called_setjmp);
+}
+
+uint32_t trf_frames_bet(struct trf_frames *all, uint32_t outermost, uint32_t top)
+{
+	uint32_t base = trf_frame(all, outermost)->parent;
+
+	for (uint32_t at = base; at; at = trf_frame(all, at)->parent)
+		if (trf_frame(all, at)->kind == TRF_FRAME_BET)
+			return top;
+	return copy_frames(all, base, top,
+			   add(all, (struct trf_frame){base, .kind = TRF_FRAME_BET}), false);
+}
+
+void trf_frames_lose_bets(struct trf_frames *all, uint32_t top)
+{
+	for (; top; top = trf_frame(all, top)->parent)
+		if (trf_frame(all, top)->kind == TRF_FRAME_BET)
+			all->frames.items[top].kind = TRF_FRAME_LABEL;
 }
 
 static size_t depth_of(const struct trf_frames *all, uint32_t frame)

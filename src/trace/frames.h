@@ -1,6 +1,6 @@
 /*
- * Every stack that a thread has had, as one tree of frames. A stack is the number of its top frame,
- * so keeping one costs nothing, and equal stacks have equal numbers.
+ * Every stack that the threads have had, as one tree of frames. A stack is the number of its top
+ * frame, so keeping one costs nothing, and equal stacks have equal numbers.
  *
  * What lies under a stack is often learnt later. Such a stack stands on a floor, which turns into
  * its caller when a return shows who that was, or into an alias of a frame of another stack.
@@ -8,7 +8,8 @@
 #ifndef TRF_TRACE_FRAMES_H
 #define TRF_TRACE_FRAMES_H
 
-#include "base/tree.h"
+#include "base/map.h"
+#include "base/vector.h"
 #include "code/graph.h"
 
 enum { TRF_ROOT_FRAME = 0 };
@@ -20,25 +21,22 @@ enum trf_frame_kind {
 	TRF_FRAME_LABEL,    /* [gap] or [unknown], for any number of frames. */
 	TRF_FRAME_FLOOR,
 	TRF_FRAME_ALIAS,
+	TRF_FRAME_BET, /* An alias that turns into a label if the frames on it prove wrong. */
 };
 
 struct trf_frame {
 	uint32_t parent;
 	uint32_t link;	     /* The run that it returns to, or TRF_NO_RUN if that was not known. */
 	uint32_t child_link; /* For what was a floor: the link of the frames on it. */
-	uint32_t node;	     /* Its path. */
 	struct trf_owner owner;
-	enum trf_frame_kind kind;
+	uint8_t kind; /* enum trf_frame_kind */
+	bool called_setjmp;
 };
 
 /* Running out of memory sets failed; calls then return the root. */
 struct trf_frames {
 	TRF_VECTOR(struct trf_frame) frames;
 	struct trf_map index;
-
-	/* Of scopes. Floors and aliases are blanks, which stand for their parents. */
-	struct trf_tree paths;
-
 	bool failed;
 };
 
@@ -53,14 +51,24 @@ uint32_t trf_frames_push_label(struct trf_frames *all, uint32_t parent, uint32_t
 
 /* The same stack, with another function in its top frame. */
 uint32_t trf_frames_replace(struct trf_frames *all, uint32_t frame, struct trf_owner owner);
+uint32_t trf_frames_note_setjmp(struct trf_frames *all, uint32_t frame);
 uint32_t trf_frames_add_floor(struct trf_frames *all);
 
 /* Makes @p floor the caller that @p link is in, on a new floor. */
 void trf_frames_fill(struct trf_frames *all, uint32_t floor, struct trf_owner owner, uint32_t link);
 
-/* Makes @p floor an alias of @p parent, and returns what stack @p top, which is on it, now is. */
-uint32_t trf_frames_graft(struct trf_frames *all, uint32_t floor, uint32_t parent, uint32_t link,
+/*
+ * Gives the frame on @p floor the parent and the link of @p like, by making the floor an alias.
+ * Returns what stack @p top, which is on that floor, now is.
+ */
+uint32_t trf_frames_graft(struct trf_frames *all, uint32_t floor, struct trf_frame like,
 			  uint32_t top);
+
+/* Returns stack @p top again, with a bet under its frame @p outermost unless it has one there. */
+uint32_t trf_frames_bet(struct trf_frames *all, uint32_t outermost, uint32_t top);
+
+/* Turns each bet in a stack into [unknown]. */
+void trf_frames_lose_bets(struct trf_frames *all, uint32_t top);
 
 /* The innermost frame that two stacks share. */
 uint32_t trf_frames_shared(const struct trf_frames *all, uint32_t a, uint32_t b);
@@ -74,7 +82,7 @@ static inline uint32_t trf_frame_parent(const struct trf_frames *all, uint32_t f
 {
 	do
 		frame = trf_frame(all, frame)->parent;
-	while (trf_frame(all, frame)->kind == TRF_FRAME_ALIAS);
+	while (trf_frame(all, frame)->kind >= TRF_FRAME_ALIAS);
 	return frame;
 }
 
@@ -85,7 +93,7 @@ static inline uint32_t trf_frame_link(const struct trf_frames *all, uint32_t fra
 	while (!link && frame) {
 		frame = trf_frame(all, frame)->parent;
 		link = trf_frame(all, frame)->child_link;
-		if (trf_frame(all, frame)->kind != TRF_FRAME_ALIAS)
+		if (trf_frame(all, frame)->kind < TRF_FRAME_ALIAS)
 			break;
 	}
 	return link;

@@ -9,6 +9,11 @@ struct share_end {
 struct turn_digest {
 	struct trf_digest pieces;
 	TRF_VECTOR(struct share_end) shares;
+
+	/* How far the join has come. */
+	struct trf_digest_place at;
+	size_t share;
+	struct trf_portion_start start;
 };
 
 static bool digest(void *context, void **worker, struct trf_turn *turn,
@@ -37,11 +42,13 @@ static void free_digest(void *memory)
 }
 
 /* Portions that no segment holds leave the stack as it is. */
-static bool pass_lone_items(struct trf_thread_history *own, const struct trf_index *index)
+static bool pass_lone_items(struct trf_thread_history *own, const struct trf_index *index,
+			    const struct trf_stacks *stacks)
 {
 	while (own->portions.count < index->portions.count &&
 	       !index->portions.items[own->portions.count].extent.stream)
-		if (!TRF_PUSH(&own->portions, (struct trf_portion_start){.frame = own->stacks.top}))
+		if (!TRF_PUSH(&own->portions, (struct trf_portion_start){.frame = stacks->top,
+									 .stint = stacks->stint}))
 			return false;
 	return true;
 }
@@ -58,43 +65,60 @@ static bool has_portion(const struct trf_thread_history *own, const struct trf_i
 	       portion->first_item - share->first_item < share->items;
 }
 
+static bool join_share(struct trf_thread_history *own, struct trf_stacks *stacks,
+		       struct trf_turn *turn)
+{
+	struct turn_digest *digested = turn->digest;
+	const struct trf_share *share = &turn->shares.items[digested->share];
+	struct share_end end = digested->shares.items[digested->share];
+	struct trf_portion_start *start = &digested->start;
+
+	if (!stacks->is_waiting)
+		*start = (struct trf_portion_start){
+			.frame = stacks->top,
+			.stint = stacks->stint,
+			.first_transfer = share->first_transfer,
+			.end_transfer = share->first_transfer + end.transfers,
+			.first_outcome = own->outcomes.count,
+		};
+	for (; digested->at.piece < end.pieces; start->outcome_count++) {
+		uint32_t transfer = start->first_transfer +
+				    digested->pieces.pieces.items[digested->at.piece].at;
+
+		if (!trf_stacks_join(stacks, turn, &digested->pieces, &digested->at))
+			return false;
+		if (turn->waits_until)
+			return true;
+		if (!TRF_PUSH(&own->outcomes,
+			      (struct trf_outcome){transfer, stacks->top, stacks->stint}))
+			return false;
+	}
+	return true;
+}
+
 static bool join(void *context, struct trf_thread *thread, struct trf_turn *turn, bool follows_gap)
 {
 	struct trf_history *history = context;
 	struct trf_thread_history *own = &history->threads[thread->number];
-	const struct turn_digest *digested = turn->digest;
-	struct trf_stacks *stacks = &own->stacks;
-	struct trf_digest_place at = {0};
+	struct trf_stacks *stacks = &history->stacks.threads[thread->number];
+	struct turn_digest *digested = turn->digest;
 
 	if (!trf_stacks_begin_turn(stacks, digested ? turn->execs : stacks->execs, follows_gap))
 		return false;
-	for (size_t i = 0; digested && i < digested->shares.count; i++) {
-		const struct trf_share *share = &turn->shares.items[i];
-		struct trf_portion_start start = {
-			.frame = stacks->top,
-			.first_transfer = share->first_transfer,
-			.end_transfer = share->first_transfer + digested->shares.items[i].transfers,
-			.first_outcome = own->outcomes.count,
-		};
-
-		if (!pass_lone_items(own, &thread->index))
+	for (; digested && digested->share < digested->shares.count; digested->share++) {
+		if (!pass_lone_items(own, &thread->index, stacks) || !join_share(own, stacks, turn))
 			return false;
-		for (; at.piece < digested->shares.items[i].pieces; start.outcome_count++) {
-			uint32_t transfer =
-				start.first_transfer + digested->pieces.pieces.items[at.piece].at;
-
-			if (!trf_stacks_join(stacks, &digested->pieces, &at) ||
-			    !TRF_PUSH(&own->outcomes, (struct trf_outcome){transfer, stacks->top}))
-				return false;
-		}
-		if (has_portion(own, &thread->index, share) && !TRF_PUSH(&own->portions, start))
+		if (turn->waits_until)
+			break;
+		if (has_portion(own, &thread->index, &turn->shares.items[digested->share]) &&
+		    !TRF_PUSH(&own->portions, digested->start))
 			return false;
 	}
 	return true;
 }
 
 /* A caller that was learnt late has a higher number than its callees, so go up and then down. */
-static bool measure_depths(struct trf_thread_history *own)
+static bool measure_depths(struct trf_history *own)
 {
 	const struct trf_frames *frames = &own->stacks.frames;
 
@@ -104,7 +128,7 @@ static bool measure_depths(struct trf_thread_history *own)
 	for (uint32_t frame = 1; frame < frames->frames.count; frame++) {
 		uint32_t depth = 0, at = frame;
 
-		if (trf_frame(frames, frame)->kind == TRF_FRAME_ALIAS)
+		if (trf_frame(frames, frame)->kind >= TRF_FRAME_ALIAS)
 			continue;
 		for (; trf_frame_exists(frames, at) && !own->depths[at];
 		     at = trf_frame_parent(frames, at))
@@ -113,6 +137,43 @@ static bool measure_depths(struct trf_thread_history *own)
 		for (uint32_t below = frame; below != at; below = trf_frame_parent(frames, below))
 			own->depths[below] = depth--;
 	}
+	return true;
+}
+
+/*
+ * A stint that is linked to no other, such as a scheduler's, gets no strand to itself. It counts as
+ * its thread's own, unless that strand is waiting with calls open; then it is in a spare one.
+ */
+static bool number_strands(struct trf_history *history)
+{
+	struct trf_stint *stints = history->stacks.stints.items;
+	struct {
+		uint32_t spare;
+		bool is_waiting;
+	} *threads = calloc(history->thread_count + 1, sizeof(*threads));
+
+	if (!threads)
+		return false;
+	for (size_t i = 1; i < history->stacks.stints.count; i++) {
+		struct trf_stint *stint = &stints[i];
+
+		stint->first_thread = stint->thread;
+		if (stint->previous) {
+			stint->strand = stints[stint->previous].strand;
+			stint->first_thread = stints[stint->previous].first_thread;
+		} else if (stint->kind != TRF_STINT_OPENS &&
+			   (stint->kind == TRF_STINT_BEGINS || stint->next)) {
+			stint->strand = ++history->strand_count;
+		} else if (threads[stint->thread].is_waiting) {
+			if (!threads[stint->thread].spare)
+				threads[stint->thread].spare = ++history->strand_count;
+			stint->strand = threads[stint->thread].spare;
+		}
+		if (!stint->strand)
+			threads[stint->first_thread].is_waiting = stint->next;
+		history->has_strands |= stint->strand || stint->next;
+	}
+	free(threads);
 	return true;
 }
 
@@ -129,18 +190,17 @@ static enum trf_status build(struct trf_trace *trace, enum trf_grain grain,
 		.free_digest = free_digest,
 	};
 
-	for (size_t i = 0; i < history->thread_count; i++)
-		if (!trf_stacks_init(&history->threads[i].stacks, &history->table->graph, false))
-			return trf_no_memory(error);
+	if (!trf_all_stacks_init(&history->stacks, trace, &history->table->graph))
+		return trf_no_memory(error);
 	TRF_TRY(trf_pass_run(trace, &sink, error));
-	TRF_EACH(thread, &trace->threads) {
-		struct trf_thread_history *own = &history->threads[(*thread)->number];
-
-		if (!pass_lone_items(own, &(*thread)->index) || !trf_stacks_end(&own->stacks) ||
-		    !measure_depths(own))
+	for (size_t i = 0; i < history->thread_count; i++)
+		if (!pass_lone_items(&history->threads[i], &trace->threads.items[i]->index,
+				     &history->stacks.threads[i]))
 			return trf_no_memory(error);
-	}
-	return TRF_OK;
+	return trf_all_stacks_end(&history->stacks) && measure_depths(history) &&
+			       number_strands(history)
+		       ? TRF_OK
+		       : trf_no_memory(error);
 }
 
 enum trf_status trf_history_get(struct trf_trace *trace, enum trf_grain grain,
@@ -168,11 +228,13 @@ enum trf_status trf_history_get(struct trf_trace *trace, enum trf_grain grain,
 
 void trf_history_free(struct trf_history *history)
 {
-	for (size_t i = 0; history && i < history->thread_count; i++) {
-		trf_stacks_free(&history->threads[i].stacks);
+	if (!history)
+		return;
+	for (size_t i = 0; i < history->thread_count; i++) {
 		free(history->threads[i].portions.items);
 		free(history->threads[i].outcomes.items);
-		free(history->threads[i].depths);
 	}
+	trf_all_stacks_free(&history->stacks);
+	free(history->depths);
 	free(history);
 }

@@ -10,25 +10,27 @@
 
 struct trf_outcome {
 	uint32_t transfer; /* Its index in the segment. */
-	uint32_t frame;
+	uint32_t frame, stint;
 };
 
 struct trf_portion_start {
-	uint32_t frame;
+	uint32_t frame, stint;
 	uint32_t first_transfer, end_transfer;
 	uint32_t outcome_count;
 	size_t first_outcome;
 };
 
 struct trf_thread_history {
-	struct trf_stacks stacks;
 	TRF_VECTOR(struct trf_portion_start) portions; /* As in the index. */
 	TRF_VECTOR(struct trf_outcome) outcomes;
-	uint32_t *depths; /* By frame: how many frames its stack has. */
 };
 
 struct trf_history {
 	struct trf_step_table *table;
+	struct trf_all_stacks stacks;
+	uint32_t *depths; /* By frame: how many frames its stack has. */
+	uint32_t strand_count;
+	bool has_strands; /* Some stints go on from others, or are not the threads' own. */
 	size_t thread_count;
 	struct trf_thread_history threads[];
 };

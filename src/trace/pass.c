@@ -22,6 +22,15 @@ struct whereabouts {
 	/* The first of its turns since then that their buffers do not hold. */
 	struct trf_loss loss;
 	uint64_t loss_tsc;
+
+	/* While the join of one turn waits, the thread's later turns queue up behind it. */
+	trf_turns backlog;
+	size_t first_in_backlog;
+};
+
+struct waiter {
+	uint64_t tsc;
+	uint32_t thread;
 };
 
 struct pass {
@@ -33,6 +42,7 @@ struct pass {
 	struct trf_worker *workers;
 	struct whereabouts *threads;
 	trf_turns waiting; /* A heap: CPUs are read side by side, and a thread moves among them. */
+	TRF_VECTOR(struct waiter) waiters; /* A heap of the threads that have a backlog. */
 	uint64_t turn_count, cut_buffers, first_cut_offset;
 };
 
@@ -102,6 +112,47 @@ static bool deliver(struct pass *pass, struct trf_turn *turn)
 						      lost_out || lost_in || lost_turns));
 }
 
+static bool waits_less(const struct waiter *a, const struct waiter *b)
+{
+	return a->tsc != b->tsc ? a->tsc < b->tsc : a->thread < b->thread;
+}
+
+/* Delivers a thread's backlog, up to a turn whose join waits. */
+static bool work_off(struct pass *pass, struct trf_thread *thread)
+{
+	struct whereabouts *seen = &pass->threads[thread->number];
+
+	for (; seen->first_in_backlog < seen->backlog.count; seen->first_in_backlog++) {
+		struct trf_turn *turn = &seen->backlog.items[seen->first_in_backlog];
+		bool has_waited = turn->waits_until;
+
+		turn->waits_until = 0;
+		if (!(has_waited ? pass->sink->join(pass->sink->context, thread, turn, false)
+				 : deliver(pass, turn)))
+			return false;
+		if (turn->waits_until)
+			return TRF_HEAP_PUSH(&pass->waiters, waits_less,
+					     (struct waiter){turn->waits_until, thread->number});
+		trf_turn_free(turn, pass->sink);
+		*turn = (struct trf_turn){0};
+	}
+	seen->first_in_backlog = seen->backlog.count = 0;
+	return true;
+}
+
+static bool hand_over(struct pass *pass, struct trf_turn turn)
+{
+	uint32_t thread = turn.execution->thread;
+
+	if (thread >= TRF_THREAD_FOREIGN || !TRF_PUSH(&pass->threads[thread].backlog, turn)) {
+		trf_turn_free(&turn, pass->sink);
+		return thread >= TRF_THREAD_FOREIGN;
+	}
+	return pass->threads[thread].backlog.count > 1 ||
+	       work_off(pass, pass->trace->threads.items[thread]);
+}
+
+/* No task that is still to come has anything earlier than @p tsc. */
 static bool deliver_until(struct pass *pass, uint64_t tsc)
 {
 	bool delivered = true;
@@ -110,8 +161,13 @@ static bool deliver_until(struct pass *pass, uint64_t tsc)
 		struct trf_turn turn = *pass->waiting.items;
 
 		TRF_HEAP_SETTLE(&pass->waiting, is_before, false);
-		delivered = turn.execution->thread >= TRF_THREAD_FOREIGN || deliver(pass, &turn);
-		trf_turn_free(&turn, pass->sink);
+		delivered = hand_over(pass, turn);
+	}
+	while (delivered && pass->waiters.count && pass->waiters.items->tsc <= tsc) {
+		uint32_t thread = pass->waiters.items->thread;
+
+		TRF_HEAP_SETTLE(&pass->waiters, waits_less, false);
+		delivered = work_off(pass, pass->trace->threads.items[thread]);
 	}
 	return delivered;
 }
@@ -162,12 +218,16 @@ static int by_time(const void *left, const void *right)
 
 static bool plan_stream(struct pass *pass, const struct trf_pt_stream *stream)
 {
+	const struct trf_task *last = pass->tasks.count ? TRF_LAST(&pass->tasks) : NULL;
 	uint64_t end = trf_pt_stream_end(stream), tsc = 0;
 
+	if (last && last->stream->schedule == stream->schedule &&
+	    stream->schedule->cpu == TRF_NO_CPU)
+		tsc = last->tsc;
 	for (uint64_t from = trf_pt_stream_begin(stream); from < end; from += TASK_SIZE) {
 		struct trf_task task = {stream, from, .to = TRF_MIN(from + TASK_SIZE, end)};
 
-		if (stream->schedule->cpu != TRF_NO_CPU) {
+		if (stream->schedule->cpu != TRF_NO_CPU || pass->trace->threads.count > 1) {
 			struct trf_pt_header header;
 
 			task.from = trf_pt_stream_find_psb(stream, task.from, task.to);
@@ -269,6 +329,7 @@ static bool run(struct pass *pass)
 			break;
 		}
 		pass->workers[i].sink = pass->sink;
+		pass->workers[i].has_threads = trace->threads.count > 1;
 		pass->workers[i].scan_flags =
 			trace->scan_flags | (sink->timed ? TRF_SCAN_TIMED : 0);
 	}
@@ -315,6 +376,9 @@ enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sin
 	TRF_EACH(task, &pass.tasks)
 		free_turns(&task->turns, sink);
 	free_turns(&pass.waiting, sink);
+	for (size_t i = 0; pass.threads && i < trace->threads.count; i++)
+		free_turns(&pass.threads[i].backlog, sink);
+	free(pass.waiters.items);
 	free(pass.tasks.items);
 	free(pass.threads);
 	if (pass.indexes && finished)

@@ -27,7 +27,11 @@ struct trf_turn {
 	uint64_t tsc, sequence; /* Its place in the order. */
 	TRF_VECTOR(struct trf_share) shares;
 	TRF_VECTOR(struct trf_mark) marks;
+	struct trf_hints hints; /* Of the transfers that were digested. */
 	void *digest;
+
+	/* A join sets this to be called again, once all threads have been joined up to that TSC. */
+	uint64_t waits_until;
 };
 
 /* What a pass does beside indexing. Any call may be NULL; each is false if memory ran out. */

@@ -252,6 +252,50 @@ static void add_note(struct pt_calls *calls, enum trf_call_kind kind, uint64_t i
 	note->value = value;
 }
 
+static const struct trf_stint *stint_of(const struct pt_calls *calls, uint32_t number)
+{
+	return &calls->history->stacks.stints.items[number];
+}
+
+/* The event's function is the stint, for trace/strands.h. */
+static void add_switch(struct pt_calls *calls, uint64_t id)
+{
+	struct trf_call_event *event = add(calls, TRF_CALL_SWITCH, id, ticks_at(calls, id), 0);
+
+	event->function = calls->replay.stint;
+	event->value = stint_of(calls, calls->replay.stint)->strand;
+}
+
+static void mark_as_switched(struct pt_calls *calls, size_t first_event)
+{
+	for (size_t i = first_event; i < calls->ready.count; i++)
+		if (calls->ready.items[i].kind != TRF_CALL_SWITCH)
+			calls->ready.items[i].code = TRF_BY_SWITCH;
+}
+
+static void switch_stacks(struct pt_calls *calls, uint32_t left_stint, uint64_t id)
+{
+	trf_open_calls *stack = &calls->replay.stack;
+	enum trf_stint_kind kind = stint_of(calls, calls->replay.stint)->kind;
+	bool makes_call = stack->count && (kind == TRF_STINT_BEGINS || kind == TRF_STINT_SCHEDULES);
+
+	/* A scheduler's calls never go on. The frame under them belongs to the stack that it left.
+	 */
+	if (stint_of(calls, left_stint)->kind == TRF_STINT_SCHEDULES)
+		close_down_to(calls, count_shown(calls, 1), id, false);
+	announce(calls, id);
+
+	size_t first_event = calls->ready.count;
+	close_down_to(calls, 1, id, true);
+	if (id != calls->end_id)
+		add_switch(calls, id);
+	stack->count -= makes_call;
+	show(calls, 0, id, true);
+	mark_as_switched(calls, first_event);
+	stack->count += makes_call;
+	show(calls, stack->count - makes_call, id, false);
+}
+
 static void report(struct pt_calls *calls, const struct trf_replay_step *step)
 {
 	const struct trf_item *item = &step->item;
@@ -261,7 +305,9 @@ static void report(struct pt_calls *calls, const struct trf_replay_step *step)
 		add_note(calls, TRF_CALL_FREQUENCY, step->id, 0,
 			 (uint64_t)step->bus_ratio * TRF_PT_BUS_HZ);
 	}
-	if (step->kind == TRF_REPLAY_MOVE)
+	if (step->kind == TRF_REPLAY_MOVE && step->left_stint)
+		switch_stacks(calls, step->left_stint, step->id);
+	else if (step->kind == TRF_REPLAY_MOVE)
 		show(calls, step->kept, step->id, !step->is_seen);
 	else
 		add_note(calls, item->kind == TRF_ITEM_ERROR ? TRF_CALL_GAP : TRF_CALL_EVENT,
@@ -298,6 +344,8 @@ static void begin_range(struct pt_calls *calls, uint64_t id)
 		;
 	pass_time(calls, trf_replay_time(&calls->replay, id));
 	calls->ready.count = calls->bus_ratio = 0;
+	if (calls->replay.stint != trf_first_stint(calls->slice.thread))
+		add_switch(calls, id);
 	for (calls->announced = 1; calls->announced < calls->shown.count; calls->announced++) {
 		struct shown *call = &calls->shown.items[calls->announced];
 
@@ -443,6 +491,7 @@ enum trf_status trf_pt_open_calls(struct trf_thread *thread,
 	calls->public = (struct trf_calls){
 		.clock = {timed, timed ? trf_ns_per_tick(&trace->timebase) : 0,
 			  timed ? trace->first_tsc : 0},
+		.strand_count = history->strand_count,
 		.read = read_calls,
 		.function = describe,
 		.close = close_calls,

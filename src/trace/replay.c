@@ -14,9 +14,9 @@ static bool is_same_call(const struct trf_open_call *a, const struct trf_open_ca
 /* Takes time for what changes, not for the depth of the stack. */
 static bool adopt(struct trf_replay *replay, uint32_t frame, size_t *kept)
 {
-	const struct trf_frames *frames = &replay->history->stacks.frames;
+	const struct trf_frames *frames = &replay->whole_history->stacks.frames;
 	trf_open_calls *stack = &replay->stack, *found = &replay->found;
-	size_t depth = replay->history->depths[frame], old_depth = stack->count;
+	size_t depth = replay->whole_history->depths[frame], old_depth = stack->count;
 
 	if (!TRF_RESERVE(stack, depth + MOST_PLAIN + 1) || !TRF_RESERVE(found, depth + 1))
 		return false;
@@ -68,14 +68,13 @@ static bool next_extent(void *context, struct trf_pt_extent *extent)
 }
 
 /* A slice that resumes has the stack that the one before it ended with. */
-static uint32_t first_frame(const struct trf_replay *replay, bool resumes)
+static struct trf_outcome first_stack(const struct trf_replay *replay, bool resumes)
 {
 	const struct trf_portion_start *start = &replay->history->portions.items[replay->portion];
 
 	return resumes ? replay->history->outcomes
 				 .items[start[-1].first_outcome + start[-1].outcome_count - 1]
-				 .frame
-		       : start->frame;
+		       : (struct trf_outcome){.frame = start->frame, .stint = start->stint};
 }
 
 bool trf_replay_start(struct trf_replay *replay, struct trf_slice slice,
@@ -92,7 +91,9 @@ bool trf_replay_start(struct trf_replay *replay, struct trf_slice slice,
 
 	replay->thread = slice.thread;
 	replay->history = &history->threads[slice.thread->number];
+	replay->whole_history = history;
 	replay->timed = timed;
+	replay->stint = 0;
 	replay->is_loaded = false;
 	replay->stack.count = replay->portion = replay->end_portion = 0;
 	replay->walk = NULL;
@@ -110,7 +111,10 @@ bool trf_replay_start(struct trf_replay *replay, struct trf_slice slice,
 	if (!timed && first->extent.stream && slice.to_id < trf_portion_end(index, first))
 		route.items_needed = first->first_item + (slice.to_id - first->first_id);
 	trf_convoy_begin(&replay->convoy, route);
-	return adopt(replay, first_frame(replay, slice.resumes), &kept);
+
+	struct trf_outcome stack = first_stack(replay, slice.resumes);
+	replay->stint = stack.stint;
+	return adopt(replay, stack.frame, &kept);
 }
 
 void trf_replay_free(struct trf_replay *replay)
@@ -199,6 +203,7 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 	step->tsc = transfer->cost;
 	step->kept = depth;
 	step->is_seen = true;
+	step->left_stint = 0;
 	while (replay->outcome < start->first_outcome + start->outcome_count &&
 	       outcomes[replay->outcome].transfer == index)
 		outcome = &outcomes[replay->outcome++];
@@ -209,11 +214,14 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 
 	if (!adopt(replay, outcome->frame, &step->kept))
 		return false;
+	if (outcome->stint != replay->stint) {
+		step->left_stint = replay->stint;
+		step->kept = 0;
+		replay->stint = outcome->stint;
+		return true;
+	}
 
-	/*
-	 * Unwinding and signals are seen. A switch of stacks, or one found again, enters in
-	 * mid-call.
-	 */
+	/* Unwinding and signals are seen. A stack that is found again enters in mid-call. */
 	size_t entered = replay->stack.count - step->kept;
 	bool enters = move == TRF_MOVE_INTERRUPT || trf_move_depth(move) > 0 ||
 		      owners[transfer->target].is_entry;

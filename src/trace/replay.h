@@ -33,6 +33,7 @@ struct trf_replay_step {
 	 */
 	size_t kept;
 	bool is_seen; /* An instruction made the move, rather than a gap or a switch of stacks. */
+	uint32_t left_stint; /* If it is a switch, which keeps no frame; else 0. */
 };
 
 /* Some of a thread's ids. Where one slice goes on in another, a portion starts. */
@@ -70,8 +71,10 @@ struct trf_held_walk {
 /* Starts zeroed. */
 struct trf_replay {
 	const struct trf_thread *thread;
+	const struct trf_history *whole_history;
 	const struct trf_thread_history *history;
 	bool timed;
+	uint32_t stint;
 	trf_open_calls stack, found;
 
 	size_t portion, end_portion;

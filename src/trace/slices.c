@@ -2,8 +2,8 @@
 
 #include "base/parallel.h"
 #include "trace/index.h"
-#include "trace/pt_calls.h"
 #include "trace/range.h"
+#include "trace/strands.h"
 
 #include <string.h>
 
@@ -25,6 +25,8 @@ struct run {
 	trf_call_events *buffers;
 	size_t buffer_count;
 	uint64_t hz;
+	struct trf_strand_sorter
+		sorter; /* Unless it has a pass, threads go straight to the view. */
 	enum trf_status status;
 	struct trf_error *error;
 };
@@ -59,6 +61,8 @@ static bool cut(struct run *run, struct trf_slice slice, const struct trf_thread
 
 static enum trf_status plan(struct run *run, const struct trf_history *history)
 {
+	if (history->has_strands && !run->pass->ignores_strands)
+		run->sorter = (struct trf_strand_sorter){run->pass, .history = history};
 	TRF_EACH(thread, &run->pass->trace->threads) {
 		struct trf_slice slice = {.thread = *thread};
 
@@ -103,10 +107,38 @@ static bool work(void *context, unsigned number, size_t task)
 				   &run->buffers[task % run->buffer_count]);
 }
 
+static enum trf_status join_state(const struct run *run, struct worker *worker)
+{
+	const struct trf_calls_pass *pass = run->pass;
+
+	return pass->join ? pass->join(pass->context, worker->state, worker->calls, run->error)
+			  : TRF_OK;
+}
+
+static enum trf_status give_to_view(void *context, const struct trf_call_event *events,
+				    size_t count)
+{
+	struct run *run = context;
+	const struct trf_calls_pass *pass = run->pass;
+
+	if (!pass->take(pass->context, run->taker.state, run->taker.calls, events, count))
+		return trf_no_memory(run->error);
+	if (count)
+		return TRF_OK;
+
+	enum trf_status status = join_state(run, &run->taker);
+	if (pass->release)
+		pass->release(run->taker.state);
+	memset(run->taker.state, 0, pass->state_size);
+	return status;
+}
+
 static bool take(struct run *run, const struct trf_call_event *events, size_t count)
 {
-	return run->pass->take(run->pass->context, run->taker.state, run->taker.calls, events,
-			       count);
+	run->status = run->sorter.pass ? trf_strands_add(&run->sorter, run->taker.calls->thread,
+							 events, count, run->error)
+				       : give_to_view(run, events, count);
+	return run->status == TRF_OK;
 }
 
 /* Each slice states the frequency anew, which is mostly no news. */
@@ -135,14 +167,6 @@ static bool take_all(struct run *run, const trf_call_events *buffer)
 	return true;
 }
 
-static enum trf_status join_state(const struct run *run, struct worker *worker)
-{
-	const struct trf_calls_pass *pass = run->pass;
-
-	return pass->join ? pass->join(pass->context, worker->state, worker->calls, run->error)
-			  : TRF_OK;
-}
-
 static bool join(void *context, size_t task)
 {
 	struct run *run = context;
@@ -153,14 +177,8 @@ static bool join(void *context, size_t task)
 		return false;
 	if (slice->goes_on)
 		return true;
-	if (!take(run, &(struct trf_call_event){0}, 0))
-		return false;
 	run->hz = 0;
-	run->status = join_state(run, &run->taker);
-	if (run->pass->release)
-		run->pass->release(run->taker.state);
-	memset(run->taker.state, 0, run->pass->state_size);
-	return run->status == TRF_OK;
+	return take(run, &(struct trf_call_event){0}, 0);
 }
 
 static enum trf_status run_tasks(struct run *run, const struct trf_tasks *tasks)
@@ -173,6 +191,9 @@ static enum trf_status run_tasks(struct run *run, const struct trf_tasks *tasks)
 	enum trf_status status = trf_tasks_run(tasks);
 	TRF_TRY(run->status);
 	TRF_TRY(trf_explain(run->error, status));
+	if (run->sorter.pass)
+		TRF_TRY(trf_strands_deliver(&run->sorter, run->taker.calls, give_to_view, run,
+					    run->error));
 	for (unsigned i = 0; run->pass->sift && i < tasks->workers; i++)
 		TRF_TRY(join_state(run, &run->workers[i]));
 	return TRF_OK;
@@ -227,6 +248,7 @@ enum trf_status trf_slices_run(const struct trf_calls_pass *pass, struct trf_err
 	if (status == TRF_OK)
 		status = run_slices(&run);
 	dismiss(pass, &run.taker);
+	trf_strands_free(&run.sorter);
 	free(run.slices.items);
 	return status;
 }

@@ -1,272 +1,82 @@
-#include "trace/stacks.h"
+/* Joining pieces, and the rules for signals and gaps. trace/stack_rules.h has the others. */
+#include "trace/stack_rules.h"
 
-#include <string.h>
-
-/* How far below the top the frame of a scheduler's entry, or of an unwinder, is looked for. */
-enum { ROLE_SEARCH_DEPTH = 32 };
-enum { PREFETCH_DISTANCE = 16 };
-
-bool trf_stacks_init(struct trf_stacks *stacks, const struct trf_graph *graph, bool timed)
+static bool add_thread(struct trf_all_stacks *all, struct trf_map *processes_by_space,
+		       const struct trf_thread *thread)
 {
-	*stacks = (struct trf_stacks){.graph = graph, .timed = timed};
-	return trf_frames_init(&stacks->frames);
-}
+	uint32_t process = trf_map_get(processes_by_space, (uintptr_t)thread->space);
 
-void trf_stacks_free(struct trf_stacks *stacks)
-{
-	trf_frames_free(&stacks->frames);
-	free(stacks->costs.items);
-	free(stacks->doubt.suspects.items);
-	free(stacks->parked.items);
-	free(stacks->grafted.items);
-	trf_map_free(&stacks->parked_at);
-	trf_map_free(&stacks->coroutine_floors);
-	trf_map_free(&stacks->jump_points);
-}
-
-static void check(struct trf_stacks *stacks, bool allocated)
-{
-	stacks->frames.failed |= !allocated;
-}
-
-static struct trf_owner owner_of(const struct trf_stacks *stacks, uint32_t run)
-{
-	return stacks->graph->owners[run];
-}
-
-static const struct trf_frame *top_frame(const struct trf_stacks *stacks)
-{
-	return trf_frame(&stacks->frames, stacks->top);
-}
-
-static void go_on_in(struct trf_stacks *stacks, uint32_t frame, uint32_t run)
-{
-	stacks->top = trf_frames_replace(&stacks->frames, frame, owner_of(stacks, run));
-}
-
-static void push(struct trf_stacks *stacks, uint32_t parent, uint32_t run, uint32_t link,
-		 enum trf_frame_kind kind)
-{
-	stacks->top = trf_frames_push(&stacks->frames, parent, owner_of(stacks, run), link, kind);
-}
-
-static void settle(struct trf_stacks *stacks)
-{
-	stacks->top = trf_doubt_settle(&stacks->doubt, &stacks->frames, stacks->graph->owners,
-				       stacks->top);
-}
-
-static void doubt(struct trf_stacks *stacks, uint32_t run, uint32_t label,
-		  const struct trf_suspects *suspects)
-{
-	settle(stacks);
-	stacks->top = trf_doubt_open(&stacks->doubt, &stacks->frames, stacks->top,
-				     owner_of(stacks, run), label, suspects);
-}
-
-/* Leaves @p frame for its caller, at @p run. */
-static void return_from(struct trf_stacks *stacks, uint32_t frame, uint32_t run)
-{
-	struct trf_frames *frames = &stacks->frames;
-	uint32_t caller = trf_frame_parent(frames, frame);
-
-	if (trf_frame(frames, caller)->kind == TRF_FRAME_LABEL) {
-		doubt(stacks, run, trf_frame(frames, caller)->owner.function, NULL);
-		stacks->doubt.before = caller;
-		stacks->doubt.returned_to = owner_of(stacks, run).function;
-		return;
+	if (!process) {
+		process = all->processes.count + 1;
+		if (!TRF_PUSH(&all->processes, (struct trf_process_stacks){0}) ||
+		    !trf_map_set(processes_by_space, (uintptr_t)thread->space, process))
+			return false;
 	}
-	if (trf_frame(frames, caller)->kind == TRF_FRAME_FLOOR)
-		trf_frames_fill(frames, caller, owner_of(stacks, run), run);
-	go_on_in(stacks, caller, run);
-	if (caller == stacks->doubt.floor && trf_doubt_narrow(&stacks->doubt, frames))
-		settle(stacks);
+	all->threads[all->thread_count++] = (struct trf_stacks){.all = all,
+								.frames = &all->frames,
+								.thread = thread->number,
+								.process = process - 1,
+								.stint = trf_first_stint(thread)};
+	return TRF_PUSH(&all->processes.items[process - 1].threads, thread->number) &&
+	       TRF_PUSH(&all->stints, (struct trf_stint){.thread = thread->number});
 }
 
-static bool return_deeper(struct trf_stacks *stacks, uint32_t run)
+bool trf_all_stacks_init(struct trf_all_stacks *all, const struct trf_trace *trace,
+			 const struct trf_graph *graph)
 {
-	const struct trf_frames *frames = &stacks->frames;
+	struct trf_map processes_by_space = {0};
 
-	for (uint32_t at = stacks->top; trf_frame_exists(frames, at);
-	     at = trf_frame_parent(frames, at)) {
-		if (trf_graph_is_same_place(stacks->graph, trf_frame_link(frames, at), run)) {
-			return_from(stacks, at, run);
-			return true;
-		}
-	}
-	return false;
+	*all = (struct trf_all_stacks){
+		.graph = graph, .threads = calloc(trace->threads.count + 1, sizeof(*all->threads))};
+
+	bool has_memory = all->threads && trf_frames_init(&all->frames) &&
+			  TRF_PUSH(&all->stints, (struct trf_stint){0});
+	TRF_EACH(thread, &trace->threads)
+		has_memory = has_memory && add_thread(all, &processes_by_space, *thread);
+	trf_map_free(&processes_by_space);
+	return has_memory;
 }
 
-static uint32_t frame_with_role(const struct trf_stacks *stacks, enum trf_role role)
+void trf_all_stacks_free(struct trf_all_stacks *all)
 {
-	uint32_t at = stacks->top;
-
-	for (int i = 0; i < ROLE_SEARCH_DEPTH && at;
-	     i++, at = trf_frame_parent(&stacks->frames, at))
-		if (trf_frame(&stacks->frames, at)->owner.role == role)
-			return at;
-	return TRF_ROOT_FRAME;
-}
-
-/* Names a place in the stack, whichever inlined copy or tail call fills it now. */
-static uint64_t jump_point(const struct trf_frames *frames, uint32_t caller, uint32_t run)
-{
-	return trf_hash(
-		       trf_pair(trf_frame_parent(frames, caller), trf_frame_link(frames, caller))) +
-	       run;
-}
-
-/* The frames in which a jump to @p run may go on. The surer kinds of evidence push out the rest. */
-static void find_catchers(const struct trf_stacks *stacks, uint32_t run, struct trf_suspects *found)
-{
-	const struct trf_frames *frames = &stacks->frames;
-	uint32_t function = owner_of(stacks, run).function;
-	bool called_setjmp = false;
-
-	found->count = 0;
-	for (uint32_t callee = stacks->top, at;
-	     trf_frame_exists(frames, at = trf_frame_parent(frames, callee)); callee = at) {
-		if (trf_frame(frames, at)->owner.function != function)
-			continue;
-		if (trf_graph_lands_at(stacks->graph, trf_frame_link(frames, callee), run)) {
-			found->count = 0;
-			trf_suspects_add(found, at);
-			return;
-		}
-
-		bool is_marked = trf_map_get(&stacks->jump_points, jump_point(frames, at, run));
-		if (is_marked && !called_setjmp)
-			found->count = 0;
-		called_setjmp |= is_marked;
-		if (is_marked == called_setjmp)
-			trf_suspects_add(found, at);
+	for (size_t i = 0; i < all->thread_count; i++) {
+		free(all->threads[i].doubt.suspects.items);
+		free(all->threads[i].slots.items);
 	}
-}
-
-/* longjmp and exceptions. False if no frame is in the function of @p run. */
-static bool unwind(struct trf_stacks *stacks, uint32_t run)
-{
-	struct trf_suspects catchers;
-
-	find_catchers(stacks, run, &catchers);
-	if (catchers.count != 1 && stacks->doubt.floor) {
-		settle(stacks);
-		find_catchers(stacks, run, &catchers);
-	}
-	if (catchers.count == 1)
-		go_on_in(stacks, catchers.frames[0], run);
-	else if (catchers.count)
-		doubt(stacks, run, TRF_FUNCTION_UNKNOWN, &catchers);
-	return catchers.count;
-}
-
-static void park(struct trf_stacks *stacks, uint32_t frame)
-{
-	uint32_t link = trf_frame_link(&stacks->frames, frame);
-	uint32_t first = trf_map_get(&stacks->parked_at, link);
-
-	if (!frame || !link)
-		return;
-	for (uint32_t at = first, seen = 0; at && seen++ <= TRF_MAX_SUSPECTS;
-	     at = stacks->parked.items[at - 1].next) {
-		if (stacks->parked.items[at - 1].frame == frame) {
-			stacks->parked.items[at - 1].count++;
-			return;
-		}
-	}
-
-	uint32_t at = stacks->spare_parked;
-	if (at)
-		stacks->spare_parked = stacks->parked.items[at - 1].next;
-	else if (TRF_PUSH(&stacks->parked, (struct trf_parked){0}))
-		at = stacks->parked.count;
-	if (at)
-		stacks->parked.items[at - 1] = (struct trf_parked){frame, first, 1};
-	check(stacks, at && trf_map_set(&stacks->parked_at, link, at));
-}
-
-/* The next stack in the list that is still parked. Those that are not leave the list. */
-static uint32_t next_parked(struct trf_stacks *stacks, uint32_t at)
-{
-	struct trf_parked *parked = stacks->parked.items;
-
-	for (uint32_t next; (next = parked[at - 1].next) && !parked[next - 1].count;) {
-		parked[at - 1].next = parked[next - 1].next;
-		parked[next - 1].next = stacks->spare_parked;
-		stacks->spare_parked = next;
-	}
-	return parked[at - 1].next;
-}
-
-/* Coroutines with one entry function share a floor, so that their equal stacks are equal. */
-static void begin_coroutine(struct trf_stacks *stacks, uint32_t run)
-{
-	uint32_t function = owner_of(stacks, run).function;
-	uint32_t floor = trf_map_get(&stacks->coroutine_floors, function);
-
-	if (!floor) {
-		floor = trf_frames_add_floor(&stacks->frames);
-		check(stacks, trf_map_set(&stacks->coroutine_floors, function, floor));
-	}
-	push(stacks, floor, run, TRF_NO_RUN, TRF_FRAME_CALL);
-}
-
-static void switch_stacks(struct trf_stacks *stacks, uint32_t run, bool by_return)
-{
-	const struct trf_frames *frames = &stacks->frames;
-	struct trf_suspects callers;
-	struct trf_parked *only = NULL;
-
-	settle(stacks);
-	callers.count = 0;
-	for (uint32_t at = trf_map_get(&stacks->parked_at, run);
-	     at && callers.count <= TRF_MAX_SUSPECTS; at = next_parked(stacks, at)) {
-		if (stacks->parked.items[at - 1].count) {
-			only = &stacks->parked.items[at - 1];
-			trf_suspects_add(&callers, trf_frame_parent(frames, only->frame));
-		}
-	}
-
-	/* A scheduler may well pick the stack that entered it; a direct switch goes elsewhere. */
-	uint32_t scheduled = by_return ? TRF_ROOT_FRAME : frame_with_role(stacks, TRF_ROLE_PARKS);
-	uint32_t left = scheduled ? scheduled : stacks->top;
-	if (trf_frame_link(frames, left) == run && (scheduled || !only)) {
-		if (!only || (callers.count == 1 && only->frame == left)) {
-			return_from(stacks, left, run);
-			return;
-		}
-		trf_suspects_add(&callers, trf_frame_parent(frames, left));
-	}
-
-	if (callers.count == 1) {
-		only->count--;
-		return_from(stacks, only->frame, run);
-	} else if (callers.count) {
-		doubt(stacks, run, TRF_FUNCTION_UNKNOWN, &callers);
-	} else if (owner_of(stacks, run).is_entry) {
-		begin_coroutine(stacks, run);
-	} else if (!unwind(stacks, run)) {
-		doubt(stacks, run, TRF_FUNCTION_UNKNOWN, NULL);
-	}
-	park(stacks, left);
+	TRF_EACH(process, &all->processes)
+		free(process->threads.items);
+	trf_frames_free(&all->frames);
+	trf_parking_free(&all->parking);
+	trf_map_free(&all->coroutine_floors);
+	free(all->processes.items);
+	free(all->stints.items);
+	free(all->threads);
+	*all = (struct trf_all_stacks){0};
 }
 
 /* In a function that is not on the stack: by a tail jump, or on a stack that was never seen. */
 static void land_elsewhere(struct trf_stacks *stacks, uint32_t run, bool leaves_stack)
 {
 	if (leaves_stack)
-		doubt(stacks, run, TRF_FUNCTION_UNKNOWN, NULL);
+		trf_open_doubt(stacks, run, TRF_FUNCTION_UNKNOWN, NULL);
 	else
-		go_on_in(stacks, stacks->top, run);
+		trf_go_on_in(stacks, stacks->top, run);
 }
 
 /* A jump into the middle of another function. */
 static void jump(struct trf_stacks *stacks, uint32_t run)
 {
-	if (trf_map_get(&stacks->parked_at, run))
-		switch_stacks(stacks, run, false);
-	else if (!unwind(stacks, run))
-		land_elsewhere(stacks, run, frame_with_role(stacks, TRF_ROLE_UNWINDS));
+	bool is_awaited = trf_is_awaited_by_a_stack(stacks, run);
+	bool unwinds = trf_frame_with_role(stacks, TRF_ROLE_UNWINDS);
+
+	/* In code with no symbols, each function's entry looks like the middle of its callers. */
+	if (!is_awaited && (unwinds || !trf_owner_of(stacks, run).is_nameless) &&
+	    trf_unwind(stacks, run))
+		return;
+	if (is_awaited || unwinds)
+		trf_switch_stacks(stacks, run);
+	else
+		trf_go_on_in(stacks, stacks->top, run);
 }
 
 static bool is_unknown(const struct trf_frame *frame)
@@ -274,202 +84,291 @@ static bool is_unknown(const struct trf_frame *frame)
 	return frame->kind == TRF_FRAME_CALL && frame->owner.function == TRF_FUNCTION_UNKNOWN;
 }
 
-/* The kernel, or code that is not traced, has handed control to @p run. */
-static void arrive(struct trf_stacks *stacks, uint32_t expected, uint32_t run)
+/* Once a handler is over, the kernel may restart a system call, or deliver another signal. */
+static void leave_restorer(struct trf_stacks *stacks, uint32_t run)
 {
-	const struct trf_frame *top = top_frame(stacks);
-	struct trf_owner owner = owner_of(stacks, run);
+	const struct trf_frame *top = trf_top_frame(stacks);
 
-	if (top->kind == TRF_FRAME_RESTORER && run != expected) {
-		/* The handler is over. The kernel may restart a system call, or deliver again. */
-		expected = top->link;
-		stacks->top = trf_frame_parent(&stacks->frames, stacks->top);
-		top = top_frame(stacks);
+	if (top->kind == TRF_FRAME_RESTORER && run != stacks->expected) {
+		stacks->expected = top->link;
+		stacks->top = trf_frame_parent(stacks->frames, stacks->top);
 	}
+}
+
+/* The kernel, or code that is not traced, has handed control to @p run. */
+static void arrive(struct trf_stacks *stacks, uint32_t run)
+{
+	struct trf_owner owner = trf_owner_of(stacks, run);
+
+	leave_restorer(stacks, run);
+
 	/* Each callback that ends in a jump to untraced code would leave one more such frame. */
-	if (!top->link && is_unknown(top) && is_unknown(trf_frame(&stacks->frames, top->parent))) {
+	const struct trf_frame *top = trf_top_frame(stacks);
+	if (!top->link && is_unknown(top) && is_unknown(trf_frame(stacks->frames, top->parent))) {
 		stacks->top = top->parent;
-		top = top_frame(stacks);
+		top = trf_top_frame(stacks);
 	}
-	if (run == expected || run == TRF_RUN_NOWHERE ||
+	if (stacks->has_hints || run == stacks->expected || run == TRF_RUN_NOWHERE ||
 	    (owner.function == top->owner.function && !owner.is_entry))
-		go_on_in(stacks, stacks->top, run);
+		trf_go_on_in(stacks, stacks->top, run);
 	else if (owner.is_entry)
-		push(stacks, stacks->top, run, expected,
-		     expected ? TRF_FRAME_HANDLER : TRF_FRAME_CALL);
-	else if (!return_deeper(stacks, run) && !unwind(stacks, run))
+		trf_enter(stacks, stacks->top, run, stacks->expected,
+			  stacks->expected ? TRF_FRAME_HANDLER : TRF_FRAME_CALL);
+	else if (!trf_return_deeper(stacks, run) && !trf_unwind(stacks, run))
 		land_elsewhere(stacks, run,
-			       top_frame(stacks)->owner.function != TRF_FUNCTION_UNKNOWN);
+			       trf_top_frame(stacks)->owner.function != TRF_FUNCTION_UNKNOWN);
 }
 
 static void take_return(struct trf_stacks *stacks, uint32_t run, bool is_far)
 {
-	const struct trf_frame *top = top_frame(stacks);
-	uint32_t link = trf_frame_link(&stacks->frames, stacks->top);
+	const struct trf_frame *top = trf_top_frame(stacks);
+	uint32_t link = trf_frame_link(stacks->frames, stacks->top);
 
-	if (trf_graph_is_same_place(stacks->graph, link, run) || !link ||
-	    (run == TRF_RUN_NOWHERE && top->kind == TRF_FRAME_CALL)) {
-		return_from(stacks, stacks->top, run);
+	if (trf_returns_to(stacks, stacks->top, run) || !link ||
+	    (top->kind == TRF_FRAME_CALL && (run == TRF_RUN_NOWHERE || stacks->has_hints))) {
+		trf_return_from(stacks, stacks->top, run);
 	} else if (is_far) {
-		return_from(stacks, stacks->top, link);
-		arrive(stacks, link, run);
-	} else if (top->kind != TRF_FRAME_CALL) {
-		push(stacks, top->parent, run, top->link, TRF_FRAME_RESTORER);
-	} else if (!return_deeper(stacks, run)) {
-		switch_stacks(stacks, run, true);
+		trf_return_from(stacks, stacks->top, link);
+		stacks->expected = link;
+		arrive(stacks, run);
+	} else if (!trf_return_deeper(stacks, run)) {
+		if (top->kind == TRF_FRAME_CALL)
+			trf_switch_stacks(stacks, run);
+		else
+			trf_enter(stacks, top->parent, run, top->link, TRF_FRAME_RESTORER);
 	}
-}
-
-/* Gives each path a cost. False if there is nothing to charge to. */
-static bool may_charge(struct trf_stacks *stacks)
-{
-	size_t known = stacks->costs.count, count = stacks->frames.paths.nodes.count;
-
-	check(stacks, TRF_RESERVE(&stacks->costs, count));
-	if (stacks->is_muted || stacks->frames.failed)
-		return false;
-	memset(stacks->costs.items + known, 0, (count - known) * sizeof(uint64_t));
-	stacks->costs.count = count;
-	return true;
 }
 
 /* A recursion of unknown depth has one label, however often it is interrupted. */
 static void go_on_over_lost_calls(struct trf_stacks *stacks, uint32_t run)
 {
-	struct trf_frames *frames = &stacks->frames;
+	struct trf_frames *frames = stacks->frames;
 	uint32_t label = stacks->top;
 
-	for (int i = 0; i < ROLE_SEARCH_DEPTH && label && label != stacks->recursion_label; i++)
+	for (int i = 0; i < TRF_NEAR_FRAMES && label && label != stacks->recursion_label; i++)
 		label = trf_frame_parent(frames, label);
 	if (!label || label != stacks->recursion_label)
 		stacks->recursion_label =
 			trf_frames_push_label(frames, stacks->top, TRF_FUNCTION_GAP);
-	push(stacks, stacks->recursion_label, run, TRF_NO_RUN, TRF_FRAME_CALL);
+	trf_enter(stacks, stacks->recursion_label, run, TRF_NO_RUN, TRF_FRAME_CALL);
 }
 
-static void start(struct trf_stacks *stacks, struct trf_transfer transfer)
+static void charge(struct trf_stacks *stacks, uint32_t base, const struct trf_piece_node *nodes,
+		   size_t count)
 {
-	if (stacks->timed && stacks->top && stacks->stopped_at &&
-	    transfer.cost > stacks->stopped_at) {
-		uint32_t node =
-			trf_tree_child(&stacks->frames.paths, top_frame(stacks)->node,
-				       stacks->is_lost ? TRF_FUNCTION_GAP : TRF_FUNCTION_UNTRACED);
+	if (stacks->charges &&
+	    !trf_charges_add(stacks->charges, stacks->frames, base, nodes, count))
+		stacks->frames->failed = true;
+}
 
-		check(stacks, node);
-		if (may_charge(stacks))
-			stacks->costs.items[node] += transfer.cost - stacks->stopped_at;
-	}
+static void charge_pause(struct trf_stacks *stacks, uint64_t until)
+{
+	struct trf_piece_node pause = {TRF_PIECE_BASE,
+				       stacks->is_lost ? TRF_FUNCTION_GAP : TRF_FUNCTION_UNTRACED,
+				       until - stacks->stopped_at};
+
+	if (stacks->charges && stacks->charges->is_timed && stacks->top && stacks->stopped_at &&
+	    until > stacks->stopped_at)
+		charge(stacks, stacks->top, &pause, 1);
+}
+
+static void start(struct trf_stacks *stacks, struct trf_transfer transfer,
+		  const struct trf_hint *hint)
+{
+	stacks->has_hints |= trf_step_link(transfer.how) != TRF_NO_RUN;
+	charge_pause(stacks, transfer.cost);
 	if (!stacks->top)
-		push(stacks, trf_frames_add_floor(&stacks->frames), transfer.target, TRF_NO_RUN,
-		     TRF_FRAME_CALL);
+		trf_enter(stacks, trf_frames_add_floor(stacks->frames), transfer.target, TRF_NO_RUN,
+			  TRF_FRAME_CALL);
+	else if (!stacks->is_lost && hint)
+		trf_take_hint(stacks, hint, transfer.target);
 	else if (!stacks->is_lost)
-		arrive(stacks, stacks->expected, transfer.target);
+		arrive(stacks, transfer.target);
 	else if (stacks->lost_only_calls)
 		go_on_over_lost_calls(stacks, transfer.target);
-	else if (trf_frame_link(&stacks->frames, stacks->top) == transfer.target)
-		return_from(stacks, stacks->top, transfer.target);
+	else if (trf_frame_link(stacks->frames, stacks->top) == transfer.target)
+		trf_return_from(stacks, stacks->top, transfer.target);
 	else
-		doubt(stacks, transfer.target, TRF_FUNCTION_GAP, NULL);
+		trf_open_doubt(stacks, transfer.target, TRF_FUNCTION_GAP, NULL);
+	if (stacks->is_lost)
+		stacks->slots.count = 0;
 	stacks->is_lost = false;
 }
 
-static void take_ending(struct trf_stacks *stacks, struct trf_transfer ending)
+static void stop(struct trf_stacks *stacks, struct trf_transfer ending)
 {
-	enum trf_move move = trf_step_move(ending.how);
-	struct trf_frames *frames = &stacks->frames;
-	enum trf_role role = top_frame(stacks)->owner.role;
-	bool is_return = move == TRF_MOVE_RETURN || move == TRF_MOVE_COMPRESSED_RETURN;
+	if (!stacks->is_lost && ending.cost)
+		stacks->stopped_at = ending.cost;
+	stacks->expected = ending.target;
+	if (trf_step_move(ending.how) == TRF_MOVE_GAP) {
+		stacks->lost_only_calls = !stacks->is_lost && trf_step_link(ending.how);
+		stacks->is_lost = true;
+	}
+}
+
+static void take_branch(struct trf_stacks *stacks, enum trf_move move, struct trf_transfer ending)
+{
+	enum trf_role role = trf_top_frame(stacks)->owner.role;
+	bool is_return = trf_is_near_return(move);
+	bool may_leap = !stacks->has_hints && (is_return || move == TRF_MOVE_INDIRECT_JUMP);
+
+	if (trf_move_depth(move) > 0)
+		trf_take_call(stacks, ending);
+	else if (may_leap && trf_follow_v8(stacks, ending.target, is_return))
+		return;
+	else if (may_leap && role == TRF_ROLE_SWITCHES)
+		trf_switch_stacks(stacks, ending.target);
+	else if (is_return || move == TRF_MOVE_FAR_RETURN)
+		take_return(stacks, ending.target, !is_return);
+	else if (may_leap && ending.target != TRF_RUN_NOWHERE &&
+		 !trf_owner_of(stacks, ending.target).is_entry)
+		jump(stacks, ending.target);
+	else
+		trf_go_on_in(stacks, stacks->top, ending.target);
+	stacks->thrower = role == TRF_ROLE_THROWS ? stacks->top : TRF_ROOT_FRAME;
+}
+
+/* setjmp may hand over to another function by a jump, so its caller is noted as it is left. */
+static void note_setjmp(struct trf_stacks *stacks)
+{
+	struct trf_frames *frames = stacks->frames;
+	struct trf_frame top = *trf_top_frame(stacks);
+	uint32_t caller = trf_frame_parent(frames, stacks->top);
+
+	stacks->jump_point = trf_frame_link(frames, stacks->top);
+	if (trf_frame(frames, caller)->kind == TRF_FRAME_CALL)
+		stacks->top = trf_frames_push(frames, trf_frames_note_setjmp(frames, caller),
+					      top.owner, stacks->jump_point, top.kind);
+}
+
+static void take_ending(struct trf_stacks *stacks, struct trf_transfer ending,
+			const struct trf_hint *hint)
+{
+	enum trf_move move = hint ? hint->move : trf_step_move(ending.how);
 
 	if (move == TRF_MOVE_ON)
 		return;
-	if (move < TRF_STEP_MOVES && role == TRF_ROLE_SETS_JUMP)
-		check(stacks, trf_map_set(&stacks->jump_points,
-					  jump_point(frames, trf_frame_parent(frames, stacks->top),
-						     trf_frame_link(frames, stacks->top)),
-					  1));
-	if (move == TRF_MOVE_START) {
-		start(stacks, ending);
-	} else if (move == TRF_MOVE_STOP || move == TRF_MOVE_GAP) {
-		if (!stacks->is_lost && ending.cost)
-			stacks->stopped_at = ending.cost;
-		stacks->expected = ending.target;
-		if (move == TRF_MOVE_GAP)
-			stacks->lost_only_calls = !stacks->is_lost && trf_step_link(ending.how);
-		stacks->is_lost |= move == TRF_MOVE_GAP;
-	} else if (move == TRF_MOVE_INTERRUPT) {
-		push(stacks, stacks->top, ending.target, trf_step_link(ending.how),
-		     TRF_FRAME_HANDLER);
-	} else if (role == TRF_ROLE_SWITCHES && (is_return || move == TRF_MOVE_INDIRECT_JUMP)) {
-		switch_stacks(stacks, ending.target, is_return);
-	} else if (is_return || move == TRF_MOVE_FAR_RETURN) {
-		take_return(stacks, ending.target, !is_return);
-	} else if (move == TRF_MOVE_INDIRECT_JUMP && ending.target != TRF_RUN_NOWHERE &&
-		   !owner_of(stacks, ending.target).is_entry) {
-		jump(stacks, ending.target);
-	} else {
-		go_on_in(stacks, stacks->top, ending.target);
-	}
+	if (hint && hint->kind == TRF_HINT_TIME)
+		hint = NULL;
+	if (move < TRF_STEP_MOVES && trf_top_frame(stacks)->owner.role == TRF_ROLE_SETS_JUMP)
+		note_setjmp(stacks);
+	if (move == TRF_MOVE_START)
+		start(stacks, ending, hint);
+	else if (move == TRF_MOVE_STOP || move == TRF_MOVE_GAP)
+		stop(stacks, ending);
+	else if (move == TRF_MOVE_INTERRUPT)
+		trf_enter(stacks, stacks->top, ending.target, trf_step_link(ending.how),
+			  TRF_FRAME_HANDLER);
+	else if (hint)
+		trf_take_hint(stacks, hint, ending.target);
+	else
+		take_branch(stacks, move, ending);
 }
 
-static void graft_nodes(struct trf_stacks *stacks, const struct trf_piece_node *nodes, size_t count)
+static void take_body(struct trf_stacks *stacks, const struct trf_digest *digest,
+		      struct trf_digest_place *at)
 {
-	struct trf_tree *paths = &stacks->frames.paths;
-	uint32_t base = trf_frame(&stacks->frames, top_frame(stacks)->parent)->node;
-
-	check(stacks, TRF_RESERVE(&stacks->grafted, count));
-
-	uint32_t *grafted = stacks->grafted.items;
-	for (size_t i = 0; i < count && !stacks->frames.failed; i++) {
-		const struct trf_piece_node *ahead =
-			&nodes[TRF_MIN(i + PREFETCH_DISTANCE, count - 1)];
-
-		if (ahead->parent < i)
-			trf_tree_prefetch(paths, grafted[ahead->parent], ahead->scope);
-		grafted[i] = trf_tree_child(
-			paths, nodes[i].parent == TRF_PIECE_BASE ? base : grafted[nodes[i].parent],
-			nodes[i].scope);
-		check(stacks, grafted[i]);
-	}
-	if (may_charge(stacks))
-		for (size_t i = 0; i < count; i++)
-			stacks->costs.items[grafted[i]] += nodes[i].cost;
-}
-
-bool trf_stacks_join(struct trf_stacks *stacks, const struct trf_digest *digest,
-		     struct trf_digest_place *at)
-{
-	const struct trf_piece *piece = &digest->pieces.items[at->piece++];
+	const struct trf_piece *piece = &digest->pieces.items[at->piece];
 
 	if (piece->node_count)
-		graft_nodes(stacks, &digest->nodes.items[at->node], piece->node_count);
+		charge(stacks, trf_top_frame(stacks)->parent, &digest->nodes.items[at->node],
+		       piece->node_count);
 	at->node += piece->node_count;
 	for (size_t i = 0; i < piece->frame_count; i++) {
 		const struct trf_piece_frame *frame = &digest->frames.items[at->frame++];
 
 		if (i)
-			push(stacks, stacks->top, frame->run, frame->link, TRF_FRAME_CALL);
+			trf_enter(stacks, stacks->top, frame->run, frame->link, TRF_FRAME_CALL);
 		else
-			go_on_in(stacks, stacks->top, frame->run);
+			trf_go_on_in(stacks, stacks->top, frame->run);
 	}
-	if (!stacks->frames.failed)
-		take_ending(stacks, piece->ending);
-	return !stacks->frames.failed;
+}
+
+static void prepare_for_hint(struct trf_stacks *stacks, const struct trf_hints *hints,
+			     const struct trf_hint *hint, uint32_t run)
+{
+	if (hint->move == TRF_MOVE_START && !stacks->is_lost)
+		leave_restorer(stacks, run);
+	if (hint->kind == TRF_HINT_ARRIVE || hint->kind == TRF_HINT_MOVE)
+		trf_list_slots(stacks, hints, hint);
+}
+
+static bool must_wait(const struct trf_stacks *stacks, const struct trf_hint *hint)
+{
+	return hint->tsc && stacks->all->processes.items[stacks->process].threads.count > 1 &&
+	       !trf_resumes_scheduled(stacks) && !trf_hint_stays_on_stack(stacks, hint);
+}
+
+/* The other threads have come to later resumptions, unless the clock is too coarse to say so. */
+static bool is_order_sure(const struct trf_stacks *stacks, const struct trf_hint *hint)
+{
+	const struct trf_process_stacks *process = &stacks->all->processes.items[stacks->process];
+
+	if (!hint || !hint->tsc || hint->kind != TRF_HINT_TIME)
+		return process->threads.count == 1 || (hint && hint->tsc);
+	TRF_EACH(thread, &process->threads) {
+		const struct trf_stacks *other = &stacks->all->threads[*thread];
+
+		if (other->is_waiting && other->waits_from_tsc < hint->tsc)
+			return false;
+	}
+	return true;
+}
+
+bool trf_stacks_join(struct trf_stacks *stacks, struct trf_turn *turn,
+		     const struct trf_digest *digest, struct trf_digest_place *at)
+{
+	struct trf_transfer ending = digest->pieces.items[at->piece].ending;
+	const struct trf_hint *hint = trf_step_move(ending.how) == TRF_MOVE_HINTED
+					      ? &turn->hints.all.items[at->hint]
+					      : NULL;
+
+	if (!stacks->is_waiting) {
+		take_body(stacks, digest, at);
+		if (hint)
+			prepare_for_hint(stacks, &turn->hints, hint, ending.target);
+		if (hint && must_wait(stacks, hint)) {
+			trf_settle(stacks);
+			stacks->is_waiting = true;
+			stacks->waits_from_tsc = hint->earliest_tsc;
+			turn->waits_until = hint->tsc;
+			return !stacks->frames->failed;
+		}
+	}
+	stacks->is_waiting = false;
+	stacks->may_be_out_of_order = !is_order_sure(stacks, hint);
+	at->piece++;
+	at->hint += hint != NULL;
+	if (!stacks->frames->failed)
+		take_ending(stacks, ending, hint);
+	return !stacks->frames->failed;
+}
+
+/* At an exec, and at the end of the thread. */
+static void end_stack(struct trf_stacks *stacks)
+{
+	trf_settle(stacks);
+	stacks->top = stacks->doubt.last_known = TRF_ROOT_FRAME;
+	stacks->slots.count = stacks->scheduled.parked = stacks->scheduled.placed = 0;
 }
 
 bool trf_stacks_begin_turn(struct trf_stacks *stacks, uint32_t execs, bool follows_gap)
 {
-	bool has_new_program = stacks->execs != execs;
-
+	if (stacks->is_waiting)
+		return true;
+	if (stacks->execs != execs)
+		end_stack(stacks);
 	stacks->is_lost |= follows_gap;
 	stacks->lost_only_calls = false;
 	stacks->execs = execs;
-	return !has_new_program || trf_stacks_end(stacks);
+	return !stacks->frames->failed;
 }
 
-bool trf_stacks_end(struct trf_stacks *stacks)
+bool trf_all_stacks_end(struct trf_all_stacks *all)
 {
-	settle(stacks);
-	stacks->top = stacks->doubt.last_known = TRF_ROOT_FRAME;
-	trf_map_free(&stacks->parked_at);
-	return !stacks->frames.failed;
+	for (size_t i = 0; i < all->thread_count; i++)
+		end_stack(&all->threads[i]);
+	trf_parking_free(&all->parking);
+	all->parking = (struct trf_parking){0};
+	return !all->frames.failed;
 }

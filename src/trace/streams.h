@@ -12,6 +12,8 @@
 /* The first member of a reader's own struct. Arguments have been checked. */
 struct trf_calls {
 	const struct trf_thread *thread;
+	uint32_t strand;       /* In a pass; 0 is the thread's own. */
+	uint32_t strand_count; /* In the trace, besides those. */
 	struct trf_calls_clock clock;
 	enum trf_status (*read)(struct trf_calls *calls, struct trf_call_event *events,
 				size_t capacity, size_t *count, struct trf_error *error);

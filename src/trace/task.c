@@ -32,6 +32,19 @@ static struct trf_turn *turn_for(struct trf_task *task, struct trf_worker *worke
 	return TRF_PUSH(&task->turns, turn) ? TRF_LAST(&task->turns) : NULL;
 }
 
+static bool digest(struct trf_worker *worker, struct trf_turn *turn, const struct trf_walk *walk,
+		   size_t from, size_t to)
+{
+	const struct trf_hints *hints = &walk->hints;
+
+	for (size_t i = TRF_PARTITION(hints->all.count, at, hints->all.items[at].transfer < from);
+	     i < hints->all.count && hints->all.items[i].transfer < to; i++)
+		if (!trf_hints_copy(&turn->hints, hints, &hints->all.items[i]))
+			return false;
+	return worker->sink->digest(worker->sink->context, &worker->sink_memory, turn,
+				    walk->transfers.items + from, to - from);
+}
+
 /* From the context mark @p first up to @p end, which is the next one or the end of the marks. */
 static bool take_share(struct trf_task *task, struct trf_worker *worker,
 		       const struct trf_walk *walk, const struct trf_mark *first,
@@ -60,21 +73,57 @@ static bool take_share(struct trf_task *task, struct trf_worker *worker,
 		return false;
 	for (const struct trf_mark *mark = first + 1; mark < end; mark++)
 		turn->marks.items[turn->marks.count++] = *mark;
-	return !worker->sink->digest ||
-	       worker->sink->digest(worker->sink->context, &worker->sink_memory, turn,
-				    walk->transfers.items + first->transfers,
-				    (is_last ? walk->transfers.count : end->transfers) -
-					    first->transfers);
+	return !worker->sink->digest || digest(worker, turn, walk, first->transfers,
+					       is_last ? walk->transfers.count : end->transfers);
+}
+
+static bool is_switch(const struct trf_owner *owners, const struct trf_transfer *transfer)
+{
+	enum trf_move move = trf_step_move(transfer->how);
+
+	return owners[transfer[-1].target].role == TRF_ROLE_SWITCHES &&
+	       (move == TRF_MOVE_INDIRECT_JUMP || move == TRF_MOVE_RETURN ||
+		move == TRF_MOVE_COMPRESSED_RETURN);
+}
+
+/* Notes the clock readings on either side of each switch, by which the join orders threads. */
+static bool time_switches(struct trf_walk *walk, const struct trf_owner *owners)
+{
+	for (size_t i = 1; i < walk->transfers.count && walk->readings.count; i++) {
+		if (!is_switch(owners, &walk->transfers.items[i]))
+			continue;
+
+		size_t before = TRF_COUNT_UP_TO(&walk->readings, transfers, i);
+		struct trf_hint hint = {
+			.kind = TRF_HINT_TIME,
+			.earliest_tsc = walk->readings.items[before - (before > 0)].tsc,
+			.tsc = walk->readings.items[before - (before == walk->readings.count)].tsc,
+		};
+		if (!TRF_PUSH(&walk->hints.all, hint))
+			return false;
+		trf_walk_bind_hint(walk, i);
+	}
+	return true;
+}
+
+static bool may_switch_threads(const struct trf_worker *worker)
+{
+	return worker->has_threads && worker->sink->digest &&
+	       worker->sink->table->graph.has_switches;
 }
 
 static bool take_walk(struct trf_task *task, struct trf_worker *worker, struct trf_walk *walk)
 {
 	const struct trf_mark *end = walk->marks.items + walk->marks.count;
 
-	if (worker->scan_flags & TRF_SCAN_TIMED) {
-		trf_walk_settle_readings(walk);
+	worker->saw_hints = walk->is_from_recorder;
+	task->lacks_hints |= !walk->is_from_recorder;
+	trf_walk_settle_readings(walk);
+	if (task->times_switches && !walk->is_from_recorder &&
+	    !time_switches(walk, worker->sink->table->graph.owners))
+		return false;
+	if (worker->scan_flags & TRF_SCAN_TIMED)
 		trf_walk_time_transfers(walk);
-	}
 	task->is_cut |= walk->is_cut;
 	task->unowned_branches += walk->unowned_branches;
 	for (const struct trf_mark *first = walk->marks.items, *next; first < end; first = next) {
@@ -106,7 +155,7 @@ static bool next_extent(void *context, struct trf_pt_extent *extent)
 	return true;
 }
 
-bool trf_task_run(struct trf_task *task, struct trf_worker *worker)
+static bool walk_segments(struct trf_task *task, struct trf_worker *worker)
 {
 	struct place place = {task, trf_pt_stream_find_psb(task->stream, task->from, task->to)};
 
@@ -114,7 +163,8 @@ bool trf_task_run(struct trf_task *task, struct trf_worker *worker)
 			 (struct trf_route){
 				 .table = worker->sink->table,
 				 .tally = worker->sink->tally ? &worker->tally : NULL,
-				 .scan_flags = worker->scan_flags,
+				 .scan_flags = worker->scan_flags |
+					       (task->times_switches ? TRF_SCAN_TIMED : 0),
 				 .next_extent = next_extent,
 				 .context = &place,
 			 });
@@ -122,6 +172,24 @@ bool trf_task_run(struct trf_task *task, struct trf_worker *worker)
 		if (!take_walk(task, worker, walk))
 			return false;
 	return !worker->convoy.failed && end_turn(task, worker);
+}
+
+/*
+ * Few programs switch stacks, so the clock is followed only once such code has been met. The
+ * recorder's hints have times of their own.
+ */
+bool trf_task_run(struct trf_task *task, struct trf_worker *worker)
+{
+	task->times_switches = may_switch_threads(worker) && !worker->saw_hints;
+	if (!walk_segments(task, worker))
+		return false;
+	if (task->times_switches || !task->lacks_hints || !may_switch_threads(worker))
+		return true;
+	TRF_EACH(turn, &task->turns)
+		trf_turn_free(turn, worker->sink);
+	task->turns.count = task->unowned_branches = 0;
+	task->times_switches = true;
+	return walk_segments(task, worker);
 }
 
 void trf_worker_free(struct trf_worker *worker)
@@ -138,4 +206,5 @@ void trf_turn_free(struct trf_turn *turn, const struct trf_sink *sink)
 		sink->free_digest(turn->digest);
 	free(turn->shares.items);
 	free(turn->marks.items);
+	trf_hints_free(&turn->hints);
 }

@@ -13,13 +13,15 @@ struct trf_task {
 	uint64_t tsc; /* No turn of this task is earlier. */
 	trf_turns turns;
 	uint64_t unowned_branches;
-	bool is_cut;
+	bool is_cut, lacks_hints, times_switches;
 };
 
-/* One thread's memory. Set sink and scan_flags in a zeroed one. */
+/* One thread's memory. Set the first three in a zeroed one. */
 struct trf_worker {
 	const struct trf_sink *sink;
 	unsigned scan_flags;
+	bool has_threads; /* The trace has more than one. */
+	bool saw_hints;	  /* In its last segment. */
 	void *sink_memory;
 	struct trf_tally tally;
 	struct trf_convoy convoy;

@@ -239,7 +239,6 @@ static uint64_t first_tsc(const struct trf_pt_stream *stream)
 
 bool trf_trace_seal(struct trf_trace *trace)
 {
-	trace->config.is_from_recorder = trace->is_emulated;
 	trace->recorded_losses = trace->losses.count;
 	for (size_t i = trace->streams.count; i-- > 1;) {
 		struct trf_pt_stream *stream = &trace->streams.items[i];

@@ -6,6 +6,8 @@ from support import PROGRAMS, Case, run, run_json, tool
 
 PSB, PSBEND, OVF, BAD, PAD = b"\x02\x82" * 8, b"\x02\x23", b"\x02\xf3", b"\x02\xff", b"\0"
 MODE_64, MODE_32 = b"\x99\x01", b"\x99\x02"
+MNT = b"\x02\xc3\x88"
+RECORDER = MNT + b"tracefol"  # In each PSB+ that tracefold's recorder writes.
 TSX_BEGIN, TSX_COMMIT, TSX_ABORT = b"\x99\x21", b"\x99\x20", b"\x99\x22"
 
 

@@ -1,6 +1,6 @@
 """Packets written by hand: segments, gaps, events and errata. Wn is a fault that LLDB has."""
-from packets import (BAD, MODE_32, MODE_64, OVF, PAD, PSB, PSBEND, TSX_ABORT, TSX_BEGIN, TSX_COMMIT, Shapes, cyc, fup,
-                     pgd, pge, psb, ptw, stop, tip, tnt, tsc)
+from packets import (BAD, MODE_32, MODE_64, OVF, PAD, PSB, PSBEND, RECORDER, TSX_ABORT, TSX_BEGIN, TSX_COMMIT, Shapes,
+                     cyc, fup, pgd, pge, psb, ptw, stop, tip, tnt, tsc)
 from support import folded, run, run_json
 
 SOFT, HARD = "software disabled tracing", "hardware disabled tracing"
@@ -78,8 +78,8 @@ class Flow(Shapes):
     def test_the_recorder_counts_the_rounds_of_such_a_loop(self):
         abyss, rounds = self.at["abyss"], 20000
         a_round = stop(abyss + 1) + pge(abyss + 1) + stop(abyss) + pge(abyss)
-        packets = psb(1, self.at["plunge"]) + (a_round * 100 + psb(1, abyss)) * (rounds // 100) + stop(abyss + 1)
-        trace = self.bundle(packets, edit=lambda bundle: bundle.update(ptEmulated=True))
+        packets = psb(1, self.at["plunge"], RECORDER) + (a_round * 100 + psb(1, abyss, RECORDER)) * (rounds // 100)
+        trace = self.bundle(packets + stop(abyss + 1))
         stats, = run_json("info", trace)["threads"]
         self.assertEqual((stats["instructionsCount"], stats["errors"]["totalCount"]), (2 * rounds + 2, 0))
         self.assertEqual([frame["function"] for frame in run_json("stack", trace)["frames"]],

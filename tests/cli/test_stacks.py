@@ -1,12 +1,11 @@
 """Real programs with hard control flow, recorded, against gdb's backtrace at their marker function."""
 import collections
-import os
 import random
 import re
 
-from support import PROGRAMS, Case, folded, run, run_json, tool
+from stacks_support import ROUNDS, StacksCase, as_from_a_cpu, plain
+from support import folded, run, run_json, tool
 
-ROUNDS = 1000
 RECORDINGS = {"-O0": ["--psb-period", "2048"], "-O2": ["--no-return-compression"]}
 RETPOLINES = ["-mindirect-branch=thunk", "-mfunction-return=thunk", "-fcf-protection=none"]
 
@@ -23,26 +22,7 @@ def own_functions(program):
     return {name.split("(")[0] for name in names if not name.startswith("_")}
 
 
-def plain(path):
-    return [name.split("(")[0] for name in path.split(";")]
-
-
-class Stacks(Case):
-    def record(self, source, flags, options=()):
-        program = self.folder / (source.split(".")[0] + "".join(flags))
-        tool("g++" if source.endswith(".cpp") else "gcc", *flags, PROGRAMS / "stacks" / source, "-o", program)
-        return program, self.trace(program, options)
-
-    def trace(self, program, options=()):
-        trace = f"{program}.data"
-        run("record", "--emulate", *options, "-o", trace, "--", program)
-        return trace
-
-    def marker_paths(self, trace, *options):
-        profile = folded(trace, *options)
-        self.assertEqual(sum(profile.values()), run_json("info", trace)["globalStats"]["instructionsCount"])
-        return {path: cost for path, cost in profile.items() if plain(path)[-1] in ("marker", "main.marker")}
-
+class Stacks(StacksCase):
     def check(self, source, *flags):
         for level, options in RECORDINGS.items():
             with self.subTest(level=level):
@@ -56,6 +36,7 @@ class Stacks(Case):
                 self.assertEqual([name for name in plain(path) if name in own],
                                  [name for name in gdb_backtrace(program) if name in own])
                 self.assertEqual(folded(trace, "--jobs", 1), folded(trace, "--jobs", 3))
+                self.assertEqual(self.marker_paths(as_from_a_cpu(trace)), paths)
 
                 found = run_json("find", trace, "--function", "marker", "-a")
                 self.assertEqual(len(found), ROUNDS)
@@ -83,19 +64,16 @@ class Stacks(Case):
     def test_coroutines(self):
         self.check("coroutines.c")
 
-    def test_coroutines_that_look_alike_are_marked(self):
+    def test_only_hints_tell_apart_coroutines_that_look_alike(self):
         _, trace = self.record("twins.c", ["-O2"])
-        self.assertEqual(list(self.marker_paths(trace)), ["twin;[unknown];work;marker"])
+        self.assertEqual(list(self.marker_paths(trace)), ["twin;castor;work;marker", "twin;pollux;work;marker"])
+        self.assertEqual(list(self.marker_paths(as_from_a_cpu(trace))), ["twin;[unknown];work;marker"])
 
     def test_goroutines(self):
-        program = self.folder / "goroutines"
-        tool("go", "build", "-o", program, PROGRAMS / "stacks" / "goroutines.go",
-             env={**os.environ, "GOCACHE": str(self.folder / "cache"), "HOME": str(self.folder), "GOPROXY": "off"})
-        paths = self.marker_paths(self.trace(program))
-        for path in paths:  # One that moves to another thread leaves its callers behind.
-            self.assertRegex(path, r"^(\[unknown\];)?(runtime\.goexit[\w.]*;)?(main\.main\.\w+;)?"
-                                   r"main\.consume;main\.receive;main\.marker$")
-        self.assertEqual(sum(paths.values()) % ROUNDS, 0)
+        _, trace = self.record("goroutines.go", [])
+        (path, cost), = self.marker_paths(trace).items()
+        self.assertRegex(path, r"^runtime\.goexit[\w.]*;(main\.main\.\w+;)?main\.consume;main\.receive;main\.marker$")
+        self.assertEqual(cost % ROUNDS, 0)
 
     def test_stripped_code_is_split_by_unwind_tables(self):
         program, trace = self.record("recursion.c", ["-O2", "-Wl,--build-id=none"])

@@ -3,12 +3,14 @@
 #include "trace/calls_pass.h"
 
 enum { SLICES = 80000, GAPS = 5000 };
-enum { UNSEEN_ENTRY = 1, UNSEEN_EXIT = 2 };
+enum { UNSEEN_ENTRY = 1, UNSEEN_EXIT = 2, OTHER_TID = 4 };
 
 struct slice {
 	uint64_t start_ticks, ticks, id, ids;
 	uint32_t function, depth;
 	uint32_t track;
+	int64_t tid; /* Whose ids it has. There are no ids for a call that ends on another thread.
+		      */
 	uint8_t unseen;
 };
 
@@ -25,14 +27,20 @@ struct gap {
 
 struct track {
 	const struct trf_thread *thread;
+	uint32_t strand;
 	uint64_t calls, gap_count;
 	TRF_VECTOR(struct gap) gaps; /* The first ones. */
+};
+
+struct open_call {
+	struct trf_call_event entry;
+	const struct trf_thread *thread;
 };
 
 struct thread_state {
 	struct slices slices;
 	struct track track;
-	TRF_VECTOR(struct trf_call_event) open;
+	TRF_VECTOR(struct open_call) open;
 };
 
 struct timeline {
@@ -79,14 +87,18 @@ static bool add_slice(struct slices *slices, struct slice slice)
 	return true;
 }
 
-static bool leave(struct thread_state *state, const struct trf_call_event *exit)
+static bool leave(struct thread_state *state, const struct trf_thread *thread,
+		  const struct trf_call_event *exit)
 {
-	const struct trf_call_event *entry = &state->open.items[--state->open.count];
+	const struct open_call *call = &state->open.items[--state->open.count];
+	const struct trf_call_event *entry = &call->entry;
 
 	state->track.calls++;
 	return add_slice(&state->slices,
 			 (struct slice){entry->ticks, exit->ticks - entry->ticks, entry->id,
-					exit->id - entry->id, entry->function, state->open.count,
+					call->thread == thread ? exit->id - entry->id : 0,
+					entry->function, state->open.count,
+					.tid = call->thread->tid,
 					.unseen = entry->is_unseen * UNSEEN_ENTRY |
 						  exit->is_unseen * UNSEEN_EXIT});
 }
@@ -98,13 +110,17 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 	struct thread_state *state = own;
 	bool has_memory = true;
 
-	(void)calls;
+	if (!state->track.thread) {
+		state->track.thread = calls->thread;
+		state->track.strand = calls->strand;
+	}
 	for (const struct trf_call_event *event = events; has_memory && event < events + count;
 	     event++) {
 		if (event->kind == TRF_CALL_ENTER)
-			has_memory = TRF_PUSH(&state->open, *event);
+			has_memory =
+				TRF_PUSH(&state->open, (struct open_call){*event, calls->thread});
 		else if (event->kind == TRF_CALL_EXIT)
-			has_memory = leave(state, event);
+			has_memory = leave(state, calls->thread, event);
 		else if (event->kind == TRF_CALL_SIFTED)
 			state->track.calls += event->id;
 		else if (event->kind == TRF_CALL_GAP && state->track.gap_count++ < GAPS)
@@ -138,7 +154,6 @@ static enum trf_status join(void *context, void *own, struct trf_calls *calls,
 		    !add_slice(&timeline->slices, *slice))
 			return trf_no_memory(error);
 	}
-	state->track.thread = calls->thread;
 	state->track.gaps.count = TRF_MIN(state->track.gaps.count, GAPS - timeline->gaps);
 	timeline->gaps += state->track.gaps.count;
 	if (!TRF_PUSH(&timeline->tracks, state->track))
@@ -162,8 +177,9 @@ static uint64_t since_origin(const struct timeline *timeline, uint64_t ticks)
 }
 
 /*
- * A slice is: depth, name, unseen ends, then its end and length in ticks, and the same in ids.
- * Each end is the distance from the slice's before. Returns the first slice of a later track.
+ * A slice is: depth, name, unseen ends plus its tid if that is not the track's, then its end and
+ * length in ticks, and the same in ids. Each end is the distance from the slice's before. Returns
+ * the first slice of a later track.
  */
 static size_t put_slices(struct timeline *timeline, uint32_t track, size_t at)
 {
@@ -178,9 +194,14 @@ static size_t put_slices(struct timeline *timeline, uint32_t track, size_t at)
 			&timeline->names->functions.items[slice->function];
 		uint64_t end_ticks = since_origin(timeline, slice->start_ticks + slice->ticks);
 		uint32_t name = trf_report_name(report, named->name, named->image);
+		uint64_t other_tid =
+			slice->tid == timeline->tracks.items[track].thread->tid ? 0 : slice->tid;
 
-		TRF_REPORT_PUT(report, slice->depth, name, slice->unseen, end_ticks - last_ticks,
-			       slice->ticks, slice->id + slice->ids - last_id, slice->ids);
+		TRF_REPORT_PUT(report, slice->depth, name, slice->unseen + other_tid * OTHER_TID,
+			       end_ticks - last_ticks, slice->ticks);
+		trf_json_put_signed(&report->json, NULL,
+				    (int64_t)(slice->id + slice->ids - last_id));
+		TRF_REPORT_PUT(report, slice->ids);
 		last_ticks = end_ticks;
 		last_id = slice->id + slice->ids;
 	}
@@ -202,6 +223,7 @@ static void put_timeline(struct timeline *timeline)
 		trf_json_begin(json, NULL, '{');
 		trf_json_put_signed(json, "tid", track->thread->tid);
 		trf_json_put_string(json, "name", track->thread->name);
+		trf_json_put_number(json, "strand", track->strand);
 		trf_json_put_number(json, "calls", track->calls);
 		trf_json_put_number(json, "gapCount", track->gap_count);
 		slice = put_slices(timeline, track - timeline->tracks.items, slice);
@@ -217,7 +239,7 @@ static void put_timeline(struct timeline *timeline)
 
 enum trf_status trf_report_timeline(struct trf_report *report, struct trf_error *error)
 {
-	struct timeline timeline = {.report = report};
+	struct timeline timeline = {.report = report, .sieve.most_calls = SLICES};
 	struct trf_calls_pass pass = {
 		.trace = report->trace,
 		.filter = &report->part->filter,

@@ -1,7 +1,7 @@
 // Each thread's calls along a time axis, with the command that lists a call in full.
 /* global data, names, state, byId, make, records, printable, count, ticks, Stage, ROW, nameColour, dimmed */
 /* exported TimelineView */
-const RULER = 26, UNSEEN_ENTRY = 1, UNSEEN_EXIT = 2;
+const RULER = 26, UNSEEN_ENTRY = 1, UNSEEN_EXIT = 2, OTHER_TID = 4;
 
 // One word for a shell. The report holds a byte that is not UTF-8 as \xNN, which $'...' turns back.
 function shellWord(path) {
@@ -11,8 +11,9 @@ function shellWord(path) {
   return `$'${printable(word.replace(/'|\\(?!x[89a-f][\da-f])/g, '\\$&'))}'`;
 }
 
-function commandFor({track, id, ids}) {
-  const view = data.timeline.command, thread = track.tid < 0 ? '' : ` --tid ${track.tid}`;
+function commandFor({track, id, ids, unseen}) {
+  const tid = Math.floor(unseen / OTHER_TID) || track.tid;
+  const view = data.timeline.command, thread = tid < 0 ? '' : ` --tid ${tid}`;
   const listing = view === 'dump' ? ' -f -a' : '';
   return `tracefold ${view} ${shellWord(data.health.path)}${thread}${listing} --from ${id} --to ${id + Math.max(ids - 1, 0)}`;
 }
@@ -203,7 +204,8 @@ class TimelineView {
     }
     if (!row.track) return;
     const thread = row.track.tid < 0 ? 'Thread' : `Thread ${row.track.tid}`;
-    stage.write(stage.colours.ink, `${thread}   ${printable(row.track.name)}`, 8, y + ROW / 2);
+    const title = row.track.strand ? `Strand ${row.track.strand}` : thread;
+    stage.write(stage.colours.ink, `${title}   ${printable(row.track.name)}`, 8, y + ROW / 2);
   }
 
   paintRuler() {
