@@ -131,7 +131,7 @@ static enum trf_status create_outputs(struct collector *collector, struct trf_er
 		return trf_fail(error, TRF_ERROR_IO, "cannot write %s: %m", truth);
 	clock_calibrate(&collector->clock);
 	collector->session->ticks_per_microsecond = (UINT64_C(1000) << 32) / collector->clock.scale;
-	encoder_prepare();
+	packer_prepare();
 	if (!workers_start(collector))
 		return trf_fail(error, TRF_ERROR_MEMORY, "cannot start a thread");
 

@@ -2,6 +2,8 @@
 
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
+static bool has_fast_pext;
+
 static inline uint64_t extract_bits(uint64_t value, uint64_t mask)
 {
 	__asm__("pext %2, %1, %0" : "=r"(value) : "r"(value), "r"(mask));
@@ -91,12 +93,26 @@ pack_with_pext(struct packer *packer, const uint8_t *log, const uint8_t *end)
 	return pack_with(packer, log, end, true);
 }
 
-/* The first two generations of Zen have pext, but a slow one. */
+/* The first Zens take hundreds of cycles, and a virtual machine may name a CPU that it is not. */
+void packer_prepare(void)
+{
+	enum { TRIES = 4, ROUNDS = 64, SLOW_TICKS = 20 };
+
+	encoder_prepare();
+	for (int try = 0; try < TRIES && __builtin_cpu_supports("bmi2"); try++) {
+		volatile uint64_t value = 1;
+		uint64_t start = __builtin_ia32_rdtsc();
+
+		for (int round = 0; round < ROUNDS; round++)
+			value = extract_bits(value, EACH_BYTE * 0x3f);
+		has_fast_pext |= __builtin_ia32_rdtsc() - start < (uint64_t)ROUNDS * SLOW_TICKS;
+	}
+}
+
 static const uint8_t *pack_plain(struct packer *packer, const uint8_t *log, const uint8_t *end)
 {
-	return __builtin_cpu_supports("bmi2") && !__builtin_cpu_is("amdfam17h")
-		       ? pack_with_pext(packer, log, end)
-		       : pack_with(packer, log, end, false);
+	return has_fast_pext ? pack_with_pext(packer, log, end)
+			     : pack_with(packer, log, end, false);
 }
 
 const uint8_t *pack_branches(struct packer *packer, const uint8_t *log, const uint8_t *end)

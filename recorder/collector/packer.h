@@ -17,6 +17,8 @@ struct packer {
 	struct strands strands;
 };
 
+void packer_prepare(void);
+
 /* Returns the first mark or note, or a place at or past @p end. It reads 32 bytes ahead. */
 const uint8_t *pack_branches(struct packer *packer, const uint8_t *log, const uint8_t *end);
 
