@@ -1,61 +1,77 @@
 #include "packer.h"
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
+enum { COUNT_BITS = 4, BYTE_FORMS = 2 * MAX_UNTAKEN + 2 };
 
-static bool has_fast_pext;
+/* For two bytes of the log: the branches' bits, above their number. A byte of 0 has none. */
+static uint16_t branches_of_pair[1 << 15];
 
-static inline uint64_t extract_bits(uint64_t value, uint64_t mask)
+/* Forms 1 and up are the bytes that the log can have. */
+static unsigned describe_form(unsigned form, unsigned *bits, unsigned *count)
 {
-	__asm__("pext %2, %1, %0" : "=r"(value) : "r"(value), "r"(mask));
-	return value;
+	unsigned untaken = (form - 1) / 2;
+	bool ends_taken = !(form % 2);
+
+	if (!form)
+		return 0;
+	*bits |= (unsigned)ends_taken << (*count + untaken);
+	*count += untaken + ends_taken;
+	return log_branches(untaken, ends_taken);
 }
 
-/* Encodes the bytes of branches at @p log, 8 at most. Returns how many there were. */
-static inline __attribute__((always_inline)) unsigned
-take_branches(struct encoder *encoder, const uint8_t *log, bool has_pext)
+void packer_prepare(void)
 {
-	uint64_t bytes;
-	unsigned count = 0;
+	encoder_prepare();
+	for (unsigned forms = 0; forms < BYTE_FORMS * BYTE_FORMS; forms++) {
+		unsigned bits = 0, count = 0;
+		unsigned first = describe_form(forms % BYTE_FORMS, &bits, &count);
+		unsigned second = describe_form(forms / BYTE_FORMS, &bits, &count);
 
-	if (!has_pext) {
-		for (; count < sizeof(bytes) && log[count] && log[count] < LOG_RETURN; count++) {
-			unsigned untaken = __builtin_ctz(log[count]);
-			unsigned taken = log[count] >> (untaken + 1) & 1;
-
-			encode_branches(encoder, taken << untaken, untaken + taken);
-		}
-		return count;
+		branches_of_pair[first | second << 8] = bits << COUNT_BITS | count;
 	}
-	memcpy(&bytes, log, sizeof(bytes));
+}
 
-	uint64_t records = bytes & EACH_BYTE << 7, less = bytes - EACH_BYTE;
-	uint64_t before_record = ((records & -records) >> 7) - 1;
-	uint64_t taken = (less & bytes & before_record) >> 1;
-	uint64_t branches = ((less & ~bytes & before_record) | taken) & EACH_BYTE * 0x3f;
-	encode_branches(encoder, extract_bits(taken, branches), __builtin_popcountll(branches));
-	return records ? (unsigned)__builtin_ctzll(records) / 8 : sizeof(bytes);
+static inline void take_four(struct encoder *encoder, uint32_t bytes)
+{
+	unsigned first = branches_of_pair[bytes & 0xffff], second = branches_of_pair[bytes >> 16];
+	unsigned count = first % (1 << COUNT_BITS);
+
+	encode_branches(encoder, first >> COUNT_BITS | second >> COUNT_BITS << count,
+			count + second % (1 << COUNT_BITS));
+}
+
+/* Encodes the branches up to the next record, or to a place at or past @p end, and returns that. */
+static inline const uint8_t *take_branches(struct encoder *encoder, const uint8_t *log,
+					   const uint8_t *end)
+{
+	for (; log < end; log += sizeof(uint32_t)) {
+		uint32_t bytes;
+
+		memcpy(&bytes, log, sizeof(bytes));
+
+		uint32_t records = bytes & 0x80808080;
+		if (records) {
+			take_four(encoder, bytes & (records ^ (records - 1)) >> 8);
+			return log + __builtin_ctz(records) / 8;
+		}
+		take_four(encoder, bytes);
+	}
+	return log;
 }
 
 /*
  * Stops at a mark or a note, and at what is for strands_take(). The CPU's own fields are kept in
  * registers: the compiler must assume that packets overwrite them.
  */
-static inline __attribute__((always_inline)) const uint8_t *
-pack_with(struct packer *packer, const uint8_t *log, const uint8_t *end, bool has_pext)
+static const uint8_t *pack_plain(struct packer *packer, const uint8_t *log, const uint8_t *end)
 {
 	struct encoder encoder = packer->encoder;
 	struct open_call *top = packer->strands.top;
 	unsigned depth = packer->depth;
 
-	while (log < end) {
+	while ((log = take_branches(&encoder, log, end)) < end) {
 		uint64_t record;
 
 		__builtin_prefetch(log + 1024);
-		log += take_branches(&encoder, log, has_pext);
-		if (*log < LOG_RETURN) {
-			log += !*log;
-			continue;
-		}
 		memcpy(&record, log, sizeof(record));
 		if (*log == LOG_CALL) {
 			uint32_t slot;
@@ -87,34 +103,6 @@ pack_with(struct packer *packer, const uint8_t *log, const uint8_t *end, bool ha
 	return log;
 }
 
-__attribute__((target("bmi,bmi2,popcnt"))) static const uint8_t *
-pack_with_pext(struct packer *packer, const uint8_t *log, const uint8_t *end)
-{
-	return pack_with(packer, log, end, true);
-}
-
-/* The first Zens take hundreds of cycles, and a virtual machine may name a CPU that it is not. */
-void packer_prepare(void)
-{
-	enum { TRIES = 4, ROUNDS = 64, SLOW_TICKS = 20 };
-
-	encoder_prepare();
-	for (int try = 0; try < TRIES && __builtin_cpu_supports("bmi2"); try++) {
-		volatile uint64_t value = 1;
-		uint64_t start = __builtin_ia32_rdtsc();
-
-		for (int round = 0; round < ROUNDS; round++)
-			value = extract_bits(value, EACH_BYTE * 0x3f);
-		has_fast_pext |= __builtin_ia32_rdtsc() - start < (uint64_t)ROUNDS * SLOW_TICKS;
-	}
-}
-
-static const uint8_t *pack_plain(struct packer *packer, const uint8_t *log, const uint8_t *end)
-{
-	return has_fast_pext ? pack_with_pext(packer, log, end)
-			     : pack_with(packer, log, end, false);
-}
-
 const uint8_t *pack_branches(struct packer *packer, const uint8_t *log, const uint8_t *end)
 {
 	strands_begin_stretch(&packer->strands, log);
@@ -126,7 +114,7 @@ const uint8_t *pack_branches(struct packer *packer, const uint8_t *log, const ui
 		if (*log >= LOG_RETURN)
 			log = strands_take(packer, log);
 		else
-			log += *log ? take_branches(&packer->encoder, log, false) : 1;
+			log = take_branches(&packer->encoder, log, end);
 	}
 	strands_end_stretch(&packer->strands, log);
 	return log;

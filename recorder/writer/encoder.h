@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum ip_packet { PACKET_TIP = 0x0d, PACKET_PGE = 0x11, PACKET_PGD = 0x01, PACKET_FUP = 0x1d };
-enum { PSB_BYTES = 16, TNT_PAIR_BITS = 12, MAX_ADDED_BITS = 48 };
+enum { PSB_BYTES = 16, TNT_PAIR_BITS = 12, MAX_ADDED_BITS = 24 };
 
 /* Makes the next address whole, as a CPU's is after a PSB: perf misreads a shorter one there. */
 #define NO_LAST_IP UINT64_MAX
@@ -57,11 +57,13 @@ static inline void encode_pending_branches(struct encoder *encoder)
 /* Takes at most MAX_ADDED_BITS. */
 static inline void encode_branches(struct encoder *encoder, uint64_t bits, unsigned count)
 {
-	if (__builtin_expect(encoder->branch_count + count >= 64, false))
-		while (encoder->branch_count >= TNT_PAIR_BITS)
-			encode_tnt_pair(encoder);
 	encoder->branch_bits |= bits << encoder->branch_count;
 	encoder->branch_count += count;
+	if (__builtin_expect(encoder->branch_count >= 64 - MAX_ADDED_BITS, false)) {
+		encode_tnt_pair(encoder);
+		encode_tnt_pair(encoder);
+		encode_tnt_pair(encoder);
+	}
 }
 
 /* @p ip is a user's, below 2^47. */
