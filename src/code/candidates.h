@@ -39,6 +39,8 @@ struct trf_candidates {
 	TRF_VECTOR(struct trf_symbol_link) resolvers; /* From a stub to the IFUNC that it runs. */
 };
 
+void trf_candidates_free(struct trf_candidates *candidates);
+
 /* @p type is SHT_SYMTAB or SHT_DYNSYM. Keeps the table's order. */
 bool trf_candidates_add_table(struct trf_candidates *candidates, Elf *elf, uint32_t type);
 

@@ -61,6 +61,6 @@ bool trf_kernel_slide(const struct trf_binary *binary, const struct trf_kernel_a
 	TRF_EACH(symbol, &table.symbols)
 		if (!strcmp(symbol->name, anchor->symbol))
 			*slide = anchor->address - symbol->vaddr;
-	free(table.symbols.items);
+	trf_candidates_free(&table);
 	return ok;
 }

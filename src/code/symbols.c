@@ -311,6 +311,15 @@ static bool load(struct trf_symbols *symbols, struct trf_candidates *candidates,
 	return true;
 }
 
+void trf_candidates_free(struct trf_candidates *candidates)
+{
+	free(candidates->symbols.items);
+	free(candidates->files.items);
+	free(candidates->copies.items);
+	trf_notes_free(&candidates->notes);
+	free(candidates->resolvers.items);
+}
+
 struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
 				     const struct trf_binary *debug, struct trf_names *names,
 				     struct trf_problem *problem)
@@ -322,11 +331,7 @@ struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
 		trf_symbols_free(symbols);
 		symbols = NULL;
 	}
-	free(candidates.symbols.items);
-	free(candidates.files.items);
-	free(candidates.copies.items);
-	trf_notes_free(&candidates.notes);
-	free(candidates.resolvers.items);
+	trf_candidates_free(&candidates);
 	return symbols;
 }
 

@@ -70,7 +70,7 @@ bool trf_bundle_read_switches(struct trf_trace *trace, struct trf_bundle_tasks *
 			trf_switches_lose(&switches);
 		if (!is_whole)
 			return trf_switches_finish(&switches) &&
-			       trf_trace_warn(
+			       trf_trace_warn_of_loss(
 				       trace,
 				       "%s: offset %" PRIu64
 				       ": the record's size is wrong, or the file is cut; later switches are unknown",

@@ -179,8 +179,9 @@ static bool write_records(const struct lcov *lcov)
 
 	for (size_t at = 0; at < lcov->coverage.count;) {
 		struct trf_covered_file file = trf_coverage_next_file(&lcov->coverage, &at);
-		struct trf_description place = {file.first->module,
-						.source = {file.first->path, file.first->md5}};
+		struct trf_description place = {
+			file.first->module,
+			.source = {.path = file.first->path, .md5 = file.first->md5}};
 
 		if (lcov->has_sources && access(file.first->path, R_OK) != 0) {
 			first_absent = absent++ ? first_absent : file.first->path;

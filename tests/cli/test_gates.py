@@ -1,6 +1,7 @@
 """diff --fail-above compares like with like, or fails and says why. Partial recordings say that they are."""
 import shutil
 
+import xray_files as xray
 from names_support import SOURCES, NamesCase
 from packets import psb, tsc
 from perf_writer import CPU_DESCRIPTION, PerfCase, visit
@@ -55,6 +56,14 @@ class Partial(PerfCase):
         recording.auxtrace(psb() + visit(self.THREE))
         cut = self.save(recording.file(is_finished=False))
         self.assertRegex(run("diff", whole, cut, "--fail-above", 5, status=1).stderr, "cannot be checked.*not finish")
+
+    def test_an_xray_log_that_is_cut_or_wrapped(self):
+        calls = [(xray.ENTER, 1, 10), (xray.ENTER, 2, 20), (xray.EXIT, 2, 50), (xray.EXIT, 1, 100)]
+        whole = self.save(xray.basic([(5, calls)]), "whole")
+        run("diff", whole, whole, "--fail-above", 0)
+        for cause, content in ("left out", whole.read_bytes()[:-9]), ("a wrapped ring", xray.fdr([(5, calls[1:])])):
+            self.assertRegex(run("diff", whole, self.save(content, "part"), "--fail-above", 5, status=1).stderr,
+                             f"cannot be checked.*{cause}")
 
 
 class Gates(NamesCase):

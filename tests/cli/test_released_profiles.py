@@ -16,7 +16,8 @@ class Released(Case):
             self.assertNotIn("warning", run("info", path).stderr)
             self.assertTrue(run_json("info", path)["emulated"])
             for metric, costs in COSTS.items():
-                shown = {re.sub(r" \[in .*", "", stack): cost for stack, cost in folded(path, "--metric", metric).items()}
+                shown = {re.sub(r" \[in .*", "", stack): cost
+                         for stack, cost in folded(path, "--metric", metric).items()}
                 self.assertEqual(shown, dict(zip(PATHS, costs)))
 
     def test_the_profile_compares_with_one_of_today(self):

@@ -24,7 +24,8 @@ class Objects(NamesCase):
     def setUp(self):
         super().setUp()
         for name, needs in NEEDS.items():
-            self.link(f"lib{name}.so", f"void {name}(void) {{}}" + (REGISTER % name) * (name != "plain"), needs, "-shared")
+            text = f"void {name}(void) {{}}" + (REGISTER % name) * (name != "plain")
+            self.link(f"lib{name}.so", text, needs, "-shared")
         self.link("p", PROGRAM, ["left", "alone", "right", "base"], "-rdynamic")
 
     def log(self, *loaded):

@@ -333,11 +333,12 @@ bool trf_pmc_log_report(struct trf_pmc_log *log, enum trf_pmc_step step, size_t 
 		trf_trace_warn_of_loss(trace, "%s: offset %" PRIu64 ": %s; the rest is left out",
 				       trace->path, log->offset, trf_pmc_step_text(step))) &&
 	       (!log->unreadable_records ||
-		trf_trace_warn(trace,
-			       "%s: offset %" PRIu64
-			       ": a record is too short or of an unknown type; %" PRIu64
-			       " such are left out",
-			       trace->path, log->first_unreadable, log->unreadable_records)) &&
+		trf_trace_warn_of_loss(trace,
+				       "%s: offset %" PRIu64
+				       ": a record is too short or of an unknown type; %" PRIu64
+				       " such are left out",
+				       trace->path, log->first_unreadable,
+				       log->unreadable_records)) &&
 	       (!log->drops ||
 		trf_trace_warn_of_loss(
 			trace,

@@ -33,10 +33,10 @@ bool trf_perf_losses_report(const struct trf_perf_losses *losses, struct trf_tra
 				    trace->path, losses->samples))
 		return false;
 	return !losses->damaged ||
-	       trf_trace_warn(trace,
-			      "%s: offset %" PRIu64
-			      ": a record does not fit its type or its event (%" PRIu64
-			      " such in all); `records` shows them",
-			      losses->first_damaged_path, losses->first_damaged_offset,
-			      losses->damaged);
+	       trf_trace_warn_of_loss(trace,
+				      "%s: offset %" PRIu64
+				      ": a record does not fit its type or its event (%" PRIu64
+				      " such in all); `records` shows them",
+				      losses->first_damaged_path, losses->first_damaged_offset,
+				      losses->damaged);
 }

@@ -235,8 +235,9 @@ static bool warn(struct reading *reading)
 	if (!trf_perf_losses_report(&reading->losses, trace))
 		return false;
 	for (size_t i = 0; i < TRF_COUNT(counts); i++)
-		if (counts[i].count && !trf_trace_warn(trace, "%s: %" PRIu64 " %s", trace->path,
-						       counts[i].count, counts[i].text))
+		if (counts[i].count &&
+		    !trf_trace_warn_of_loss(trace, "%s: %" PRIu64 " %s", trace->path,
+					    counts[i].count, counts[i].text))
 			return false;
 	if (reading->info.is_pt && !trace->streams.count)
 		return trf_trace_warn(

@@ -106,9 +106,18 @@ static void free_log(void *state)
 static bool report_damage(const struct trf_xray_log *log)
 {
 	return !log->first_problem ||
-	       trf_trace_warn(log->trace, "%s: offset %zu: %s; %" PRIu64 " bytes are left out",
-			      log->file.path, log->first_problem_offset, log->first_problem,
-			      log->counts[TRF_XRAY_BAD_BYTES]);
+	       trf_trace_warn_of_loss(log->trace,
+				      "%s: offset %zu: %s; %" PRIu64 " bytes are left out",
+				      log->file.path, log->first_problem_offset, log->first_problem,
+				      log->counts[TRF_XRAY_BAD_BYTES]);
+}
+
+/* Only the flight data recorder has a ring that wraps. */
+static bool is_loss(const struct trf_xray_log *log, size_t count)
+{
+	return count == TRF_XRAY_DUPLICATE_BUFFERS || count == TRF_XRAY_SHORT_BUFFERS ||
+	       (count == TRF_XRAY_UNENTERED &&
+		!strcmp(log->trace->format, trf_xray_fdr_format.name));
 }
 
 static bool report(const struct trf_xray_log *log)
@@ -124,8 +133,9 @@ static bool report(const struct trf_xray_log *log)
 
 		if (!TRF_PUSH(&trace->facts, fact) ||
 		    (fact.value && counts[i].warning &&
-		     !trf_trace_warn(trace, "%s: %s: %" PRIu64, trace->path, counts[i].warning,
-				     fact.value)))
+		     !(is_loss(log, i) ? trf_trace_warn_of_loss
+				       : trf_trace_warn)(trace, "%s: %s: %" PRIu64, trace->path,
+							 counts[i].warning, fact.value)))
 			return false;
 	}
 	return log->first_problem || log->counts[TRF_XRAY_RECORDS] ||

@@ -197,7 +197,8 @@ enum trf_status trf_xray_read_yaml(struct trf_xray_log *log, struct trf_error *e
 	if (status != TRF_OK && (status != TRF_ERROR_INPUT || !log->threads.count))
 		return trf_fail(error, status, "%s", cause.message);
 	if (status != TRF_OK &&
-	    !trf_trace_warn(log->trace, "%s; the rest of the file is left out", cause.message))
+	    !trf_trace_warn_of_loss(log->trace, "%s; the rest of the file is left out",
+				    cause.message))
 		return trf_no_memory(error);
 	/* In block style, a number that has lost its last digits is still a number. */
 	if (status == TRF_OK && isdigit(log->file.data[log->file.size - 1]) &&

@@ -187,9 +187,9 @@ static bool put_file(struct listing *listing, const struct file *file)
 	trf_json_end(&report->json, ']');
 
 	bool has_memory = trf_source_text_open(
-		&source,
-		&(struct trf_description){file->first->module,
-					  .source = {file->first->path, file->first->md5}});
+		&source, &(struct trf_description){
+				 file->first->module,
+				 .source = {.path = file->first->path, .md5 = file->first->md5}});
 	const char *absent = objection(listing, &source);
 	has_memory = has_memory && (absent || trf_source_text_index(&source));
 	if (absent)

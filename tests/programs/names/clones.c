@@ -1,6 +1,10 @@
 /* gcc -O2 clones mix() for its constant, and splits guarded() after its test. */
 #include "work.h"
 
+#ifndef ROUNDS
+#define ROUNDS 1000
+#endif
+
 #include <stdio.h>
 
 static APART void mix(long rounds, int unused)

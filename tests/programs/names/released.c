@@ -34,7 +34,7 @@ static APART void mix(long rounds)
 	WORK(rounds);
 }
 
-void _start(void);
+void _start(void); /* NOLINT(bugprone-reserved-identifier) */
 
 void _start(void)
 {
