@@ -50,6 +50,17 @@ static void make_parents(char *path)
 	}
 }
 
+/* A source file that is newer than the copy is taken to have changed since the build. */
+static bool keep_time(const struct trf_file *binary, const char *copy)
+{
+	struct stat original;
+
+	if (!stat(binary->path, &original))
+		utimensat(AT_FDCWD, copy, (struct timespec[]){original.st_atim, original.st_mtim},
+			  0);
+	return true;
+}
+
 /* A copy, not perf's hard link, which changes when the binary is overwritten in place. */
 static bool store(const struct trf_file *binary, char *path)
 {
@@ -58,7 +69,7 @@ static bool store(const struct trf_file *binary, char *path)
 
 	/* A stripped binary has the same id as the whole one, which must not be lost. */
 	if (!stat(path, &existing) && (size_t)existing.st_size >= binary->size)
-		return true;
+		return keep_time(binary, path);
 	if (!fits(snprintf(partial, sizeof(partial), "%s.XXXXXX", path)))
 		return false;
 	make_parents(path);
@@ -70,7 +81,7 @@ static bool store(const struct trf_file *binary, char *path)
 
 	bool is_written = fwrite(binary->data, binary->size, 1, copy) == 1;
 	if (!fclose(copy) && is_written && !rename(partial, path))
-		return true;
+		return keep_time(binary, path);
 	unlink(partial);
 	return false;
 }

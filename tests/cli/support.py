@@ -9,6 +9,7 @@ from pathlib import Path
 TRACEFOLD = os.path.abspath(os.environ.get("TRACEFOLD", "build/tracefold"))
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests/programs"
+LLVM_VERSION = os.environ.get("LLVM_VERSION", "14")
 
 
 def tool(*command, **options):

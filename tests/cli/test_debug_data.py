@@ -4,10 +4,10 @@ import os
 import re
 import shutil
 
-from names_support import SOURCES, NamesCase
+from names_support import CLANG, SOURCES, NamesCase
 from packets import psb
 from perf_writer import PerfCase, function, visit
-from support import folded, run, run_json, tool
+from support import LLVM_VERSION, folded, run, run_json, tool
 
 INLINED = SOURCES / "inlined.c"
 
@@ -65,9 +65,9 @@ class Containers(NamesCase):
             self.assert_warns(trace, "shared.debug is damaged, or from another build")
 
     def test_split_dwarf(self):
-        self.assert_whole(trace := self.record(self.build("p", INLINED, "-gsplit-dwarf", compiler="clang-14")))
-        tool("llvm-dwp-14", "-e", "p", "-o", "package")
-        os.unlink("inlined.dwo")
+        self.assert_whole(trace := self.record(self.build("p", INLINED, "-gsplit-dwarf", compiler=CLANG)))
+        tool(f"llvm-dwp-{LLVM_VERSION}", "-e", "p", "-o", "package")
+        next(self.scratch.glob("*.dwo")).unlink()
         self.assert_warns(trace, "inlined.dwo, which has the inlined functions, is missing")
         os.rename("package", "p.dwp")
         if float(tool("pkg-config", "--modversion", "libdw")) >= 0.191:
@@ -94,7 +94,7 @@ class Containers(NamesCase):
             self.assertRegex(source, r"\d{7} +9 .* // hot")
 
         items = {item["loadAddress"]: item for item in run_json("dump", "exe.data", "-f", "-c", 30000)
-                 if "loadAddress" in item}
+                 if item.get("module") == "exe"}
         answers = tool("go", "tool", "addr2line", "exe", input="\n".join(items)).splitlines()
         self.assertGreater(len(items), 1000)
         self.assertEqual([text for item in items.values()

@@ -2,7 +2,7 @@
 import json
 import re
 
-from names_support import SOURCES, NamesCase, own_costs
+from names_support import CLANG, SOURCES, NamesCase, own_costs
 from support import folded, run, run_json, tool
 
 
@@ -36,7 +36,7 @@ class Clones(NamesCase):
                          r"mix grew by 89\d\.")
 
     def test_basic_block_sections(self):
-        program = self.clones("p", 5000, "-fbasic-block-sections=all", "-fno-inline", compiler="clang-14")
+        program = self.clones("p", 5000, "-fbasic-block-sections=all", "-fno-inline", compiler=CLANG)
         self.assertIn("guarded.__part.", tool("nm", program))
         self.assertEqual(calls(self.record(program), "guarded"), {"guarded": 3})
 
@@ -98,7 +98,7 @@ class Namesakes(NamesCase):
                             + "".join(f"APART void {name}(void) {{ WORK(1000); }}" for name in names)
                             + "APART void left(void) { WORK(2000); } APART void right(void) { WORK(2000); }"
                             + "int main(void) { twin_number_9(); right(); }")
-        trace = self.record(self.build("p", source, "-fno-ipa-icf", "-ffunction-sections", "-fuse-ld=gold",
+        trace = self.record(self.build("p", source, "-fno-ipa-icf", "-ffunction-sections", "-fuse-ld=lld",
                                        "-Wl,--icf=all"))
         for name in "left", "right":
             self.assertEqual(calls(trace, name), {"left [shared with right]": 1})

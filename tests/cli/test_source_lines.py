@@ -2,7 +2,7 @@
 import os
 import re
 
-from names_support import SOURCES, NamesCase
+from names_support import CLANG, CLANGXX, SOURCES, NamesCase
 from support import run, tool
 
 
@@ -20,7 +20,7 @@ class Edited(NamesCase):
 
     def test_by_checksum_or_else_by_time(self):
         text = (SOURCES / "inlined.c").read_text()
-        for compiler in "gcc", "clang-14":
+        for compiler in "gcc", CLANG:
             source = self.write("p.c", text)
             trace = self.record(program := self.build("p", source, "-gdwarf-5", compiler=compiler))
             self.assertEqual(self.views(trace), (True,))
@@ -33,6 +33,14 @@ class Edited(NamesCase):
             self.assertEqual(self.views(trace), (True,))
             os.utime(self.write("p.c", "\n" + text), (built - 5, built - 5))
             self.assertEqual(self.views(trace), (False, "it has changed since it was compiled"))
+
+    def test_an_edit_between_the_build_and_the_recording(self):
+        program = self.build("p", source := self.write("p.c", (SOURCES / "inlined.c").read_text()))
+        os.utime(program, (1000, 1000))
+        os.utime(source, (2000, 2000))
+        trace = self.record(program)
+        program.unlink()
+        self.assertEqual(self.views(trace), (False, "it is newer than the binary"))
 
 
 class Coverage(NamesCase):
@@ -51,7 +59,7 @@ class Coverage(NamesCase):
         source = SOURCES / "optimised.cpp"
         truth = {number: int(found[1]) for number, line in enumerate(source.read_text().splitlines(), 1)
                  if (found := re.search(r"/\* (\d+) \*/", line))}
-        for compiler, level in ("g++", "-O2"), ("clang++-14", "-O2"), ("g++", "-O0"):
+        for compiler, level in ("g++", "-O2"), (CLANGXX, "-O2"), ("g++", "-O0"):
             with self.subTest(compiler + level):
                 run("export", self.record(self.build("p", source, level, compiler=compiler)), "-o", "p.info")
                 text, = (record for record in (self.scratch / "p.info").read_text().split("end_of_record")

@@ -1,6 +1,6 @@
 """XRay's shared objects get the numbers that the loader's order gives them."""
 import xray_files as xray
-from names_support import NamesCase
+from names_support import CLANG, NamesCase
 from support import folded, run, tool
 
 # As compiler-rt does it, which has this only from LLVM 20 on.
@@ -17,9 +17,9 @@ NEEDS = {"base": [], "side": [], "plain": ["side"], "left": ["base"], "right": [
 
 class Objects(NamesCase):
     def link(self, name, text, needs, *flags):
-        self.build(name, self.write("source.c", text), "-fxray-instrument", "-fxray-instruction-threshold=1", "-fPIC",
-                   "-fnoxray-link-deps", "-Wl,--no-as-needed,-rpath,$ORIGIN", "-L.", *(f"-l{need}" for need in needs),
-                   *flags, compiler="clang-14")
+        self.build("code.o", self.write("source.c", text), "-c", "-fPIC", "-fxray-instrument",
+                   "-fxray-instruction-threshold=1", compiler=CLANG)
+        self.build(name, "code.o", "-Wl,--no-as-needed,-rpath,$ORIGIN", "-L.", *(f"-l{need}" for need in needs), *flags)
 
     def setUp(self):
         super().setUp()

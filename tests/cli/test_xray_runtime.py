@@ -1,12 +1,10 @@
 """Logs from XRay's own runtime, with llvm-xray as the oracle where it is sound. LLVM_VERSION picks another clang."""
 import json
-import os
 import re
 from collections import Counter
 
-from support import PROGRAMS, Case, folded, run, run_json, tool
+from support import LLVM_VERSION as VERSION, PROGRAMS, Case, folded, run, run_json, tool
 
-VERSION = os.environ.get("LLVM_VERSION", "14")
 LLVM_XRAY = f"llvm-xray-{VERSION}"
 
 
