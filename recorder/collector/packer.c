@@ -1,5 +1,7 @@
 #include "packer.h"
 
+#include "base/vector.h"
+
 enum { COUNT_BITS = 4, BYTE_FORMS = 2 * MAX_UNTAKEN + 2 };
 
 /* For two bytes of the log: the branches' bits, above their number. A byte of 0 has none. */
@@ -33,10 +35,9 @@ void packer_prepare(void)
 static inline void take_four(struct encoder *encoder, uint32_t bytes)
 {
 	unsigned first = branches_of_pair[bytes & 0xffff], second = branches_of_pair[bytes >> 16];
-	unsigned count = first % (1 << COUNT_BITS);
 
-	encode_branches(encoder, first >> COUNT_BITS | second >> COUNT_BITS << count,
-			count + second % (1 << COUNT_BITS));
+	add_branches(encoder, first >> COUNT_BITS, first % (1 << COUNT_BITS));
+	encode_branches(encoder, second >> COUNT_BITS, second % (1 << COUNT_BITS));
 }
 
 /* Encodes the branches up to the next record, or to a place at or past @p end, and returns that. */
@@ -62,43 +63,47 @@ static inline const uint8_t *take_branches(struct encoder *encoder, const uint8_
  * Stops at a mark or a note, and at what is for strands_take(). The CPU's own fields are kept in
  * registers: the compiler must assume that packets overwrite them.
  */
-static const uint8_t *pack_plain(struct packer *packer, const uint8_t *log, const uint8_t *end)
+static __attribute__((noinline)) const uint8_t *pack_plain(struct packer *packer,
+							   const uint8_t *log, const uint8_t *end)
 {
 	struct encoder encoder = packer->encoder;
 	struct open_call *top = packer->strands.top;
-	unsigned depth = packer->depth;
+	/* A decoder remembers the calls above this. It seldom changes, so it needs no register. */
+	struct open_call *volatile floor =
+		top - TRF_MIN(packer->depth, top - packer->strands.calls);
 
 	while ((log = take_branches(&encoder, log, end)) < end) {
 		uint64_t record;
 
 		__builtin_prefetch(log + 1024);
 		memcpy(&record, log, sizeof(record));
-		if (*log == LOG_CALL) {
+		if ((uint8_t)record == LOG_CALL) {
 			uint32_t slot;
 
 			memcpy(&slot, log + RECORD_BYTES, sizeof(slot));
 			if (!is_plain_call(&packer->strands, top, slot))
 				break;
 			*++top = (struct open_call){return_record_of(record), slot};
-			depth += depth < packer->max_depth;
+			if (top > floor + packer->max_depth)
+				floor++;
 			log += CALL_RECORD_BYTES;
 			continue;
 		}
 
-		bool returns = *log == LOG_RETURN && record == top->return_record;
-		if (returns && depth) {
-			depth--;
-			encode_branches(&encoder, 1, 1);
-		} else if (returns || *log == LOG_JUMP) {
+		if ((uint8_t)record == LOG_JUMP) {
 			encode_ip(&encoder, PACKET_TIP, record >> 8);
-		} else {
+		} else if (record != top->return_record) {
 			break;
+		} else if (top-- > floor) {
+			encode_branches(&encoder, 1, 1);
+		} else {
+			encode_ip(&encoder, PACKET_TIP, record >> 8);
+			floor = top;
 		}
-		top -= returns;
 		log += RECORD_BYTES;
 	}
 	packer->encoder = encoder;
-	packer->depth = depth;
+	packer->depth = top - floor;
 	packer->strands.top = top;
 	return log;
 }

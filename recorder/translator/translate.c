@@ -50,6 +50,7 @@ static void build_table_branch(struct builder *builder, const struct instruction
 	uint8_t **hot = &builder->hot, *after_check = NULL;
 
 	emit_log_record(hot, branch->role == ROLE_RETURN ? LOG_RETURN : LOG_JUMP, R10);
+	EMIT(hot, "\x41\x0f\x0d\x8b\x00\x04\0\0"); /* prefetchw 1024(%r11) */
 	emit_with_thread(hot, STORE, RCX, THREAD_RCX);
 	if (branch->check == CHECK_AT_TABLE) { /* The top byte of a difference has its sign. */
 		emit_with_thread(hot, LOAD, RCX, THREAD_DEADLINE);

@@ -54,11 +54,16 @@ static inline void encode_pending_branches(struct encoder *encoder)
 	encoder->branch_bits = encoder->branch_count = 0;
 }
 
-/* Takes at most MAX_ADDED_BITS. */
-static inline void encode_branches(struct encoder *encoder, uint64_t bits, unsigned count)
+static inline void add_branches(struct encoder *encoder, uint64_t bits, unsigned count)
 {
 	encoder->branch_bits |= bits << encoder->branch_count;
 	encoder->branch_count += count;
+}
+
+/* Takes at most MAX_ADDED_BITS, with those that were only added since the last call. */
+static inline void encode_branches(struct encoder *encoder, uint64_t bits, unsigned count)
+{
+	add_branches(encoder, bits, count);
 	if (__builtin_expect(encoder->branch_count >= 64 - MAX_ADDED_BITS, false)) {
 		encode_tnt_pair(encoder);
 		encode_tnt_pair(encoder);
