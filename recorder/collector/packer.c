@@ -47,6 +47,8 @@ static inline const uint8_t *take_branches(struct encoder *encoder, const uint8_
 	for (; log < end; log += sizeof(uint32_t)) {
 		uint32_t bytes;
 
+		/* A copy left in this core's caches would slow the program's next lap. */
+		__builtin_prefetch(log + 2048, 0, 0);
 		memcpy(&bytes, log, sizeof(bytes));
 
 		uint32_t records = bytes & 0x80808080;
@@ -75,7 +77,6 @@ static __attribute__((noinline)) const uint8_t *pack_plain(struct packer *packer
 	while ((log = take_branches(&encoder, log, end)) < end) {
 		uint64_t record;
 
-		__builtin_prefetch(log + 1024);
 		memcpy(&record, log, sizeof(record));
 		if ((uint8_t)record == LOG_CALL) {
 			uint32_t slot;
