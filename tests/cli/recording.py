@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import subprocess
 from collections import defaultdict
 
 from support import PROGRAMS, Case, run, tool
@@ -58,13 +59,29 @@ class RecordingCase(Case):
         self.assertNotIn("error", text)
         return [int(address, 16) for address in re.findall(r"\d+: (0x\w+)", text)]
 
-    def assert_exact(self, perf_input="perf.data"):
-        """perf and tracefold both decode what the recorder counted. Returns the threads from `info`."""
-        truth, by_perf, threads = self.truth(), self.addresses_by_perf(perf_input), self.threads()
-        self.assertEqual({tid: summarise(addresses) for tid, addresses in by_perf.items()}, truth)
+    def assert_decodes(self):
+        """Each thread has no gap, and the count that the recorder made. For what is too long to list."""
+        threads = self.threads()
         self.assertEqual(sum(thread["errors"]["totalCount"] for thread in threads), 0)
-        self.assertEqual({thread["tid"]: thread["instructionsCount"] for thread in threads if thread["tid"] in truth},
-                         {tid: count for tid, (count, _) in truth.items()})
+        self.assertEqual({thread["tid"]: thread["instructionsCount"] for thread in threads if thread["instructionsCount"]},
+                         {tid: count for tid, (count, _) in self.truth().items()})
+        return threads
+
+    def record_as_natively(self, *command):
+        """Records the command, which must print and end as it does alone."""
+        native = subprocess.run([str(word) for word in command], capture_output=True, text=True, **self.place)
+        result = self.record(*command, status=native.returncode)
+        self.assertEqual(result.stdout, native.stdout)
+        return result
+
+    def assert_exact(self):
+        """perf and tracefold both decode what the recorder counted. Returns the threads from `info`."""
+        perf_input = "perf.data"
+        if b"; jitdumps: " in (self.folder / perf_input).read_bytes():
+            perf_input = "injected.data"
+            tool("perf", "inject", "--jit", "-i", "perf.data", "-o", perf_input, **self.place)
+        truth, by_perf, threads = self.truth(), self.addresses_by_perf(perf_input), self.assert_decodes()
+        self.assertEqual({tid: summarise(addresses) for tid, addresses in by_perf.items()}, truth)
         for tid in truth:
             self.assertTrue(self.addresses(tid) == by_perf[tid], f"thread {tid} differs from perf's")
         return threads

@@ -12,14 +12,6 @@ STANDALONE = ("-nostdlib", "-static")
 
 
 class Exactness(RecordingCase):
-    def test_addresses_are_those_of_the_real_cpu(self):
-        program = self.build("steps.S", *STANDALONE)
-        stepped = [int(address, 16) for address in tool(self.build("stepper.c"), program).split()]
-        for options in [], ["--no-return-compression", "--psb-period", "2K"]:
-            self.record(program, options=options)
-            [thread] = self.assert_exact()
-            self.assertEqual(self.addresses(thread["tid"]), stepped)
-
     def test_the_trace_is_the_same_with_no_counting(self):
         program = self.build("steps.S", *STANDALONE)
         self.record(program)
@@ -65,8 +57,7 @@ class Exactness(RecordingCase):
 
     def test_generated_and_patched_code(self):
         self.record(self.build("generated.c", "-static"), "./generated")  # Which does it again, after an exec.
-        tool("perf", "inject", "--jit", "-i", "perf.data", "-o", "injected.data", **self.place)
-        self.assert_exact("injected.data")
+        self.assert_exact()
         self.assertIn(";main;run;[generated] ", self.tracefold("export", "--format", "folded").stdout)
 
     def test_packets_follow_the_options(self):

@@ -1,4 +1,4 @@
-/* stepper PROGRAM: prints the address of each instruction that it completes on the real CPU. */
+/* stepper FILE PROGRAM: lists the address of each instruction that the CPU completes for it. */
 #include <signal.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
@@ -11,11 +11,14 @@ int main(int argc, char **argv)
 	struct user_regs_struct registers;
 	int status;
 	long signal = 0;
-	pid_t child = argc == 2 ? fork() : -1;
+	FILE *list = argc == 3 ? fopen(argv[1], "we") : NULL;
+	pid_t child = list ? fork() : -1;
 
+	if (child < 0)
+		return 1;
 	if (!child) {
 		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
-		_exit(execv(argv[1], argv + 1));
+		_exit(execv(argv[2], argv + 2));
 	}
 	for (waitpid(child, &status, 0); WIFSTOPPED(status);) {
 		long delivered = signal;
@@ -33,7 +36,7 @@ int main(int argc, char **argv)
 		unsigned long long ip = registers.rip;
 		if (ptrace(PTRACE_GETREGS, child, NULL, &registers) || registers.rip != ip ||
 		    (ptrace(PTRACE_PEEKTEXT, child, ip, NULL) & 0xff) != 0xf3)
-			printf("%llx\n", ip);
+			fprintf(list, "%llx\n", ip);
 	}
 	return status != 0;
 }
