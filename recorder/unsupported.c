@@ -6,6 +6,6 @@ enum trf_status record_emulated(const struct recording *recording, int *wait_sta
 				struct trf_error *error)
 {
 	(void)recording;
-	(void)wait_status;
+	*wait_status = 0;
 	return trf_fail(error, TRF_ERROR_UNSUPPORTED, "recording needs an x86-64 machine");
 }

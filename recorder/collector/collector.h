@@ -66,7 +66,6 @@ struct collector {
 /* members.c */
 enum trf_status collector_open_session(struct collector *collector, struct trf_error *error);
 void collector_close_session(struct collector *collector);
-struct member *collector_member(struct collector *collector, uint32_t index); /* May be NULL. */
 /* The next member from @p *index on whose slot is in the set, or NULL. Moves the index past it. */
 struct member *collector_next(struct collector *collector, const struct slot_set *set,
 			      uint32_t *index);

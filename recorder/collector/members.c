@@ -107,20 +107,23 @@ static struct group *map_group(const struct collector *collector, uint32_t first
 	return group;
 }
 
-struct member *collector_member(struct collector *collector, uint32_t index)
+static struct member *member_at(struct collector *collector, uint32_t index)
 {
-	struct group *_Atomic *group = &collector->groups[index / GROUP_SLOTS];
+	struct group *_Atomic *place = &collector->groups[index / GROUP_SLOTS];
+	struct group *group = *place;
 
-	if (!*group) {
+	if (!group) {
 		pthread_mutex_lock(&collector->lock);
-		if (!*group &&
-		    !(*group = map_group(collector, index / GROUP_SLOTS * GROUP_SLOTS))) {
+		group = *place;
+		if (!group)
+			*place = group = map_group(collector, index / GROUP_SLOTS * GROUP_SLOTS);
+		if (!group) {
 			collector->file.failure = ENOMEM;
 			collector->session->is_closed = true;
 		}
 		pthread_mutex_unlock(&collector->lock);
 	}
-	return *group ? &(*group)->members[index % GROUP_SLOTS] : NULL;
+	return group ? &group->members[index % GROUP_SLOTS] : NULL;
 }
 
 struct member *collector_next(struct collector *collector, const struct slot_set *set,
@@ -129,7 +132,7 @@ struct member *collector_next(struct collector *collector, const struct slot_set
 	uint32_t used = collector->session->slots_used, end = TRF_MIN(used, MAX_SLOTS);
 
 	*index = slot_set_next(set, *index, end);
-	return *index < end ? collector_member(collector, (*index)++) : NULL;
+	return *index < end ? member_at(collector, (*index)++) : NULL;
 }
 
 static void write_exit(struct collector *collector, const struct member *member)

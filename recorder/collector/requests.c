@@ -83,7 +83,7 @@ static bool read_page(struct collector *collector, struct request *request)
 
 static bool grant(struct collector *collector, struct slot *slot)
 {
-	switch (slot->pending) {
+	switch (atomic_load(&slot->pending)) {
 	case REQUEST_SURVEY:
 		return survey(collector, slot->tid, &slot->request);
 	case REQUEST_FILE_PAGE:

@@ -147,10 +147,7 @@ static void on_fault(struct thread *thread, siginfo_t *info, struct context *con
 		die_of_own_fault(*address);
 	case RECOVERED_STALE:
 		return;
-	case RECOVERED_TRAP:
-		log_mark(thread, LOG_KERNEL);
-		/* fall through */
-	case RECOVERED_FAULT:
+	case RECOVERED_STATE:
 		if (signal != SIGSEGV && signal != SIGBUS && info->si_addr)
 			info->si_addr = pointer_to(thread->registers[REG_RIP]);
 		thread->fault = *info;

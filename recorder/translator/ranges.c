@@ -1,6 +1,7 @@
 #include "ranges.h"
 
-size_t ranges_below(const range_set *set, uint64_t address)
+/* The index of the first range that starts at or below @p address, or the count. */
+static size_t ranges_below(const range_set *set, uint64_t address)
 {
 	return TRF_PARTITION(set->count, i, set->items[i].start > address);
 }
@@ -17,6 +18,14 @@ bool ranges_overlap(const range_set *set, uint64_t start, uint64_t end)
 	size_t at = ranges_below(set, end - 1);
 
 	return start < end && at < set->count && start < set->items[at].end;
+}
+
+void ranges_clip_to_gap(const range_set *set, uint64_t address, struct range *range)
+{
+	size_t at = ranges_below(set, address);
+
+	range_clip(range, at < set->count ? set->items[at].end : 0,
+		   at ? set->items[at - 1].start : UINT64_MAX);
 }
 
 static struct range *insert(range_set *set, size_t at, struct range range)

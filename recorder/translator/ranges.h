@@ -9,10 +9,9 @@
 /* The highest comes first, since the kernel hands out addresses downwards. */
 typedef TRF_VECTOR(struct range) range_set;
 
-/* The index of the first range that starts at or below @p address, or the count. */
-size_t ranges_below(const range_set *set, uint64_t address);
 struct range *ranges_find(const range_set *set, uint64_t address);
 bool ranges_overlap(const range_set *set, uint64_t start, uint64_t end);
+void ranges_clip_to_gap(const range_set *set, uint64_t address, struct range *range);
 
 /* Splits ranges at both ends. Those inside then have the indexes from the result up to *past. */
 size_t ranges_isolate(range_set *set, uint64_t start, uint64_t end, size_t *past);

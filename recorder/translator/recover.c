@@ -58,11 +58,15 @@ enum recovery recover_state(struct thread *thread, uint64_t registers[NGREG], bo
 		uncounted--;
 
 	uint64_t address = unit->start;
-	for (const struct step *step = unit->steps; step < faulted + is_trap; step++) {
+	for (const struct step *step = unit->steps; step < faulted; step++) {
 		if (step >= uncounted && step->size)
 			count_instruction(thread, address);
 		address += step->size;
 	}
 	thread->registers[REG_RIP] = address;
-	return is_trap ? RECOVERED_TRAP : RECOVERED_FAULT;
+	if (is_trap) { /* The CPU traces int3 as an interrupt that comes before it. */
+		log_interrupt(thread);
+		thread->registers[REG_RIP] += faulted->size;
+	}
+	return RECOVERED_STATE;
 }

@@ -75,15 +75,13 @@ void regions_protect(uint64_t address, uint64_t size, long protection, bool is_c
  */
 static struct range *add_surveyed(uint64_t address, struct range found)
 {
-	size_t at = ranges_below(&regions, address);
-	const struct range *below = at < regions.count ? &regions.items[at] : NULL;
+	const struct range *known = ranges_find(&regions, address);
 
-	if (below && address < below->end) {
-		range_clip(&found, below->start, below->end);
+	if (known) {
+		range_clip(&found, known->start, known->end);
 		found.flags |= RANGE_ALTERED;
 	} else {
-		range_clip(&found, below ? below->end : 0,
-			   at ? regions.items[at - 1].start : UINT64_MAX);
+		ranges_clip_to_gap(&regions, address, &found);
 	}
 	if (!(found.flags & RANGE_READABLE))
 		SYSTEM(mprotect, found.start, found.end - found.start,

@@ -208,6 +208,8 @@ static bool build_instruction(struct builder *builder, const struct instruction 
 		build_plain(builder, instruction);
 		return true;
 	case ROLE_INVALID:
+		build_log_untaken(builder);
+		build_swap(builder, false);
 		build_step(builder, instruction, instruction->encoding.size, 0);
 		EMIT(&builder->hot, "\x0f\x0b"); /* ud2 */
 		return false;

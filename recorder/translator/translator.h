@@ -89,8 +89,7 @@ void regions_alter(uint64_t address, uint64_t size);
 enum recovery {
 	RECOVERED_NOTHING, /* The address is not in translated code. */
 	RECOVERED_STALE,   /* Reading the program's code has faulted. The registers skip that. */
-	RECOVERED_FAULT,   /* The thread's registers are those before the instruction. */
-	RECOVERED_TRAP,	   /* They are those after it. */
+	RECOVERED_STATE,   /* The thread has the registers that the program would have had. */
 };
 
 /* Takes the registers at a fault in translated code back to the program's. Needs no lock. */

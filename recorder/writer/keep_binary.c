@@ -106,10 +106,17 @@ static bool store_by_id(const struct trf_file *binary, const struct build_id *id
 /* With no id, nothing could tell that the file has changed, so the recording names the copy. */
 static bool store_by_content(const struct trf_file *binary, char *copy)
 {
-	return trf_cache_path(copy, ".no-build-id/%016" PRIx64 "/%s",
-			      trf_hash_bytes(binary->data, binary->size, 0),
-			      trf_path_name(binary->path)) &&
-	       store(binary, copy);
+	char link[PATH_MAX + 8], folder[PATH_MAX];
+
+	if (!trf_cache_path(copy, ".no-build-id/%016" PRIx64 "/%s",
+			    trf_hash_bytes(binary->data, binary->size, 0),
+			    trf_path_name(binary->path)) ||
+	    !store(binary, copy))
+		return false;
+	/* A debug link is looked for in .debug, and its checksum tells whether it still fits. */
+	return !symlink(trf_path_beside(folder, sizeof(folder), binary->path, ""),
+			trf_path_beside(link, sizeof(link), copy, ".debug")) ||
+	       errno == EEXIST;
 }
 
 static void warn_of_cache(struct keeper *keeper, const char *path)

@@ -6,45 +6,47 @@ CONDITIONS = "o no b ae e ne be a s ns p np l ge le g".split()
 CALLERS = 4
 FUNCTIONS = CALLERS + 3
 
-# The handler skips the faulting instruction, by the length that the program has left for it.
+# The handler skips the faulting instruction, to where the program has asked to go on.
 START = """
-	.globl	_start
-_start:	lea	handler(%rip), %rax
-	lea	restore(%rip), %rbx
-	push	$0
-	push	%rbx
-	push	$0x04000004
-	push	%rax
-	mov	%rsp, %rsi
-	mov	$11, %edi
-	xor	%edx, %edx
-	mov	$8, %r10d
-	mov	$13, %eax
-	syscall
+    .globl _start
+_start: lea handler(%rip), %rax
+    lea restore(%rip), %rbx
+    push $0
+    push %rbx
+    push $0x04000004
+    push %rax
+    mov %rsp, %rsi
+    xor %edx, %edx
+    mov $8, %r10d
+.irp signal, 4, 11
+    mov $\\signal, %edi
+    mov $13, %eax
+    syscall
+.endr
 {fill}
-	cmp	%rax, %rbx
-	call	function0
+    cmp %rax, %rbx
+    call function0
 {keep}
-	mov	$1, %eax
-	mov	$1, %edi
-	lea	words(%rip), %rsi
-	mov	$256, %edx
-	syscall
-	mov	$60, %eax
-	xor	%edi, %edi
-	syscall
+    mov $1, %eax
+    mov $1, %edi
+    lea words(%rip), %rsi
+    mov $256, %edx
+    syscall
+    mov $60, %eax
+    xor %edi, %edi
+    syscall
 handler:
-	mov	after_fault(%rip), %rax
-	mov	%rax, 168(%rdx)
-	ret
+    mov after_fault(%rip), %rax
+    mov %rax, 168(%rdx)
+    ret
 restore:
-	mov	$15, %eax
-	syscall
-	.data
-words:	.fill	32, 8, 0x12345
+    mov $15, %eax
+    syscall
+    .data
+words: .fill 32, 8, 0x12345
 after_fault: .quad 0
-	.section .note.GNU-stack, "", @progbits
-	.text
+    .section .note.GNU-stack, "", @progbits
+    .text
 """
 
 
@@ -101,7 +103,8 @@ class Program:
             self.lines.append(f"push $1; call {label}; jmp {other}; {label}: {self.plain()}; ret $8; {other}:")
         elif kind == 5:
             name = self.random.choice(REGISTERS)
-            fault = self.random.choice([f"add 8(%{name}), %r11", f"call *(%{name})", "mov _start-0x200000(%rip), %r11"])
+            fault = self.random.choice([f"adc 8(%{name}), %r11", f"call *(%{name})", "mov _start-0x200000(%rip), %r11",
+                                        ".byte 6"])
             self.lines.append(f"movq ${label}, after_fault(%rip); mov $0, %{name}; {fault}; {label}:")
         elif kind == 6:
             self.lines.append(f"jmp {other}; {label}: jmp {label}_end; {other}: jmp {label}; {label}_end:")

@@ -63,7 +63,8 @@ class RecordingCase(Case):
         """Each thread has no gap, and the count that the recorder made. For what is too long to list."""
         threads = self.threads()
         self.assertEqual(sum(thread["errors"]["totalCount"] for thread in threads), 0)
-        self.assertEqual({thread["tid"]: thread["instructionsCount"] for thread in threads if thread["instructionsCount"]},
+        counts = {thread["tid"]: thread["instructionsCount"] for thread in threads}
+        self.assertEqual({tid: count for tid, count in counts.items() if count},
                          {tid: count for tid, (count, _) in self.truth().items()})
         return threads
 

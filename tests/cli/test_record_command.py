@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from recording import RecordingCase
+from support import ROOT, TRACEFOLD
 
 
 def write_script(path, text):
@@ -70,6 +71,64 @@ class Emulation(RecordingCase):
                           ["--limit", "1M", "--last", "1M", "true"], ["-o", "-", "true"],
                           ["--emulate", "--kernel", "true"]):
             self.assertIn("error:", self.tracefold("record", *arguments, status=2).stderr)
+
+
+class Outputs(RecordingCase):
+    STACKS = "_start 40\n_start;[generated] 2\n_start;work 10\n"
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.program = cls.build("released.S", "-nostdlib", "-static")
+
+    def stacks(self, path, **options):
+        result = self.tracefold("export", "--format", "folded", path, **options)
+        self.assertEqual(result.stderr, "")
+        return result.stdout
+
+    def test_a_recording_of_version_0_1_0_opens_whole(self):
+        folder = ROOT / "tests/released/recording"
+        place = {**self.place["env"], "PERF_BUILDID_DIR": str(folder / "cache")}
+        self.assertEqual(self.stacks(folder / "perf.data", env=place), self.STACKS)
+
+    def test_a_folder_can_be_moved(self):
+        (self.folder / "here").mkdir()
+        self.record(self.program, options=["-o", "here/perf.data"])
+        self.assertEqual(self.stacks((self.folder / "here").rename(self.folder / "there") / "perf.data"), self.STACKS)
+
+    def test_jitdumps_go_with_the_last_recording_that_needs_them(self):
+        def count_after_recording():
+            self.record(self.program, options=["-o", "again"])
+            return len(list(self.folder.glob("again.jit-*")))
+
+        self.assertEqual([count_after_recording() for _ in range(3)], [1, 2, 2])
+        shutil.copy(self.folder / "again.old", self.folder / "saved")
+        self.assertEqual(count_after_recording(), 3)
+        for name in "again", "again.old", "saved":
+            self.assertEqual(self.stacks(name), self.STACKS)
+
+    def test_a_second_recorder_leaves_the_first_its_output(self):
+        command = [TRACEFOLD, "record", "--truth", "truth", "sh", "-c", "echo; read line; true"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                              **self.place) as first:
+            first.stdout.readline()
+            second = self.tracefold("record", "--emulate", "echo", "ran", status=1)
+        self.assertEqual((second.stdout, first.returncode), ("", 0))
+        self.assertIn("another recording is being written to perf.data", second.stderr)
+        self.assert_exact()
+
+    def test_the_file_says_what_it_lacks(self):
+        cases = [(["--limit", "8K"], "true", "size limit"), (["--last", "4K"], "true", "only the end"),
+                 (["--instructions", "1000"], "true", "count of instructions"),
+                 ([], "sleep 2 >&- 2>&- &", "outlived"), (["--limit", "1G"], "true", None)]
+        for options, script, cause in cases:
+            self.record("sh", "-c", script, options=options)
+            said = self.tracefold("top").stderr
+            self.assertIn(cause, said) if cause else self.assertEqual(said, "")
+
+    def test_the_program_outlives_a_killed_recorder(self):
+        script = "kill -KILL $PPID; i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; /bin/echo $i"
+        self.assertEqual(self.record("sh", "-c", script, status=-9).stdout, "30000\n")
 
 
 class Hardware(RecordingCase):

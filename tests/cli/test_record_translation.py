@@ -1,6 +1,5 @@
 """Translated code does what the CPU does alone, and a recorded program behaves as it does natively."""
 import platform
-import re
 import shutil
 import signal
 import subprocess
@@ -49,7 +48,7 @@ class AgainstSingleSteps(RecordingCase):
 
     def test_random_programs(self):
         source = self.folder / "random.S"
-        for seed in range(12):
+        for seed in range(20):
             with self.subTest(seed):
                 source.write_text(str(Program(seed)))
                 self.assert_same_steps(self.build(source, *STANDALONE, name="random"))
@@ -135,6 +134,6 @@ class Toolchains(RecordingCase):
         self.assert_decodes()
 
     def test_a_jit(self):
-        result = self.record_as_natively("node", "-e", "let s = 0; for (let i = 0; i < 2e6; i++) s ^= i; console.log(s)")
-        self.assertTrue(re.search("generated code is in", result.stderr))
+        result = self.record_as_natively("node", "-e", "s = 0; for (let i = 0; i < 2e6; i++) s ^= i; console.log(s)")
+        self.assertIn("generated code is in", result.stderr)
         self.assert_decodes()
