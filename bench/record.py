@@ -1,54 +1,87 @@
-"""What recording under emulation costs, against QEMU with no plug-in.
-
-If MKTRACE names another recorder that takes `FOLDER -- COMMAND`, it is timed too.
-"""
+"""What recording in software costs, against the native run and against Valgrind's tools."""
 import json
-import os
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 
-from harness import Bench, Command, geometric_mean, output, require
+from harness import MEGABYTE, Bench, Command, geometric_mean, output, require
+from workloads import commands
+
+JAVASCRIPT = """
+const fib = n => n < 2 ? n : fib(n - 1) + fib(n - 2), counts = new Map();
+for (let i = 0; i < {rounds}; i++) counts.set('k' + i % 50000, JSON.stringify({{i, f: fib(i % 12)}}));
+console.log([...counts.values()].sort()[0])"""
+LUA = """
+local sum = 0
+for round = 1, {rounds} do
+  local t = {{}}
+  for i = 1, 2000 do t[i] = tostring(i * round % 10007) end
+  table.sort(t)
+  for i = 1, #t do sum = sum + #t[i] % 3 end
+end
+print(sum)"""
+JAVA = """
+public class Work {{
+  public static void main(String[] arguments) {{
+    var counts = new java.util.TreeMap<String, Integer>();
+    for (int i = 0; i < {rounds}; i++) counts.merge("k" + i * 31 % 50000, 1, Integer::sum);
+    System.out.println(counts.firstEntry());
+  }}
+}}"""
 
 
-def workloads(folder: Path, scale: float) -> dict[str, Command]:
-    compiler = output(["gcc", "-print-prog-name=cc1"]).strip()
-    source, data = folder / "input.c", folder / "input.bin"
-    source.write_text("".join(
-        f"long f{n}(long *a, int n) {{ long s = 0; while (n--) s += a[n] % (n + {n}); return s; }}\n"
-        for n in range(1, 2 + int(100 * scale))))
-    with open(compiler, "rb") as file:
-        data.write_bytes(file.read(int(6e6 * scale)))
-    return {
-        "cc1": [compiler, "-quiet", "-O2", source, "-o", "-"],
-        "gzip": [shutil.which("gzip") or "gzip", "-c", data],
-        "python": ["/usr/bin/python3", "-c", f"print(sum(len(str(n * n)) for n in range({int(6e5 * scale)})))"],
-    }
+def jit_commands(folder: Path, scale: float) -> dict[str, list[str]]:
+    (folder / "Work.java").write_text(JAVA.format(rounds=int(4e6 * scale)))
+    output(["javac", folder / "Work.java"])
+    return {"node": ["node", "-e", JAVASCRIPT.format(rounds=int(1.5e6 * scale))],
+            "luajit": ["luajit", "-e", LUA.format(rounds=int(1000 * scale))],
+            "java": ["java", "-cp", str(folder), "Work"]}
 
 
-def prints(expected: str) -> Callable[[str], bool]:
-    return lambda printed: printed.split() == expected.split()  # Line ends differ.
+class Recorder:
+    def __init__(self, bench: Bench, folder: Path) -> None:
+        self.bench, self.trace = bench, folder / "perf.data"
+        self.tracefold: Command = ["env", f"HOME={folder}", bench.tracefold]  # With a build-id cache of its own.
+        self.record: Command = [*self.tracefold, "record", "--emulate", "-o", self.trace, "--"]
+        self.extra_bytes = 0
+
+    def slowdown(self, name: str, command: Command) -> float:
+        native, ours = self.bench.time(command), self.bench.time([*self.record, *command])
+        totals = json.loads(output([*self.tracefold, "info", "--json", self.trace]))["globalStats"]
+        count = totals["instructionsCount"]
+        require(count > 0 and not totals["errors"]["totalCount"], f"{name}'s recording has gaps")
+        self.extra_bytes = max(self.extra_bytes, ours.peak_bytes - native.peak_bytes)
+        self.bench.note(f"{name}: {ours.seconds / native.seconds:.2f}x of {native.seconds:.2f} s, {count / 1e9:.1f} G "
+                        f"instructions at {self.trace.stat().st_size * 8 / count:.2f} bits each")
+        return ours.seconds / native.seconds
+
+    def leads(self, name: str, command: Command) -> list[float]:
+        """Over callgrind and cachegrind, from the start of the run to a profile."""
+        ours = self.bench.time([*self.record, *command]).seconds
+        ours += self.bench.time([*self.tracefold, "top", self.trace]).seconds
+        peers = [self.bench.time(["valgrind", f"--tool={tool}", "--cache-sim=no",
+                                  f"--{tool}-out-file={self.trace}.{tool}", *command], runs=1).seconds
+                 for tool in ("callgrind", "cachegrind")]
+        self.bench.note(f"{name}: record and top {ours:.2f} s, callgrind {peers[0]:.1f} s, cachegrind {peers[1]:.1f} s")
+        return [peer / ours for peer in peers]
 
 
 def run(bench: Bench) -> None:
     folder = bench.folder / "record"
     folder.mkdir(parents=True, exist_ok=True)
-    trace, peer = folder / "perf.data", os.environ.get("MKTRACE")
-    tracefold: Command = ["env", f"HOME={folder}", bench.tracefold]  # With a build-id cache of its own.
-    slowdowns, leads = [], []
-    for name, command in workloads(folder, bench.scale).items():
-        check = prints(output(command))
-        bare = bench.time(["qemu-x86_64", "-cpu", "max", *command], check).seconds
-        ours = bench.time([*tracefold, "record", "--emulate", "-o", trace, "--", *command], check).seconds
-        totals = json.loads(output([*tracefold, "info", "--json", trace]))["globalStats"]
-        require(totals["instructionsCount"] > 0 and not totals["errors"]["totalCount"], f"{name}'s recording has gaps")
-        bench.note(f"{name}: {ours:.2f} s, {totals['instructionsCount'] / ours / 1e6:.0f} M instructions/s, "
-                   f"{trace.stat().st_size * 8 / totals['instructionsCount']:.2f} bits each; QEMU alone {bare:.2f} s")
-        slowdowns.append(ours / bare)
-        if peer:
-            leads.append(bench.time([peer, folder / "peer", "--", *command], check).seconds / ours)
-            bench.note(f"{name}: {leads[-1]:.2f}x the speed of mktrace")
-    bench.figure("`record --emulate`, time taken", "QEMU with no plug-in", geometric_mean(slowdowns), "x", at_most=3)
-    if leads:
-        bench.ratio("`record --emulate`", "mktrace", geometric_mean(leads), at_least=1)
+    recorder = Recorder(bench, folder)
+
+    slowdowns = [recorder.slowdown(*named) for named in commands(folder, int(3e9 * bench.scale)).items()]
+    bench.figure("`record --emulate`", "the native run's time", geometric_mean(slowdowns), "x", at_most=2.5)
+    bench.figure("The same, on its worst program", "the native run's time", max(slowdowns), "x", at_most=4)
+    slowdowns = [recorder.slowdown(*named) for named in jit_commands(folder, bench.scale).items()]
+    bench.figure("The same, on the worst JIT runtime", "the native run's time", max(slowdowns), "x", at_most=6)
+    bench.figure("Peak memory of these, beyond the native run's", "", recorder.extra_bytes / MEGABYTE, " MB",
+                 at_most=200)
+    bench.figure("`record --emulate -- true`", "", bench.time([*recorder.record, "true"], runs=20).seconds * 1e3, " ms",
+                 at_most=15)
+
+    leads = [recorder.leads(*named) for named in commands(folder, int(1e9 * bench.scale)).items()]
+    bench.ratio("`record --emulate`, then `top`", "callgrind", geometric_mean([lead[0] for lead in leads]), at_least=8)
+    bench.ratio("The same", "cachegrind, which has no call stacks", geometric_mean([lead[1] for lead in leads]),
+                at_least=2)
     shutil.rmtree(folder)
