@@ -91,7 +91,7 @@ def merge(bench: Bench) -> None:
 
 def build(bench: Bench) -> Path:
     program = bench.folder / "xray-calls"
-    output(["clang++-14", "-O2", "-g", "-pthread", "-fxray-instrument", "-fxray-instruction-threshold=99999",
+    output(["clang++", "-O2", "-g", "-pthread", "-fxray-instrument", "-fxray-instruction-threshold=99999",
             "-fxray-ignore-loops", "-fxray-modes=xray-basic,xray-fdr", SOURCE, "-o", program])
     return program
 

@@ -3,10 +3,9 @@ import os
 from collections import Counter
 from unittest import mock
 
-from support import LLVM_VERSION, PROGRAMS, Case, folded, run, tool
+from support import PROGRAMS, Case, folded, run, tool
 
 SOURCES = PROGRAMS / "names"
-CLANG, CLANGXX = f"clang-{LLVM_VERSION}", f"clang++-{LLVM_VERSION}"
 
 
 def own_costs(*arguments):

@@ -9,7 +9,9 @@ from pathlib import Path
 TRACEFOLD = os.path.abspath(os.environ.get("TRACEFOLD", "build/tracefold"))
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests/programs"
-LLVM_VERSION = os.environ.get("LLVM_VERSION", "14")
+# The system's own LLVM, unless LLVM_VERSION names another.
+LLVM_SUFFIX = f"-{os.environ['LLVM_VERSION']}" if "LLVM_VERSION" in os.environ else ""
+CLANG, CLANGXX = "clang" + LLVM_SUFFIX, "clang++" + LLVM_SUFFIX
 
 
 def tool(*command, **options):

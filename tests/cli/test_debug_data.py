@@ -4,10 +4,10 @@ import os
 import re
 import shutil
 
-from names_support import CLANG, SOURCES, NamesCase
+from names_support import SOURCES, NamesCase
 from packets import psb
 from perf_writer import PerfCase, function, visit
-from support import LLVM_VERSION, folded, run, run_json, tool
+from support import CLANG, LLVM_SUFFIX, folded, run, run_json, tool
 
 INLINED = SOURCES / "inlined.c"
 
@@ -66,7 +66,7 @@ class Containers(NamesCase):
 
     def test_split_dwarf(self):
         self.assert_whole(trace := self.record(self.build("p", INLINED, "-gsplit-dwarf", compiler=CLANG)))
-        tool(f"llvm-dwp-{LLVM_VERSION}", "-e", "p", "-o", "package")
+        tool("llvm-dwp" + LLVM_SUFFIX, "-e", "p", "-o", "package")
         next(self.scratch.glob("*.dwo")).unlink()
         self.assert_warns(trace, "inlined.dwo, which has the inlined functions, is missing")
         os.rename("package", "p.dwp")

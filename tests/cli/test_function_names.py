@@ -2,8 +2,8 @@
 import json
 import re
 
-from names_support import CLANG, SOURCES, NamesCase, own_costs
-from support import folded, run, run_json, tool
+from names_support import SOURCES, NamesCase, own_costs
+from support import CLANG, folded, run, run_json, tool
 
 
 def calls(trace, function):

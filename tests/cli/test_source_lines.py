@@ -2,8 +2,8 @@
 import os
 import re
 
-from names_support import CLANG, CLANGXX, SOURCES, NamesCase
-from support import run, tool
+from names_support import SOURCES, NamesCase
+from support import CLANG, CLANGXX, run, tool
 
 
 class Edited(NamesCase):

@@ -1,7 +1,7 @@
 """XRay's shared objects get the numbers that the loader's order gives them."""
 import xray_files as xray
-from names_support import CLANG, NamesCase
-from support import folded, run, tool
+from names_support import NamesCase
+from support import CLANG, folded, run, tool
 
 # As compiler-rt does it, which has this only from LLVM 20 on.
 REGISTER = """int __xray_register_dso(const char *name);

@@ -3,9 +3,9 @@ import json
 import re
 from collections import Counter
 
-from support import LLVM_VERSION as VERSION, PROGRAMS, Case, folded, run, run_json, tool
+from support import CLANG, CLANGXX, LLVM_SUFFIX, PROGRAMS, Case, folded, run, run_json, tool
 
-LLVM_XRAY = f"llvm-xray-{VERSION}"
+LLVM_XRAY = "llvm-xray" + LLVM_SUFFIX
 
 
 def expected_calls(rounds, threads):
@@ -28,7 +28,7 @@ class Runtime(Case):
     def setUpClass(cls):
         super().setUpClass()
         cls.program = cls.folder / "calls"
-        tool(f"clang++-{VERSION}", "-O2", "-g", "-pthread", "-fxray-instrument", "-fxray-instruction-threshold=99999",
+        tool(CLANGXX, "-O2", "-g", "-pthread", "-fxray-instrument", "-fxray-instruction-threshold=99999",
              "-fxray-ignore-loops", "-fxray-modes=xray-basic,xray-fdr,xray-profiling", PROGRAMS / "xray/calls.cpp",
              "-o", cls.program)
 
@@ -73,11 +73,11 @@ class Runtime(Case):
         source = self.folder / "small.c"
         source.write_text("int first(int x) { return x + 1; }\nint second(int x) { return x * 3; }\n")
         for target in ("x86_64-linux-gnu", "armv7-linux-gnueabihf"):
-            tool(f"clang-{VERSION}", f"--target={target}", "-fxray-instrument", "-fxray-instruction-threshold=1",
+            tool(CLANG, f"--target={target}", "-fxray-instrument", "-fxray-instruction-threshold=1",
                  "-fPIC", "-c", source, "-o", f"{source}.o")
             sleds = json.loads(run("records", f"{source}.o", "--json").stdout)
             self.assertEqual([sled["id"] for sled in sleds], [1, 1, 2, 2], target)
-        tool(f"clang-{VERSION}", "-fxray-instrument", "-fxray-instruction-threshold=1", "-fPIC", "-c", source, "-o",
+        tool(CLANG, "-fxray-instrument", "-fxray-instruction-threshold=1", "-fPIC", "-c", source, "-o",
              f"{source}.o")
         tool("gcc", "-shared", f"{source}.o", "-o", f"{source}.so")
         self.assertEqual([sled["name"] for sled in json.loads(run("records", f"{source}.so", "--json").stdout)],
@@ -102,7 +102,7 @@ class Runtime(Case):
 
     def test_the_binary_says_where_an_exception_was_caught(self):
         program = self.folder / "retries"
-        tool(f"clang++-{VERSION}", "-Os", "-fxray-instrument", "-fxray-instruction-threshold=1",
+        tool(CLANGXX, "-Os", "-fxray-instrument", "-fxray-instruction-threshold=1",
              "-fxray-modes=xray-fdr", PROGRAMS / "xray/retries.cpp", "-o", program)
         tool(program, env={"XRAY_OPTIONS": f"xray_logfile_base={program}.log."})
         log, = self.folder.glob("retries.log.*")
