@@ -266,7 +266,7 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 }
 
 /* On its own, so that the loops have all the registers. */
-static __attribute__((noinline)) size_t
+__attribute__((noinline)) static size_t
 take_batch(struct trf_digester *digester, const struct trf_transfer *transfers, size_t count)
 {
 	return digester->costs ? take_plain(digester, transfers, count, true)

@@ -185,7 +185,9 @@ static void check_search(const struct walk *walk, struct trf_trace *trace)
 
 static void run_check(void **state)
 {
-	with_seeds(*(void (**)(const struct walk *, struct trf_trace *)) * state);
+	void (**check)(const struct walk *, struct trf_trace *) = *state;
+
+	with_seeds(*check);
 }
 
 int main(void)

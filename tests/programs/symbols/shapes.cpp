@@ -28,10 +28,7 @@ __attribute__((noipa)) int area(int width, int height)
 int main(int count, char **)
 {
 	std::map<int, int> areas;
-	auto add = [&](int side) __attribute__((noinline))
-	{
-		areas[side] = shapes::area(side, sink);
-	};
+	auto add = [&] [[gnu::noinline]] (int side) { areas[side] = shapes::area(side, sink); };
 
 	for (int i = 0; i < count; i++)
 		add(i);
