@@ -5,7 +5,11 @@
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1 /* Or libiberty.h declares one that clashes with glibc's. */
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 struct output {
 	TRF_VECTOR(char) text;
