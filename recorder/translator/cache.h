@@ -7,7 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { MAX_UNIT_BYTES = 256, MAX_UNIT_INSTRUCTIONS = 64 };
+enum { MAX_UNIT_BYTES = 256, MAX_UNIT_INSTRUCTIONS = 32 };
 
 /* The byte of a landing that makes its check fail when changed. */
 enum { LANDING_TAG_BYTE = 9 };
