@@ -51,6 +51,9 @@ static enum trf_status write_account(const struct trf_account *account, FILE *st
 	if (result->calls_over_gaps)
 		say("warning: calls counted although they span a gap: %" PRIu64,
 		    result->calls_over_gaps);
+	if (result->suspensions)
+		say("note: durations %s while their coroutine was suspended",
+		    result->clock.is_time ? "include the time" : "leave out what ran");
 	if (wanted.function && !result->row_count)
 		return refuse(error, TRF_ERROR_NO_ITEM, "there is no whole call of '%s'",
 			      wanted.function);

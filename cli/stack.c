@@ -82,11 +82,13 @@ static enum trf_status view_all(struct trf_trace *trace, FILE *stream, struct tr
 	enum trf_status status = trf_trace_follow_stacks(trace, false, error);
 	size_t count = trf_trace_thread_count(trace), written = 0;
 
-	for (size_t i = 0; status == TRF_OK && i < 2 * count; i++) {
-		struct trf_thread *thread = trf_trace_thread(trace, i % count);
+	for (int died = 1; died >= 0; died--) {
+		for (size_t i = 0; status == TRF_OK && i < count; i++) {
+			struct trf_thread *thread = trf_trace_thread(trace, i);
 
-		if (is_chosen(thread) && trf_thread_died(thread) == (i < count))
-			status = write_thread(thread, &written, stream, error);
+			if (is_chosen(thread) && trf_thread_died(thread) == died)
+				status = write_thread(thread, &written, stream, error);
+		}
 	}
 	if (status == TRF_OK && !written)
 		return refuse(error, TRF_ERROR_NO_ITEM, "no thread has items%s",

@@ -55,6 +55,7 @@ struct trf_account_result {
 	size_t row_count, slowest_count;
 	uint64_t incomplete_calls; /* Left out, as their entry or exit was not seen. */
 	uint64_t calls_over_gaps;  /* Counted, though part of them is missing. */
+	uint64_t suspensions; /* Of coroutines, within calls. Times include them; ids do not. */
 };
 
 TRF_API const struct trf_account_result *trf_account_result(const struct trf_account *account);

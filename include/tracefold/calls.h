@@ -46,7 +46,7 @@ struct trf_call_event {
 	uint8_t kind;	/* enum trf_call_kind */
 	uint8_t code;
 
-	/* The entry or exit lies outside the trace, in a gap, or in another turn of a coroutine. */
+	/* The entry or exit lies outside the trace, in a gap, or beyond a switch of stacks. */
 	bool is_unseen;
 	uint8_t reserved[5];
 };

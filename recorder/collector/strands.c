@@ -155,10 +155,10 @@ static size_t count_ended(const struct strands *strands, uint32_t sp)
 /* False if @p sp, which has been loaded, may be on another stack. */
 static bool is_on_stack(const struct strands *strands, uint64_t sp, size_t *ended)
 {
+	uint64_t reach = call_count(strands) ? INT32_MAX : 2 * TRF_STACK_NEAR;
+
 	*ended = 0;
-	if (sp <= strands->left || !call_count(strands))
-		return sp - (strands->left - TRF_STACK_NEAR) <= 2 * (uint64_t)TRF_STACK_NEAR;
-	if (sp - strands->left > INT32_MAX)
+	if (sp - (strands->left - TRF_STACK_NEAR) > reach)
 		return false;
 	*ended = count_ended(strands, sp);
 	return !*ended || (uint32_t)sp - strands->top[1 - (ptrdiff_t)*ended].slot <=

@@ -23,7 +23,7 @@ struct tallies {
 
 	/* At least the slowest, each with the stream's number for a row until the end. */
 	TRF_VECTOR(struct trf_timed_call) slowest;
-	uint64_t incomplete_calls, calls_over_gaps;
+	uint64_t incomplete_calls, calls_over_gaps, suspensions;
 };
 
 struct open_call {
@@ -135,6 +135,7 @@ static bool leave(const struct trf_account_options *options, struct thread_state
 
 	if (depth)
 		call[-1].callee_ticks += ticks;
+	state->tallies.suspensions += call->code == TRF_CALL_SUSPENSION;
 	if (spans_gap)
 		state->open_at_gap = depth;
 	if (options->recursive_only) {
@@ -250,6 +251,7 @@ static enum trf_status join(void *context, void *own, struct trf_calls *calls,
 			return trf_no_memory(error);
 	keep_slowest(sums, account->options.slowest);
 	sums->incomplete_calls += tallies->incomplete_calls;
+	sums->suspensions += tallies->suspensions;
 	sums->calls_over_gaps += tallies->calls_over_gaps;
 	return TRF_OK;
 }
@@ -324,9 +326,9 @@ static enum trf_status finish(struct trf_account *account, struct trf_error *err
 	TRF_EACH(call, &tallies->slowest)
 		call->row = tallies->index.items[call->row];
 	account->result = (struct trf_account_result){
-		account->result.clock,	 account->rows,		 tallies->slowest.items,
-		tallies->all.count,	 tallies->slowest.count, tallies->incomplete_calls,
-		tallies->calls_over_gaps};
+		account->result.clock,	  account->rows,	  tallies->slowest.items,
+		tallies->all.count,	  tallies->slowest.count, tallies->incomplete_calls,
+		tallies->calls_over_gaps, tallies->suspensions};
 	return TRF_OK;
 }
 

@@ -132,9 +132,10 @@ static void move_nodes(struct trf_digester *digester, struct trf_piece_node *nod
 static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 		      struct trf_transfer ending)
 {
-	struct trf_piece piece = {digester->node_count,
-				  digester->top ? digester->top - digester->stack : 0, digester->at,
-				  ending};
+	const struct frame *top = digester->top;
+	struct trf_piece piece = {
+		digester->node_count, top ? top - digester->stack : 0, digester->at,
+		top && digester->owners[top->run].role == TRF_ROLE_SWITCHES, ending};
 
 	if (!TRF_PUSH(&digest->pieces, piece) ||
 	    !TRF_RESERVE(&digest->nodes, digest->nodes.count + piece.node_count) ||

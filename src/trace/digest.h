@@ -35,6 +35,7 @@ struct trf_piece {
 	/* The index of the ending among the transfers of its call to trf_digest_add(). */
 	uint32_t at;
 
+	bool is_in_switch;	    /* It ends in a function with TRF_ROLE_SWITCHES. */
 	struct trf_transfer ending; /* TRF_MOVE_ON if it only ran out of room. */
 };
 

@@ -16,7 +16,7 @@ static uint32_t get(struct trf_parker parker, const struct trf_map *map, uint64_
 	return trf_map_get(map, parker.process + key);
 }
 
-uint32_t trf_park(struct trf_parker parker, uint32_t frame, uint32_t stint, bool is_coroutine)
+uint32_t trf_park(struct trf_parker parker, uint32_t frame, uint32_t stint)
 {
 	struct trf_parking *parking = parker.parking;
 	uint32_t link = trf_frame_link(parker.frames, frame);
@@ -47,20 +47,10 @@ uint32_t trf_park(struct trf_parker parker, uint32_t frame, uint32_t stint, bool
 	parked->count++;
 	parked->stints ^= stint;
 	parked->is_mixed |= !stint;
-	parked->is_coroutine = is_coroutine;
 	return number;
 }
 
-static bool is_in_reach(struct trf_parker parker, const struct trf_parked *parked,
-			enum trf_reach reach)
-{
-	if (parked->count <= 0)
-		return reach == TRF_REACH_EXPECTED && parked->is_coroutine;
-	return parked->thread == parker.thread || parked->thread == TRF_ANY_THREAD ||
-	       (reach != TRF_REACH_OWN && parked->is_coroutine);
-}
-
-void trf_parking_find(struct trf_parker parker, uint32_t run, enum trf_reach reach,
+void trf_parking_find(struct trf_parker parker, uint32_t run, bool out_of_order,
 		      struct trf_suspects *found)
 {
 	uint32_t at = get(parker, &parker.parking->by_link, run), before = 0;
@@ -69,7 +59,9 @@ void trf_parking_find(struct trf_parker parker, uint32_t run, enum trf_reach rea
 	for (size_t seen = 0; at && found->count <= TRF_MAX_SUSPECTS; seen++) {
 		struct trf_parked *parked = trf_parked(parker, at);
 
-		if (is_in_reach(parker, parked, reach))
+		if (parked->thread == TRF_ANY_THREAD
+			    ? parked->count > 0 || out_of_order
+			    : parked->count > 0 && parked->thread == parker.thread)
 			trf_suspects_add(found, trf_frame_parent(parker.frames, parked->frame), at);
 		if (parked->count <= 0 && seen >= REMEMBERED) {
 			parked->is_listed = false;

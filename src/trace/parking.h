@@ -11,13 +11,13 @@
 
 enum { TRF_ANY_THREAD = UINT32_MAX };
 
-/* Equal stacks, which one thread has left, or which any thread may resume. */
+/* Equal stacks. A thread's own stays with it, but any thread may resume a coroutine. */
 struct trf_parked {
 	uint32_t frame, thread;
 	uint32_t next;	 /* In the list of those that return to one place. */
 	uint32_t stints; /* The exclusive or of theirs: with one left, that is its own. */
 	int64_t count;	 /* Negative if a resumption was seen before what it resumed. */
-	bool is_coroutine, is_listed;
+	bool is_listed;
 	bool is_mixed; /* One has gone, and no one knows which. */
 };
 
@@ -58,20 +58,19 @@ static inline struct trf_placed *trf_placed(struct trf_parker parker, uint32_t n
 }
 
 /* Returns the stack's number among the parked, or 0 if it has nowhere to return to. */
-uint32_t trf_park(struct trf_parker parker, uint32_t frame, uint32_t stint, bool is_coroutine);
+uint32_t trf_park(struct trf_parker parker, uint32_t frame, uint32_t stint);
 
-enum trf_reach {
-	TRF_REACH_OWN,	    /* What this thread left, or what any may resume. */
-	TRF_REACH_MOVABLE,  /* Other threads' coroutines too. */
-	TRF_REACH_EXPECTED, /* And what was parked before, as another thread may just have again. */
-};
-
-/* The callers of the stacks that return to @p run, each with its number among the parked. */
-void trf_parking_find(struct trf_parker parker, uint32_t run, enum trf_reach reach,
+/*
+ * The callers of the stacks that return to @p run, each with its number among the parked. If this
+ * is
+ * @p out_of_order, coroutines that were parked before count too: another thread may just have
+ * again.
+ */
+void trf_parking_find(struct trf_parker parker, uint32_t run, bool out_of_order,
 		      struct trf_suspects *found);
 
 /* Takes one of the stacks away: that of @p stint, or if that is 0, any. Returns its stint, or 0. */
-uint32_t trf_unpark(struct trf_parker parker, uint32_t parked, uint32_t stint);
+uint32_t trf_unpark(struct trf_parker parker, uint32_t number, uint32_t stint);
 
 /* Takes over @p slots, and leaves them empty. @p goroutine is 0 if unknown. Returns its number. */
 uint32_t trf_place(struct trf_parker parker, uint32_t parked, uint32_t stint, trf_slots *slots,
@@ -84,7 +83,7 @@ bool trf_placed_near(struct trf_parker parker, uint64_t sp, unsigned attempt, ui
 uint32_t trf_placed_goroutine(struct trf_parker parker, uint64_t goroutine);
 
 /* Hands over its slots in place of @p slots, and forgets it. It stays among the parked. */
-void trf_unplace(struct trf_parker parker, uint32_t placed, trf_slots *slots);
+void trf_unplace(struct trf_parker parker, uint32_t number, trf_slots *slots);
 
 void trf_parking_free(struct trf_parking *parking);
 

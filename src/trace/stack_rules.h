@@ -35,10 +35,19 @@ static inline bool trf_returns_to(const struct trf_stacks *stacks, uint32_t fram
 				       run);
 }
 
+static inline bool trf_has_switched(const struct trf_stacks *stacks)
+{
+	return stacks->all->stints.items[stacks->stint].kind != TRF_STINT_OPENS;
+}
+
 static inline bool trf_is_near_return(enum trf_move move)
 {
 	return move == TRF_MOVE_RETURN || move == TRF_MOVE_COMPRESSED_RETURN;
 }
+
+/* foresight.c: keeps the suspects that the coming returns fit, unless that is none. */
+enum trf_foresight { TRF_NONE_FITS, TRF_SOME_FIT, TRF_NO_MORE_TO_LEARN };
+enum trf_foresight trf_look_ahead(const struct trf_stacks *stacks, struct trf_suspects *suspects);
 
 /* unwinding.c: returns, longjmp and exceptions. */
 void trf_settle(struct trf_stacks *stacks);
@@ -70,6 +79,9 @@ void trf_identify_stack(struct trf_stacks *stacks, uint32_t parked, uint32_t sti
 /* Whether a scheduler hands control straight back to the stack that entered it. */
 bool trf_resumes_scheduled(const struct trf_stacks *stacks);
 bool trf_is_awaited_by_a_stack(const struct trf_stacks *stacks, uint32_t run);
+
+/* Whether a switch to @p run resumes a stack that no thread is seen to have left yet. */
+bool trf_resumes_too_early(const struct trf_stacks *stacks, uint32_t run, bool out_of_order);
 
 /* A transfer to @p run that is, or may be, a switch. */
 void trf_switch_stacks(struct trf_stacks *stacks, uint32_t run);

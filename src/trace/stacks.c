@@ -1,6 +1,14 @@
 /* Joining pieces, and the rules for signals and gaps. trace/stack_rules.h has the others. */
 #include "trace/stack_rules.h"
 
+/* In TSC ticks: how long a resumption is put off at first, and by how much clocks may differ. */
+enum { FIRST_PATIENCE = 1 << 10, MOST_SKEW = 1 << 15 };
+
+static struct trf_process_stacks *process_of(const struct trf_stacks *stacks)
+{
+	return &stacks->all->processes.items[stacks->process];
+}
+
 static bool add_thread(struct trf_all_stacks *all, struct trf_map *processes_by_space,
 		       const struct trf_thread *thread)
 {
@@ -177,6 +185,9 @@ static void start(struct trf_stacks *stacks, struct trf_transfer transfer,
 {
 	stacks->has_hints |= trf_step_link(transfer.how) != TRF_NO_RUN;
 	charge_pause(stacks, transfer.cost);
+	if (!stacks->top && *process_of(stacks)->threads.items == stacks->thread)
+		process_of(stacks)->is_whole = trf_owner_of(stacks, transfer.target).is_entry;
+	process_of(stacks)->is_whole &= !stacks->is_lost;
 	if (!stacks->top)
 		trf_enter(stacks, trf_frames_add_floor(stacks->frames), transfer.target, TRF_NO_RUN,
 			  TRF_FRAME_CALL);
@@ -295,24 +306,40 @@ static void prepare_for_hint(struct trf_stacks *stacks, const struct trf_hints *
 
 static bool must_wait(const struct trf_stacks *stacks, const struct trf_hint *hint)
 {
-	return hint->tsc && stacks->all->processes.items[stacks->process].threads.count > 1 &&
+	return hint->tsc && process_of(stacks)->threads.count > 1 &&
 	       !trf_resumes_scheduled(stacks) && !trf_hint_stays_on_stack(stacks, hint);
 }
 
 /* The other threads have come to later resumptions, unless the clock is too coarse to say so. */
 static bool is_order_sure(const struct trf_stacks *stacks, const struct trf_hint *hint)
 {
-	const struct trf_process_stacks *process = &stacks->all->processes.items[stacks->process];
+	const struct trf_process_stacks *process = process_of(stacks);
 
-	if (!hint || !hint->tsc || hint->kind != TRF_HINT_TIME)
-		return process->threads.count == 1 || (hint && hint->tsc);
+	if (!hint || !hint->tsc)
+		return process->switchers == trf_has_switched(stacks);
+	if (hint->kind != TRF_HINT_TIME)
+		return true;
 	TRF_EACH(thread, &process->threads) {
 		const struct trf_stacks *other = &stacks->all->threads[*thread];
 
 		if (other->is_waiting && other->waits_from_tsc < hint->tsc)
 			return false;
 	}
-	return true;
+	return !process->is_disordered;
+}
+
+/* Clocks are read only now and then, so the stack may be left at what seems a later time. */
+static bool must_wait_longer(struct trf_stacks *stacks, const struct trf_hint *hint, uint32_t run)
+{
+	struct trf_process_stacks *process = process_of(stacks);
+
+	if (hint->kind != TRF_HINT_TIME || !process->is_whole ||
+	    !trf_resumes_too_early(stacks, run, process->is_disordered))
+		return false;
+	stacks->patience = 2 * stacks->patience + FIRST_PATIENCE;
+	process->is_whole = stacks->patience < hint->tsc;
+	process->is_disordered |= process->is_whole && stacks->patience > MOST_SKEW;
+	return process->is_whole;
 }
 
 bool trf_stacks_join(struct trf_stacks *stacks, struct trf_turn *turn,
@@ -323,19 +350,23 @@ bool trf_stacks_join(struct trf_stacks *stacks, struct trf_turn *turn,
 					      ? &turn->hints.all.items[at->hint]
 					      : NULL;
 
-	if (!stacks->is_waiting) {
+	stacks->ahead = &digest->pieces.items[at->piece + 1];
+	stacks->ahead_count = digest->pieces.count - at->piece - 1;
+	if (stacks->is_waiting) {
+		stacks->is_waiting = hint && must_wait_longer(stacks, hint, ending.target);
+	} else {
 		take_body(stacks, digest, at);
 		if (hint)
 			prepare_for_hint(stacks, &turn->hints, hint, ending.target);
-		if (hint && must_wait(stacks, hint)) {
-			trf_settle(stacks);
-			stacks->is_waiting = true;
-			stacks->waits_from_tsc = hint->earliest_tsc;
-			turn->waits_until = hint->tsc;
-			return !stacks->frames->failed;
-		}
+		stacks->is_waiting = hint && must_wait(stacks, hint);
+		stacks->patience = 0;
 	}
-	stacks->is_waiting = false;
+	if (hint && stacks->is_waiting) {
+		trf_settle(stacks);
+		stacks->waits_from_tsc = hint->earliest_tsc;
+		turn->waits_until = hint->tsc + stacks->patience;
+		return !stacks->frames->failed;
+	}
 	stacks->may_be_out_of_order = !is_order_sure(stacks, hint);
 	at->piece++;
 	at->hint += hint != NULL;

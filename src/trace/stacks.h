@@ -63,12 +63,18 @@ struct trf_stacks {
 	uint64_t goroutine;
 
 	bool is_waiting; /* At a resumption, for the other threads to catch up. */
-	uint64_t waits_from_tsc;
+	uint64_t waits_from_tsc, patience;
+
+	const struct trf_piece *ahead; /* Those that follow the ending at hand, in its turn. */
+	size_t ahead_count;
 };
 
 struct trf_process_stacks {
 	TRF_VECTOR(uint32_t) threads;
-	bool migrates; /* A coroutine has been seen to move between its threads. */
+	uint32_t switchers; /* How many of them have switched stacks so far. */
+	bool is_whole; /* The trace has all of its run, so each stack is left before it is resumed.
+			*/
+	bool is_disordered; /* Its threads' clocks have been seen to disagree. */
 };
 
 struct trf_all_stacks {

@@ -51,10 +51,8 @@ static bool take_switch(struct trf_strand_sorter *sorter, const struct trf_call_
 	if (event->kind == TRF_CALL_ENTER)
 		return (stint->stack =
 				trf_tree_child(&sorter->stacks, stint->stack, event->function));
-	if (event->kind == TRF_CALL_EXIT)
-		return true;
 	stint->end = (struct trf_moment){event->id, event->ticks};
-	return begin_stint(sorter, event->function, stint->end);
+	return event->kind == TRF_CALL_EXIT || begin_stint(sorter, event->function, stint->end);
 }
 
 enum trf_status trf_strands_add(struct trf_strand_sorter *sorter, const struct trf_thread *thread,

@@ -6,11 +6,6 @@ static struct trf_stint *current_stint(const struct trf_stacks *stacks)
 	return &stacks->all->stints.items[stacks->stint];
 }
 
-static struct trf_process_stacks *process_of(const struct trf_stacks *stacks)
-{
-	return &stacks->all->processes.items[stacks->process];
-}
-
 struct trf_parker trf_parker_of(const struct trf_stacks *stacks)
 {
 	return (struct trf_parker){&stacks->all->parking, stacks->frames,
@@ -22,6 +17,7 @@ static void begin_stint(struct trf_stacks *stacks, enum trf_stint_kind kind)
 {
 	struct trf_all_stacks *all = stacks->all;
 
+	all->processes.items[stacks->process].switchers += !trf_has_switched(stacks);
 	if (all->stints.count < UINT32_MAX &&
 	    TRF_PUSH(&all->stints, (struct trf_stint){.thread = stacks->thread, .kind = kind}))
 		stacks->stint = all->stints.count - 1;
@@ -38,7 +34,7 @@ void trf_identify_stack(struct trf_stacks *stacks, uint32_t parked, uint32_t sti
 	struct trf_stint *stints = stacks->all->stints.items;
 	bool is_sure = stint || !stacks->was_out_of_order;
 
-	stacks->is_coroutine = trf_parked(trf_parker_of(stacks), parked)->is_coroutine;
+	stacks->is_coroutine = trf_parked(trf_parker_of(stacks), parked)->thread == TRF_ANY_THREAD;
 	stint = trf_unpark(trf_parker_of(stacks), parked, stint);
 	if (stint && is_sure && stint < stacks->stint && !stints[stint].next) {
 		stints[stint].next = stacks->stint;
@@ -89,35 +85,33 @@ static uint32_t stack_in_setjmp(struct trf_stacks *stacks)
 	return TRF_ROOT_FRAME;
 }
 
-static void park(struct trf_stacks *stacks, bool for_any_thread)
+static void park(struct trf_stacks *stacks, uint64_t goroutine)
 {
 	struct trf_parker parker = trf_parker_of(stacks);
 
 	trf_settle(stacks);
-	if (for_any_thread || (stacks->is_coroutine && process_of(stacks)->migrates))
+	if (stacks->is_coroutine)
 		parker.thread = TRF_ANY_THREAD;
 	if (!stacks->has_hints)
-		trf_park(parker, stack_in_setjmp(stacks), stacks->stint, stacks->is_coroutine);
+		trf_park(parker, stack_in_setjmp(stacks), stacks->stint);
 	stacks->scheduled.stint = stacks->stint;
-	stacks->scheduled.parked =
-		trf_park(parker, stacks->top, stacks->stint, stacks->is_coroutine);
-	stacks->scheduled.placed =
-		trf_place(parker, stacks->scheduled.parked, stacks->stint, &stacks->slots,
-			  for_any_thread ? stacks->goroutine : 0);
+	stacks->scheduled.parked = trf_park(parker, stacks->top, stacks->stint);
+	stacks->scheduled.placed = trf_place(parker, stacks->scheduled.parked, stacks->stint,
+					     &stacks->slots, goroutine);
 }
 
 void trf_leave_stack(struct trf_stacks *stacks)
 {
 	if (current_stint(stacks)->kind != TRF_STINT_SCHEDULES)
-		park(stacks, false);
+		park(stacks, 0);
 }
 
 static void enter_scheduler(struct trf_stacks *stacks)
 {
 	struct trf_owner parking = trf_top_frame(stacks)->owner;
 
-	park(stacks, true);
-	process_of(stacks)->migrates = true;
+	stacks->is_coroutine = true;
+	park(stacks, stacks->goroutine);
 
 	__typeof__(stacks->scheduled) scheduled = stacks->scheduled;
 	begin_stint(stacks, TRF_STINT_SCHEDULES);
@@ -140,31 +134,40 @@ bool trf_resumes_scheduled(const struct trf_stacks *stacks)
 	       trf_frame(stacks->frames, caller)->owner.role == TRF_ROLE_RESUMES;
 }
 
-/* Until a coroutine is seen to move, a thread's own are the only ones that it resumes. */
-static void find_parked(struct trf_stacks *stacks, uint32_t run, struct trf_suspects *found)
-{
-	struct trf_process_stacks *process = process_of(stacks);
-
-	stacks->was_out_of_order = false;
-	if (!process->migrates) {
-		trf_parking_find(trf_parker_of(stacks), run, TRF_REACH_OWN, found);
-		if (found->count)
-			return;
-	}
-	stacks->was_out_of_order = stacks->may_be_out_of_order;
-	trf_parking_find(trf_parker_of(stacks), run,
-			 stacks->was_out_of_order && process->migrates ? TRF_REACH_EXPECTED
-								       : TRF_REACH_MOVABLE,
-			 found);
-	process->migrates |= found->count > 0;
-}
-
 bool trf_is_awaited_by_a_stack(const struct trf_stacks *stacks, uint32_t run)
 {
 	struct trf_suspects found;
 
-	trf_parking_find(trf_parker_of(stacks), run, TRF_REACH_MOVABLE, &found);
+	trf_parking_find(trf_parker_of(stacks), run, false, &found);
 	return found.count;
+}
+
+static void find_callers(const struct trf_stacks *stacks, uint32_t run, bool out_of_order,
+			 struct trf_suspects *callers)
+{
+	trf_parking_find(trf_parker_of(stacks), run, out_of_order, callers);
+	if (trf_look_ahead(stacks, callers) == TRF_NONE_FITS)
+		callers->count = 0;
+}
+
+static bool is_on_stack(const struct trf_stacks *stacks, uint32_t function)
+{
+	uint32_t at = stacks->top;
+
+	while (at && trf_frame(stacks->frames, at)->owner.function != function)
+		at = trf_frame_parent(stacks->frames, at);
+	return at;
+}
+
+bool trf_resumes_too_early(const struct trf_stacks *stacks, uint32_t run, bool out_of_order)
+{
+	struct trf_suspects callers;
+
+	if (trf_owner_of(stacks, run).is_entry ||
+	    is_on_stack(stacks, trf_owner_of(stacks, run).function))
+		return false;
+	find_callers(stacks, run, out_of_order, &callers);
+	return !callers.count;
 }
 
 static void go_on_with_one_of(struct trf_stacks *stacks, uint32_t run,
@@ -198,7 +201,8 @@ void trf_switch_stacks(struct trf_stacks *stacks, uint32_t run)
 			trf_open_doubt(stacks, run, TRF_FUNCTION_UNKNOWN, NULL);
 		return;
 	}
-	find_parked(stacks, run, &callers);
+	stacks->was_out_of_order = stacks->may_be_out_of_order;
+	find_callers(stacks, run, stacks->was_out_of_order, &callers);
 	if (!callers.count && trf_returns_to(stacks, stacks->top, run))
 		trf_return_from(stacks, stacks->top, run);
 	else if (callers.count || trf_owner_of(stacks, run).is_entry || !trf_unwind(stacks, run))

@@ -113,8 +113,16 @@ bool trf_unwind(struct trf_stacks *stacks, uint32_t run)
 		trf_settle(stacks);
 		evidence = find_catchers(stacks, run, &catchers);
 	}
+
+	bool is_final =
+		catchers.count > 1 && trf_look_ahead(stacks, &catchers) == TRF_NO_MORE_TO_LEARN;
 	if (catchers.count == 1) {
 		trf_go_on_in(stacks, catchers.all[0].frame, run);
+	} else if (is_final && evidence == CALLED_SETJMP) {
+		trf_go_on_in(stacks,
+			     trf_frames_bet(stacks->frames, catchers.all[catchers.count - 1].frame,
+					    catchers.all[0].frame),
+			     run);
 	} else if (catchers.count) {
 		trf_open_doubt(stacks, run, TRF_FUNCTION_UNKNOWN, &catchers);
 		stacks->doubt.bets = evidence == CALLED_SETJMP;

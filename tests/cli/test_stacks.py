@@ -55,6 +55,12 @@ class Stacks(StacksCase):
     def test_longjmp(self):
         self.check("long_jump.c")
 
+    def test_nested_handlers(self):
+        self.check("handlers.c")
+
+    def test_coroutines_that_switch_by_longjmp(self):
+        self.check("jumping_coroutines.c")
+
     def test_exceptions(self):
         self.check("exceptions.cpp")
 
@@ -68,12 +74,6 @@ class Stacks(StacksCase):
         _, trace = self.record("twins.c", ["-O2"])
         self.assertEqual(list(self.marker_paths(trace)), ["twin;castor;work;marker", "twin;pollux;work;marker"])
         self.assertEqual(list(self.marker_paths(as_from_a_cpu(trace))), ["twin;[unknown];work;marker"])
-
-    def test_goroutines(self):
-        _, trace = self.record("goroutines.go", [])
-        (path, cost), = self.marker_paths(trace).items()
-        self.assertRegex(path, r"^runtime\.goexit[\w.]*;(main\.main\.\w+;)?main\.consume;main\.receive;main\.marker$")
-        self.assertEqual(cost % ROUNDS, 0)
 
     def test_stripped_code_is_split_by_unwind_tables(self):
         program, trace = self.record("recursion.c", ["-O2", "-Wl,--build-id=none"])

@@ -7,6 +7,8 @@ from decimal import Decimal
 
 from support import tool
 
+STRAND_TIDS = 10000000  # Chrome's format has a strand as the thread with this and its number for an id.
+
 # The fields that are written. `protoc --decode_raw` would take a text for a message whenever it can.
 SCHEMA = """syntax = "proto2";
 message Trace { repeated Packet packet = 1; }
@@ -85,6 +87,8 @@ def read_perfetto(path):
             names[sequence][name["id"]] = name["text"]
         if track:
             tids[track["uuid"]] = tids[track["parent"]] if "counter" in track else track.get("thread", {}).get("tid")
+            if track.get("name", "").startswith("strand "):
+                tids[track["uuid"]] = STRAND_TIDS + int(track["name"].split()[1])
             timeline.process_names.add(track.get("process", {}).get("name"))
         if not event:
             continue
