@@ -1,7 +1,7 @@
 /* What a thread's notes add to the recording. */
 #include "collector.h"
 
-enum { MAX_UNRECORDED_WARNINGS = 10, NAME_BYTES = 256 };
+enum { MAX_UNRECORDED_WARNINGS = 10, NAME_BYTES = 256, PID_BYTES = 20 };
 
 static const char *const reasons[] = {
 	[UNRECORDED_SET_ID] = "it is set-id, or has capabilities",
@@ -61,9 +61,9 @@ static void write_note(struct collector *collector, struct member *member, const
 	struct task task = {member->slot->pid, member->slot->tid,
 			    clock_ns(&collector->clock, note->time)};
 	struct task owner = {note->pid, note->pid == task.pid ? task.tid : note->pid, task.time_ns};
-	char name[NAME_BYTES] = "";
+	char name[NAME_BYTES + PID_BYTES] = "";
 
-	memcpy(name, data, TRF_MIN(note->data_bytes, sizeof(name) - 1));
+	memcpy(name, data, TRF_MIN(note->data_bytes, NAME_BYTES - 1));
 	switch (note->kind) {
 	case NOTE_EXEC:
 	case NOTE_CLONE:
@@ -88,6 +88,8 @@ static void write_note(struct collector *collector, struct member *member, const
 						   note->address, note->is_fault);
 		break;
 	case NOTE_UNRECORDED:
+		if (task.pid) /* A child has its parent's name until it execs. */
+			snprintf(name + strlen(name), PID_BYTES, " (pid %d)", task.pid);
 		warn_unrecorded(collector, name, note->reason);
 		break;
 	default:

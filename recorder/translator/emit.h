@@ -84,6 +84,20 @@ static inline void emit_restore_flags(uint8_t **at)
 	emit_with_thread(at, LOAD, RAX, FIELD(spilled_rax));
 }
 
+static inline void emit_restore_table_registers(uint8_t **at)
+{
+	emit_with_thread(at, LOAD, RCX, THREAD_RCX);
+	emit_with_thread(at, LOAD, R10, THREAD_R10);
+}
+
+/* Skips @p distance bytes if %r10 is @p address. It spoils %rcx, and no flag. */
+static inline void emit_jump_if_target(uint8_t **at, uint64_t address, uint8_t distance)
+{
+	emit_constant(at, RCX, -address);
+	EMIT(at, "\x4a\x8d\x0c\x11\xe3"); /* lea (%rcx,%r10), %rcx; jrcxz */
+	emit_8(at, distance);
+}
+
 /* lea size(%r11), %r11 */
 static inline void emit_log_advance(uint8_t **at, uint8_t size)
 {

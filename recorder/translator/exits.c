@@ -3,12 +3,6 @@
 
 enum { CACHE_LINE = 64 };
 
-static void emit_restore_table_registers(uint8_t **at)
-{
-	emit_with_thread(at, LOAD, RCX, THREAD_RCX);
-	emit_with_thread(at, LOAD, R10, THREAD_R10);
-}
-
 struct exit *build_exit(struct builder *builder, enum exit_kind kind, uint64_t address,
 			unsigned undo)
 {
@@ -151,8 +145,8 @@ static void build_landing(struct builder *builder, uint64_t address, enum entry_
 {
 	uint8_t **hot = &builder->hot;
 
-	emit_constant(hot, RCX, -address);
-	EMIT(hot, "\x4a\x8d\x0c\x11\xe3\x05\xe9"); /* lea (%rcx,%r10), %rcx; jrcxz 1f; jmp */
+	emit_jump_if_target(hot, address, 5);
+	emit_8(hot, JUMP);
 	emit_displacement(hot, builder->arena->missed[kind]);
 	if (kind == ENTRY_RETURN)
 		EMIT(hot, "\x4c\x89\x54\x24\xf8"); /* mov %r10, -8(%rsp), where ours was */

@@ -42,12 +42,26 @@ static void store_taken_early(struct builder *builder, const struct instruction 
 	}
 }
 
+/* A pointer at a fixed place, as in the GOT, seldom changes. 0 if there is none, or it is unbound.
+ */
+static uint64_t likely_target(const struct instruction *branch)
+{
+	uint64_t target = 0;
+
+	return is_rip_relative(&branch->encoding) &&
+			       read_program(&target, rip_relative_target(branch), sizeof(target)) &&
+			       target != next_address(branch) && !(target >> 47)
+		       ? target
+		       : 0;
+}
+
 /* Logs the target, which is in %r10, and goes to its landing. */
 static void build_table_branch(struct builder *builder, const struct instruction *branch,
 			       enum landing_kind kind)
 {
 	uint32_t missed = FIELD(missed) + kind * sizeof(void *);
-	uint8_t **hot = &builder->hot, *after_check = NULL;
+	uint8_t **hot = &builder->hot, *after_check = NULL, *after_guess = NULL;
+	uint64_t guess = likely_target(branch);
 
 	emit_log_record(hot, branch->role == ROLE_RETURN ? LOG_RETURN : LOG_JUMP, R10);
 	EMIT(hot, "\x41\x0f\x0d\x8b\x00\x04\0\0"); /* prefetchw 1024(%r11) */
@@ -58,10 +72,15 @@ static void build_table_branch(struct builder *builder, const struct instruction
 		EMIT(hot, "\x48\x0f\xc9\x0f\xb6\xc9\xe3\x00"); /* bswap; movzbl %cl, %ecx; jrcxz */
 		after_check = *hot;
 	}
+	if (guess) {
+		emit_jump_if_target(hot, guess, 0);
+		after_guess = *hot;
+	}
 	if (kind == LANDING_RETURN) {
 		EMIT(hot, "\x41\x0f\xb7\xca"); /* movzwl %r10w, %ecx */
 	} else {
-		EMIT(hot, "\x41\x0f\xb7\x4b\xfb");	   /* movzwl -5(%r11), %ecx */
+		EMIT(hot,
+		     "\x44\x89\xd1\x0f\xc9\x0f\xb6\xcd");  /* mov %r10d, %ecx; bswap; movzbl %ch */
 		EMIT(hot, "\x42\x8d\x0c\x11\x0f\xb7\xc9"); /* lea (%rcx,%r10), %ecx; movzwl */
 	}
 	EMIT(hot, "\x65\x48\x8b\x0c\xcd"); /* mov %gs:table(,%rcx,8), %rcx */
@@ -77,6 +96,11 @@ static void build_table_branch(struct builder *builder, const struct instruction
 		EMIT(hot, "\xeb\xf0"); /* jmp 1b, so that the CPU's stack of returns stays right */
 	} else {
 		emit_jump_by_thread(hot, missed);
+	}
+	if (after_guess) {
+		after_guess[-1] = *hot - after_guess;
+		emit_restore_table_registers(hot);
+		build_link(builder, JUMP, guess);
 	}
 }
 

@@ -70,7 +70,7 @@ static inline enum entry_kind linked_kind(const struct exit *exit)
 /* Functions are aligned, so the low bits of their addresses alone would collide. */
 static inline uint16_t table_index(enum landing_kind kind, uint64_t address)
 {
-	return kind == LANDING_RETURN ? address : address + (address >> 16);
+	return kind == LANDING_RETURN ? address : address + (uint8_t)(address >> 16);
 }
 
 /* If there is no code at the address, this unlocks and raises the signal that the CPU would. */
