@@ -26,6 +26,20 @@ bool trf_json_recognise(const struct trf_file *file)
 	       !memchr(file->data, 2, size);
 }
 
+static const char *describe(enum json_tokener_error cause)
+{
+	switch (cause) {
+	case json_tokener_continue:
+		return "the file ends too soon";
+	case json_tokener_error_depth:
+		return "it nests more than 32 levels deep";
+	case json_tokener_error_parse_number: /* From json-c 0.17 on, also one beyond 64 bits. */
+		return "a number is malformed or out of range";
+	default:
+		return json_tokener_error_desc(cause);
+	}
+}
+
 static enum trf_status parse(struct trf_json_document *document, const struct trf_file *file,
 			     struct json_tokener *tokener)
 {
@@ -40,13 +54,10 @@ static enum trf_status parse(struct trf_json_document *document, const struct tr
 	if (document->root)
 		return TRF_OK;
 
-	enum json_tokener_error cause = json_tokener_get_error(tokener);
-	return trf_bad_input(
-		document->error, file->path, start + json_tokener_get_parse_end(tokener),
-		"not valid JSON: %s; mend it, or save the trace again",
-		cause == json_tokener_continue	    ? "the file ends too soon"
-		: cause == json_tokener_error_depth ? "it nests more than 32 levels deep"
-						    : json_tokener_error_desc(cause));
+	return trf_bad_input(document->error, file->path,
+			     start + json_tokener_get_parse_end(tokener),
+			     "not valid JSON: %s; mend it, or save the trace again",
+			     describe(json_tokener_get_error(tokener)));
 }
 
 struct trf_json trf_json_open(struct trf_json_document *document, const struct trf_file *file,

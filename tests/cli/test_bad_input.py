@@ -35,7 +35,8 @@ class BadInput(Shapes):
             "expected object at traceBundle.processes[1]": lambda d: d["processes"].append(5),
             "out of range at traceBundle.processes[0].pid": lambda d: d["processes"][0].update(pid=-1),
             "out of range at traceBundle.processes[0].modules[0].loadAddress":
-                lambda d: module(d).update(loadAddress=1 << 70),
+                lambda d: module(d).update(loadAddress=-4096),
+            "out of range": lambda d: module(d).update(loadAddress=1 << 70),
             "not the start of a page": lambda d: module(d).update(loadAddress=400000),
             "per-CPU mode is chosen with no CPU": lambda d: d.update(cpus=[]),
             "gone.pt: No such file": lambda d: d["processes"][0]["threads"][0].update(iptTrace="gone.pt"),
