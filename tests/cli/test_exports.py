@@ -118,7 +118,7 @@ class Recorded(RecordingCase):
 
     def test_pprof_has_lines_and_inlines(self):
         self.assertRegex(pprof(self.export("a.pb.gz"), "-top", "-lines", "-nodefraction=0"), r"leaf \S*covered.c:10\n")
-        text = pprof(self.export("b.pb.gz", "--lines"), "-top", "-lines", "-nodefraction=0")
+        text = pprof(self.export("b.pb.gz", "--lines"), "-top", "-lines", "-nodefraction=0", "-edgefraction=0")
         self.assertIn(f"100% of {self.total()} total", text)
         addresses = [hex(address) for address in next(iter(self.addresses_by_perf().values()))]
         places = tool("addr2line", "-e", self.program, input="\n".join(addresses))
@@ -127,8 +127,9 @@ class Recorded(RecordingCase):
         self.assertRegex(text, rf" {cost} .* bump \S*covered.c:{line} \(inline\)")
 
     def test_dot_and_speedscope(self):
-        nodes, edges = drawn(self.export("a.dot", "--max-nodes", 60).read_text())
-        self.assertEqual((len(nodes), nodes["_start"][0]), (60, f"{self.total()} (100.00%)"))
+        nodes, _ = drawn(self.export("a.dot", "--max-nodes", 20).read_text())
+        self.assertEqual((len(nodes), nodes["_start"][0]), (20, f"{self.total()} (100.00%)"))
+        nodes, edges = drawn(self.export("a.dot", "--max-nodes", 1000).read_text())
         self.assertEqual(edges["main", "leaf"], [nodes["leaf"][0], "30 calls"])
         self.assertEqual(edges["descend", "descend"], ["recursion", "4 calls"])
         stacks = speedscope_stacks(self.export("a.speedscope.json").read_text())

@@ -109,6 +109,7 @@ static struct pt_insn decode_with_libipt(uint8_t *bytes, enum trf_x86_mode mode)
 
 /*
  * libipt 2.0 lacks AMD's and VIA's extensions, the newest returns, and the operands of ud0 and ud1.
+ * 2.1 lacks 3DNow! too.
  */
 static bool libipt_knows(const uint8_t *bytes, enum trf_x86_mode mode)
 {
@@ -122,6 +123,9 @@ static bool libipt_knows(const uint8_t *bytes, enum trf_x86_mode mode)
 	for (size_t i = 0; i < TRF_COUNT(names); i++)
 		if (strstr(text.mnemonic, names[i]))
 			return false;
+
+	if (memmem(bytes, LONGEST, "\x0f\x0f", 2))
+		return false;
 
 	/* XOP shares its first byte with pop. */
 	const uint8_t *escape = memchr(bytes, 0x8f, LONGEST - 1);
