@@ -53,7 +53,14 @@ loader:
 
 	mov	$SYS_close, %eax
 	syscall
-	int3
+
+	/* int3 would also undo an action of SIG_IGN. */
+	mov	$SYS_getpid, %eax
+	syscall
+	mov	%eax, %edi
+	mov	$5, %esi		/* SIGTRAP */
+	mov	$SYS_kill, %eax
+	syscall
 loader_end:
 
 	.section .note.GNU-stack, "", @progbits

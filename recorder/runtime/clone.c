@@ -104,7 +104,8 @@ static long share_memory(struct thread *thread, struct cloning *cloning, uint32_
 
 	if (!child) {
 		slot_set_remove(&space.session->taken, slot_index);
-		return -ENOMEM;
+		space.session->unborn -= !(cloning->flags & CLONE_THREAD);
+		leave_at_call(thread, UNRECORDED_MEMORY);
 	}
 	lock_space(thread);
 	if (!(cloning->flags & CLONE_THREAD)) {

@@ -81,6 +81,9 @@ class Habits(RecordingCase):
                 self.assertNotIn("warning", self.record_as_natively(self.program, habit).stderr)
                 self.assert_decodes() if habit == "exit" else self.assert_exact()
 
+    def test_signals_stay_ignored_through_exec(self):
+        self.record_as_natively("sh", "-c", "trap '' TRAP SEGV INT; exec sh -c 'for s in 2 5 11; do kill -$s $$; done'")
+
     def test_thousands_of_threads_at_once(self):
         self.record_as_natively(self.program, "crowd")
         self.assertEqual(len(self.assert_decodes()), 2201)
@@ -88,7 +91,8 @@ class Habits(RecordingCase):
     def test_what_cannot_be_followed_runs_natively_and_says_so(self):
         old = self.build("exit32.S", "-m32", *STANDALONE)
         cases = [([self.program, "trace"], "it is being debugged"), ([self.program, "gs"], "it uses the gs register"),
-                 (["sh", "-c", f"{old}; echo $?"], "exit32 runs unrecorded, with its children: it is not a 64-bit")]
+                 (["sh", "-c", f"{old}; echo $?"], "exit32 runs unrecorded, with its children: it is not a 64-bit"),
+                 (["sh", "-c", "ulimit -v 20000; /bin/echo fits"], "the recorder ran out of memory")]
         for command, cause in cases:
             with self.subTest(cause):
                 self.assertIn(cause, self.record_as_natively(*command).stderr)
