@@ -13,16 +13,16 @@ static void enter_program(struct collector *collector, pid_t pid)
 {
 	char link[32], path[PATH_MAX] = "";
 	enum unrecorded_reason reason;
+	bool is_entered = follow_enter(collector, pid, &reason);
 
-	if (!follow_enter(collector, pid, &reason)) {
-		snprintf(link, sizeof(link), "/proc/%d/exe", pid);
-		if (readlink(link, path, sizeof(path) - 1) < 0)
-			snprintf(path, sizeof(path), "process %d", pid);
+	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
+	if (!is_entered && readlink(link, path, sizeof(path) - 1) < 0)
+		snprintf(path, sizeof(path), "process %d", pid);
+	if (follow_release(pid) && !is_entered) {
 		pthread_mutex_lock(&collector->lock);
 		warn_unrecorded(collector, path, reason);
 		pthread_mutex_unlock(&collector->lock);
 	}
-	follow_release(pid);
 }
 
 /* Returns true once the command has ended. */

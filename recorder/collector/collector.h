@@ -100,6 +100,6 @@ void follow_cancel(pid_t tid);
 bool follow_pass_stop(pid_t tid, int wait_status);
 /* Puts the runtime into a process that has stopped at its exec. It stays stopped. */
 bool follow_enter(struct collector *collector, pid_t pid, enum unrecorded_reason *reason);
-void follow_release(pid_t pid);
+bool follow_release(pid_t pid); /* False if it has been killed. */
 
 #endif

@@ -56,9 +56,9 @@ bool follow_pass_stop(pid_t tid, int wait_status)
 	return true;
 }
 
-void follow_release(pid_t pid)
+bool follow_release(pid_t pid)
 {
-	ptrace(PTRACE_DETACH, pid, 0L, 0L);
+	return !ptrace(PTRACE_DETACH, pid, 0L, 0L);
 }
 
 /* Afterwards @p words are what the program had there. */

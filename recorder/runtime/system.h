@@ -82,6 +82,6 @@ static inline uint64_t with_user_flags(uint64_t flags, uint64_t wanted)
 
 enum { SIGNAL_COUNT = 64, HAS_RESTORER = 0x04000000 };
 
-#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal) - 1))
 
 #endif
