@@ -28,6 +28,7 @@ struct gap {
 struct track {
 	const struct trf_thread *thread;
 	uint32_t strand;
+	bool is_shown;
 	uint64_t calls, gap_count;
 	TRF_VECTOR(struct gap) gaps; /* The first ones. */
 };
@@ -209,6 +210,22 @@ static size_t put_slices(struct timeline *timeline, uint32_t track, size_t at)
 	return at;
 }
 
+/* There may be millions of strands. One with nothing to show only adds to the count of calls. */
+static void hide_empty_strands(struct timeline *timeline)
+{
+	struct track *tracks = timeline->tracks.items, *shown = tracks;
+
+	TRF_EACH(slice, &timeline->slices.all)
+		tracks[slice->track].is_shown = true;
+	TRF_EACH(track, &timeline->tracks) {
+		track->is_shown |= track == tracks || !track->strand || track->gap_count;
+		if (track->is_shown)
+			shown = track;
+		else
+			shown->calls += track->calls;
+	}
+}
+
 static void put_timeline(struct timeline *timeline)
 {
 	struct trf_report *report = timeline->report;
@@ -219,7 +236,10 @@ static void put_timeline(struct timeline *timeline)
 	trf_json_put_number(json, "threshold", timeline->slices.threshold_ticks);
 	trf_json_put_string(json, "command", report->trace->streams.count ? "dump" : "calls");
 	trf_json_begin(json, "tracks", '[');
+	hide_empty_strands(timeline);
 	TRF_EACH(track, &timeline->tracks) {
+		if (!track->is_shown)
+			continue;
 		trf_json_begin(json, NULL, '{');
 		trf_json_put_signed(json, "tid", track->thread->tid);
 		trf_json_put_string(json, "name", track->thread->name);

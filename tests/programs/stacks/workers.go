@@ -50,9 +50,16 @@ func handle(jobs chan int) bool {
 }
 
 //go:noinline
-func work(jobs chan int, group *sync.WaitGroup) {
+func work(jobs chan int) {
 	for handle(jobs) {
 	}
+}
+
+// The program may end before this returns.
+//
+//go:noinline
+func live(jobs chan int, group *sync.WaitGroup) {
+	work(jobs)
 	group.Done()
 }
 
@@ -61,7 +68,7 @@ func main() {
 	jobs, group := make(chan int), new(sync.WaitGroup)
 	group.Add(8)
 	for i := 0; i < 8; i++ {
-		go work(jobs, group)
+		go live(jobs, group)
 	}
 	for job := 0; job < 1000; job++ {
 		jobs <- job
