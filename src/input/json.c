@@ -2,6 +2,7 @@
 
 #include "base/lines.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <json-c/json.h>
 #include <stdio.h>
@@ -40,24 +41,40 @@ static const char *describe(enum json_tokener_error cause)
 	}
 }
 
+/* Where the bytes from @p at on stop being all ASCII, or all not. */
+static size_t stretch_end(const struct trf_file *file, size_t at)
+{
+	size_t end = at;
+
+	while (end < file->size && isascii(file->data[end]) == isascii(file->data[at]))
+		end++;
+	return end;
+}
+
+/* When strict, json-c 0.18 takes bytes beyond ASCII for control characters, so they go in apart. */
 static enum trf_status parse(struct trf_json_document *document, const struct trf_file *file,
 			     struct json_tokener *tokener)
 {
-	size_t start = text_start(file);
+	enum json_tokener_error cause = json_tokener_continue;
+	size_t at = text_start(file), end = at;
 
 	if (file->size > MAX_SIZE)
 		return trf_fail(document->error, TRF_ERROR_INPUT,
 				"%s: JSON files are limited to 256 MiB", file->path);
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-	document->root = json_tokener_parse_ex(tokener, (const char *)file->data + start,
-					       (int)(file->size - start));
-	if (document->root)
+	while (cause == json_tokener_continue && at < file->size) {
+		end = stretch_end(file, at);
+		json_tokener_set_flags(tokener, isascii(file->data[at]) ? JSON_TOKENER_STRICT : 0);
+		document->root = json_tokener_parse_ex(tokener, (const char *)file->data + at,
+						       (int)(end - at));
+		cause = json_tokener_get_error(tokener);
+		at += json_tokener_get_parse_end(tokener);
+	}
+	if (document->root && end == file->size)
 		return TRF_OK;
-
-	return trf_bad_input(document->error, file->path,
-			     start + json_tokener_get_parse_end(tokener),
-			     "not valid JSON: %s; mend it, or save the trace again",
-			     describe(json_tokener_get_error(tokener)));
+	return trf_bad_input(
+		document->error, file->path, at,
+		"not valid JSON: %s; mend it, or save the trace again",
+		describe(document->root ? json_tokener_error_parse_unexpected : cause));
 }
 
 struct trf_json trf_json_open(struct trf_json_document *document, const struct trf_file *file,

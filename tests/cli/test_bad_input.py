@@ -18,6 +18,8 @@ class BadInput(Shapes):
     def test_files_that_are_no_traces(self):
         files = {"empty": (b"", "is empty"), "text": (b"hello\n", "no format"), "zeros": (bytes(999), "no format"),
                  "cut.json": (b'{"type": "intel', "offset 15: not valid JSON"),
+                 "tail.json": ('{"é": 1} é'.encode(), "offset 10: not valid JSON"),
+                 "bare.json": ('{"é": é}'.encode(), "offset 7: not valid JSON"),
                  "wide.json": ("{}".encode("utf-16"), "UTF-16"), "other.json": (b'{"a": 1}', "no LLDB bundle")}
         for name, (content, cause) in files.items():
             (self.folder / name).write_bytes(content)
