@@ -135,15 +135,13 @@ static void starve(const struct target *target, const struct trf_file *seed, siz
 /* Opening is the same for all views, so each has a share of the allocations. */
 static void try_seed(const struct target *target, const struct trf_file *seed)
 {
-	const char *stride = getenv("FAULTS_STRIDE");
+	const char *setting = getenv("FAULTS_STRIDE");
+	long stride = setting ? strtol(setting, NULL, 10) : 7;
 
 	replay(target, seed);
 	cut(target, seed);
 	for (size_t view = 0; view < view_count(); view++)
-		starve(target, seed, view,
-		       view == VIEW_FOLDED ? 1
-		       : stride		   ? strtol(stride, NULL, 10)
-					   : 7);
+		starve(target, seed, view, view == VIEW_FOLDED || stride < 1 ? 1 : stride);
 }
 
 static size_t for_each_file(const struct target *target, const char *folder, const char *name,
