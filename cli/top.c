@@ -2,12 +2,15 @@
 #include "output.h"
 #include "screen.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <linux/perf_event.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* A pipe that ends this soon is shown as a file is. */
@@ -158,11 +161,30 @@ static enum trf_status show_live(struct feed *feed, struct trf_error *error)
 		       : status;
 }
 
+/* Some kernels refuse them to an ordinary user even with no kernel samples, and perf gives up. */
+static bool kernel_chains_are_refused(void)
+{
+	struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
+					.size = sizeof(event),
+					.sample_type = PERF_SAMPLE_CALLCHAIN,
+					.disabled = true,
+					.exclude_kernel = true,
+					.exclude_hv = true};
+	long descriptor = syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
+
+	if (descriptor < 0)
+		return errno == EACCES;
+	close(descriptor);
+	return false;
+}
+
 /* With perf started here, --pid and --event tell it what to record. */
 static enum trf_status start_perf(struct feed *feed, char **command, struct trf_error *error)
 {
 	char pid[32], *arguments[8] = {"--call-graph", (char *)call_graph}, **next = arguments + 2;
 
+	if (kernel_chains_are_refused())
+		*next++ = "--user-callchains";
 	if (chosen_event) {
 		*next++ = "--event";
 		*next++ = (char *)chosen_event;

@@ -1,11 +1,14 @@
 """A program with known call paths, and perf to sample it."""
 import functools
+import os
 import subprocess
 import unittest
 
 from support import PROGRAMS, tool
 
 RECORD = ["perf", "record", "-q", "--no-buildid-cache", "--no-bpf-event", "-e", "cpu-clock"]
+if os.geteuid():
+    RECORD.append("--user-callchains")  # Some kernels refuse any other chains to an ordinary user.
 
 
 @functools.cache

@@ -300,7 +300,8 @@ class AgainstPerf(PerfCase):
         busy = ["sh", "-c", "i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done"]
         for number, options in enumerate((["-g"], ["--call-graph", "dwarf"], ["-z"], ["--threads"])):
             path = self.scratch / f"{number}.data"
-            command = ["perf", "record", "-N", "-B", "--no-bpf-event", "-e", "cpu-clock:u", *options, "-o", path, *busy]
+            command = ["perf", "record", "-N", "-B", "--no-bpf-event", "-e", "cpu-clock:u", "--user-callchains",
+                       *options, "-o", path, *busy]
             if subprocess.run(command, capture_output=True).returncode:
                 self.skipTest(f"perf cannot record with {options} here")
             expected = tool("perf", "script", "-i", path, "-F", "tid").split()

@@ -115,8 +115,9 @@ class Recorded(Case):
 
     def test_a_growing_file_is_followed_to_its_end(self):
         self.data.unlink(missing_ok=True)
-        with subprocess.Popen([*RECORD, "--no-buffering", "-g", "-o", self.data, self.framed, "600"]):
+        with subprocess.Popen([*RECORD, "--no-buffering", "-g", "-o", self.data, self.framed, "600"]) as perf:
             while not self.data.exists() or not self.data.stat().st_size:
+                self.assertFalse(perf.poll(), "perf failed")
                 time.sleep(0.01)
             text = run("top", "--follow", "--interval", "0.05", self.data).stdout
         self.assertEqual(sum(map(int, re.findall(r"Samples: (\d+)", text))), self.report("sample")[1])
