@@ -137,7 +137,8 @@ class Toolchains(RecordingCase):
         self.assertEqual(self.record_as_natively("./preempted").stdout, "recovered\n")
         self.assert_decodes()
 
-    def test_a_jit(self):
-        result = self.record_as_natively("node", "-e", "s = 0; for (let i = 0; i < 2e6; i++) s ^= i; console.log(s)")
-        self.assertIn("generated code is in", result.stderr)
+    def test_a_jit_is_named_by_its_own_jitdump(self):
+        script = "function spin() { s = 0; for (let i = 0; i < 2e6; i++) s ^= i; return s } console.log(spin())"
+        self.record_as_natively("node", "--perf-prof", "-e", script)
         self.assert_decodes()
+        self.assertRegex(self.tracefold("top", "--view", "flat").stdout, r"\.dump +\w+:\*spin ")

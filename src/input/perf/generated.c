@@ -214,6 +214,31 @@ static bool name_anonymous(struct trf_trace *trace, const struct trf_perf_proces
 	return trf_names_set_list(&process->anonymous->names, path, TRF_LIST_PERF_MAP, 0);
 }
 
+/* A runtime's own jitdump may lie beside a recording that has the recorder's. It has the names. */
+static bool name_by_runtime(struct trf_trace *trace, const struct trf_perf_process *process,
+			    const struct source *source)
+{
+	struct trf_jitdump runtimes = {0};
+	struct trf_file file;
+	char path[PATH_ROOM];
+	enum trf_status status = TRF_OK;
+
+	if (trace->is_emulated &&
+	    is_beside(trace->path, trf_path_name(source->module->path), path) &&
+	    (status = trf_trace_add_file(trace, path, &file, NULL)) == TRF_OK &&
+	    file.inode != source->module->binary.file.inode)
+		status = trf_jitdump_read(&file, &runtimes, NULL);
+	/* An earlier process may have had the same pid. */
+	if (runtimes.loads.count && !runtimes.counts_tsc &&
+	    TRF_LAST(&runtimes.loads)->time < process->jitdump_ns)
+		runtimes.loads.count = 0;
+
+	bool ok = status != TRF_ERROR_MEMORY &&
+		  trf_name_loads(source->module, &source->dump, NULL, &runtimes);
+	free(runtimes.loads.items);
+	return ok;
+}
+
 /* A child that wrote no map of its own runs the code of the parent that it is a copy of. */
 static bool add_names(const struct trf_perf_machine *machine, const struct source *sources,
 		      size_t index)
@@ -234,8 +259,11 @@ static bool add_names(const struct trf_perf_machine *machine, const struct sourc
 	if (has_map && !(check_map_file(trace, path) &&
 			 (!process->anonymous || name_anonymous(trace, process, path))))
 		return false;
-	return !source->module ||
-	       trf_name_loads(source->module, &source->dump, has_map ? path : NULL);
+	if (!source->module)
+		return true;
+	return has_map ? trf_name_loads(source->module, &source->dump, path,
+					&(struct trf_jitdump){0})
+		       : name_by_runtime(trace, process, source);
 }
 
 bool trf_perf_add_generated_code(struct trf_perf_machine *machine)

@@ -128,11 +128,25 @@ static bool name_load(struct namer *namer, const struct trf_jit_load *load)
 						   namer->module, load->file_offset);
 }
 
-static bool read_map(struct namer *namer, const char *path)
+/* The loads of a runtime's jitdump serve as the lines of a map. */
+static bool read_lines(struct trf_names *lines, const char *path,
+		       const struct trf_jitdump *runtimes)
+{
+	if (path)
+		return trf_names_set_list(lines, path, TRF_LIST_PERF_MAP, 0) &&
+		       trf_names_read_list(lines);
+	TRF_EACH(load, &runtimes->loads)
+		if (load->name && load->size &&
+		    !trf_names_add(lines, load->address, load->size, load->name,
+				   strlen(load->name)))
+			return false;
+	return true;
+}
+
+static bool read_map(struct namer *namer, const char *path, const struct trf_jitdump *runtimes)
 {
 	namer->forwards.modules = namer->backwards.modules = namer->loaded.modules = &namer->images;
-	if (!trf_names_set_list(&namer->lines, path, TRF_LIST_PERF_MAP, 0) ||
-	    !trf_names_read_list(&namer->lines) || !lay_out(namer, &namer->forwards))
+	if (!read_lines(&namer->lines, path, runtimes) || !lay_out(namer, &namer->forwards))
 		return false;
 
 	/* A line names many pieces, which all point to its one text. */
@@ -143,10 +157,11 @@ static bool read_map(struct namer *namer, const char *path)
 		lay_out(namer, &namer->backwards));
 }
 
-bool trf_name_loads(struct trf_module *module, const struct trf_jitdump *dump, const char *map_path)
+bool trf_name_loads(struct trf_module *module, const struct trf_jitdump *dump, const char *map_path,
+		    const struct trf_jitdump *runtimes)
 {
 	struct namer namer = {.module = module};
-	bool ok = !map_path || read_map(&namer, map_path);
+	bool ok = !(map_path || runtimes->loads.count) || read_map(&namer, map_path, runtimes);
 
 	TRF_EACH(load, &dump->loads)
 		ok = ok && (!load->name || !load->size || name_load(&namer, load));

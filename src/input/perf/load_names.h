@@ -1,6 +1,6 @@
 /*
  * Names for the loads of a jitdump. tracefold's recorder sees generated code but not what it is,
- * and calls it all [generated]. The runtime's perf-PID.map says the rest.
+ * and calls it all [generated]. The runtime's perf-PID.map or own jitdump says the rest.
  */
 #ifndef TRF_INPUT_PERF_LOAD_NAMES_H
 #define TRF_INPUT_PERF_LOAD_NAMES_H
@@ -8,8 +8,9 @@
 #include "code/module.h"
 #include "input/perf/jitdump.h"
 
-/* @p module is the jitdump. @p map_path may be NULL. False if memory ran out. */
-bool trf_name_loads(struct trf_module *module, const struct trf_jitdump *dump,
-		    const char *map_path);
+/* @p module is the jitdump. @p map_path may be NULL, and @p runtimes empty. False if memory ran
+ * out. */
+bool trf_name_loads(struct trf_module *module, const struct trf_jitdump *dump, const char *map_path,
+		    const struct trf_jitdump *runtimes);
 
 #endif
