@@ -110,4 +110,5 @@ class account_row(Structure):
 
 class account_result(Structure):
     _fields_ = [("clock", calls_clock), ("rows", POINTER(account_row)), ("slowest", c_void_p),
-                *each(c_size_t, "row_count slowest_count"), *each(c_uint64, "incomplete_calls calls_over_gaps")]
+                *each(c_size_t, "row_count slowest_count"),
+                *each(c_uint64, "incomplete_calls calls_over_gaps suspensions")]
