@@ -27,9 +27,13 @@ struct block {
 
 bool trf_pt_bulk_available(void)
 {
-	/* AMD's pext was microcode before Zen 3. */
-	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-	       !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");
+	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+
+/* AMD's was microcode before Zen 3. */
+static bool has_fast_pext(void)
+{
+	return !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");
 }
 
 VECTOR_CODE static inline __m256i load(const uint8_t *bytes)
@@ -95,9 +99,29 @@ VECTOR_CODE static inline void classify(struct block *block, unsigned half, cons
 	chain_groups(block, half, _mm256_sub_epi8(_mm256_sub_epi8(tip_payload, mtcs | cyc2), cyc3));
 }
 
-/* Each group byte-swapped, so that older bits are higher, and a mask of its TNT bits. */
+/*
+ * As pext on each group, for masks that are a run from bit 1 in each byte. Neighbours are joined
+ * three times over: the higher is multiplied by 2 to the power of the lower's length.
+ */
+VECTOR_CODE static inline __m256i extract_runs(__m256i bytes, __m256i masks)
+{
+	__m256i values = _mm256_srli_epi16(bytes & masks, 1);
+	__m256i powers = _mm256_add_epi8(_mm256_srli_epi16(masks, 1), ALL(1));
+
+	values = _mm256_maddubs_epi16(values, _mm256_slli_epi16(powers, 8) | _mm256_set1_epi16(1));
+	powers = _mm256_maddubs_epi16(powers, _mm256_srli_epi16(powers, 8));
+	values = _mm256_madd_epi16(values, _mm256_slli_epi32(powers, 16) | _mm256_set1_epi32(1));
+	powers = _mm256_madd_epi16(powers, _mm256_srli_epi32(powers, 16));
+	return _mm256_add_epi64(_mm256_mul_epu32(_mm256_srli_epi64(values, 32), powers),
+				values & _mm256_set1_epi64x(UINT32_MAX));
+}
+
+/*
+ * Each group byte-swapped, so that older bits are higher, and a mask of its TNT bits. Unless it is
+ * left to pext, each word then has only those bits.
+ */
 VECTOR_CODE static inline void find_tnt_bits(const uint8_t *at, uint32_t firsts, uint64_t *words,
-					     uint64_t *masks)
+					     uint64_t *masks, bool uses_pext)
 {
 	__m256i bytes = _mm256_shuffle_epi8(
 		load(at), LANES(7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8));
@@ -112,9 +136,10 @@ VECTOR_CODE static inline void find_tnt_bits(const uint8_t *at, uint32_t firsts,
 	__m256i high = _mm256_shuffle_epi8(
 		LANES(0, 14, 30, 30, 62, 62, 62, 62, 126, 126, 126, 126, 126, 126, 126, 126),
 		upper_nibbles(bytes));
+	__m256i runs = (low | high) & is_tnt;
 
-	_mm256_store_si256((__m256i *)words, bytes);
-	_mm256_store_si256((__m256i *)masks, (low | high) & is_tnt);
+	_mm256_store_si256((__m256i *)words, uses_pext ? bytes : extract_runs(bytes, runs));
+	_mm256_store_si256((__m256i *)masks, runs);
 }
 
 /* Feeds the clock, and returns the MTC that would reach the deadline as a bit, or 0. */
@@ -128,8 +153,8 @@ VECTOR_CODE static inline uint64_t take_mtcs(struct trf_pt_bulk *bulk, const uin
 	return _blsi_u64(mtcs);
 }
 
-VECTOR_CODE const uint8_t *trf_pt_bulk_scan(struct trf_pt_bulk *bulk, const uint8_t *at,
-					    const uint8_t *end)
+VECTOR_CODE static inline __attribute__((always_inline)) const uint8_t *
+scan(struct trf_pt_bulk *bulk, const uint8_t *at, const uint8_t *end, bool uses_pext)
 {
 	struct trf_pt_segment *segment = bulk->segment;
 	struct trf_pt_stop *stops = segment->stops.items;
@@ -165,13 +190,15 @@ VECTOR_CODE const uint8_t *trf_pt_bulk_scan(struct trf_pt_bulk *bulk, const uint
 			firsts &= rare - 1;
 		}
 
-		find_tnt_bits(at, firsts, words, masks);
-		find_tnt_bits(at + 32, firsts >> 32, words + 4, masks + 4);
+		find_tnt_bits(at, firsts, words, masks, uses_pext);
+		find_tnt_bits(at + 32, firsts >> 32, words + 4, masks + 4, uses_pext);
 		__asm__("" : "+m"(words), "+m"(masks));
 #pragma GCC unroll 8
 		for (unsigned group = 0; group < GROUPS; group++) {
 			positions[group] = bits.count;
-			trf_bits_append(&bits, _pext_u64(words[group], masks[group]),
+			trf_bits_append(&bits,
+					uses_pext ? _pext_u64(words[group], masks[group])
+						  : words[group],
 					_mm_popcnt_u64(masks[group]));
 		}
 
@@ -189,6 +216,12 @@ VECTOR_CODE const uint8_t *trf_pt_bulk_scan(struct trf_pt_bulk *bulk, const uint
 	bulk->packets.last_ip = last_ip;
 	bulk->bits = bits;
 	return rare ? at - BLOCK + _tzcnt_u64(rare) : at + (entry & 63) / 8;
+}
+
+VECTOR_CODE const uint8_t *trf_pt_bulk_scan(struct trf_pt_bulk *bulk, const uint8_t *at,
+					    const uint8_t *end)
+{
+	return has_fast_pext() ? scan(bulk, at, end, true) : scan(bulk, at, end, false);
 }
 
 #else

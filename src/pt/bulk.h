@@ -35,7 +35,7 @@ struct trf_pt_bulk {
 	bool stops_at_timing; /* All MTC and CYC are. Otherwise CYC is skipped. */
 };
 
-/* Whether this CPU has the instructions for trf_pt_bulk_scan(), and runs them fast. */
+/* Whether this CPU has the instructions for trf_pt_bulk_scan(). */
 bool trf_pt_bulk_available(void);
 
 /* Whether a packet with this first byte is a PAD, a short TNT or a TIP. */
