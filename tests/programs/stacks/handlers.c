@@ -16,7 +16,7 @@ static struct handler *innermost;
 
 KEPT static void run(int depth);
 
-KEPT static void protect(int depth)
+KEPT static void protect(int depth) /* NOLINT(misc-no-recursion) */
 {
 	struct handler own = {.outer = innermost};
 
@@ -26,7 +26,7 @@ KEPT static void protect(int depth)
 	innermost = own.outer;
 }
 
-KEPT static void run(int depth)
+KEPT static void run(int depth) /* NOLINT(misc-no-recursion) */
 {
 	if (!depth) {
 #ifdef SKIPS
