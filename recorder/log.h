@@ -9,6 +9,7 @@
 #define TRF_RECORDER_LOG_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Each is followed by an address of 7 bytes. */
@@ -44,6 +45,11 @@ struct mark {
 	uint64_t record, time;
 	uint64_t count, hash; /* These are left out unless the session counts. */
 };
+
+static inline size_t mark_size(bool counts)
+{
+	return counts ? sizeof(struct mark) : offsetof(struct mark, count);
+}
 
 enum note_kind {
 	NOTE_EXEC,	 /* A program begins. The text is its name. */

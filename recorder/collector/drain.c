@@ -98,8 +98,7 @@ static void take_mark(struct collector *collector, struct member *member, const 
 static const uint8_t *take_stretch(struct collector *collector, struct member *member,
 				   const uint8_t *log, const uint8_t *end)
 {
-	size_t mark_bytes =
-		collector->session->counts ? sizeof(struct mark) : offsetof(struct mark, count);
+	size_t mark_bytes = mark_size(collector->session->counts);
 	const struct encoder before = member->packer.encoder;
 	struct mark mark = {0};
 	struct note note;

@@ -57,6 +57,7 @@ static void inherit(struct thread *child, const struct thread *parent,
 {
 	child->parent_pid = parent->process->pid;
 	child->parent_tid = parent->tid;
+	child->clone_flags = cloning->flags;
 	child->registers[REG_RAX] = 0;
 	if (cloning->stack_pointer)
 		child->registers[REG_RSP] = cloning->stack_pointer;
@@ -68,7 +69,7 @@ static void inherit(struct thread *child, const struct thread *parent,
 	}
 }
 
-static _Noreturn void announce_birth(struct thread *thread, uint64_t flags)
+static _Noreturn void announce_birth(struct thread *thread)
 {
 	bool is_process = thread->tid == thread->process->pid;
 
@@ -80,7 +81,7 @@ static _Noreturn void announce_birth(struct thread *thread, uint64_t flags)
 		thread->slot->pid = thread->slot->tid = 0;
 		leave_process(thread, UNRECORDED_NAMESPACE);
 	}
-	if (flags & CLONE_CLEAR_SIGHAND)
+	if (thread->clone_flags & CLONE_CLEAR_SIGHAND)
 		signals_take_over(thread->process);
 	log_name(thread, (struct note){.kind = NOTE_CLONE,
 				       .pid = thread->parent_pid,
@@ -93,7 +94,7 @@ static _Noreturn void announce_birth(struct thread *thread, uint64_t flags)
 void start_cloned(struct thread *thread)
 {
 	thread_adopt(thread);
-	announce_birth(thread, thread->clone_flags);
+	announce_birth(thread);
 }
 
 static long share_memory(struct thread *thread, struct cloning *cloning, uint32_t slot_index)
@@ -117,7 +118,6 @@ static long share_memory(struct thread *thread, struct cloning *cloning, uint32_
 	memcpy(child->registers, thread->registers, sizeof(child->registers));
 	inherit(child, thread, cloning);
 	child->is_vforked = is_vfork;
-	child->clone_flags = cloning->flags;
 	child->mask = thread->mask;
 	if (is_vfork)
 		child->alternate_stack = thread->alternate_stack;
@@ -174,7 +174,7 @@ static _Noreturn void start_forked(struct thread *thread, const struct cloning *
 		run_unrecorded(thread);
 	}
 	thread_adopt(thread);
-	announce_birth(thread, cloning->flags);
+	announce_birth(thread);
 }
 
 static long copy_memory(struct thread *thread, struct cloning *cloning, uint32_t slot_index)

@@ -82,7 +82,7 @@ void log_mark(struct thread *thread, enum log_record kind)
 		adapt_stride(thread, mark.time - before);
 	thread->is_tracing = kind == LOG_TICK || kind == LOG_ON;
 	memcpy(thread->log, &mark, sizeof(mark));
-	thread->log += space.session->counts ? sizeof(mark) : offsetof(struct mark, count);
+	thread->log += mark_size(space.session->counts);
 	publish(thread);
 	thread->next_tick = thread->log + next_stride(thread);
 }

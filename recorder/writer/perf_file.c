@@ -1,6 +1,7 @@
 #include "perf_file.h"
 
 #include "base/error.h"
+#include "input/perf/record.h"
 #include "output.h"
 
 #include <errno.h>
@@ -13,7 +14,6 @@
 enum { HEADER_BYTES = 104, ATTR_BYTES = 128, SECTION_BYTES = 16, FIXED_FEATURE_BYTES = 512 };
 enum { PT_PMU = 8, PT_ID = 1, SIDEBAND_ID = 2, EVENT_COUNT = 2 };
 enum { FINISHED_ROUND = 68, AUXTRACE_INFO = 70, AUXTRACE = 71, TIME_CONV = 79 };
-enum { MISC_BUILD_ID_SIZE = 1 << 15 };
 
 /* The bits of an intel_pt event's config. */
 enum {
@@ -213,7 +213,7 @@ void perf_file_add_mapping(struct perf_file *file, struct task task, const struc
 void perf_file_add_build_id(struct perf_file *file, const char *path, const struct build_id *id)
 {
 	struct perf_event_header header = {
-		.misc = PERF_RECORD_MISC_USER | MISC_BUILD_ID_SIZE,
+		.misc = PERF_RECORD_MISC_USER | TRF_PERF_MISC_BUILD_ID_SIZE,
 		.size = sizeof(header) + 4 + BUILD_ID_BYTES + 4 + padded_size(path),
 	};
 
