@@ -19,7 +19,9 @@ static bool add_worker(struct collector *collector)
 	bool is_added = collector->worker_count < collector->max_workers &&
 			!pthread_create(&collector->workers[collector->worker_count], NULL, work,
 					collector);
-	collector->worker_count += is_added;
+	/* Only when it changes: workers_stop() reads the count with no lock, once it is final. */
+	if (is_added)
+		collector->worker_count++;
 	pthread_mutex_unlock(&collector->lock);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return is_added;
