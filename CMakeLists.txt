@@ -40,7 +40,7 @@ target_include_directories(library_objects PRIVATE include src)
 target_compile_definitions(library_objects PRIVATE TRF_VERSION="${PROJECT_VERSION}")
 target_compile_options(library_objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(library_objects PRIVATE PkgConfig::PACKAGES)
-include(src/output/html/embed.cmake)
+include(src/view/html/embed.cmake)
 embed_report_page(library_objects)
 
 add_library(libtracefold STATIC $<TARGET_OBJECTS:library_objects>)

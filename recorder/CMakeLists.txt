@@ -16,7 +16,7 @@ string(REGEX REPLACE "(^| )(-fsanitize|-fprofile|--coverage|-flto|-pg|-specs)[^ 
        "${CMAKE_C_FLAGS}")
 set(CMAKE_EXE_LINKER_FLAGS "")
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.[cS] translator/*.c)
-add_executable(runtime ${runtime_sources} ../src/code/x86_encoding.c ../src/code/x86_flow.c)
+add_executable(runtime ${runtime_sources} ../src/arch/x86/encoding.c ../src/arch/x86/flow.c)
 get_directory_property(options COMPILE_OPTIONS)
 list(FILTER options EXCLUDE REGEX sanitize)
 set(freestanding -O2 -fPIE -ffreestanding -fbuiltin -mgeneral-regs-only -fno-stack-protector

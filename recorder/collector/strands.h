@@ -1,5 +1,5 @@
 /*
- * Follows a thread's stack pointer, and writes the hints of pt/hint_format.h where control flow
+ * Follows a thread's stack pointer, and writes the hints of flow/hint_format.h where control flow
  * alone would leave a decoder in doubt: at longjmp, exceptions, signals and switches of stacks.
  *
  * It keeps only the calls that were made since the thread last changed stacks. When it leaves a

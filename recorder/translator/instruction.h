@@ -2,7 +2,7 @@
 #ifndef TRF_RECORDER_TRANSLATOR_INSTRUCTION_H
 #define TRF_RECORDER_TRANSLATOR_INSTRUCTION_H
 
-#include "code/x86_encoding.h"
+#include "arch/x86/encoding.h"
 #include "runtime/runtime.h"
 
 #pragma GCC visibility push(hidden)

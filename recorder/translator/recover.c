@@ -1,6 +1,6 @@
 /* From a fault in translated code back to the program's instruction. */
+#include "arch/x86/encoding.h"
 #include "cache.h"
-#include "code/x86_encoding.h"
 
 /* Where a context has the registers that can stand in for %rip, by their numbers. */
 static const uint8_t scratch_places[16] = {

@@ -4,8 +4,8 @@
  */
 #include "regions.h"
 
+#include "arch/x86/encoding.h"
 #include "cache.h"
-#include "code/x86_encoding.h"
 
 /* New code goes on for as long as changed bytes are no further apart than this. */
 enum { LONGEST_UNCHANGED = 32 };

@@ -2,7 +2,7 @@
 #ifndef TRF_RECORDER_ENCODER_H
 #define TRF_RECORDER_ENCODER_H
 
-#include "pt/hint_format.h"
+#include "flow/hint_format.h"
 
 #include <endian.h>
 #include <stdbool.h>

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "code/running_kernel.h"
-#include "code/stores.h"
+#include "binary/elf/stores.h"
+#include "binary/symbols/running_kernel.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>

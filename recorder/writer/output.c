@@ -1,7 +1,7 @@
 #include "output.h"
 
 #include "base/error.h"
-#include "input/perf/header.h"
+#include "format/perf/file/header.h"
 
 #include <dirent.h>
 #include <errno.h>

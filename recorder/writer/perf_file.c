@@ -1,7 +1,7 @@
 #include "perf_file.h"
 
 #include "base/error.h"
-#include "input/perf/record.h"
+#include "format/perf/file/record.h"
 #include "output.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "profile/call_graph.h"
 
-#include "trace/trace.h"
+#include "recording/trace.h"
 
 #include <string.h>
 

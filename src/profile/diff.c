@@ -1,6 +1,6 @@
 /* Two profiles on one tree. */
 #include "base/options.h"
-#include "code/wanted.h"
+#include "binary/space/wanted.h"
 #include "profile/merge.h"
 #include "profile/weights.h"
 
@@ -81,11 +81,11 @@ static enum trf_status join_sides(struct trf_profile *joint,
 		trf_kinship_init(&kinship, profiles) ? TRF_OK : trf_no_memory(error);
 
 	for (int side = TRF_BEFORE; status == TRF_OK && side <= TRF_AFTER; side++) {
-		struct trf_portion_rule rule = {.by_stack = true,
-						.ignore_images = ignore_images,
-						.kinship = &kinship,
-						.only = metrics[side],
-						.metric_name = SIDES[side]};
+		struct trf_merge_rule rule = {.by_stack = true,
+					      .ignore_images = ignore_images,
+					      .kinship = &kinship,
+					      .only = metrics[side],
+					      .metric_name = SIDES[side]};
 
 		status = trf_profile_absorb(joint, profiles[side], &rule, error);
 	}

@@ -1,7 +1,7 @@
 #include "profile/kinship.h"
 
-#include "code/image_names.h"
-#include "code/name.h"
+#include "binary/space/image_names.h"
+#include "binary/symbols/name.h"
 
 enum { BOTH_SIDES = 3, HAS_COMMON_FORM = 4 };
 

@@ -2,16 +2,16 @@
 
 #include "base/options.h"
 #include "base/parallel.h"
-#include "code/name.h"
+#include "binary/symbols/name.h"
 #include "profile/rows.h"
-#include "trace/trace.h"
+#include "recording/trace.h"
 
 /* What the source's numbers become. */
 struct numbers {
 	uint32_t *functions, *paths, *metrics;
 };
 
-static bool is_taken(const struct trf_profile *source, const struct trf_portion_rule *rule,
+static bool is_taken(const struct trf_profile *source, const struct trf_merge_rule *rule,
 		     uint32_t metric)
 {
 	const struct trf_metric *candidate = &source->metrics.items[metric];
@@ -20,7 +20,7 @@ static bool is_taken(const struct trf_profile *source, const struct trf_portion_
 }
 
 static bool add_function(struct trf_profile *profile, const struct trf_function *function,
-			 const struct trf_portion_rule *rule, uint32_t *number)
+			 const struct trf_merge_rule *rule, uint32_t *number)
 {
 	char *name = strdup(function->name),
 	     *image = strdup(rule->ignore_images ? "" : function->image);
@@ -43,7 +43,7 @@ static bool add_function(struct trf_profile *profile, const struct trf_function 
 }
 
 static bool add_names(struct trf_profile *profile, const struct trf_profile *source,
-		      const struct trf_portion_rule *rule, const struct numbers *numbers)
+		      const struct trf_merge_rule *rule, const struct numbers *numbers)
 {
 	for (size_t i = 0; i < source->functions.count; i++) {
 		const struct trf_function *function = &source->functions.items[i];
@@ -92,7 +92,7 @@ static bool add_paths(struct trf_profile *profile, const struct trf_profile *sou
 }
 
 static enum trf_status add_costs(struct trf_profile *profile, const struct trf_profile *source,
-				 const struct trf_portion_rule *rule, const struct numbers *numbers,
+				 const struct trf_merge_rule *rule, const struct numbers *numbers,
 				 struct trf_error *error)
 {
 	const struct trf_metric *metrics = source->metrics.items;
@@ -128,7 +128,7 @@ static enum trf_status add_costs(struct trf_profile *profile, const struct trf_p
 }
 
 enum trf_status trf_profile_absorb(struct trf_profile *profile, const struct trf_profile *source,
-				   const struct trf_portion_rule *rule, struct trf_error *error)
+				   const struct trf_merge_rule *rule, struct trf_error *error)
 {
 	size_t paths = source->paths.nodes.count, functions = source->functions.count;
 	uint32_t *all = calloc(paths + functions + source->metrics.count, sizeof(*all));
@@ -151,7 +151,7 @@ struct loaded {
 };
 
 struct merger {
-	struct trf_portion_rule rule;
+	struct trf_merge_rule rule;
 	struct trf_profile *sum;
 	size_t entries, entries_when_compacted;
 

@@ -7,7 +7,7 @@
 #include <tracefold/combine.h>
 
 /* Zeroed, it takes everything. */
-struct trf_portion_rule {
+struct trf_merge_rule {
 	bool by_stack, ignore_images, keeps_xray_ids;
 	bool drops_clones; /* The names may be symbols, as other tools write them. */
 	const struct trf_kinship *kinship; /* Or NULL. */
@@ -17,6 +17,6 @@ struct trf_portion_rule {
 };
 
 enum trf_status trf_profile_absorb(struct trf_profile *profile, const struct trf_profile *source,
-				   const struct trf_portion_rule *rule, struct trf_error *error);
+				   const struct trf_merge_rule *rule, struct trf_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 /* libFuzzer's entry points. `./dev fuzz` names the target and its folder in the environment. */
 #include "fuzz/views.h"
 
-#include "input/format.h"
+#include "format/reading/format.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef TRF_TESTS_PROGRAM_H
 #define TRF_TESTS_PROGRAM_H
 
+#include "arch/x86/x86.h"
 #include "base/vector.h"
-#include "code/x86.h"
 
 enum { MAX_FUNCTIONS = 24, CODE_OFFSET = 4096 };
 

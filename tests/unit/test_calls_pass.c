@@ -1,8 +1,8 @@
 /* The pass over slices, on several cores, against the plain stream of calls. */
+#include "stack/replay/events.h"
 #include "support/check.h"
 #include "support/random.h"
 #include "support/walk.h"
-#include "trace/pt_calls.h"
 
 #include <stdatomic.h>
 

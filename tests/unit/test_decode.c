@@ -1,9 +1,9 @@
 /* Random programs and paths, encoded by libipt, against the path that is known. */
-#include "pt/lanes.h"
+#include "index/counts.h"
+#include "source/pt/walk/lanes.h"
 #include "support/check.h"
 #include "support/random.h"
 #include "support/walk.h"
-#include "trace/counts.h"
 
 #include <intel-pt.h>
 
@@ -130,14 +130,14 @@ static void damage(struct walk *walk, uint64_t *random, size_t from, size_t to)
 			random_below(random, 256);
 }
 
-static void walk_segment(struct trf_trace *trace, const struct trf_portion *portion, bool is_fast,
+static void walk_segment(struct trf_trace *trace, const struct trf_chunk *chunk, bool is_fast,
 			 struct trf_walk *result)
 {
 	struct trf_walker walker = {.table = trace->indexed_with,
 				    .cache = calloc(1, sizeof(*walker.cache))};
 
-	assert_true(trf_walker_start(&walker, portion->extent, is_fast ? 0 : TRF_SCAN_PORTABLE,
-				     result));
+	assert_true(
+		trf_walker_start(&walker, chunk->segment, is_fast ? 0 : TRF_SCAN_PORTABLE, result));
 	if (is_fast)
 		trf_lanes_skip(&walker, UINT64_MAX);
 	while (walker.state != TRF_WALK_DONE && trf_walker_reserve(&walker, 1))
@@ -147,12 +147,12 @@ static void walk_segment(struct trf_trace *trace, const struct trf_portion *port
 	trf_walker_free(&walker);
 }
 
-static void assert_walks_agree(struct trf_trace *trace, const struct trf_portion *portion)
+static void assert_walks_agree(struct trf_trace *trace, const struct trf_chunk *chunk)
 {
 	struct trf_walk fast = {0}, careful = {0};
 
-	walk_segment(trace, portion, true, &fast);
-	walk_segment(trace, portion, false, &careful);
+	walk_segment(trace, chunk, true, &fast);
+	walk_segment(trace, chunk, false, &careful);
 	assert_int_equal(fast.items, careful.items);
 	assert_int_equal(fast.marks.count, careful.marks.count);
 	for (size_t i = 0; i < fast.marks.count; i++) {
@@ -183,8 +183,8 @@ static void fast_and_careful_walks_agree_on_damage(void **state)
 		struct trf_trace *trace = walk_open(&walk, 1);
 		assert_ok(seed % 2 ? trf_trace_decode(trace, NULL)
 				   : trf_trace_follow_stacks(trace, false, NULL));
-		TRF_EACH(portion, &trf_trace_thread(trace, 0)->index.portions)
-			assert_walks_agree(trace, portion);
+		TRF_EACH(chunk, &trf_trace_thread(trace, 0)->index.chunks)
+			assert_walks_agree(trace, chunk);
 		trf_trace_close(trace);
 		walk_free(&walk);
 	}

@@ -1,5 +1,5 @@
 /* Numbers as text, against printf. */
-#include "output/digits.h"
+#include "base/output/digits.h"
 #include "support/check.h"
 #include "support/random.h"
 

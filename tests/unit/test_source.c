@@ -1,11 +1,11 @@
-#include "code/debug_file.h"
-#include "code/source.h"
+#include "binary/dwarf/lines.h"
+#include "binary/elf/debug_file.h"
 
 #include "programs/symbols/fixture.h"
 
 struct opened {
 	struct trf_binary binary, debug;
-	struct trf_source *source;
+	struct trf_lines *source;
 };
 
 static void open_source(struct opened *opened, const char *path)
@@ -13,13 +13,13 @@ static void open_source(struct opened *opened, const char *path)
 	opened->binary = open_binary(path);
 
 	bool has_debug = trf_debug_file_open(&opened->binary, NULL, &opened->debug, NULL);
-	opened->source = trf_source_open(&opened->binary, has_debug ? &opened->debug : NULL, NULL);
+	opened->source = trf_lines_open(&opened->binary, has_debug ? &opened->debug : NULL, NULL);
 	assert_non_null(opened->source);
 }
 
 static void close_source(struct opened *opened)
 {
-	trf_source_close(opened->source);
+	trf_lines_close(opened->source);
 	trf_binary_close(&opened->debug);
 	trf_binary_close(&opened->binary);
 }
@@ -28,7 +28,7 @@ static struct trf_source_position find(const struct opened *opened, uint64_t vad
 {
 	struct trf_source_position position;
 
-	assert_true(trf_source_find(opened->source, vaddr, &position));
+	assert_true(trf_lines_find(opened->source, vaddr, &position));
 	return position;
 }
 

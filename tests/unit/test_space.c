@@ -1,5 +1,5 @@
 /* Random histories of mappings, against a table of every page at every time. */
-#include "code/space.h"
+#include "binary/space/space.h"
 #include "support/check.h"
 #include "support/random.h"
 
@@ -29,7 +29,7 @@ static void change(struct trf_space *space, uint64_t *random, uint64_t tsc, uint
 		pages[page] = maps ? 1 + (offset + page - first) * PAGE : 0;
 }
 
-static void views_show_what_was_mapped(void **state)
+static void layouts_show_what_was_mapped(void **state)
 {
 	static uint64_t truth[TIMES][PAGES];
 
@@ -47,14 +47,15 @@ static void views_show_what_was_mapped(void **state)
 		/* Live input reads a space that is still being built. */
 		assert_true(seed % 2 || trf_space_seal(&space));
 		for (uint64_t at = 0; at < (uint64_t)TIMES * PAGES; at++) {
-			struct trf_view view = trf_space_view(&space, at / PAGES, &until);
-			const struct trf_mapping *mapping = trf_view_find(view, at % PAGES * PAGE);
-			struct trf_place place = trf_view_place(view, at % PAGES * PAGE);
+			struct trf_layout layout = trf_space_layout(&space, at / PAGES, &until);
+			const struct trf_mapping *mapping =
+				trf_layout_find(layout, at % PAGES * PAGE);
+			struct trf_place place = trf_layout_place(layout, at % PAGES * PAGE);
 
 			assert_int_equal(place.module ? 1 + place.file_offset : 0,
 					 truth[at / PAGES][at % PAGES]);
 			assert_true(!mapping || seed % 2 ||
-				    trf_view_find_image(view, mapping->image) == mapping);
+				    trf_layout_find_image(layout, mapping->image) == mapping);
 		}
 		trf_space_free(&space);
 		trf_modules_free(&modules);
@@ -65,7 +66,7 @@ static void many_copies_of_one_image_stay_apart(void **state)
 {
 	struct trf_modules modules = {0};
 	struct trf_space space = {.modules = &modules};
-	struct trf_view view = {&space, 0};
+	struct trf_layout layout = {&space, 0};
 
 	(void)state;
 	for (uint64_t copy = COPIES; copy; copy--)
@@ -77,7 +78,8 @@ static void many_copies_of_one_image_stay_apart(void **state)
 	assert_true(trf_space_seal(&space));
 	for (uint64_t address = 2 * PAGE; address <= 2 * COPIES * PAGE; address += 2 * PAGE)
 		assert_int_equal(
-			trf_view_find_image(view, trf_view_find(view, address)->image)->start,
+			trf_layout_find_image(layout, trf_layout_find(layout, address)->image)
+				->start,
 			address);
 	trf_space_free(&space);
 	trf_modules_free(&modules);
@@ -86,7 +88,7 @@ static void many_copies_of_one_image_stay_apart(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(views_show_what_was_mapped),
+		cmocka_unit_test(layouts_show_what_was_mapped),
 		cmocka_unit_test(many_copies_of_one_image_stay_apart),
 	};
 

@@ -1,5 +1,5 @@
-#include "code/debug_file.h"
-#include "code/symbols.h"
+#include "binary/elf/debug_file.h"
+#include "binary/symbols/symbols.h"
 
 #include "programs/symbols/fixture.h"
 

@@ -1,5 +1,5 @@
 /* Known instructions. The lengths and the text are those of LLVM 22's disassembler. */
-#include "code/x86.h"
+#include "arch/x86/x86.h"
 
 #include "base/vector.h"
 

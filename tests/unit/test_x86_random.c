@@ -1,8 +1,8 @@
 /* Seeded random bytes: decoding stays inside its input, and agrees with libipt. */
-#include "code/x86.h"
+#include "arch/x86/x86.h"
 
+#include "arch/x86/encoding.h"
 #include "base/vector.h"
-#include "code/x86_encoding.h"
 
 #include <endian.h>
 #include <intel-pt.h>

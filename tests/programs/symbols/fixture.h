@@ -2,7 +2,7 @@
 #ifndef TRF_TESTS_SYMBOLS_FIXTURE_H
 #define TRF_TESTS_SYMBOLS_FIXTURE_H
 
-#include "code/binary.h"
+#include "binary/elf/binary.h"
 
 #include <elf.h>
 #include <inttypes.h>

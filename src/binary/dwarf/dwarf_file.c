@@ -1,0 +1,211 @@
+#include "binary/dwarf/dwarf_file.h"
+
+#include "base/pages.h"
+#include "binary/elf/debug_file.h"
+#include "binary/elf/section.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <setjmp.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+/* No deflate stream unpacks to more than this many times its size, and no DWARF packs better. */
+enum { MOST_DEFLATION = 1032 };
+enum { COMPRESSED_BY_ZSTD = 2 }; /* Older C libraries have no name for it. */
+
+/* Set only while a guard runs. libdw's handler takes no argument that could carry it. */
+static _Thread_local jmp_buf *escape;
+
+__attribute__((noreturn)) static void abandon_work(void)
+{
+	longjmp(*escape, 1);
+}
+
+bool trf_dwarf_guard(bool (*work)(void *context), void *context)
+{
+	jmp_buf here, *outer = escape;
+
+	if (setjmp(here)) {
+		escape = outer;
+		return false;
+	}
+	escape = &here;
+	bool ok = work(context);
+	escape = outer;
+	return ok;
+}
+
+/*
+ * libdw inflates every section that it knows at once, so those that we never read are hidden from
+ * it. So is the link to the dwz file, which it would follow without checking the build id.
+ */
+static bool is_unused(const char *name)
+{
+	static const char *const prefixes[] = {".debug_loc",	 ".debug_mac",	      ".debug_pub",
+					       ".debug_aranges", ".gnu_debugaltlink", ".debug_sup"};
+
+	for (size_t i = 0; i < TRF_COUNT(prefixes); i++)
+		if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	return false;
+}
+
+/* libdeflate is three times as fast as libdw's zlib, and libdw has zstd only from 0.189. */
+static bool unpack(struct trf_dwarf_file *file, const GElf_Chdr *header, struct trf_reader packed,
+		   void *bytes)
+{
+	if (header->ch_type == COMPRESSED_BY_ZSTD) {
+		ZSTD_DCtx *context = ZSTD_createDCtx();
+		bool is_whole =
+			context && ZSTD_decompressDCtx(context, bytes, header->ch_size, packed.data,
+						       packed.size) == header->ch_size;
+
+		file->lacks_memory |= !context;
+		ZSTD_freeDCtx(context);
+		return is_whole;
+	}
+
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool is_whole = inflater && header->ch_type == ELFCOMPRESS_ZLIB &&
+			libdeflate_zlib_decompress(inflater, packed.data, packed.size, bytes,
+						   header->ch_size, NULL) == LIBDEFLATE_SUCCESS;
+	file->lacks_memory |= !inflater;
+	libdeflate_free_decompressor(inflater);
+	return is_whole;
+}
+
+static bool inflate_section(struct trf_dwarf_file *file, Elf *elf, struct trf_section *section)
+{
+	size_t header_size = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
+	Elf_Data *raw = elf_rawdata(section->handle, NULL),
+		 *data = trf_section_data(section->handle);
+	GElf_Chdr header;
+
+	if (!raw || !data || !gelf_getchdr(section->handle, &header) ||
+	    header.ch_size / MOST_DEFLATION > raw->d_size)
+		return false;
+
+	struct trf_reader packed = {.data = (uint8_t *)raw->d_buf + header_size,
+				    .size = raw->d_size - header_size};
+	void *bytes = malloc(header.ch_size + 1);
+	if (!bytes || !TRF_PUSH(&file->inflated, bytes)) {
+		free(bytes);
+		file->lacks_memory = true;
+		return false;
+	}
+	trf_pages_prefer_huge(bytes, header.ch_size);
+	if (!unpack(file, &header, packed, bytes))
+		return false;
+	raw->d_buf = data->d_buf = bytes;
+	raw->d_size = data->d_size = section->header.sh_size = header.ch_size;
+	raw->d_type = data->d_type = ELF_T_BYTE;
+	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	return true;
+}
+
+static void prepare_sections(struct trf_dwarf_file *file, Elf *elf)
+{
+	for (struct trf_section section = {0}; trf_section_next(elf, &section);) {
+		if (is_unused(section.name)) {
+			section.header.sh_type = SHT_NOBITS;
+		} else if (section.header.sh_flags & SHF_COMPRESSED &&
+			   section.header.sh_type != SHT_NOBITS &&
+			   !inflate_section(file, elf, &section)) {
+			trf_problem_note(file->problem,
+					 "offset %" PRIu64
+					 ": %s is damaged, or packed by neither zlib nor zstd",
+					 section.header.sh_offset, section.name);
+			section.header.sh_type = SHT_NOBITS;
+		}
+		gelf_update_shdr(section.handle, &section.header);
+	}
+}
+
+/* Inflating rewrites section headers, so the binary's own read-only handle will not do. */
+static Dwarf *begin(struct trf_dwarf_file *owner, const struct trf_file *file, Elf **elf)
+{
+	int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	Dwarf *dwarf = NULL;
+	struct stat facts;
+
+	if (descriptor < 0) {
+		trf_problem_note(owner->problem, "%s cannot be opened again: %m", file->path);
+		return NULL;
+	}
+	errno = 0;
+	if (fstat(descriptor, &facts) == 0 && facts.st_dev == file->device &&
+	    facts.st_ino == file->inode)
+		*elf = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
+	if (*elf) {
+		prepare_sections(owner, *elf);
+		errno = 0; /* libdw passes over a section that it has no room to inflate. */
+		dwarf = dwarf_begin_elf(*elf, DWARF_C_READ, NULL);
+		elf_cntl(*elf, ELF_C_FDDONE);
+	}
+	owner->lacks_memory |= errno == ENOMEM;
+	close(descriptor);
+	if (dwarf)
+		dwarf_new_oom_handler(dwarf, abandon_work);
+	else
+		trf_problem_note(owner->problem, "%s: %s", file->path,
+				 *elf ? dwarf_errmsg(-1) : "it was replaced meanwhile");
+	return dwarf;
+}
+
+bool trf_dwarf_file_open(const struct trf_binary *binary, struct trf_dwarf_file *file,
+			 struct trf_problem *problem)
+{
+	struct trf_section section;
+	struct trf_binary shared;
+
+	*file = (struct trf_dwarf_file){.problem = problem};
+	if (!trf_elf_is_linked(binary->elf) || !binary->file.inode ||
+	    !(trf_section_by_name(binary->elf, ".debug_info", &section) ||
+	      trf_section_by_name(binary->elf, ".zdebug_info", &section)))
+		return false;
+	file->dwarf = begin(file, &binary->file, &file->elf);
+	if (file->dwarf && trf_debug_file_open_shared(binary, &shared, problem)) {
+		file->shared_dwarf = begin(file, &shared.file, &file->shared_elf);
+		dwarf_setalt(file->dwarf, file->shared_dwarf);
+		trf_binary_close(&shared);
+	} else if (file->dwarf) {
+		file->lacks_memory |= errno == ENOMEM;
+	}
+
+	bool is_open = file->dwarf, lacks_memory = file->lacks_memory;
+	if (!is_open || lacks_memory)
+		trf_dwarf_file_close(file);
+	if (lacks_memory)
+		abandon_work();
+	return is_open;
+}
+
+struct trf_reader trf_dwarf_line_tables(const struct trf_dwarf_file *file)
+{
+	struct trf_section section;
+	Elf_Data *data = trf_section_by_name(file->elf, ".debug_line", &section) ||
+					 trf_section_by_name(file->elf, ".zdebug_line", &section)
+				 ? trf_section_data(section.handle)
+				 : NULL;
+
+	return (struct trf_reader){.data = data ? data->d_buf : NULL,
+				   .size = data ? data->d_size : 0,
+				   .is_big_endian = trf_elf_is_big_endian(file->elf)};
+}
+
+void trf_dwarf_file_close(struct trf_dwarf_file *file)
+{
+	dwarf_end(file->dwarf);
+	dwarf_end(file->shared_dwarf);
+	elf_end(file->elf);
+	elf_end(file->shared_elf);
+	TRF_EACH(bytes, &file->inflated)
+		free(*bytes);
+	free(file->inflated.items);
+	*file = (struct trf_dwarf_file){0};
+}

@@ -1,0 +1,35 @@
+/* A libdw session on a binary, together with the dwz file that it refers to. */
+#ifndef TRF_BINARY_DWARF_DWARF_FILE_H
+#define TRF_BINARY_DWARF_DWARF_FILE_H
+
+#include "base/reader.h"
+#include "binary/elf/binary.h"
+#include "binary/elf/problem.h"
+
+#include <elfutils/libdw.h>
+
+struct trf_dwarf_file {
+	Elf *elf, *shared_elf;
+	Dwarf *dwarf, *shared_dwarf;
+	TRF_VECTOR(void *) inflated; /* The bytes of compressed sections. */
+	bool lacks_memory;
+	struct trf_problem *problem;
+};
+
+/* Inside a guard. False if there is no readable .debug_info, and then there is nothing to close. */
+bool trf_dwarf_file_open(const struct trf_binary *binary, struct trf_dwarf_file *file,
+			 struct trf_problem *problem);
+
+/* Of a file that is open, unpacked. */
+struct trf_reader trf_dwarf_line_tables(const struct trf_dwarf_file *file);
+
+/* Accepts a zeroed file. */
+void trf_dwarf_file_close(struct trf_dwarf_file *file);
+
+/*
+ * Returns what @p work does, or abandons it and returns false if libdw runs out of memory. Every
+ * use of a session belongs inside, because libdw's own answer to that is to exit.
+ */
+bool trf_dwarf_guard(bool (*work)(void *context), void *context);
+
+#endif

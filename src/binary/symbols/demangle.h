@@ -1,0 +1,17 @@
+/* Readable names for C++ and Rust symbols. */
+#ifndef TRF_BINARY_SYMBOLS_DEMANGLE_H
+#define TRF_BINARY_SYMBOLS_DEMANGLE_H
+
+#include <stdbool.h>
+
+/* Whether the @ at @p sign starts a version. A runtime's names hold paths, which may have one too.
+ */
+bool trf_is_version(const char *name, const char *sign);
+
+/*
+ * Drops a version suffix and demangles the rest, if it is mangled. The caller frees the result,
+ * which is NULL only if memory ran out.
+ */
+char *trf_demangle(const char *name);
+
+#endif

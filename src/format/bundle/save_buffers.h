@@ -1,0 +1,18 @@
+/* The two kinds of binary file in an LLDB bundle. */
+#ifndef TRF_FORMAT_BUNDLE_SAVE_BUFFERS_H
+#define TRF_FORMAT_BUNDLE_SAVE_BUFFERS_H
+
+#include "base/output/out.h"
+#include "recording/trace.h"
+
+/* A buffer's PT bytes. A file cannot have holes, so lost data becomes an overflow packet. */
+void trf_out_pt_buffer(struct trf_out *out, const struct trf_trace *trace,
+		       const struct trf_schedule *schedule);
+
+/*
+ * Switch records that give the same schedule. With @p compact, other processes' turns are joined.
+ */
+void trf_out_switches(struct trf_out *out, const struct trf_trace *trace,
+		      const struct trf_schedule *schedule, bool compact);
+
+#endif

@@ -1,0 +1,27 @@
+/* The exact number of times that each instruction of a PT trace ran. */
+#ifndef TRF_INDEX_COUNTS_H
+#define TRF_INDEX_COUNTS_H
+
+#include "recording/trace.h"
+
+struct trf_address_count {
+	struct trf_module *module; /* It has its file. */
+	uint64_t vaddr;
+	uint64_t count;
+	uint64_t taken; /* Of a conditional branch. */
+	uint8_t size;
+	uint8_t flow; /* enum trf_x86_flow */
+	uint8_t mode; /* enum trf_x86_mode */
+};
+
+typedef TRF_VECTOR(struct trf_address_count) trf_address_counts;
+
+/*
+ * Fills an empty vector, sorted by the module's path and then by vaddr; the caller frees its items.
+ * @p filter may be NULL; its range is not applied. It takes the trace's lock, and costs a pass over
+ * the trace.
+ */
+enum trf_status trf_trace_address_counts(struct trf_trace *trace, const struct trf_filter *filter,
+					 trf_address_counts *counts, struct trf_error *error);
+
+#endif

@@ -1,0 +1,64 @@
+/*
+ * A pass walks every segment of a trace, on all cores, and hands the results on in each thread's
+ * order. The first pass over a trace also builds its index.
+ */
+#ifndef TRF_INDEX_PASS_H
+#define TRF_INDEX_PASS_H
+
+#include "index/rings.h"
+#include "source/pt/walk/walker.h"
+
+/* The part of a segment that belongs to one execution under one view. */
+struct trf_walked_chunk {
+	struct trf_pt_segment segment;
+	struct trf_layout layout;
+	uint64_t tsc;
+	uint64_t first_item, items;
+	size_t mark_count, first_transfer;
+	bool ran_watched; /* Somewhere in its segment. */
+};
+
+/* Consecutive chunks of one execution, as one task saw them. */
+struct trf_batch {
+	const struct trf_schedule *schedule;
+	const struct trf_execution *execution;
+	uint32_t execs;
+	struct trf_loss loss;	/* Such a batch has no chunks. */
+	uint64_t tsc, sequence; /* Its place in the order. */
+	TRF_VECTOR(struct trf_walked_chunk) chunks;
+	TRF_VECTOR(struct trf_mark) marks;
+	struct trf_hints hints; /* Of the transfers that were digested. */
+	void *digest;
+
+	/* A join sets this to be called again, once all threads have been joined up to that TSC. */
+	uint64_t waits_until;
+};
+
+/* What a pass does beside indexing. Any call may be NULL; each is false if memory ran out. */
+struct trf_sink {
+	void *context;
+	struct trf_step_table *table; /* Made if it is zeroed. */
+	enum trf_grain grain;
+	struct trf_watch *watch; /* Only for a table that is still to be made. */
+	bool timed;		 /* Costs are TSC values. */
+	struct trf_tally *tally; /* The workers' counts are added to it. */
+
+	/*
+	 * On any thread, for the last chunk. @p worker points to memory of its own, NULL at first.
+	 */
+	bool (*digest)(void *context, void **worker, struct trf_batch *batch,
+		       const struct trf_transfer *transfers, size_t count);
+	bool (*end_batch)(void *context, void *worker, struct trf_batch *batch);
+	void (*free_worker)(void *worker);
+
+	/* One at a time. @p follows_gap tells of a lost record or batch, which no transfer does. */
+	bool (*join)(void *context, struct trf_thread *thread, struct trf_batch *batch,
+		     bool follows_gap);
+	void (*free_digest)(void *digest);
+};
+
+/* With the trace's lock held. */
+enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sink,
+			     struct trf_error *error);
+
+#endif

@@ -1,0 +1,412 @@
+/* The durations of calls, by function. */
+#include "base/options.h"
+#include "binary/space/wanted.h"
+#include "profile/durations.h"
+#include "query/calls/calls_pass.h"
+#include "recording/report.h"
+
+#include <tracefold/account.h>
+
+struct tally {
+	struct trf_durations durations;
+	uint64_t count, self;
+	unsigned __int128 sum;
+	uint32_t number; /* The stream's. */
+	uint32_t on_stack;
+	bool is_chosen, has_recursed;
+	struct trf_function_info function; /* Copies, and only in the account. */
+};
+
+struct tallies {
+	TRF_VECTOR(struct tally) all;
+	TRF_VECTOR(uint32_t) index; /* By the stream's number: 1 + the place in all, or 0. */
+
+	/* At least the slowest, each with the stream's number for a row until the end. */
+	TRF_VECTOR(struct trf_timed_call) slowest;
+	uint64_t incomplete_calls, calls_over_gaps, suspensions;
+};
+
+struct open_call {
+	const struct trf_thread *thread;
+	uint64_t id, ticks, callee_ticks;
+	uint32_t tally;
+	bool is_unseen;
+	uint8_t code;
+};
+
+struct thread_state {
+	struct tallies tallies;
+	TRF_VECTOR(struct open_call) stack;
+	size_t open_at_gap;
+	uint64_t slow_ticks; /* A quicker call cannot be among the slowest. */
+};
+
+struct trf_account {
+	struct trf_account_options options;
+	struct trf_wanted function;
+	struct tallies tallies;
+	struct trf_account_row *rows;
+	struct trf_account_result result;
+};
+
+/* 1 + the tally's place, or 0 if memory ran out. */
+static uint32_t add_tally(struct tallies *tallies, uint32_t number)
+{
+	while (tallies->index.count <= number)
+		if (!TRF_PUSH(&tallies->index, 0))
+			return 0;
+	if (!tallies->index.items[number] &&
+	    TRF_PUSH(&tallies->all, (struct tally){.number = number, .is_chosen = true}))
+		tallies->index.items[number] = tallies->all.count;
+	return tallies->index.items[number];
+}
+
+static uint32_t meet_function(const struct trf_account *account, struct tallies *tallies,
+			      struct trf_calls *calls, uint32_t number)
+{
+	uint32_t place = add_tally(tallies, number);
+	struct trf_function_info info;
+
+	if (!place || !account->function.name)
+		return place;
+	if (trf_calls_function(calls, number, &info) != TRF_OK)
+		return 0;
+	tallies->all.items[place - 1].is_chosen =
+		trf_wanted_matches(&account->function, info.name, info.image);
+	return place;
+}
+
+static int by_slowness(const void *left, const void *right)
+{
+	const struct trf_timed_call *a = left, *b = right;
+
+	if (a->ticks != b->ticks)
+		return TRF_ORDER(b->ticks, a->ticks);
+	if (a->start_ticks != b->start_ticks)
+		return TRF_ORDER(a->start_ticks, b->start_ticks);
+	return a->tid != b->tid ? TRF_ORDER(a->tid, b->tid) : TRF_ORDER(a->id, b->id);
+}
+
+static void keep_slowest(struct tallies *tallies, size_t count)
+{
+	TRF_SORT(&tallies->slowest, by_slowness);
+	tallies->slowest.count = TRF_MIN(tallies->slowest.count, count);
+}
+
+static bool note_slow(struct thread_state *state, size_t wanted, struct trf_timed_call call)
+{
+	struct tallies *tallies = &state->tallies;
+
+	if (!TRF_PUSH(&tallies->slowest, call))
+		return false;
+	if (tallies->slowest.count > 2 * wanted) {
+		keep_slowest(tallies, wanted);
+		state->slow_ticks = TRF_LAST(&tallies->slowest)->ticks;
+	}
+	return true;
+}
+
+static inline bool count_call(const struct trf_account_options *options, struct thread_state *state,
+			      const struct trf_thread *thread, struct tally *tally,
+			      const struct trf_whole_call *call)
+{
+	tally->count++;
+	tally->sum += call->ticks;
+	tally->self += call->ticks - call->callee_ticks;
+	if (options->slowest && call->ticks >= state->slow_ticks &&
+	    !note_slow(state, options->slowest,
+		       (struct trf_timed_call){thread->pid, thread->tid, call->id,
+					       call->start_ticks, call->ticks, tally->number}))
+		return false;
+	return trf_durations_add(&tally->durations, call->ticks);
+}
+
+static bool leave(const struct trf_account_options *options, struct thread_state *state,
+		  const struct trf_call_event *exit)
+{
+	size_t depth = --state->stack.count;
+	struct open_call *call = &state->stack.items[depth];
+	struct tally *tally = &state->tallies.all.items[call->tally];
+	uint64_t ticks = exit->ticks - call->ticks;
+	bool spans_gap = depth < state->open_at_gap;
+	/* The middle of a call is no call of its own to be missed. */
+	bool is_wanted = tally->is_chosen && call->code != TRF_CALL_SUSPENSION &&
+			 !(call->code == TRF_BY_SWITCH && exit->code == TRF_BY_SWITCH);
+
+	if (depth)
+		call[-1].callee_ticks += ticks;
+	state->tallies.suspensions += call->code == TRF_CALL_SUSPENSION;
+	if (spans_gap)
+		state->open_at_gap = depth;
+	if (options->recursive_only) {
+		is_wanted &= tally->has_recursed;
+		tally->has_recursed &= --tally->on_stack > 0;
+	}
+	if (!is_wanted || call->is_unseen || exit->is_unseen) {
+		state->tallies.incomplete_calls += is_wanted;
+		return true;
+	}
+	state->tallies.calls_over_gaps += spans_gap;
+	return count_call(options, state, call->thread, tally,
+			  &(struct trf_whole_call){call->id, call->ticks, ticks,
+						   .callee_ticks = call->callee_ticks});
+}
+
+static inline uint32_t find_tally(const struct trf_account *account, struct tallies *tallies,
+				  struct trf_calls *calls, uint32_t number)
+{
+	uint32_t place = number < tallies->index.count ? tallies->index.items[number] : 0;
+
+	return place ? place : meet_function(account, tallies, calls, number);
+}
+
+static bool take(void *context, void *own, struct trf_calls *calls,
+		 const struct trf_call_event *events, size_t count)
+{
+	const struct trf_account_options options = ((struct trf_account *)context)->options;
+	struct thread_state *state = own;
+	struct tallies *tallies = &state->tallies;
+
+	if (!TRF_RESERVE(&state->stack, state->stack.count + count))
+		return false;
+	for (const struct trf_call_event *event = events; event < events + count; event++) {
+		if (event->kind == TRF_CALL_ENTER) {
+			uint32_t place = find_tally(context, tallies, calls, event->function);
+
+			if (!place)
+				return false;
+			if (options.recursive_only && tallies->all.items[place - 1].on_stack++)
+				tallies->all.items[place - 1].has_recursed = true;
+			state->stack.items[state->stack.count++] =
+				(struct open_call){calls->thread, event->id,	    event->ticks, 0,
+						   place - 1,	  event->is_unseen, event->code};
+		} else if (event->kind == TRF_CALL_EXIT) {
+			if (!leave(&options, state, event))
+				return false;
+		} else if (event->kind == TRF_CALL_GAP) {
+			state->open_at_gap = state->stack.count;
+		} else if (event->kind == TRF_CALL_SIFTED && state->stack.count) {
+			TRF_LAST(&state->stack)->callee_ticks += event->value;
+		}
+	}
+	return true;
+}
+
+static bool sift(void *context, void *own, struct trf_calls *calls,
+		 const struct trf_whole_call *whole, size_t count)
+{
+	const struct trf_account_options options = ((struct trf_account *)context)->options;
+	struct thread_state *state = own;
+
+	for (const struct trf_whole_call *call = whole; call < whole + count; call++) {
+		uint32_t place = find_tally(context, &state->tallies, calls, call->function);
+		struct tally *tally = place ? &state->tallies.all.items[place - 1] : NULL;
+
+		if (!tally ||
+		    (tally->is_chosen && !count_call(&options, state, calls->thread, tally, call)))
+			return false;
+	}
+	return true;
+}
+
+static bool copy_function(struct trf_calls *calls, struct tally *tally)
+{
+	struct trf_function_info info, *copy = &tally->function;
+
+	if (trf_calls_function(calls, tally->number, &info) != TRF_OK)
+		return false;
+	*copy = info;
+	copy->name = strdup(info.name);
+	copy->image = strdup(info.image ? info.image : "");
+	copy->source = info.source ? strdup(info.source) : NULL;
+	return copy->name && copy->image && (copy->source || !info.source);
+}
+
+static bool add_up(struct tallies *sums, struct tally *tally, struct trf_calls *calls)
+{
+	uint32_t place = add_tally(sums, tally->number);
+
+	if (!place)
+		return false;
+
+	struct tally *sum = &sums->all.items[place - 1];
+	sum->count += tally->count;
+	sum->sum += tally->sum;
+	sum->self += tally->self;
+	return (sum->function.name || copy_function(calls, sum)) &&
+	       trf_durations_take(&sum->durations, &tally->durations);
+}
+
+static enum trf_status join(void *context, void *own, struct trf_calls *calls,
+			    struct trf_error *error)
+{
+	struct trf_account *account = context;
+	struct tallies *sums = &account->tallies, *tallies = &((struct thread_state *)own)->tallies;
+
+	TRF_EACH(tally, &tallies->all)
+		if (tally->count && !add_up(sums, tally, calls))
+			return trf_no_memory(error);
+	TRF_EACH(call, &tallies->slowest)
+		if (!TRF_PUSH(&sums->slowest, *call))
+			return trf_no_memory(error);
+	keep_slowest(sums, account->options.slowest);
+	sums->incomplete_calls += tallies->incomplete_calls;
+	sums->suspensions += tallies->suspensions;
+	sums->calls_over_gaps += tallies->calls_over_gaps;
+	return TRF_OK;
+}
+
+static void free_tallies(struct tallies *tallies)
+{
+	TRF_EACH(tally, &tallies->all) {
+		trf_durations_free(&tally->durations);
+		free((void *)tally->function.name);
+		free((void *)tally->function.image);
+		free((void *)tally->function.source);
+	}
+	free(tallies->all.items);
+	free(tallies->index.items);
+	free(tallies->slowest.items);
+}
+
+static void release(void *own)
+{
+	struct thread_state *state = own;
+
+	free_tallies(&state->tallies);
+	free(state->stack.items);
+}
+
+static int by_id_or_sum(const void *left, const void *right)
+{
+	const struct tally *a = left, *b = right;
+	int names = strcmp(a->function.name, b->function.name);
+
+	if (a->function.xray_id != b->function.xray_id)
+		return TRF_ORDER(a->function.xray_id, b->function.xray_id);
+	if (a->sum != b->sum)
+		return TRF_ORDER(b->sum, a->sum);
+	return names ? names : strcmp(a->function.image, b->function.image);
+}
+
+static struct trf_account_row make_row(struct tally *tally)
+{
+	struct trf_durations *durations = &tally->durations;
+	uint64_t count = tally->count;
+
+	return (struct trf_account_row){
+		.function = tally->function,
+		.count = count,
+		.min = trf_durations_at(durations, 0),
+		.median = trf_durations_at(durations, count / 2),
+		.p90 = trf_durations_at(durations, count * 9 / 10),
+		.p99 = trf_durations_at(durations, count * 99 / 100),
+		.max = trf_durations_at(durations, count - 1),
+		.sum = tally->sum,
+		.self = tally->self,
+	};
+}
+
+static enum trf_status finish(struct trf_account *account, struct trf_error *error)
+{
+	struct tallies *tallies = &account->tallies;
+
+	if (!(account->rows = calloc(tallies->all.count + 1, sizeof(*account->rows))))
+		return trf_no_memory(error);
+	TRF_SORT(&tallies->all, by_id_or_sum);
+	for (size_t row = 0; row < tallies->all.count; row++) {
+		struct tally *tally = &tallies->all.items[row];
+
+		if (tally->sum > UINT64_MAX)
+			return trf_fail(error, TRF_ERROR_INPUT, "the sum for %s passes 2^64 ticks",
+					tally->function.name);
+		account->rows[row] = make_row(tally);
+		tallies->index.items[tally->number] = row;
+	}
+	TRF_EACH(call, &tallies->slowest)
+		call->row = tallies->index.items[call->row];
+	account->result = (struct trf_account_result){
+		account->result.clock,	  account->rows,	  tallies->slowest.items,
+		tallies->all.count,	  tallies->slowest.count, tallies->incomplete_calls,
+		tallies->calls_over_gaps, tallies->suspensions};
+	return TRF_OK;
+}
+
+static bool has_met_function(const struct trf_account *account)
+{
+	return account->tallies.incomplete_calls || account->tallies.all.count;
+}
+
+static enum trf_status build(struct trf_account *account, struct trf_trace *trace,
+			     const struct trf_account_options *given, struct trf_error *error)
+{
+	const struct trf_account_options *options = &account->options;
+
+	TRF_TAKE_OPTIONS(&account->options, given, error);
+	if (options->filter.has_cpu)
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"a call can move between CPUs, so an account cannot be of one");
+
+	struct trf_calls_pass pass = {
+		.trace = trace,
+		.filter = &options->filter,
+		.options = {.inlines = options->inlines,
+			    .sources = true,
+			    .untimed = options->untimed},
+		.sieve = options->recursive_only ? NULL
+						 : &(struct trf_sieve){.below_ticks = UINT64_MAX},
+		.context = account,
+		.state_size = sizeof(struct thread_state),
+		.take = take,
+		.sift = sift,
+		.join = join,
+		.release = release,
+	};
+	TRF_TRY(trf_wanted_init(&account->function, options->function, &trace->modules, error));
+	TRF_TRY(trf_calls_pass_clock(&pass, &account->result.clock, error));
+	TRF_TRY(trf_calls_pass_run(&pass, error));
+	if (options->function && !has_met_function(account) &&
+	    !trf_report_no_function(trace, options->function))
+		return trf_no_memory(error);
+	return finish(account, error);
+}
+
+enum trf_status trf_account_from_trace(struct trf_trace *trace,
+				       const struct trf_account_options *options,
+				       struct trf_account **out, struct trf_error *error)
+{
+	TRF_REQUIRE(out, error);
+	*out = NULL;
+	TRF_REQUIRE(trace, error);
+
+	struct trf_account *account = calloc(1, sizeof(*account));
+	enum trf_status status =
+		account ? build(account, trace, options, error) : trf_no_memory(error);
+	if (status == TRF_OK)
+		*out = account;
+	else
+		trf_account_free(account);
+	return status;
+}
+
+void trf_account_free(struct trf_account *account)
+{
+	if (!account)
+		return;
+	free_tallies(&account->tallies);
+	trf_wanted_free(&account->function);
+	free(account->rows);
+	free(account);
+}
+
+const struct trf_account_result *trf_account_result(const struct trf_account *account)
+{
+	return account ? &account->result : NULL;
+}
+
+uint64_t trf_account_count_below(const struct trf_account *account, size_t row, uint64_t ticks)
+{
+	return account && row < account->result.row_count
+		       ? trf_durations_below(&account->tallies.all.items[row].durations, ticks)
+		       : 0;
+}

@@ -1,0 +1,66 @@
+/* The public face of a stream of calls, whichever input it comes from. */
+#include "base/options.h"
+#include "stack/replay/events.h"
+
+enum trf_status trf_calls_open(struct trf_thread *thread, const struct trf_calls_options *options,
+			       struct trf_calls **out, struct trf_error *error)
+{
+	struct trf_calls_options own;
+
+	TRF_REQUIRE(out, error);
+	*out = NULL;
+	TRF_REQUIRE(thread, error);
+	TRF_TAKE_OPTIONS(&own, options, error);
+
+	struct trf_trace *trace = thread->trace;
+	enum trf_status status;
+
+	pthread_mutex_lock(&trace->lock);
+	if (trace->buffers.count)
+		status = trf_pt_open_calls(thread, &own, out, error);
+	else if (trace->other && trace->other->open_calls)
+		status = trace->other->open_calls(thread, &own, out, error);
+	else
+		status = trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				  "%s holds no calls in order; that takes Intel PT or an XRay log",
+				  trace->path);
+	pthread_mutex_unlock(&trace->lock);
+	if (status == TRF_OK)
+		(*out)->thread = thread;
+	return status;
+}
+
+void trf_calls_close(struct trf_calls *calls)
+{
+	if (calls)
+		calls->close(calls);
+}
+
+enum trf_status trf_calls_read(struct trf_calls *calls, struct trf_call_event *events,
+			       size_t capacity, size_t *count, struct trf_error *error)
+{
+	TRF_REQUIRE(calls && events && capacity && count, error);
+	*count = 0;
+	return calls->read(calls, events, capacity, count, error);
+}
+
+struct trf_calls_clock trf_calls_clock(const struct trf_calls *calls)
+{
+	return calls ? calls->clock : (struct trf_calls_clock){0};
+}
+
+enum trf_status trf_calls_function(struct trf_calls *calls, uint32_t function,
+				   struct trf_function_info *info)
+{
+	return calls && info ? calls->function(calls, function, info) : TRF_ERROR_ARGUMENT;
+}
+
+enum trf_status trf_calls_custom(struct trf_calls *calls, const struct trf_call_event *event,
+				 int32_t *type, const void **bytes, size_t *size)
+{
+	if (!calls || !event || !type || !bytes || !size)
+		return TRF_ERROR_ARGUMENT;
+	return event->kind == TRF_CALL_CUSTOM && calls->custom
+		       ? calls->custom(calls, event->value, type, bytes, size)
+		       : TRF_ERROR_WRONG_KIND;
+}

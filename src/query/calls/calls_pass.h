@@ -1,0 +1,74 @@
+/*
+ * A pass over the calls of a trace's threads, on all cores. Where threads switch stacks, the view
+ * is given each strand as if it were a thread (stack/replay/strands.h), and calls->thread changes
+ * as it moves.
+ */
+#ifndef TRF_QUERY_CALLS_CALLS_PASS_H
+#define TRF_QUERY_CALLS_CALLS_PASS_H
+
+#include "recording/trace.h"
+
+/*
+ * Most calls are short and have only such calls inside. A view that needs no order among those
+ * can have them sifted out of the stream, on all cores. No call is sifted that has an unseen end,
+ * an event or a gap, and any other may stay too: no result may depend on which do.
+ */
+struct trf_sieve {
+	_Atomic uint64_t below_ticks; /* Shorter calls are sifted. It may rise during the pass. */
+	uint32_t from_depth;	      /* If not 0, so are those at this depth and deeper. */
+	uint64_t most_calls;	      /* If not 0, the view keeps only so many of the longest. */
+};
+
+/*
+ * Stands in the stream for sifted calls. Its value is the ticks of those that the innermost open
+ * call made, and its id how many there were in all.
+ */
+enum { TRF_CALL_SIFTED = TRF_CALL_SWITCH + 1 };
+
+/* The code of an entry that is no call, but lasts while its strand waits to be resumed. */
+enum { TRF_CALL_SUSPENSION = TRF_BY_SWITCH + 1 };
+
+enum { TRF_NO_CALLER = UINT32_MAX };
+
+struct trf_whole_call {
+	uint64_t id, start_ticks, ticks, callee_ticks;
+	uint32_t function, caller;
+};
+
+/* Callbacks that return bool return false if memory ran out, or to stop a pass that is_serial. */
+struct trf_calls_pass {
+	struct trf_trace *trace;
+	const struct trf_filter *filter;
+	struct trf_calls_options options;
+	bool is_serial;		 /* Threads are taken one after another. */
+	bool ignores_strands;	 /* A switch ends the open calls, as in trf_calls_read(). */
+	struct trf_sieve *sieve; /* May be NULL. */
+
+	void *context;
+
+	/* Each thread has a state, zeroed at first; so has each core that sifts. */
+	size_t state_size;
+
+	/* A thread's events in order. After its last, @p count is 0. */
+	bool (*take)(void *context, void *state, struct trf_calls *calls,
+		     const struct trf_call_event *events, size_t count);
+
+	/*
+	 * The others may be NULL. States are joined one at a time, those of threads first and in
+	 * order.
+	 */
+	bool (*sift)(void *context, void *state, struct trf_calls *calls,
+		     const struct trf_whole_call *whole, size_t count);
+	enum trf_status (*join)(void *context, void *state, struct trf_calls *calls,
+				struct trf_error *error);
+	void (*release)(void *state);
+};
+
+/* Not with the trace's lock held. */
+enum trf_status trf_calls_pass_run(const struct trf_calls_pass *pass, struct trf_error *error);
+
+/* The clock that the pass's streams have. */
+enum trf_status trf_calls_pass_clock(const struct trf_calls_pass *pass,
+				     struct trf_calls_clock *clock, struct trf_error *error);
+
+#endif

@@ -1,0 +1,15 @@
+/* Costs by instruction, from whichever input has them. */
+#ifndef TRF_QUERY_PROFILE_ADDRESSES_H
+#define TRF_QUERY_PROFILE_ADDRESSES_H
+
+#include "recording/trace.h"
+
+/*
+ * Appends to @p costs, in no order; an address may come several times. It takes the trace's lock,
+ * and may cost a pass over the trace. TRF_ERROR_UNAVAILABLE if the input or the metric has none.
+ */
+enum trf_status trf_trace_address_costs(struct trf_trace *trace,
+					const struct trf_profile_options *options,
+					trf_address_costs *costs, struct trf_error *error);
+
+#endif

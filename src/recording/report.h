@@ -1,0 +1,22 @@
+/* Telling the user what is missing from a decoded trace, why, and what to do. */
+#ifndef TRF_RECORDING_REPORT_H
+#define TRF_RECORDING_REPORT_H
+
+#include "recording/trace.h"
+
+/* Adds the warnings. False if memory ran out. */
+bool trf_report_gaps(struct trf_trace *trace);
+
+/* Only those of missing and wrong binaries. */
+bool trf_report_modules(struct trf_trace *trace);
+
+/* That a view was asked for a function, and met none of that name. Takes the trace's lock. */
+bool trf_report_no_function(struct trf_trace *trace, const char *name);
+
+/* The options that would supply a module that is missing. */
+const char *trf_report_remedy(const struct trf_module *module);
+
+/* Debug data is read when a view first needs it, so this comes as the warnings are asked for. */
+bool trf_report_debug_data(struct trf_trace *trace);
+
+#endif

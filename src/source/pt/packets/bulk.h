@@ -1,0 +1,50 @@
+/* The packets that make up nearly all of a trace (PAD, short TNT, TIP, MTC, CYC), in bulk. */
+#ifndef TRF_SOURCE_PT_PACKETS_BULK_H
+#define TRF_SOURCE_PT_PACKETS_BULK_H
+
+#include "source/pt/packets/scan.h"
+
+/* Bytes that must be writable past the last bit; stops, past one for every three bytes. */
+enum { TRF_PT_BITS_MARGIN = 16, TRF_PT_STOPS_MARGIN = 8 };
+
+struct trf_bit_writer {
+	uint8_t *bytes;
+	uint64_t recent;
+	uint32_t count;
+};
+
+/* Appends up to 56 bits. */
+static inline void trf_bits_append(struct trf_bit_writer *writer, uint64_t bits, unsigned count)
+{
+	writer->recent = writer->recent << count | bits;
+
+	uint64_t word = __builtin_bswap64(writer->recent << (-(writer->count % 8 + count) & 63));
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+	word = __builtin_bswap64(word);
+#endif
+	__builtin_memcpy(writer->bytes + writer->count / 8, &word, sizeof(word));
+	writer->count += count;
+}
+
+struct trf_pt_bulk {
+	struct trf_pt_scan *scanned;
+	struct trf_bit_writer bits;
+	struct trf_pt_packet_state packets;
+	struct trf_pt_clock clock;
+	uint64_t deadline;    /* An MTC that reaches it is left to the caller. */
+	bool stops_at_timing; /* All MTC and CYC are. Otherwise CYC is skipped. */
+};
+
+/* Whether this CPU has the instructions for trf_pt_bulk_scan(). */
+bool trf_pt_bulk_available(void);
+
+/* Whether a packet with this first byte is a PAD, a short TNT or a TIP. */
+static inline bool trf_pt_bulk_takes(uint8_t first)
+{
+	return first & 1 ? (first & 0x1f) == 0x0d : first != 2;
+}
+
+/* Returns the first packet that it did not take: a rare one, or one near @p end. */
+const uint8_t *trf_pt_bulk_scan(struct trf_pt_bulk *bulk, const uint8_t *at, const uint8_t *end);
+
+#endif

@@ -1,0 +1,97 @@
+/*
+ * A segment runs from one PSB to the next and decodes on its own. Scanning turns its packets into
+ * a string of TNT bits and a list of stops: branch targets and rare events, each with its position
+ * in the bits. No code is looked at.
+ */
+#ifndef TRF_SOURCE_PT_PACKETS_SCAN_H
+#define TRF_SOURCE_PT_PACKETS_SCAN_H
+
+#include "source/pt/packets/buffer.h"
+
+#include <tracefold/item.h>
+
+/* Keeps bit positions within 31 bits. A CPU writes a PSB at least every 64 MiB. */
+enum { TRF_PT_SEGMENT_SIZE_LIMIT = 256 << 20 };
+
+struct trf_pt_segment {
+	const struct trf_pt_buffer *buffer;
+	uint64_t offset, size;
+};
+
+static inline bool trf_is_same_segment(struct trf_pt_segment a, struct trf_pt_segment b)
+{
+	return a.buffer == b.buffer && a.offset == b.offset;
+}
+
+enum trf_pt_event_kind {
+	TRF_PT_EVENT_CONTEXT, /* code is unused; value is the execution, and to the coarse time. */
+	TRF_PT_EVENT_READING, /* Only a clock reading. */
+	TRF_PT_EVENT_MODE,    /* Only a new mode for the targets after it. */
+	TRF_PT_EVENT_SYNC,
+	TRF_PT_EVENT_ENABLE,
+	TRF_PT_EVENT_DISABLE,
+	TRF_PT_EVENT_INTERRUPT,
+	TRF_PT_EVENT_WAYPOINT, /* The code passed this address. */
+	TRF_PT_EVENT_NOTE,     /* code is an enum trf_event, which leaves the flow alone. */
+	TRF_PT_EVENT_HINT,     /* Its bytes are those of the hints from value up to to. */
+	TRF_PT_EVENT_GAP,      /* code is an enum trf_gap. */
+	TRF_PT_EVENT_END,      /* code is true if the next PSB says that tracing is off. */
+};
+
+/* Where an event happens, once all packets before it are used. */
+enum trf_pt_binding {
+	TRF_BIND_NOW,
+	TRF_BIND_BEFORE, /* Before the instruction at from. */
+	TRF_BIND_AFTER,	 /* After the instruction at from. */
+	TRF_BIND_CALL,	 /* Before the call that returns to from. */
+	TRF_BIND_BRANCH, /* After the branch that turned tracing off. */
+
+	/* After the next such instruction, if one comes before a packet is needed. */
+	TRF_BIND_PTWRITE,
+
+	TRF_BIND_SET_CR3,
+};
+
+struct trf_pt_event {
+	uint64_t from, to, value;
+	uint64_t tick;	  /* The latest TSC packet, if no earlier event carried it. */
+	uint64_t reading; /* The fine time, if the scan was timed and the clock has moved. */
+	uint32_t stop;	  /* Its index among the stops. */
+	uint8_t kind, binding, code, mode, bus_ratio;
+	bool has_to;
+};
+
+/*
+ * An event's stop has run 0, and a position one less than the event's. So the fast loop, which
+ * knows only that it may not use bits past a stop, cannot run through the code where it happens.
+ */
+struct trf_pt_stop {
+	int32_t position;
+	uint32_t run;
+};
+
+struct trf_pt_scan {
+	trf_bytes bits; /* The oldest is the highest bit of the first byte. */
+	TRF_VECTOR(struct trf_pt_stop) stops;
+	TRF_VECTOR(uint64_t) addresses;		/* For each stop that is a branch target. */
+	TRF_VECTOR(struct trf_pt_event) events; /* The last one is the END. */
+	trf_bytes hints;			/* As in flow/hint_format.h. */
+	unsigned longest_tnt;
+	bool is_cut; /* Its buffer ends inside a packet, with no loss on record. */
+
+	/* tracefold's recorder writes hints, and breaks up the loops that need no packet. */
+	bool is_from_recorder;
+	trf_bytes copy;
+};
+
+enum trf_pt_scan_flag {
+	TRF_SCAN_TIMED = 1,
+	TRF_SCAN_PORTABLE = 2, /* No vector code. */
+};
+
+/* Reuses the memory of @p segment, which starts zeroed. False if memory ran out. */
+bool trf_pt_scan_segment(struct trf_pt_scan *scanned, struct trf_pt_segment segment,
+			 unsigned flags);
+void trf_pt_scan_free(struct trf_pt_scan *scanned);
+
+#endif

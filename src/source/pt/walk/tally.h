@@ -1,0 +1,67 @@
+/* How often each instruction ran. The fast loop counts steps, which become runs at the end. */
+#ifndef TRF_SOURCE_PT_WALK_TALLY_H
+#define TRF_SOURCE_PT_WALK_TALLY_H
+
+#include "source/pt/walk/step.h"
+
+struct trf_tally_choice {
+	const bool *threads; /* By number. */
+	bool has_cpu;
+	uint32_t cpu;
+};
+
+struct trf_run_count {
+	uint64_t runs;
+	uint64_t taken; /* How many of them left by TRF_EDGE_TARGET. */
+};
+
+/* A run that an event cut short. */
+struct trf_run_part {
+	uint32_t run, instructions;
+};
+
+struct trf_tally {
+	struct trf_tally_choice choice;
+	size_t capacity, row_size;
+	uint32_t *steps;	    /* By slot. */
+	struct trf_run_count *runs; /* By run. */
+	TRF_VECTOR(struct trf_run_part) parts;
+};
+
+/* Those that return bool return false if memory ran out. */
+bool trf_tally_init(struct trf_tally *tally, const struct trf_step_table *table,
+		    struct trf_tally_choice choice);
+void trf_tally_free(struct trf_tally *tally);
+
+/*
+ * Adds @p part, which is then only to be freed. Of @p whole, only the choice need be set at first.
+ */
+bool trf_tally_merge(struct trf_tally *whole, struct trf_tally *part, struct trf_step_table *table);
+
+/* After the last merge: makes all counts by run. */
+void trf_tally_end(struct trf_tally *tally, struct trf_step_table *table);
+
+bool trf_tally_run(struct trf_tally *tally, const struct trf_graph *graph, uint32_t run,
+		   unsigned instructions, enum trf_edge edge);
+
+/* Adds @p count to each run of a step. */
+void trf_tally_spread(struct trf_tally *tally, struct trf_step_table *table, size_t slot,
+		      uint64_t count);
+
+static inline void trf_tally_step(struct trf_tally *tally, struct trf_step_table *table,
+				  size_t slot, uint32_t weight)
+{
+	if (__builtin_expect(
+		    __builtin_add_overflow(tally->steps[slot], weight, &tally->steps[slot]), 0))
+		trf_tally_spread(tally, table, slot, (uint64_t)1 << 32);
+}
+
+static inline bool trf_tally_counts(const struct trf_tally *tally,
+				    const struct trf_schedule *schedule,
+				    const struct trf_execution *execution)
+{
+	return execution->thread < TRF_THREAD_FOREIGN && tally->choice.threads[execution->thread] &&
+	       (!tally->choice.has_cpu || tally->choice.cpu == schedule->cpu);
+}
+
+#endif

@@ -1,0 +1,85 @@
+#include "source/pt/walk/timing.h"
+
+void trf_walk_settle_readings(struct trf_walk *walk)
+{
+	struct trf_reading *readings = walk->readings.items;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < walk->readings.count; i++) {
+		struct trf_reading reading = readings[i];
+		const struct trf_reading *next =
+			i + 1 < walk->readings.count ? &readings[i + 1] : NULL;
+
+		if (!reading.tsc) {
+			if (!kept ||
+			    (next && (!next->tsc || next->instructions > reading.instructions)))
+				continue;
+			reading.tsc = readings[kept - 1].tsc +
+				      (reading.instructions - readings[kept - 1].instructions);
+			if (next)
+				reading.tsc = TRF_MIN(reading.tsc, next->tsc);
+		}
+		readings[kept++] = reading;
+	}
+	walk->readings.count = kept;
+}
+
+/* The time from one reading to the next, shared evenly by the instructions between them. */
+struct pace {
+	const struct trf_reading *from;
+	uint64_t span;
+	double ticks_per_instruction;
+};
+
+/* After the last reading, an instruction takes one tick. */
+static struct pace pace_after(const struct trf_walk *walk, const struct trf_reading *from)
+{
+	if (from == TRF_LAST(&walk->readings))
+		return (struct pace){from, UINT64_MAX, 1};
+
+	uint64_t instructions = from[1].instructions - from->instructions;
+	uint64_t span = from[1].tsc - from->tsc;
+	return (struct pace){from, span, instructions ? (double)span / (double)instructions : 1};
+}
+
+static inline uint64_t time_after(struct pace pace, uint64_t instructions)
+{
+	int64_t ran = instructions - pace.from->instructions;
+	uint64_t ticks = (int64_t)TRF_MIN((double)ran * pace.ticks_per_instruction + 0.5, 0x1p62);
+
+	return pace.from->tsc + TRF_MIN(ticks, pace.span);
+}
+
+void trf_walk_time_transfers(struct trf_walk *walk)
+{
+	struct trf_transfer *transfers = walk->transfers.items;
+	size_t done = 0;
+
+	TRF_EACH(from, &walk->readings) {
+		bool is_last = from == TRF_LAST(&walk->readings);
+		size_t end = is_last ? walk->transfers.count : from[1].transfers;
+		struct pace pace = pace_after(walk, from);
+
+		for (; done < from->transfers; done++)
+			transfers[done].cost = from->tsc;
+		for (; done < end; done++)
+			transfers[done].cost = time_after(pace, transfers[done].cost);
+	}
+	for (; done < walk->transfers.count; done++)
+		transfers[done].cost = 0;
+}
+
+uint64_t trf_walk_item_time(const struct trf_walk *walk, uint64_t index)
+{
+	size_t readings = TRF_COUNT_UP_TO(&walk->readings, items, index);
+	size_t marks = TRF_COUNT_UP_TO(&walk->marks, item, index);
+
+	if (!readings || !marks)
+		return 0;
+
+	/* All that follows the last mark is instructions. A context is no item of its own. */
+	const struct trf_mark *mark = &walk->marks.items[marks - 1];
+	return time_after(pace_after(walk, &walk->readings.items[readings - 1]),
+			  mark->instructions + (index - mark->item) +
+				  (mark->kind == TRF_MARK_CONTEXT));
+}

@@ -1,0 +1,111 @@
+/*
+ * Follows a scanned segment through the code. The careful walker here knows every event, error and
+ * erratum, and moves one run at a time; source/pt/walk/lanes.h runs the stretches between events
+ * fast.
+ */
+#ifndef TRF_SOURCE_PT_WALK_WALKER_H
+#define TRF_SOURCE_PT_WALK_WALKER_H
+
+#include "flow/hint.h"
+#include "source/pt/walk/tally.h"
+
+enum { TRF_MARK_CONTEXT = TRF_ITEM_INSTRUCTION + 1 };
+
+/* An event or an error, or a change of thread or of mappings, which is no item. */
+struct trf_mark {
+	uint64_t item;	 /* Its index in the segment. */
+	uint64_t value;	 /* For a context, the index of the execution. */
+	uint64_t detail; /* For a context, its time. For an error, an address to blame. */
+	uint64_t instructions, transfers; /* Before it. */
+	uint8_t kind, code;
+};
+
+struct trf_reading {
+	uint64_t instructions, items, transfers; /* Before it. */
+	uint64_t tsc;
+	unsigned bus_ratio; /* The core's frequency in bus clocks, or 0. */
+};
+
+/* All that a walk yields. Transfers and hints need a graph by function; readings, a timed scan. */
+struct trf_walk {
+	struct trf_pt_segment segment;
+	bool ran_watched, is_cut, is_from_recorder;
+	uint64_t items;
+	uint64_t unowned_branches; /* Under TRF_THREAD_UNKNOWN. */
+	TRF_VECTOR(struct trf_mark) marks;
+	TRF_VECTOR(struct trf_transfer) transfers;
+	TRF_VECTOR(struct trf_reading) readings;
+	struct trf_hints hints;
+};
+
+/* Makes the walk's last hint that of a transfer. */
+void trf_walk_bind_hint(struct trf_walk *walk, size_t transfer);
+void trf_walk_free(struct trf_walk *walk);
+
+enum { TRF_TARGET_CACHE_BITS = 13, TRF_CONTEXT_CACHE_SIZE = 256 };
+
+/* From addresses to runs, for the walkers of one thread and one graph. Starts zeroed. */
+struct trf_target_cache {
+	struct trf_cached_target {
+		uint64_t address;
+		uint32_t tag, run;
+	} targets[1 << TRF_TARGET_CACHE_BITS];
+	struct {
+		struct trf_layout layout;
+		uint32_t tag;
+	} contexts[TRF_CONTEXT_CACHE_SIZE];
+	uint32_t last_tag;
+};
+
+typedef TRF_VECTOR(struct trf_item) trf_items;
+
+/* Set table, cache and perhaps tally in a zeroed one; it can then walk any number of segments. */
+struct trf_walker {
+	struct trf_lane lane;
+	struct trf_step_table *table;
+	struct trf_target_cache *cache;
+	struct trf_pt_scan scanned;
+	TRF_VECTOR(uint32_t) stack;
+	struct trf_walk *walk;
+	struct trf_tally *tally; /* If set, how often everything runs is counted in it. */
+	trf_items *listing;	 /* If set, every item is added to it, without its id. */
+
+	enum { TRF_WALK_OFF, TRF_WALK_ON, TRF_WALK_LOST, TRF_WALK_DONE } state;
+	bool timed, failed;
+	const struct trf_pt_event *event; /* The next one. */
+	const struct trf_execution *execution;
+	struct trf_layout layout;
+	uint32_t layout_tag;
+	const struct trf_mapping *mapping; /* The last one asked about. */
+	uint64_t nowhere;		   /* The address that TRF_RUN_NOWHERE stands for. */
+	uint64_t marked_items, last_tick, instructions_at_start;
+	const struct trf_pt_event *resumed_for;
+
+	struct {
+		const struct trf_pt_stop *stop;
+		int32_t position;
+		uint32_t run;
+		uint64_t instructions, branches;
+	} loop;
+};
+
+/* Scans a segment and stands at its start. @p walk's memory is reused. False if memory ran out. */
+bool trf_walker_start(struct trf_walker *walker, struct trf_pt_segment segment, unsigned scan_flags,
+		      struct trf_walk *walk);
+
+/* Makes room for @p steps more steps. On failure the walker is done, and failed. */
+bool trf_walker_reserve(struct trf_walker *walker, size_t steps);
+
+/* Goes through one run or one event. Not for a walker that is done. */
+void trf_walker_advance(struct trf_walker *walker);
+
+/* Brings the walk's totals up to date, as happens by itself at its end. */
+void trf_walker_publish(struct trf_walker *walker);
+void trf_walker_free(struct trf_walker *walker);
+
+static inline uint64_t trf_walker_items(const struct trf_walker *walker)
+{
+	return walker->lane.instructions + walker->marked_items;
+}
+
+#endif

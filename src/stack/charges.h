@@ -1,0 +1,34 @@
+/* What one thread has spent under each path of scopes. */
+#ifndef TRF_STACK_CHARGES_H
+#define TRF_STACK_CHARGES_H
+
+#include "base/tree.h"
+#include "stack/digest.h"
+#include "stack/frames.h"
+
+/* A frame that may yet turn into something else has a blank node until the end. */
+struct trf_blank {
+	uint32_t node, frame;
+};
+
+/* Starts zeroed. */
+struct trf_charges {
+	struct trf_tree paths;	    /* A blank stands for its parent. Paths may come twice. */
+	TRF_VECTOR(uint64_t) costs; /* By node; may be shorter than the nodes. */
+	bool is_timed;
+	bool is_muted; /* Nothing is counted for now. */
+
+	struct trf_map nodes_by_frame;
+	TRF_VECTOR(struct trf_blank) blanks;
+	TRF_VECTOR(uint32_t) scratch;
+};
+
+/* Each returns false if memory ran out. The nodes stand on @p base, as in a piece. */
+bool trf_charges_add(struct trf_charges *charges, const struct trf_frames *frames, uint32_t base,
+		     const struct trf_piece_node *nodes, size_t count);
+
+/* Completes the paths, once the frames no longer change. */
+bool trf_charges_finish(struct trf_charges *charges, const struct trf_frames *frames);
+void trf_charges_free(struct trf_charges *charges);
+
+#endif

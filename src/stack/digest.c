@@ -1,0 +1,293 @@
+#include "stack/digest.h"
+
+#include "base/pages.h"
+
+#include <string.h>
+
+enum { SLOT_BITS = 17, SLOTS = 1 << SLOT_BITS, MAX_NODES = SLOTS / 3, BATCH = 1024 };
+
+struct slot {
+	uint64_t key; /* 0 if free. */
+	uint64_t cost;
+};
+
+struct frame {
+	uint32_t run, link;
+	uint32_t slot;
+};
+
+struct trf_digester {
+	struct slot slots[SLOTS];
+	const struct trf_owner *owners;
+	enum trf_costs costs;
+	uint32_t at;
+	struct frame *top; /* NULL while no code is running. */
+	uint64_t cost;
+	bool is_stopped;
+	bool follows_throw; /* The next transfer is a jump to a handler, though it may look plain.
+			     */
+	struct trf_transfer stop; /* Held back, since the code mostly goes on where it stopped. */
+
+	uint32_t node_count;
+	uint32_t order[MAX_NODES + BATCH + 2];
+	struct frame stack[MAX_NODES + BATCH + 4]; /* The first is the base. */
+	uint16_t numbers[SLOTS], level_starts[MAX_NODES + BATCH + 4];
+};
+
+static const struct rule {
+	int32_t frame_bytes;
+	uint32_t checks_link, checks_target, is_rare; /* All ones, or none. */
+} rules[TRF_MOVES] = {
+	[TRF_MOVE_CALL] = {.frame_bytes = sizeof(struct frame)},
+	[TRF_MOVE_INDIRECT_CALL] = {.frame_bytes = sizeof(struct frame)},
+	[TRF_MOVE_FAR_CALL] = {.frame_bytes = sizeof(struct frame)},
+	[TRF_MOVE_INDIRECT_JUMP] = {.checks_target = UINT32_MAX},
+	[TRF_MOVE_COMPRESSED_RETURN] = {-(int)sizeof(struct frame), UINT32_MAX, 0, 0},
+	[TRF_MOVE_RETURN] = {-(int)sizeof(struct frame), UINT32_MAX, 0, 0},
+	[TRF_MOVE_FAR_RETURN] = {-(int)sizeof(struct frame), UINT32_MAX, 0, 0},
+	[TRF_MOVE_HINTED] = {.is_rare = UINT32_MAX},
+	[TRF_MOVE_INTERRUPT] = {.is_rare = UINT32_MAX},
+	[TRF_MOVE_STOP] = {.is_rare = UINT32_MAX},
+	[TRF_MOVE_START] = {.is_rare = UINT32_MAX},
+	[TRF_MOVE_GAP] = {.is_rare = UINT32_MAX},
+};
+
+struct trf_digester *trf_digester_create(const struct trf_owner *owners, enum trf_costs costs)
+{
+	struct trf_digester *digester = trf_pages_reserve(sizeof(*digester));
+
+	if (digester) {
+		digester->owners = owners;
+		digester->costs = costs;
+		digester->stack[0].slot = SLOTS;
+	}
+	return digester;
+}
+
+void trf_digester_free(void *digester)
+{
+	trf_pages_release(digester, sizeof(struct trf_digester));
+}
+
+void trf_digest_free(struct trf_digest *digest)
+{
+	free(digest->pieces.items);
+	free(digest->nodes.items);
+	free(digest->frames.items);
+}
+
+/* A node is known by its slot, so the next look-up need not wait for this one's load. */
+static inline uint32_t find_slot(struct trf_digester *digester, uint32_t parent, uint32_t scope)
+{
+	uint64_t key = trf_pair(~scope, parent);
+	uint32_t at = (parent * 9 + (scope * 0x9e3779b1U >> (32 - SLOT_BITS))) % SLOTS;
+
+	for (; __builtin_expect(digester->slots[at].key != key, 0); at = (at + 1) % SLOTS) {
+		if (!digester->slots[at].key) {
+			digester->slots[at].key = key;
+			digester->order[digester->node_count++] = at;
+			break;
+		}
+	}
+	return at;
+}
+
+static void enter(struct trf_digester *digester, uint32_t run)
+{
+	struct frame *top = digester->top;
+
+	top->run = run;
+	if (digester->costs)
+		top->slot = find_slot(digester, top[-1].slot, digester->owners[run].scope);
+}
+
+/* A counting sort by level. Each node's number is first its level, and then its place. */
+static void move_nodes(struct trf_digester *digester, struct trf_piece_node *nodes)
+{
+	uint16_t *numbers = digester->numbers, *starts = digester->level_starts;
+	uint32_t count = digester->node_count;
+
+	memset(starts, 0, (count + 2) * sizeof(*starts));
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t at = digester->order[i], parent = digester->slots[at].key;
+
+		numbers[at] = parent == SLOTS ? 0 : numbers[parent] + 1;
+		starts[numbers[at] + 1]++;
+	}
+	for (uint32_t level = 0; starts[level + 1]; level++)
+		starts[level + 1] += starts[level];
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t at = digester->order[i];
+		struct slot *slot = &digester->slots[at];
+		uint32_t parent = slot->key;
+
+		numbers[at] = starts[numbers[at]]++;
+		nodes[numbers[at]] =
+			(struct trf_piece_node){parent == SLOTS ? TRF_PIECE_BASE : numbers[parent],
+						~slot->key >> 32, slot->cost};
+		*slot = (struct slot){0};
+	}
+}
+
+static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
+		      struct trf_transfer ending)
+{
+	const struct frame *top = digester->top;
+	struct trf_piece piece = {
+		digester->node_count, top ? top - digester->stack : 0, digester->at,
+		top && digester->owners[top->run].role == TRF_ROLE_SWITCHES, ending};
+
+	if (!TRF_PUSH(&digest->pieces, piece) ||
+	    !TRF_RESERVE(&digest->nodes, digest->nodes.count + piece.node_count) ||
+	    !TRF_RESERVE(&digest->frames, digest->frames.count + piece.frame_count))
+		return false;
+	if (piece.node_count)
+		move_nodes(digester, digest->nodes.items + digest->nodes.count);
+	digest->nodes.count += piece.node_count;
+	for (uint32_t i = 1; i <= piece.frame_count; i++)
+		digest->frames.items[digest->frames.count++] =
+			(struct trf_piece_frame){digester->stack[i].run, digester->stack[i].link};
+	digester->node_count = 0;
+	digester->top = NULL;
+	return true;
+}
+
+static bool restart(struct trf_digester *digester, struct trf_digest *digest,
+		    struct trf_transfer ending)
+{
+	if (!end_piece(digester, digest, ending))
+		return false;
+	if (trf_step_move(ending.how) != TRF_MOVE_GAP) {
+		digester->top = &digester->stack[1];
+		digester->top->link = TRF_NO_RUN;
+		enter(digester, ending.target);
+	}
+	return true;
+}
+
+bool trf_digest_end(struct trf_digester *digester, struct trf_digest *digest)
+{
+	bool was_stopped = digester->is_stopped;
+
+	digester->is_stopped = digester->follows_throw = false;
+	return !was_stopped || end_piece(digester, digest, digester->stop);
+}
+
+static bool has_room(const struct trf_digester *digester)
+{
+	return digester->node_count < MAX_NODES && digester->top < digester->stack + MAX_NODES;
+}
+
+/* Nonzero unless the transfer needs no frame but the top one. */
+static inline uint32_t is_hard(const struct rule *rule, const struct frame *top, uint32_t from,
+			       const struct trf_owner *to, uint32_t target)
+{
+	return rule->is_rare | ((top->link ^ target) & rule->checks_link) |
+	       ((from ^ to->function) & rule->checks_target & (to->is_entry - 1U));
+}
+
+static bool take_carefully(struct trf_digester *digester, struct trf_digest *digest,
+			   struct trf_transfer transfer)
+{
+	enum trf_move move = trf_step_move(transfer.how);
+	const struct rule *rule = &rules[move];
+	struct frame *top = digester->top;
+	uint64_t spent = transfer.cost - TRF_MIN(digester->cost, transfer.cost);
+
+	digester->cost = transfer.cost;
+	if (top && digester->is_stopped && move == TRF_MOVE_START &&
+	    transfer.target == digester->stop.target && has_room(digester)) {
+		digester->is_stopped = false;
+		if (digester->costs == TRF_COSTS_TIME && spent)
+			digester->slots[find_slot(digester, top->slot, TRF_FUNCTION_UNTRACED)]
+				.cost += spent;
+		return true;
+	}
+	if (digester->is_stopped || !top)
+		return trf_digest_end(digester, digest) && restart(digester, digest, transfer);
+
+	digester->slots[top->slot].cost += spent;
+	if (move == TRF_MOVE_STOP) {
+		digester->is_stopped = true;
+		digester->stop = transfer;
+		return true;
+	}
+
+	const struct trf_owner *from = &digester->owners[top->run];
+	const struct trf_owner *to = &digester->owners[transfer.target];
+	bool leaves = rule->frame_bytes > 0 ? from->role == TRF_ROLE_PARKS
+					    : rule->frame_bytes || from->function != to->function;
+	bool is_caught = digester->follows_throw;
+
+	digester->follows_throw = leaves && from->role == TRF_ROLE_THROWS;
+	if (is_caught || is_hard(rule, top, from->function, to, transfer.target) ||
+	    (leaves && from->role >= TRF_ROLE_SETS_JUMP))
+		return restart(digester, digest, transfer);
+
+	top[1].link = trf_step_link(transfer.how);
+	digester->top += rule->frame_bytes / (int)sizeof(struct frame);
+	enter(digester, transfer.target);
+	transfer.how = TRF_MOVE_ON;
+	return has_room(digester) || restart(digester, digest, transfer);
+}
+
+/* The same as take_carefully(), with no branch to guess. Returns how many transfers it took. */
+static inline __attribute__((always_inline)) size_t take_plain(struct trf_digester *digester,
+							       const struct trf_transfer *transfers,
+							       size_t count, bool has_costs)
+{
+	const struct trf_transfer *transfer = transfers, *end = transfers + count;
+	const struct trf_owner *owners = digester->owners;
+	struct frame *top = digester->top;
+	uint32_t from = owners[top->run].function, slot = top->slot;
+	uint64_t cost = digester->cost;
+
+	for (; transfer < end; transfer++) {
+		uint32_t how = transfer->how, target = transfer->target;
+		const struct rule *rule = &rules[trf_step_move(how)];
+		const struct trf_owner *to = &owners[target];
+
+		if (__builtin_expect(is_hard(rule, top, from, to, target) ||
+					     to->role >= TRF_ROLE_SETS_JUMP,
+				     0))
+			break;
+		from = to->function;
+		top[1].link = trf_step_link(how);
+		top = (struct frame *)((char *)top + rule->frame_bytes);
+		top->run = target;
+		if (has_costs) {
+			digester->slots[slot].cost += transfer->cost - cost;
+			cost = transfer->cost;
+			top->slot = slot = find_slot(digester, top[-1].slot, to->scope);
+		}
+	}
+	digester->top = top;
+	digester->cost = cost;
+	return transfer - transfers;
+}
+
+/* On its own, so that the loops have all the registers. */
+__attribute__((noinline)) static size_t
+take_batch(struct trf_digester *digester, const struct trf_transfer *transfers, size_t count)
+{
+	return digester->costs ? take_plain(digester, transfers, count, true)
+			       : take_plain(digester, transfers, count, false);
+}
+
+bool trf_digest_add(struct trf_digester *digester, struct trf_digest *digest,
+		    const struct trf_transfer *transfers, size_t count)
+{
+	for (size_t done = 0, taken; done < count; done += taken) {
+		bool is_plain = digester->top && !digester->is_stopped &&
+				!digester->follows_throw && has_room(digester) &&
+				digester->owners[digester->top->run].role < TRF_ROLE_SETS_JUMP;
+
+		taken = is_plain ? take_batch(digester, transfers + done,
+					      TRF_MIN(count - done, BATCH))
+				 : 0;
+		digester->at = done;
+		if (!taken && !take_carefully(digester, digest, transfers[done + taken++]))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,515 @@
+#include "stack/replay/events.h"
+
+#include "binary/space/describe.h"
+#include "index/index.h"
+
+#include <string.h>
+
+enum { WHOLE_BATCH = 256 };
+
+/* An open call: a frame, or an inlined copy within one. */
+struct shown {
+	uint64_t id, ticks;
+	uint64_t sifted_ticks; /* Of its callees, since the reader was last told. */
+	uint32_t scope, frame;
+	bool is_unseen;
+};
+
+struct pt_calls {
+	struct trf_calls public;
+	struct trf_trace *trace;
+	const struct trf_history *history;
+	bool inlines, sources, has_started, has_begun, has_ended, failed;
+	struct trf_range range;
+	uint64_t end_id; /* A call that is entered here belongs to the next range. */
+	uint64_t ticks;
+	unsigned bus_ratio;
+
+	/* The first stands for the thread. The reader has been told of those that are announced. */
+	TRF_VECTOR(struct shown) shown;
+	size_t announced;
+	TRF_VECTOR(uint32_t) chain;
+	uint32_t *parents; /* By scope: 1 + what it was inlined into; 0 until that is asked. */
+	size_t scope_count;
+	trf_call_events ready;
+	size_t taken;
+
+	const struct trf_calls_pass *sifter; /* NULL if no call is sifted. */
+	void *sifter_state;
+	uint64_t sift_below, sift_depth, sifted_count;
+	size_t whole_count;
+	struct trf_whole_call whole[WHOLE_BATCH];
+	struct trf_replay replay;
+};
+
+static inline uint64_t ticks_at(const struct pt_calls *calls, uint64_t id)
+{
+	return calls->public.clock.is_time ? calls->ticks : id;
+}
+
+static inline void pass_time(struct pt_calls *calls, uint64_t tsc)
+{
+	calls->ticks = TRF_MAX(calls->ticks, tsc);
+}
+
+/*
+ * The caller fills in the rest, in place: a copy of an event that was built in parts would stall.
+ */
+static inline struct trf_call_event *add(struct pt_calls *calls, unsigned kind, uint64_t id,
+					 uint64_t ticks, size_t depth)
+{
+	if (__builtin_expect(!TRF_RESERVE(&calls->ready, calls->ready.count + 1), 0)) {
+		calls->failed = true;
+		calls->ready.count = 0;
+	}
+
+	struct trf_call_event *event = &calls->ready.items[calls->ready.count++];
+	memset(event, 0, sizeof(*event));
+	event->id = id;
+	event->ticks = ticks;
+	event->depth = depth;
+	event->kind = kind;
+	return event;
+}
+
+static inline void announce_sifted(struct pt_calls *calls, size_t caller, uint64_t ticks)
+{
+	struct shown *call = &calls->shown.items[caller];
+
+	if (!calls->sifted_count && !call->sifted_ticks)
+		return;
+	add(calls, TRF_CALL_SIFTED, calls->sifted_count, ticks, caller)->value = call->sifted_ticks;
+	calls->sifted_count = call->sifted_ticks = 0;
+}
+
+static inline struct trf_call_event *add_call(struct pt_calls *calls, unsigned kind, uint64_t id,
+					      uint64_t ticks, size_t place)
+{
+	struct trf_call_event *event = add(calls, kind, id, ticks, place - 1);
+
+	event->function = calls->shown.items[place].scope;
+	return event;
+}
+
+/* An entry is held back for as long as its call may be sifted. */
+static void announce(struct pt_calls *calls, uint64_t id)
+{
+	for (; calls->announced < calls->shown.count; calls->announced++) {
+		const struct shown *call = &calls->shown.items[calls->announced];
+
+		announce_sifted(calls, calls->announced - 1, call->ticks);
+		add_call(calls, TRF_CALL_ENTER, call->id, call->ticks, calls->announced);
+	}
+	announce_sifted(calls, calls->announced - 1, ticks_at(calls, id));
+}
+
+static inline void enter(struct pt_calls *calls, uint32_t scope, size_t frame, uint64_t id,
+			 bool is_unseen)
+{
+	uint64_t ticks = ticks_at(calls, id);
+
+	if (id == calls->end_id)
+		return;
+	if (is_unseen)
+		announce(calls, id);
+	if (!TRF_PUSH(&calls->shown, (struct shown){id, ticks, 0, scope, frame, is_unseen}))
+		calls->failed = true;
+	else if (is_unseen || !calls->sifter)
+		add_call(calls, TRF_CALL_ENTER, id, ticks, calls->announced++)->is_unseen =
+			is_unseen;
+}
+
+static void hand_over_whole(struct pt_calls *calls)
+{
+	const struct trf_calls_pass *pass = calls->sifter;
+
+	if (calls->whole_count && pass->sift)
+		calls->failed |= !pass->sift(pass->context, calls->sifter_state, &calls->public,
+					     calls->whole, calls->whole_count);
+	calls->whole_count = 0;
+}
+
+static inline void leave(struct pt_calls *calls, uint64_t id, bool is_unseen)
+{
+	size_t place = calls->shown.count - 1;
+	struct shown *call = &calls->shown.items[place];
+	uint64_t now = ticks_at(calls, id), ticks = now - call->ticks;
+
+	if (place >= calls->announced && !is_unseen &&
+	    (ticks < calls->sift_below || place > calls->sift_depth)) {
+		calls->whole[calls->whole_count++] =
+			(struct trf_whole_call){call->id,	    call->ticks, ticks,
+						call->sifted_ticks, call->scope, call[-1].scope};
+		call[-1].sifted_ticks += ticks;
+		calls->sifted_count++;
+		if (calls->whole_count == WHOLE_BATCH)
+			hand_over_whole(calls);
+	} else {
+		if (calls->sifter)
+			announce(calls, id);
+		add_call(calls, TRF_CALL_EXIT, id, now, --calls->announced)->is_unseen = is_unseen;
+	}
+	calls->shown.count = place;
+}
+
+static inline void close_down_to(struct pt_calls *calls, size_t count, uint64_t id, bool is_unseen)
+{
+	while (calls->shown.count > count)
+		leave(calls, id, is_unseen);
+}
+
+/* Lists a scope and those that it was inlined into, innermost first. */
+static bool list_chain(struct pt_calls *calls, uint32_t number)
+{
+	calls->chain.count = 0;
+	do {
+		struct trf_scope scope;
+
+		if (number >= calls->scope_count || !TRF_PUSH(&calls->chain, number))
+			return false;
+		if (!calls->parents[number]) {
+			if (!trf_scope_describe(&calls->trace->functions, number, &scope))
+				return false;
+			calls->parents[number] = scope.parent + 1;
+		}
+		number = calls->parents[number] - 1;
+	} while (number);
+	return true;
+}
+
+/* How many of the shown calls are in the stack's first @p frames, with the one for the thread. */
+static size_t count_shown(const struct pt_calls *calls, size_t frames)
+{
+	size_t count = calls->shown.count;
+
+	while (count > 1 && calls->shown.items[count - 1].frame >= frames)
+		count--;
+	return count;
+}
+
+static void show_with_inlines(struct pt_calls *calls, size_t kept, uint64_t id, bool is_unseen)
+{
+	const trf_open_calls *stack = &calls->replay.stack;
+
+	close_down_to(calls, count_shown(calls, kept), id, is_unseen);
+	for (size_t frame = kept - (kept > 0); frame < stack->count; frame++) {
+		size_t at = count_shown(calls, frame);
+
+		calls->failed |= !list_chain(calls, stack->items[frame].scope);
+		for (; at < calls->shown.count && calls->chain.count &&
+		       calls->shown.items[at].scope == *TRF_LAST(&calls->chain);
+		     at++)
+			calls->chain.count--;
+		close_down_to(calls, at, id, is_unseen);
+		while (calls->chain.count)
+			enter(calls, calls->chain.items[--calls->chain.count], frame, id,
+			      is_unseen);
+	}
+}
+
+/* Brings what was shown into line with the stack, of which the first @p kept frames go on. */
+static inline __attribute__((always_inline)) void show(struct pt_calls *calls, size_t kept,
+						       uint64_t id, bool is_unseen)
+{
+	const trf_open_calls *stack = &calls->replay.stack;
+
+	if (calls->inlines) {
+		show_with_inlines(calls, kept, id, is_unseen);
+		return;
+	}
+	close_down_to(calls, 1 + kept, id, is_unseen);
+	for (; kept < stack->count; kept++)
+		enter(calls, stack->items[kept].scope, kept, id, is_unseen);
+}
+
+/* Nearly all of the time goes here. */
+static __attribute__((flatten)) void take_plain(struct pt_calls *calls,
+						struct trf_plain_transfers plain)
+{
+	const struct trf_owner *owners = calls->history->table->graph.owners;
+
+	for (size_t i = 0; i < plain.count; i++) {
+		const struct trf_transfer *transfer = &plain.transfers[i];
+		size_t kept = trf_replay_follow(&calls->replay.stack, owners, transfer);
+
+		pass_time(calls, TRF_MIN(transfer->cost, plain.end_tsc));
+		if (calls->has_begun)
+			show(calls, kept,
+			     plain.first_id +
+				     (plain.instructions ? plain.instructions[i] : transfer->cost),
+			     false);
+	}
+}
+
+static void add_note(struct pt_calls *calls, enum trf_call_kind kind, uint64_t id, unsigned code,
+		     uint64_t value)
+{
+	announce(calls, id);
+
+	struct trf_call_event *note =
+		add(calls, kind, id, ticks_at(calls, id), calls->shown.count - 1);
+	note->code = code;
+	note->value = value;
+}
+
+static const struct trf_stint *stint_of(const struct pt_calls *calls, uint32_t number)
+{
+	return &calls->history->stacks.stints.items[number];
+}
+
+/* The event's function is the stint, for stack/replay/strands.h. */
+static void add_switch(struct pt_calls *calls, uint64_t id)
+{
+	struct trf_call_event *event = add(calls, TRF_CALL_SWITCH, id, ticks_at(calls, id), 0);
+
+	event->function = calls->replay.stint;
+	event->value = stint_of(calls, calls->replay.stint)->strand;
+}
+
+static void mark_as_switched(struct pt_calls *calls, size_t first_event)
+{
+	for (size_t i = first_event; i < calls->ready.count; i++)
+		if (calls->ready.items[i].kind != TRF_CALL_SWITCH)
+			calls->ready.items[i].code = TRF_BY_SWITCH;
+}
+
+static void switch_stacks(struct pt_calls *calls, uint32_t left_stint, uint64_t id)
+{
+	trf_open_calls *stack = &calls->replay.stack;
+	enum trf_stint_kind kind = stint_of(calls, calls->replay.stint)->kind;
+	bool makes_call = stack->count && (kind == TRF_STINT_BEGINS || kind == TRF_STINT_SCHEDULES);
+
+	/* A scheduler's calls never go on. The frame under them belongs to the stack that it left.
+	 */
+	if (stint_of(calls, left_stint)->kind == TRF_STINT_SCHEDULES)
+		close_down_to(calls, count_shown(calls, 1), id, false);
+	announce(calls, id);
+
+	size_t first_event = calls->ready.count;
+	close_down_to(calls, 1, id, true);
+	if (id != calls->end_id)
+		add_switch(calls, id);
+	stack->count -= makes_call;
+	show(calls, 0, id, true);
+	mark_as_switched(calls, first_event);
+	stack->count += makes_call;
+	show(calls, stack->count - makes_call, id, false);
+}
+
+static void report(struct pt_calls *calls, const struct trf_replay_step *step)
+{
+	const struct trf_item *item = &step->item;
+
+	if (step->bus_ratio && step->bus_ratio != calls->bus_ratio) {
+		calls->bus_ratio = step->bus_ratio;
+		add_note(calls, TRF_CALL_FREQUENCY, step->id, 0,
+			 (uint64_t)step->bus_ratio * TRF_PT_BUS_HZ);
+	}
+	if (step->kind == TRF_REPLAY_MOVE && step->left_stint)
+		switch_stacks(calls, step->left_stint, step->id);
+	else if (step->kind == TRF_REPLAY_MOVE)
+		show(calls, step->kept, step->id, !step->is_seen);
+	else
+		add_note(calls, item->kind == TRF_ITEM_ERROR ? TRF_CALL_GAP : TRF_CALL_EVENT,
+			 step->id, item->code, item->value);
+}
+
+/* False at the end. */
+static bool take_step(struct pt_calls *calls, uint64_t up_to)
+{
+	struct trf_replay_step step;
+
+	calls->failed |= !trf_replay_next(&calls->replay, up_to, &step);
+	if (calls->failed || step.kind == TRF_REPLAY_END)
+		return false;
+	if (step.tsc != UINT64_MAX)
+		pass_time(calls, step.tsc);
+	if (calls->has_begun)
+		report(calls, &step);
+	take_plain(calls, trf_replay_plain(&calls->replay, up_to));
+	return true;
+}
+
+/*
+ * The transfers at a range's first id lie between two ranges. The calls that they end belong to the
+ * one before, and those that they begin to this one.
+ */
+static void begin_range(struct pt_calls *calls, uint64_t id)
+{
+	while (id && take_step(calls, id - 1))
+		;
+	calls->has_begun = true;
+	show(calls, 0, id, true);
+	while (take_step(calls, id))
+		;
+	pass_time(calls, trf_replay_time(&calls->replay, id));
+	calls->ready.count = calls->bus_ratio = 0;
+	if (calls->replay.stint != trf_first_stint(calls->range.thread))
+		add_switch(calls, id);
+	for (calls->announced = 1; calls->announced < calls->shown.count; calls->announced++) {
+		struct shown *call = &calls->shown.items[calls->announced];
+
+		call->ticks = ticks_at(calls, id);
+		add_call(calls, TRF_CALL_ENTER, id, call->ticks, calls->announced)->is_unseen =
+			call->is_unseen;
+	}
+}
+
+static void advance(struct pt_calls *calls)
+{
+	const struct trf_range *range = &calls->range;
+
+	if (take_step(calls, calls->end_id))
+		return;
+	calls->has_ended = true;
+	if (range->goes_on) {
+		announce(calls, range->to_id);
+		return;
+	}
+	pass_time(calls, trf_replay_time(&calls->replay, range->to_id));
+	close_down_to(calls, 1, range->to_id, true);
+}
+
+static void start(struct pt_calls *calls)
+{
+	const struct trf_range *range = &calls->range;
+	const struct trf_index *index = &range->thread->index;
+
+	calls->has_started = true;
+	calls->has_begun = range->resumes;
+	calls->has_ended = range->from_id >= range->to_id;
+	calls->ticks = calls->trace->first_tsc;
+	calls->bus_ratio = 0;
+	/* The next range will not see the transfers after this one's last instruction. */
+	calls->end_id = range->goes_on ? UINT64_MAX : range->to_id;
+	calls->shown.count = calls->announced = 1;
+	calls->failed = !TRF_RESERVE(&calls->ready, 1) ||
+			!trf_replay_start(&calls->replay, *range, calls->history,
+					  calls->public.clock.is_time);
+	if (range->resumes && !calls->failed) {
+		pass_time(calls, trf_index_find(index, range->from_id)->start_tsc);
+		show(calls, 0, range->from_id, true);
+	}
+	calls->ready.count = 0;
+	if (!range->resumes && !calls->has_ended && !calls->failed)
+		begin_range(calls, range->from_id);
+}
+
+bool trf_pt_calls_replay(struct trf_calls *stream, struct trf_range range,
+			 const struct trf_calls_pass *pass, void *state, trf_call_events *events)
+{
+	struct pt_calls *calls = (struct pt_calls *)stream;
+	const struct trf_sieve *sieve = pass->sieve;
+
+	stream->thread = range.thread;
+	calls->range = range;
+	calls->ready = *events;
+	calls->sifter = sieve ? pass : NULL;
+	calls->sifter_state = state;
+	calls->sift_below = 0;
+	calls->sift_depth = sieve && sieve->from_depth ? sieve->from_depth : UINT64_MAX;
+	for (start(calls); !calls->failed && !calls->has_ended; advance(calls))
+		calls->sift_below = sieve ? sieve->below_ticks : 0;
+	hand_over_whole(calls);
+	*events = calls->ready;
+	calls->ready = (trf_call_events){0};
+	return !calls->failed;
+}
+
+const struct trf_history *trf_pt_calls_history(const struct trf_calls *stream)
+{
+	return ((const struct pt_calls *)stream)->history;
+}
+
+static enum trf_status read_calls(struct trf_calls *stream, struct trf_call_event *events,
+				  size_t capacity, size_t *count, struct trf_error *error)
+{
+	struct pt_calls *calls = (struct pt_calls *)stream;
+
+	if (!calls->has_started)
+		start(calls);
+	if (calls->taken == calls->ready.count)
+		calls->taken = calls->ready.count = 0;
+	while (!calls->taken && calls->ready.count < capacity && !calls->has_ended &&
+	       !calls->failed)
+		advance(calls);
+	if (calls->failed)
+		return trf_no_memory(error);
+	*count = TRF_MIN(capacity, calls->ready.count - calls->taken);
+	if (*count)
+		memcpy(events, calls->ready.items + calls->taken, *count * sizeof(*events));
+	calls->taken += *count;
+	return TRF_OK;
+}
+
+static enum trf_status describe(struct trf_calls *stream, uint32_t function,
+				struct trf_function_info *info)
+{
+	struct pt_calls *calls = (struct pt_calls *)stream;
+	struct trf_description start = {0};
+	struct trf_scope scope;
+
+	if (function >= calls->scope_count)
+		return TRF_ERROR_ARGUMENT;
+	if (!trf_scope_describe(&calls->trace->functions, function, &scope) ||
+	    (calls->sources && scope.symbol &&
+	     (!trf_describe_vaddr(scope.module, scope.symbol->vaddr, &start) ||
+	      !trf_describe_outermost(&start))))
+		return TRF_ERROR_MEMORY;
+	*info = (struct trf_function_info){scope.name,		scope.image,
+					   start.source.path,	start.source.line,
+					   start.source.column, 0};
+	return TRF_OK;
+}
+
+static void close_calls(struct trf_calls *stream)
+{
+	struct pt_calls *calls = (struct pt_calls *)stream;
+
+	trf_replay_free(&calls->replay);
+	free(calls->shown.items);
+	free(calls->chain.items);
+	free(calls->ready.items);
+	free(calls->parents);
+	free(calls);
+}
+
+enum trf_status trf_pt_open_calls(struct trf_thread *thread,
+				  const struct trf_calls_options *options, struct trf_calls **out,
+				  struct trf_error *error)
+{
+	struct trf_trace *trace = thread->trace;
+	const struct trf_history *history;
+
+	TRF_TRY(trf_history_get(trace, options->inlines ? TRF_BY_INLINE : TRF_BY_FUNCTION, &history,
+				error));
+
+	struct pt_calls *calls = calloc(1, sizeof(*calls));
+	bool timed = trace->first_tsc && !options->untimed;
+	if (!calls)
+		return trf_no_memory(error);
+	calls->public = (struct trf_calls){
+		.clock = {timed, timed ? trf_ns_per_tick(&trace->timebase) : 0,
+			  timed ? trace->first_tsc : 0},
+		.strand_count = history->strand_count,
+		.read = read_calls,
+		.function = describe,
+		.close = close_calls,
+	};
+	calls->trace = trace;
+	calls->inlines = options->inlines;
+	calls->sources = options->sources;
+	calls->history = history;
+	calls->range =
+		(struct trf_range){thread, options->from_id,
+				   .to_id = TRF_MIN(options->to_id ? options->to_id : UINT64_MAX,
+						    thread->index.items)};
+	calls->scope_count = trf_functions_count(&trace->functions);
+	calls->parents = calloc(options->inlines ? calls->scope_count : 1, sizeof(*calls->parents));
+	if (!calls->parents || !TRF_PUSH(&calls->shown, (struct shown){.scope = TRF_NO_CALLER})) {
+		close_calls(&calls->public);
+		return trf_no_memory(error);
+	}
+	*out = &calls->public;
+	return TRF_OK;
+}

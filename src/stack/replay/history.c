@@ -1,0 +1,242 @@
+#include "stack/replay/history.h"
+
+#include "index/pass.h"
+
+struct chunk_end {
+	size_t pieces, transfers;
+};
+
+struct batch_digest {
+	struct trf_digest pieces;
+	TRF_VECTOR(struct chunk_end) chunks;
+
+	/* How far the join has come. */
+	struct trf_digest_place at;
+	size_t walked;
+	struct trf_chunk_start start;
+};
+
+static bool digest(void *context, void **worker, struct trf_batch *batch,
+		   const struct trf_transfer *transfers, size_t count)
+{
+	const struct trf_history *history = context;
+
+	if (!*worker)
+		*worker = trf_digester_create(history->table->graph.owners, TRF_COSTS_NONE);
+	if (!batch->digest)
+		batch->digest = calloc(1, sizeof(struct batch_digest));
+
+	struct batch_digest *own = batch->digest;
+	return *worker && own && trf_digest_add(*worker, &own->pieces, transfers, count) &&
+	       trf_digest_end(*worker, &own->pieces) &&
+	       TRF_PUSH(&own->chunks, (struct chunk_end){own->pieces.pieces.count, count});
+}
+
+static void free_digest(void *memory)
+{
+	struct batch_digest *own = memory;
+
+	trf_digest_free(&own->pieces);
+	free(own->chunks.items);
+	free(own);
+}
+
+/* Chunks that no segment holds leave the stack as it is. */
+static bool pass_lone_items(struct trf_thread_history *own, const struct trf_index *index,
+			    const struct trf_stacks *stacks)
+{
+	while (own->chunks.count < index->chunks.count &&
+	       !index->chunks.items[own->chunks.count].segment.buffer)
+		if (!TRF_PUSH(&own->chunks, (struct trf_chunk_start){.frame = stacks->top,
+								     .stint = stacks->stint}))
+			return false;
+	return true;
+}
+
+/* A chunk with no items has no chunk. */
+static bool has_chunk(const struct trf_thread_history *own, const struct trf_index *index,
+		      const struct trf_walked_chunk *walked)
+{
+	if (own->chunks.count == index->chunks.count)
+		return false;
+
+	const struct trf_chunk *chunk = &index->chunks.items[own->chunks.count];
+	return trf_is_same_segment(chunk->segment, walked->segment) &&
+	       chunk->first_item - walked->first_item < walked->items;
+}
+
+static bool join_chunk(struct trf_thread_history *own, struct trf_stacks *stacks,
+		       struct trf_batch *batch)
+{
+	struct batch_digest *digested = batch->digest;
+	const struct trf_walked_chunk *walked = &batch->chunks.items[digested->walked];
+	struct chunk_end end = digested->chunks.items[digested->walked];
+	struct trf_chunk_start *start = &digested->start;
+
+	if (!stacks->is_waiting)
+		*start = (struct trf_chunk_start){
+			.frame = stacks->top,
+			.stint = stacks->stint,
+			.first_transfer = walked->first_transfer,
+			.end_transfer = walked->first_transfer + end.transfers,
+			.first_outcome = own->outcomes.count,
+		};
+	for (; digested->at.piece < end.pieces; start->outcome_count++) {
+		uint32_t transfer = start->first_transfer +
+				    digested->pieces.pieces.items[digested->at.piece].at;
+
+		if (!trf_stacks_join(stacks, batch, &digested->pieces, &digested->at))
+			return false;
+		if (batch->waits_until)
+			return true;
+		if (!TRF_PUSH(&own->outcomes,
+			      (struct trf_outcome){transfer, stacks->top, stacks->stint}))
+			return false;
+	}
+	return true;
+}
+
+static bool join(void *context, struct trf_thread *thread, struct trf_batch *batch,
+		 bool follows_gap)
+{
+	struct trf_history *history = context;
+	struct trf_thread_history *own = &history->threads[thread->number];
+	struct trf_stacks *stacks = &history->stacks.threads[thread->number];
+	struct batch_digest *digested = batch->digest;
+
+	if (!trf_stacks_begin_batch(stacks, digested ? batch->execs : stacks->execs, follows_gap))
+		return false;
+	for (; digested && digested->walked < digested->chunks.count; digested->walked++) {
+		if (!pass_lone_items(own, &thread->index, stacks) ||
+		    !join_chunk(own, stacks, batch))
+			return false;
+		if (batch->waits_until)
+			break;
+		if (has_chunk(own, &thread->index, &batch->chunks.items[digested->walked]) &&
+		    !TRF_PUSH(&own->chunks, digested->start))
+			return false;
+	}
+	return true;
+}
+
+/* A caller that was learnt late has a higher number than its callees, so go up and then down. */
+static bool measure_depths(struct trf_history *own)
+{
+	const struct trf_frames *frames = &own->stacks.frames;
+
+	own->depths = calloc(frames->frames.count, sizeof(*own->depths));
+	if (!own->depths)
+		return false;
+	for (uint32_t frame = 1; frame < frames->frames.count; frame++) {
+		uint32_t depth = 0, at = frame;
+
+		if (trf_frame(frames, frame)->kind >= TRF_FRAME_ALIAS)
+			continue;
+		for (; trf_frame_exists(frames, at) && !own->depths[at];
+		     at = trf_frame_parent(frames, at))
+			depth++;
+		depth += own->depths[at];
+		for (uint32_t below = frame; below != at; below = trf_frame_parent(frames, below))
+			own->depths[below] = depth--;
+	}
+	return true;
+}
+
+/*
+ * A stint that is linked to no other, such as a scheduler's, gets no strand to itself. It counts as
+ * its thread's own, unless that strand is waiting with calls open; then it is in a spare one.
+ */
+static bool number_strands(struct trf_history *history)
+{
+	struct trf_stint *stints = history->stacks.stints.items;
+	struct {
+		uint32_t spare;
+		bool is_waiting;
+	} *threads = calloc(history->thread_count + 1, sizeof(*threads));
+
+	if (!threads)
+		return false;
+	for (size_t i = 1; i < history->stacks.stints.count; i++) {
+		struct trf_stint *stint = &stints[i];
+
+		stint->first_thread = stint->thread;
+		if (stint->previous) {
+			stint->strand = stints[stint->previous].strand;
+			stint->first_thread = stints[stint->previous].first_thread;
+		} else if (stint->kind != TRF_STINT_OPENS &&
+			   (stint->kind == TRF_STINT_BEGINS || stint->next)) {
+			stint->strand = ++history->strand_count;
+		} else if (threads[stint->thread].is_waiting) {
+			if (!threads[stint->thread].spare)
+				threads[stint->thread].spare = ++history->strand_count;
+			stint->strand = threads[stint->thread].spare;
+		}
+		if (!stint->strand)
+			threads[stint->first_thread].is_waiting = stint->next;
+		history->has_strands |= stint->strand || stint->next;
+	}
+	free(threads);
+	return true;
+}
+
+static enum trf_status build(struct trf_trace *trace, enum trf_grain grain,
+			     struct trf_history *history, struct trf_error *error)
+{
+	const struct trf_sink sink = {
+		.context = history,
+		.table = history->table,
+		.grain = grain,
+		.digest = digest,
+		.free_worker = trf_digester_free,
+		.join = join,
+		.free_digest = free_digest,
+	};
+
+	if (!trf_all_stacks_init(&history->stacks, trace, &history->table->graph))
+		return trf_no_memory(error);
+	TRF_TRY(trf_pass_run(trace, &sink, error));
+	for (size_t i = 0; i < history->thread_count; i++)
+		if (!pass_lone_items(&history->threads[i], &trace->threads.items[i]->index,
+				     &history->stacks.threads[i]))
+			return trf_no_memory(error);
+	return trf_all_stacks_end(&history->stacks) && measure_depths(history) &&
+			       number_strands(history)
+		       ? TRF_OK
+		       : trf_no_memory(error);
+}
+
+enum trf_status trf_history_get(struct trf_trace *trace, enum trf_grain grain,
+				const struct trf_history **out, struct trf_error *error)
+{
+	if (!trace->histories[grain]) {
+		struct trf_history *history = calloc(
+			1, sizeof(*history) + trace->threads.count * sizeof(*history->threads));
+
+		if (!history)
+			return trf_no_memory(error);
+		history->table = &trace->tables[grain];
+		history->thread_count = trace->threads.count;
+
+		enum trf_status status = build(trace, grain, history, error);
+		if (status != TRF_OK) {
+			trf_history_free(history);
+			return status;
+		}
+		trace->histories[grain] = history;
+	}
+	*out = trace->histories[grain];
+	return TRF_OK;
+}
+
+void trf_history_free(struct trf_history *history)
+{
+	if (!history)
+		return;
+	for (size_t i = 0; i < history->thread_count; i++) {
+		free(history->threads[i].chunks.items);
+		free(history->threads[i].outcomes.items);
+	}
+	trf_all_stacks_free(&history->stacks);
+	free(history->depths);
+	free(history);
+}

@@ -1,0 +1,43 @@
+/*
+ * Enough of every thread's stacks to take up the calls at any chunk: the stack that it starts
+ * with, and the outcome of each transfer that its own calls do not explain.
+ */
+#ifndef TRF_STACK_REPLAY_HISTORY_H
+#define TRF_STACK_REPLAY_HISTORY_H
+
+#include "recording/trace.h"
+#include "stack/join/stacks.h"
+
+struct trf_outcome {
+	uint32_t transfer; /* Its index in the segment. */
+	uint32_t frame, stint;
+};
+
+struct trf_chunk_start {
+	uint32_t frame, stint;
+	uint32_t first_transfer, end_transfer;
+	uint32_t outcome_count;
+	size_t first_outcome;
+};
+
+struct trf_thread_history {
+	TRF_VECTOR(struct trf_chunk_start) chunks; /* As in the index. */
+	TRF_VECTOR(struct trf_outcome) outcomes;
+};
+
+struct trf_history {
+	struct trf_step_table *table;
+	struct trf_all_stacks stacks;
+	uint32_t *depths; /* By frame: how many frames its stack has. */
+	uint32_t strand_count;
+	bool has_strands; /* Some stints go on from others, or are not the threads' own. */
+	size_t thread_count;
+	struct trf_thread_history threads[];
+};
+
+/* With the trace's lock held. It is made once, belongs to the trace, and never changes. */
+enum trf_status trf_history_get(struct trf_trace *trace, enum trf_grain grain,
+				const struct trf_history **out, struct trf_error *error);
+void trf_history_free(struct trf_history *history);
+
+#endif

@@ -1,0 +1,254 @@
+#include "stack/replay/ranges.h"
+
+#include "base/parallel.h"
+#include "index/index.h"
+#include "query/range.h"
+#include "stack/replay/strands.h"
+
+#include <string.h>
+
+/* Fixed, so that nothing depends on the number of workers. Enough to fill the lanes. */
+enum { RANGE_TRANSFERS = 1 << 18, RANGE_BYTES = 1 << 20 };
+
+/* Events are large, and until there is a sieve the one core that takes them sets the pace. */
+enum { SLICES_AHEAD = 2, UNSIFTED_WORKERS = 4, RISING_SIEVE_WORKERS = 12 };
+
+struct worker {
+	struct trf_calls *calls;
+	void *state;
+};
+
+struct run {
+	const struct trf_calls_pass *pass;
+	TRF_VECTOR(struct trf_range) ranges;
+	struct worker *workers, taker;
+	trf_call_events *buffers;
+	size_t buffer_count;
+	uint64_t hz;
+	struct trf_strand_sorter
+		sorter; /* Unless it has a pass, threads go straight to the view. */
+	enum trf_status status;
+	struct trf_error *error;
+};
+
+/* Cuts only between segments, after a chunk that leaves its stack in the history. */
+static bool cut(struct run *run, struct trf_range range, const struct trf_thread_history *history)
+{
+	const struct trf_index *index = &range.thread->index;
+	const struct trf_chunk *chunks = index->chunks.items;
+	size_t last = trf_index_find(index, range.to_id - 1) - chunks, transfers = 0, bytes = 0;
+	struct trf_recent_segments recent = {0};
+
+	for (size_t at = trf_index_find(index, range.from_id) - chunks; at < last; at++) {
+		const struct trf_chunk_start *start = &history->chunks.items[at];
+
+		transfers += start->end_transfer - start->first_transfer;
+		if (trf_recent_segments_add(&recent, chunks[at].segment))
+			bytes += chunks[at].segment.size;
+		if (!start->outcome_count || (transfers < RANGE_TRANSFERS && bytes < RANGE_BYTES) ||
+		    trf_is_same_segment(chunks[at].segment, chunks[at + 1].segment))
+			continue;
+
+		struct trf_range part = range;
+		part.to_id = range.from_id = chunks[at + 1].first_id;
+		part.goes_on = range.resumes = true;
+		transfers = bytes = 0;
+		if (!TRF_PUSH(&run->ranges, part))
+			return false;
+	}
+	return TRF_PUSH(&run->ranges, range);
+}
+
+static enum trf_status plan(struct run *run, const struct trf_history *history)
+{
+	if (history->has_strands && !run->pass->ignores_strands)
+		run->sorter = (struct trf_strand_sorter){run->pass, .history = history};
+	TRF_EACH(thread, &run->pass->trace->threads) {
+		struct trf_range range = {.thread = *thread};
+
+		if (!trf_filter_has_thread(run->pass->filter, (*thread)->pid, (*thread)->tid))
+			continue;
+		TRF_TRY(trf_filter_ids(run->pass->filter, *thread, &range.from_id, &range.to_id,
+				       run->error));
+		range.to_id = TRF_MIN(range.to_id, (*thread)->index.items);
+		if (!(range.from_id < range.to_id
+			      ? cut(run, range, &history->threads[(*thread)->number])
+			      : TRF_PUSH(&run->ranges, range)))
+			return trf_no_memory(run->error);
+	}
+	return TRF_OK;
+}
+
+static enum trf_status hire(const struct trf_calls_pass *pass, struct worker *worker,
+			    struct trf_error *error)
+{
+	struct trf_calls_options options = pass->options;
+
+	options.size = sizeof(options);
+	TRF_TRY(trf_calls_open(*pass->trace->threads.items, &options, &worker->calls, error));
+	worker->state = calloc(1, pass->state_size + 1);
+	return worker->state ? TRF_OK : trf_no_memory(error);
+}
+
+static void dismiss(const struct trf_calls_pass *pass, struct worker *worker)
+{
+	if (worker->state && pass->release)
+		pass->release(worker->state);
+	free(worker->state);
+	trf_calls_close(worker->calls);
+}
+
+static bool work(void *context, unsigned number, size_t task)
+{
+	struct run *run = context;
+	struct worker *worker = &run->workers[number];
+
+	return trf_pt_calls_replay(worker->calls, run->ranges.items[task], run->pass, worker->state,
+				   &run->buffers[task % run->buffer_count]);
+}
+
+static enum trf_status join_state(const struct run *run, struct worker *worker)
+{
+	const struct trf_calls_pass *pass = run->pass;
+
+	return pass->join ? pass->join(pass->context, worker->state, worker->calls, run->error)
+			  : TRF_OK;
+}
+
+static enum trf_status give_to_view(void *context, const struct trf_call_event *events,
+				    size_t count)
+{
+	struct run *run = context;
+	const struct trf_calls_pass *pass = run->pass;
+
+	if (!pass->take(pass->context, run->taker.state, run->taker.calls, events, count))
+		return trf_no_memory(run->error);
+	if (count)
+		return TRF_OK;
+
+	enum trf_status status = join_state(run, &run->taker);
+	if (pass->release)
+		pass->release(run->taker.state);
+	memset(run->taker.state, 0, pass->state_size);
+	return status;
+}
+
+static bool take(struct run *run, const struct trf_call_event *events, size_t count)
+{
+	run->status = run->sorter.pass ? trf_strands_add(&run->sorter, run->taker.calls->thread,
+							 events, count, run->error)
+				       : give_to_view(run, events, count);
+	return run->status == TRF_OK;
+}
+
+/* Each range states the frequency anew, which is mostly no news. */
+static bool take_all(struct run *run, const trf_call_events *buffer)
+{
+	const size_t BATCH = 1024;
+
+	for (size_t from = 0, to; from < buffer->count; from = to) {
+		const struct trf_call_event *events = buffer->items;
+
+		if (events[from].kind == TRF_CALL_FREQUENCY) {
+			bool is_news = events[from].value != run->hz;
+
+			run->hz = events[from].value;
+			to = from + 1;
+			if (!is_news)
+				continue;
+		} else {
+			for (to = from + 1; to < TRF_MIN(from + BATCH, buffer->count) &&
+					    events[to].kind != TRF_CALL_FREQUENCY;)
+				to++;
+		}
+		if (!take(run, events + from, to - from))
+			return false;
+	}
+	return true;
+}
+
+static bool join(void *context, size_t task)
+{
+	struct run *run = context;
+	const struct trf_range *range = &run->ranges.items[task];
+
+	run->taker.calls->thread = range->thread;
+	if (!take_all(run, &run->buffers[task % run->buffer_count]))
+		return false;
+	if (range->goes_on)
+		return true;
+	run->hz = 0;
+	return take(run, &(struct trf_call_event){0}, 0);
+}
+
+static enum trf_status run_tasks(struct run *run, const struct trf_tasks *tasks)
+{
+	if (!run->workers || !run->buffers)
+		return trf_no_memory(run->error);
+	for (unsigned i = 0; i < tasks->workers; i++)
+		TRF_TRY(hire(run->pass, &run->workers[i], run->error));
+
+	enum trf_status status = trf_tasks_run(tasks);
+	TRF_TRY(run->status);
+	TRF_TRY(trf_explain(run->error, status));
+	if (run->sorter.pass)
+		TRF_TRY(trf_strands_deliver(&run->sorter, run->taker.calls, give_to_view, run,
+					    run->error));
+	for (unsigned i = 0; run->pass->sift && i < tasks->workers; i++)
+		TRF_TRY(join_state(run, &run->workers[i]));
+	return TRF_OK;
+}
+
+static size_t most_workers(const struct trf_sieve *sieve)
+{
+	if (!sieve)
+		return UNSIFTED_WORKERS;
+	return sieve->below_ticks || sieve->from_depth ? SIZE_MAX : RISING_SIEVE_WORKERS;
+}
+
+static enum trf_status run_ranges(struct run *run)
+{
+	const struct trf_calls_pass *pass = run->pass;
+	size_t count = run->ranges.count;
+	struct trf_tasks tasks = {
+		.count = count,
+		.workers = trf_worker_count(pass->trace->jobs,
+					    TRF_MIN(count, most_workers(pass->sieve))),
+		.ahead = SLICES_AHEAD,
+		.progress = {&pass->trace->progress, "following calls"},
+		.context = run,
+		.work = work,
+		.join = join,
+	};
+
+	run->workers = calloc(tasks.workers, sizeof(*run->workers));
+	run->buffer_count = tasks.workers > 1 ? tasks.workers * SLICES_AHEAD : 1;
+	run->buffers = calloc(run->buffer_count, sizeof(*run->buffers));
+
+	enum trf_status status = run_tasks(run, &tasks);
+	for (unsigned i = 0; run->workers && i < tasks.workers; i++)
+		dismiss(pass, &run->workers[i]);
+	for (size_t i = 0; run->buffers && i < run->buffer_count; i++)
+		free(run->buffers[i].items);
+	free(run->workers);
+	free(run->buffers);
+	return status;
+}
+
+enum trf_status trf_ranges_run(const struct trf_calls_pass *pass, struct trf_error *error)
+{
+	struct run run = {.pass = pass, .error = error};
+	enum trf_status status = TRF_OK;
+
+	if (!pass->trace->threads.count)
+		return TRF_OK;
+	status = hire(pass, &run.taker, error);
+	if (status == TRF_OK)
+		status = plan(&run, trf_pt_calls_history(run.taker.calls));
+	if (status == TRF_OK)
+		status = run_ranges(&run);
+	dismiss(pass, &run.taker);
+	trf_strands_free(&run.sorter);
+	free(run.ranges.items);
+	return status;
+}

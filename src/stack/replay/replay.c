@@ -1,0 +1,365 @@
+#include "stack/replay/replay.h"
+
+#include "index/index.h"
+#include "source/pt/walk/timing.h"
+
+/* After each step, the stack has room for this many plain transfers. */
+enum { MOST_PLAIN = 1024 };
+
+static bool is_same_call(const struct trf_open_call *a, const struct trf_open_call *b)
+{
+	return a->function == b->function && (a->link == b->link || !a->link || !b->link);
+}
+
+/* Takes time for what changes, not for the depth of the stack. */
+static bool adopt(struct trf_replay *replay, uint32_t frame, size_t *kept)
+{
+	const struct trf_frames *frames = &replay->whole_history->stacks.frames;
+	trf_open_calls *stack = &replay->stack, *found = &replay->found;
+	size_t depth = replay->whole_history->depths[frame], old_depth = stack->count;
+
+	if (!TRF_RESERVE(stack, depth + MOST_PLAIN + 1) || !TRF_RESERVE(found, depth + 1))
+		return false;
+	stack->count = depth;
+	for (found->count = 0;
+	     depth && (depth > old_depth || stack->items[depth - 1].frame != frame);
+	     depth--, frame = trf_frame_parent(frames, frame)) {
+		const struct trf_frame *own = trf_frame(frames, frame);
+
+		found->items[found->count++] = (struct trf_open_call){
+			own->owner.scope, own->owner.function, trf_frame_link(frames, frame), frame,
+			own->kind == TRF_FRAME_HANDLER || own->kind == TRF_FRAME_RESTORER};
+	}
+	*kept = depth;
+	for (bool agrees = true; found->count; depth++) {
+		struct trf_open_call call = found->items[--found->count];
+
+		agrees = agrees && depth < old_depth && is_same_call(&stack->items[depth], &call);
+		*kept += agrees;
+		agrees = agrees && stack->items[depth].scope == call.scope;
+		stack->items[depth] = call;
+	}
+	return true;
+}
+
+static size_t place_of(struct trf_pt_segment segment)
+{
+	return segment.buffer->schedule->cpu % TRF_HELD_WALKS;
+}
+
+bool trf_recent_segments_add(struct trf_recent_segments *recent, struct trf_pt_segment segment)
+{
+	if (!segment.buffer || trf_is_same_segment(recent->last[place_of(segment)], segment))
+		return false;
+	recent->last[place_of(segment)] = segment;
+	return true;
+}
+
+static bool next_segment(void *context, struct trf_pt_segment *segment)
+{
+	struct trf_replay *replay = context;
+
+	while (replay->chunk_ahead < replay->end_chunk) {
+		*segment = replay->thread->index.chunks.items[replay->chunk_ahead++].segment;
+		if (trf_recent_segments_add(&replay->ahead, *segment))
+			return true;
+	}
+	return false;
+}
+
+/* A range that resumes has the stack that the one before it ended with. */
+static struct trf_outcome first_stack(const struct trf_replay *replay, bool resumes)
+{
+	const struct trf_chunk_start *start = &replay->history->chunks.items[replay->chunk];
+
+	return resumes ? replay->history->outcomes
+				 .items[start[-1].first_outcome + start[-1].outcome_count - 1]
+		       : (struct trf_outcome){.frame = start->frame, .stint = start->stint};
+}
+
+bool trf_replay_start(struct trf_replay *replay, struct trf_range range,
+		      const struct trf_history *history, bool timed)
+{
+	const struct trf_index *index = &range.thread->index;
+	struct trf_route route = {
+		.table = history->table,
+		.scan_flags = range.thread->trace->scan_flags | (timed ? TRF_SCAN_TIMED : 0),
+		.next_segment = next_segment,
+		.context = replay,
+	};
+	size_t kept;
+
+	replay->thread = range.thread;
+	replay->history = &history->threads[range.thread->number];
+	replay->whole_history = history;
+	replay->timed = timed;
+	replay->stint = 0;
+	replay->is_loaded = false;
+	replay->stack.count = replay->chunk = replay->end_chunk = 0;
+	replay->walk = NULL;
+	replay->ahead = (struct trf_recent_segments){0};
+	for (size_t i = 0; i < TRF_HELD_WALKS; i++)
+		replay->held[i].walk.segment.buffer = NULL;
+	if (range.from_id >= range.to_id)
+		return true;
+
+	const struct trf_chunk *first =
+		trf_index_find(index, range.from_id - (range.from_id && !range.resumes));
+	replay->chunk = replay->chunk_ahead = first - index->chunks.items;
+	replay->end_chunk = trf_index_find(index, range.to_id - 1) + 1 - index->chunks.items;
+	/* Times come from the next clock reading, so only ids can do without the rest. */
+	if (!timed && first->segment.buffer && range.to_id < trf_chunk_end(index, first))
+		route.items_needed = first->first_item + (range.to_id - first->first_id);
+	trf_convoy_begin(&replay->convoy, route);
+
+	struct trf_outcome stack = first_stack(replay, range.resumes);
+	replay->stint = stack.stint;
+	return adopt(replay, stack.frame, &kept);
+}
+
+void trf_replay_free(struct trf_replay *replay)
+{
+	trf_convoy_free(&replay->convoy);
+	free(replay->stack.items);
+	free(replay->found.items);
+	for (size_t i = 0; i < TRF_HELD_WALKS; i++) {
+		trf_walk_free(&replay->held[i].walk);
+		free(replay->held[i].instructions.items);
+	}
+}
+
+static bool time_walk(struct trf_held_walk *held)
+{
+	struct trf_walk *walk = &held->walk;
+
+	if (!TRF_RESERVE(&held->instructions, walk->transfers.count))
+		return false;
+	for (size_t i = 0; i < walk->transfers.count; i++)
+		held->instructions.items[i] = walk->transfers.items[i].cost;
+	trf_walk_settle_readings(walk);
+	trf_walk_time_transfers(walk);
+	return true;
+}
+
+static bool walk_segment(struct trf_replay *replay, struct trf_pt_segment segment)
+{
+	struct trf_held_walk *held = &replay->held[place_of(segment)];
+
+	if (!trf_is_same_segment(held->walk.segment, segment)) {
+		struct trf_walk *next = trf_convoy_next(&replay->convoy), old = held->walk;
+
+		if (!next)
+			return false;
+		held->walk = *next;
+		*next = old;
+		replay->walk = NULL;
+		if (replay->timed && !time_walk(held))
+			return false;
+	}
+	if (replay->walk != &held->walk)
+		replay->marked_items = replay->mark = replay->reading = 0;
+	replay->walk = &held->walk;
+	replay->instructions = held->instructions.items;
+	return true;
+}
+
+static bool load(struct trf_replay *replay, const struct trf_chunk *chunk)
+{
+	const struct trf_chunk_start *start = &replay->history->chunks.items[replay->chunk];
+
+	if (!walk_segment(replay, chunk->segment))
+		return false;
+
+	const struct trf_walk *walk = replay->walk;
+	replay->transfer = start->first_transfer;
+	replay->end_transfer = TRF_MIN(start->end_transfer, walk->transfers.count);
+	replay->outcome = start->first_outcome;
+	if (replay->mark && walk->marks.items[replay->mark - 1].item >= chunk->first_item)
+		replay->marked_items = replay->mark = replay->reading = 0;
+	for (; replay->mark < walk->marks.count &&
+	       (walk->marks.items[replay->mark].item < chunk->first_item ||
+		(walk->marks.items[replay->mark].item == chunk->first_item &&
+		 walk->marks.items[replay->mark].kind == TRF_MARK_CONTEXT));
+	     replay->mark++)
+		replay->marked_items += walk->marks.items[replay->mark].kind != TRF_MARK_CONTEXT;
+	for (replay->end_mark = replay->mark;
+	     replay->end_mark < walk->marks.count &&
+	     walk->marks.items[replay->end_mark].kind != TRF_MARK_CONTEXT;)
+		replay->end_mark++;
+	replay->is_loaded = true;
+	return true;
+}
+
+static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *step)
+{
+	const struct trf_chunk_start *start = &replay->history->chunks.items[replay->chunk];
+	const struct trf_outcome *outcomes = replay->history->outcomes.items, *outcome = NULL;
+	size_t index = replay->transfer++, depth = replay->stack.count;
+	const struct trf_transfer *transfer = &replay->walk->transfers.items[index];
+	const struct trf_owner *owners = replay->convoy.route.table->graph.owners;
+	enum trf_move move = trf_step_move(transfer->how);
+
+	step->kind = TRF_REPLAY_MOVE;
+	step->tsc = transfer->cost;
+	step->kept = depth;
+	step->is_seen = true;
+	step->left_stint = 0;
+	while (replay->outcome < start->first_outcome + start->outcome_count &&
+	       outcomes[replay->outcome].transfer == index)
+		outcome = &outcomes[replay->outcome++];
+	if (!outcome) {
+		step->kept = trf_replay_follow(&replay->stack, owners, transfer);
+		return true;
+	}
+
+	if (!adopt(replay, outcome->frame, &step->kept))
+		return false;
+	if (outcome->stint != replay->stint) {
+		step->left_stint = replay->stint;
+		step->kept = 0;
+		replay->stint = outcome->stint;
+		return true;
+	}
+
+	/* Unwinding and signals are seen. A stack that is found again enters in mid-call. */
+	size_t entered = replay->stack.count - step->kept;
+	bool enters = move == TRF_MOVE_INTERRUPT || trf_move_depth(move) > 0 ||
+		      owners[transfer->target].is_entry;
+	step->is_seen = entered ? entered == 1 && (enters || move < TRF_STEP_MOVES) && depth
+				: move != TRF_MOVE_START || step->kept + 1 >= depth;
+	return true;
+}
+
+static void take_mark(struct trf_replay *replay, struct trf_replay_step *step)
+{
+	const struct trf_mark *mark = &replay->walk->marks.items[replay->mark++];
+
+	replay->marked_items++;
+	step->kind = TRF_REPLAY_ITEM;
+	step->item =
+		(struct trf_item){.value = mark->value, .kind = mark->kind, .code = mark->code};
+	step->tsc = trf_walk_item_time(replay->walk, mark->item);
+}
+
+static unsigned bus_ratio(struct trf_replay *replay)
+{
+	const struct trf_walk *walk = replay->walk;
+
+	while (replay->reading + 1 < walk->readings.count &&
+	       walk->readings.items[replay->reading + 1].transfers <= replay->transfer)
+		replay->reading++;
+	return walk->readings.count ? walk->readings.items[replay->reading].bus_ratio : 0;
+}
+
+static uint64_t instructions_before(const struct trf_replay *replay, size_t transfer)
+{
+	return replay->timed ? replay->instructions[transfer]
+			     : replay->walk->transfers.items[transfer].cost;
+}
+
+bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_replay_step *step)
+{
+	const struct trf_index *index = &replay->thread->index;
+
+	step->kind = TRF_REPLAY_END;
+	if (!TRF_RESERVE(&replay->stack, replay->stack.count + MOST_PLAIN + 1))
+		return false;
+	for (; replay->chunk < replay->end_chunk; replay->chunk++, replay->is_loaded = false) {
+		const struct trf_chunk *chunk = &index->chunks.items[replay->chunk];
+
+		if (chunk->first_id > up_to)
+			break;
+		if (!chunk->segment.buffer) {
+			if (chunk->first_id == up_to)
+				break;
+			*step = (struct trf_replay_step){.kind = TRF_REPLAY_ITEM,
+							 .id = chunk->first_id,
+							 .tsc = chunk->start_tsc,
+							 .item = chunk->item};
+			replay->chunk++;
+			break;
+		}
+		if (!replay->is_loaded && !load(replay, chunk))
+			return false;
+
+		const struct trf_walk *walk = replay->walk;
+		bool has_transfer = replay->transfer < replay->end_transfer;
+		bool is_mark = replay->mark < replay->end_mark &&
+			       (!has_transfer ||
+				walk->marks.items[replay->mark].transfers <= replay->transfer);
+		if (!is_mark && !has_transfer)
+			continue;
+
+		uint64_t item = is_mark ? walk->marks.items[replay->mark].item
+					: instructions_before(replay, replay->transfer) +
+						  replay->marked_items;
+		step->id = chunk->first_id + (item - chunk->first_item);
+		if (step->id + is_mark > up_to)
+			break;
+		step->bus_ratio = bus_ratio(replay);
+		if (is_mark)
+			take_mark(replay, step);
+		else if (!take_transfer(replay, step))
+			return false;
+		if (chunk->start_tsc != UINT64_MAX)
+			step->tsc = TRF_MIN(TRF_MAX(step->tsc, chunk->start_tsc),
+					    trf_chunk_end_tsc(index, chunk));
+		break;
+	}
+	return true;
+}
+
+/* The next transfer that has an outcome, or that a mark or a new frequency comes before. */
+static size_t end_of_plain(const struct trf_replay *replay)
+{
+	const struct trf_chunk_start *start = &replay->history->chunks.items[replay->chunk];
+	const struct trf_walk *walk = replay->walk;
+	size_t end = TRF_MIN(replay->end_transfer, replay->transfer + MOST_PLAIN);
+
+	if (replay->outcome < start->first_outcome + start->outcome_count)
+		end = TRF_MIN(end, replay->history->outcomes.items[replay->outcome].transfer);
+	if (replay->mark < replay->end_mark)
+		end = TRF_MIN(end, walk->marks.items[replay->mark].transfers);
+	for (size_t i = replay->reading + 1;
+	     i < walk->readings.count && walk->readings.items[i].transfers < end; i++)
+		if (walk->readings.items[i].bus_ratio != walk->readings.items[i - 1].bus_ratio)
+			end = walk->readings.items[i].transfers;
+	return TRF_MAX(end, replay->transfer);
+}
+
+struct trf_plain_transfers trf_replay_plain(struct trf_replay *replay, uint64_t up_to)
+{
+	if (!replay->is_loaded)
+		return (struct trf_plain_transfers){0};
+
+	const struct trf_chunk *chunk = &replay->thread->index.chunks.items[replay->chunk];
+	uint64_t first_id = chunk->first_id + replay->marked_items - chunk->first_item;
+	size_t first = replay->transfer, end = end_of_plain(replay);
+
+	while (end > first && first_id + instructions_before(replay, end - 1) > up_to)
+		end--;
+	replay->transfer = end;
+	return (struct trf_plain_transfers){
+		replay->walk->transfers.items + first,
+		replay->timed && end ? replay->instructions + first : NULL, end - first, first_id,
+		trf_chunk_end_tsc(&replay->thread->index, chunk)};
+}
+
+uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id)
+{
+	const struct trf_index *index = &replay->thread->index;
+
+	if (!index->items)
+		return 0;
+
+	const struct trf_chunk *chunk = trf_index_find(index, id - (id > 0));
+	if (!id)
+		return chunk->start_tsc == UINT64_MAX ? 0 : chunk->start_tsc;
+	if (!chunk->segment.buffer)
+		return trf_index_time(index, chunk, NULL, id - 1);
+
+	const struct trf_walk *walk = &replay->held[place_of(chunk->segment)].walk;
+	return trf_is_same_segment(chunk->segment, walk->segment)
+		       ? trf_index_time(index, chunk, walk, id - 1)
+		       : 0;
+}

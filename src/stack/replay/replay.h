@@ -1,0 +1,140 @@
+/*
+ * Goes through a thread's transfers again, with its whole stack at hand. Plain transfers are
+ * followed; for the others, the history has the outcome.
+ */
+#ifndef TRF_STACK_REPLAY_REPLAY_H
+#define TRF_STACK_REPLAY_REPLAY_H
+
+#include "source/pt/walk/convoy.h"
+#include "stack/replay/history.h"
+
+struct trf_open_call {
+	uint32_t scope, function;
+	uint32_t link;
+
+	/* The history's frame for the stack up to here, or 0 if that is not known. */
+	uint32_t frame;
+
+	bool is_handler;
+};
+
+typedef TRF_VECTOR(struct trf_open_call) trf_open_calls;
+
+/* What the last step did. */
+struct trf_replay_step {
+	enum { TRF_REPLAY_END, TRF_REPLAY_ITEM, TRF_REPLAY_MOVE } kind;
+	uint64_t id, tsc;
+	unsigned bus_ratio;
+	struct trf_item item;
+
+	/*
+	 * The stack is as it was up to kept frames, apart from which inlined copy the last one is
+	 * in.
+	 */
+	size_t kept;
+	bool is_seen; /* An instruction made the move, rather than a gap or a switch of stacks. */
+	uint32_t left_stint; /* If it is a switch, which keeps no frame; else 0. */
+};
+
+/* Some of a thread's ids. Where one range goes on in another, a chunk starts. */
+struct trf_range {
+	struct trf_thread *thread;
+	uint64_t from_id, to_id;
+	bool resumes, goes_on;
+};
+
+/* Transfers in a row that need only trf_replay_follow(). */
+struct trf_plain_transfers {
+	const struct trf_transfer *transfers;
+	const uint64_t *instructions; /* For each, if its cost is a time; else NULL. */
+	size_t count;
+	uint64_t first_id; /* What a count of instructions is added to. */
+	uint64_t end_tsc;  /* No time may be later. */
+};
+
+/* A thread that moves among CPUs comes back to their segments, so the last of each is held. */
+enum { TRF_HELD_WALKS = 16 };
+
+/* Starts zeroed. */
+struct trf_recent_segments {
+	struct trf_pt_segment last[TRF_HELD_WALKS];
+};
+
+/* Whether a replay that has come this way must walk @p segment, which becomes a recent one. */
+bool trf_recent_segments_add(struct trf_recent_segments *recent, struct trf_pt_segment segment);
+
+struct trf_held_walk {
+	struct trf_walk walk;
+	TRF_VECTOR(uint64_t) instructions; /* For each transfer, when its cost has become a time. */
+};
+
+/* Starts zeroed. */
+struct trf_replay {
+	const struct trf_thread *thread;
+	const struct trf_history *whole_history;
+	const struct trf_thread_history *history;
+	bool timed;
+	uint32_t stint;
+	trf_open_calls stack, found;
+
+	size_t chunk, end_chunk;
+	bool is_loaded;
+	size_t transfer, end_transfer, mark, end_mark, outcome, reading;
+	uint64_t marked_items; /* In the segment, before the next mark. */
+
+	const struct trf_walk *walk; /* Of the segment at hand, or NULL. */
+	const uint64_t *instructions;
+	struct trf_held_walk held[TRF_HELD_WALKS];
+
+	size_t chunk_ahead; /* The convoy has been given the segments before it. */
+	struct trf_recent_segments ahead;
+	struct trf_convoy convoy;
+};
+
+/*
+ * Those that return bool return false if memory ran out. This one stands at the start of the
+ * chunk that holds the item before the range, or of its first if it resumes.
+ */
+bool trf_replay_start(struct trf_replay *replay, struct trf_range range,
+		      const struct trf_history *history, bool timed);
+
+/*
+ * Takes the next step that comes before item @p up_to, or gives TRF_REPLAY_END. A transfer has the
+ * id of the item that it leads to, so those with that id are taken.
+ */
+bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_replay_step *step);
+
+/* Passes over the plain transfers that come next, which the caller must follow. */
+struct trf_plain_transfers trf_replay_plain(struct trf_replay *replay, uint64_t up_to);
+
+/* Returns how many frames are kept, as in a step. The stack has room for each plain transfer. */
+static inline size_t trf_replay_follow(trf_open_calls *stack, const struct trf_owner *owners,
+				       const struct trf_transfer *transfer)
+{
+	const struct trf_owner *owner = &owners[transfer->target];
+	enum trf_move move = trf_step_move(transfer->how);
+	int change = trf_move_depth(move);
+
+	/* The stack is empty only if the file has changed since its history was made. */
+	if (move >= TRF_STEP_MOVES || stack->count < 1U + (change < 0))
+		return stack->count;
+	if (change > 0) {
+		stack->items[stack->count] = (struct trf_open_call){
+			owner->scope, owner->function, trf_step_link(transfer->how), 0, false};
+		return stack->count++;
+	}
+	stack->count += change;
+
+	struct trf_open_call *top = TRF_LAST(stack);
+	size_t kept = stack->count - (top->function != owner->function);
+	if (top->scope != owner->scope)
+		*top = (struct trf_open_call){owner->scope, owner->function, top->link, 0,
+					      top->is_handler};
+	return kept;
+}
+
+/* After TRF_REPLAY_END: when the item before @p id was complete, or 0 if that is not known. */
+uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id);
+void trf_replay_free(struct trf_replay *replay);
+
+#endif

@@ -1,0 +1,27 @@
+/* One item of a listing, in LLDB's text or JSON. view/dump/dump.c chooses the items. */
+#ifndef TRF_VIEW_DUMP_DUMP_ITEMS_H
+#define TRF_VIEW_DUMP_DUMP_ITEMS_H
+
+#include "base/output/json.h"
+#include "query/items/cursor.h"
+#include "view/dump/listing.h"
+
+struct trf_dump {
+	struct trf_dump_options options;
+	struct trf_cursor *cursor;
+	struct trf_out out;
+	struct trf_json_out json;
+	struct trf_listing listing;
+	uint64_t context;
+	bool follows_error, is_merged;
+
+	/* The start of a line, up to the last two digits of ids in this hundred. */
+	uint64_t hundreds;
+	char lead[32];
+	size_t lead_size;
+};
+
+/* Writes @p count items of the cursor's window, from @p id on in the cursor's direction. */
+enum trf_status trf_dump_items(struct trf_dump *dump, uint64_t id, size_t count);
+
+#endif

@@ -1,0 +1,195 @@
+#include "view/export/export.h"
+
+#include "base/options.h"
+#include "query/range.h"
+#include "view/source_text.h"
+
+enum source { NO_PROFILE, ONE_METRIC, ALL_METRICS, EACH_COUNTER };
+
+static const struct row {
+	struct trf_export_format format;
+	enum source source;
+	trf_export_writer *write;
+} rows[] = {
+	{{"folded", "Folded stacks, for flame graphs", .endings = ".folded .txt "},
+	 ONE_METRIC,
+	 trf_export_folded},
+	{{"pprof", "Every metric and thread; tracefold reads it back", ".pprof .pb.gz .prof ",
+	  .is_binary = true},
+	 ALL_METRICS,
+	 trf_export_pprof},
+	{{"html", "A report in one file, for any browser", .endings = ".html .htm "},
+	 ONE_METRIC,
+	 trf_export_html},
+	{{"perfetto", "A timeline for ui.perfetto.dev", ".pftrace .perfetto-trace .perfetto ",
+	  .is_binary = true, .shows_time = true, .needs_trace = true},
+	 NO_PROFILE,
+	 trf_export_perfetto},
+	{{"chrome", "A timeline in Chrome's JSON", ".json ", .shows_time = true,
+	  .needs_trace = true},
+	 NO_PROFILE,
+	 trf_export_chrome},
+	{{"speedscope", "Each thread's stacks, for speedscope", .endings = ".speedscope.json "},
+	 ONE_METRIC,
+	 trf_export_speedscope},
+	{{"callgrind", "Costs by line and instruction, for KCachegrind",
+	  .endings = ".callgrind callgrind.out "},
+	 ONE_METRIC,
+	 trf_export_callgrind},
+	{{"dot", "The call graph, for Graphviz", .endings = ".dot .gv "},
+	 ONE_METRIC,
+	 trf_export_dot},
+	{{"lcov", "Line, function and branch coverage", ".info .lcov ", .needs_trace = true},
+	 NO_PROFILE,
+	 trf_export_lcov},
+	{{"pmcstat-graph", "pmcstat -G's text", .endings = ".graph "},
+	 EACH_COUNTER,
+	 trf_export_pmcstat_graph},
+	{{"gprof", "gmon.out, for one binary", ".gmon gmon.out ", .is_binary = true},
+	 ONE_METRIC,
+	 trf_export_gprof},
+	{{"xray-yaml", "llvm-xray's YAML trace", ".yaml ", .shows_time = true, .needs_trace = true},
+	 NO_PROFILE,
+	 trf_export_xray_yaml},
+	{{"xray-profile", "What LLVM's loadProfile reads", "", .is_binary = true},
+	 ONE_METRIC,
+	 trf_export_xray_profile},
+	{{"xray-map", "The function ids of xray-profile", .endings = ""},
+	 ONE_METRIC,
+	 trf_export_xray_map},
+};
+
+const struct trf_export_format *trf_export_format(size_t index)
+{
+	return index < TRF_COUNT(rows) ? &rows[index].format : NULL;
+}
+
+bool trf_export_warn(struct trf_export *export, const char *text)
+{
+	return !export->trace || trf_trace_lock_and_warn(export->trace, "%s", text);
+}
+
+bool trf_export_check_source(struct trf_export *export, const struct trf_description *place)
+{
+	enum { MOST_NAMED = 10 };
+	const char *path = place->source.path;
+	struct trf_source_text source;
+
+	if (!path || path == export->last_source || export->changed_sources > MOST_NAMED)
+		return true;
+	export->last_source = path;
+
+	uint64_t key = trf_hash_bytes(path, strlen(path), 0);
+	if (trf_map_get(&export->checked_sources, key))
+		return true;
+
+	bool has_memory = trf_source_text_open(&source, place);
+	trf_source_text_close(&source);
+	if (!has_memory || !trf_map_set(&export->checked_sources, key, 1))
+		return false;
+	if (!source.change)
+		return true;
+	return export->changed_sources++ == MOST_NAMED
+		       ? trf_export_warn(export, "the same holds for more source files")
+		       : trf_trace_lock_and_warn(
+				 export->trace,
+				 "%s: %s; the export has the lines that were compiled, so view it with that text",
+				 path, source.change);
+}
+
+enum trf_status trf_export_calls_options(const struct trf_export *export,
+					 struct trf_calls_options *options, struct trf_error *error)
+{
+	const struct trf_profile_options *part = &export->part;
+	bool untimed = trf_names_metric(part, "instructions") && export->trace->buffers.count;
+
+	*options = (struct trf_calls_options){.inlines = part->inlines, .untimed = untimed};
+	if (part->filter.has_cpu)
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"a call can move between CPUs, so a timeline cannot be of one");
+	if (!trf_trace_has_calls(export->trace))
+		return trf_fail(
+			error, TRF_ERROR_UNAVAILABLE,
+			"%s holds no calls in order; a timeline takes Intel PT or an XRay log",
+			export->trace->path);
+	if (part->event || (part->metric && strcmp(part->metric, "time") != 0 && !untimed))
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"a timeline's axis is time or, for Intel PT, instructions");
+	return TRF_OK;
+}
+
+static enum trf_status begin(struct trf_export *export, const struct trf_export_options *options,
+			     const struct row **row, struct trf_error *error)
+{
+	TRF_TAKE_OPTIONS(&export->options, options, error);
+	TRF_REQUIRE(export->out.stream && export->options.format, error);
+	for (*row = rows; *row < rows + TRF_COUNT(rows); ++*row)
+		if (!strcmp((*row)->format.name, export->options.format))
+			return TRF_OK;
+	return trf_fail(error, TRF_ERROR_ARGUMENT, "there is no export format '%s'",
+			export->options.format);
+}
+
+static enum trf_status write_row(struct trf_export *export, const struct row *row,
+				 struct trf_error *error)
+{
+	/* The empty profile has no metric, and can be saved all the same. */
+	bool is_weighed = export->profile &&
+			  (export->profile->metrics.count || row->write != trf_export_pprof);
+	enum trf_status status = is_weighed ? trf_weights_init(&export->weights, export->profile,
+							       export->options.metric, NULL, error)
+					    : TRF_OK;
+
+	if (status == TRF_OK)
+		status = row->write(export, error);
+	trf_map_free(&export->checked_sources);
+	trf_weights_free(&export->weights);
+	TRF_TRY(trf_out_finish(&export->out, status == TRF_OK ? error : NULL));
+	return status;
+}
+
+enum trf_status trf_write_export(const struct trf_profile *profile,
+				 const struct trf_export_options *options, FILE *stream,
+				 struct trf_error *error)
+{
+	struct trf_export export = {.profile = profile, .out.stream = stream};
+	const struct row *row;
+
+	TRF_REQUIRE(profile, error);
+	TRF_TRY(begin(&export, options, &row, error));
+	if (row->format.needs_trace)
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"a profile is not enough for the format '%s'", row->format.name);
+	return write_row(&export, row, error);
+}
+
+enum trf_status trf_export_trace(struct trf_trace *trace, const struct trf_profile_options *part,
+				 const struct trf_export_options *options, FILE *stream,
+				 struct trf_error *error)
+{
+	struct trf_export export = {.trace = trace, .out.stream = stream};
+	struct trf_profile *profile = NULL;
+	const struct row *row;
+	enum trf_status status;
+
+	TRF_REQUIRE(trace, error);
+	TRF_TAKE_OPTIONS(&export.part, part, error);
+	TRF_TRY(begin(&export, options, &row, error));
+	export.part.size = sizeof(export.part);
+	export.part.counters_apart |= row->source == EACH_COUNTER && !export.part.metric;
+	if (row->source == ALL_METRICS)
+		TRF_TRY(trf_profile_all_from_trace(trace, &export.part, &profile, error));
+	else if (row->source != NO_PROFILE)
+		TRF_TRY(trf_profile_from_trace(trace, &export.part, &profile, error));
+	export.profile = profile;
+	if (profile && trf_profile_path_count(profile) == 1 &&
+	    (row->source != ALL_METRICS || trf_filter_is_set(&export.part.filter)))
+		status = trf_fail(
+			error, TRF_ERROR_NO_ITEM,
+			"nothing was decoded that fits the options, so there is no profile; `tracefold info` shows what %s holds",
+			trace->path);
+	else
+		status = write_row(&export, row, error);
+	trf_profile_free(profile);
+	return status;
+}

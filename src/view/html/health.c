@@ -1,0 +1,83 @@
+/* What the input is, and what is missing from it: warnings, gaps by thread, and binaries. */
+#include "query/range.h"
+#include "recording/report.h"
+#include "view/html/report.h"
+
+static void put_warnings(struct trf_report *report)
+{
+	size_t mark = strlen(TRF_WARNING_MARK);
+	const char *warning;
+
+	trf_json_begin(&report->json, "warnings", '[');
+	for (size_t i = 0; report->trace && (warning = trf_trace_warning(report->trace, i)); i++)
+		trf_json_put_string(&report->json, NULL, warning);
+	TRF_EACH(comment, &report->profile->comments)
+		if (!strncmp(*comment, TRF_WARNING_MARK, mark))
+			trf_json_put_string(&report->json, NULL, *comment + mark);
+	trf_json_end(&report->json, ']');
+}
+
+static void put_thread(struct trf_report *report, const struct trf_thread *thread)
+{
+	struct trf_json_out *json = &report->json;
+
+	trf_json_begin(json, NULL, '{');
+	trf_json_put_signed(json, "pid", thread->pid);
+	trf_json_put_signed(json, "tid", thread->tid);
+	trf_json_put_string(json, "name", thread->name);
+	trf_json_put_number(json, "instructions", thread->index.instructions);
+	trf_json_put_number(json, "samples", thread->samples);
+	trf_json_put_number(json, "calls", thread->calls);
+	trf_json_begin(json, "gaps", '[');
+	trf_report_put_numbers(report, thread->index.gaps, TRF_GAP_COUNT);
+	trf_json_end(json, ']');
+	trf_json_end(json, '}');
+}
+
+static void put_missing(struct trf_json_out *json, const struct trf_module *module)
+{
+	trf_json_begin(json, NULL, '{');
+	trf_json_put_string(json, "path", module->path);
+	trf_json_put_string(json, "buildId", trf_build_id_text(&module->build_id).hex);
+	trf_json_put_string(json, "cause", module->problem ? module->problem : "out of memory");
+	trf_json_put_number(json, "gaps", module->missing_gaps);
+	trf_json_put_string(json, "remedy", trf_report_remedy(module));
+	trf_json_end(json, '}');
+}
+
+static void put_trace(struct trf_report *report, const struct trf_trace *trace)
+{
+	const struct trf_filter *filter = &report->part->filter;
+	struct trf_json_out *json = &report->json;
+
+	trf_json_put_string(json, "path", trace->path);
+	trf_json_put_string(json, "format", trace->format);
+	if (trace->is_emulated)
+		trf_json_put_true(json, "isEmulated");
+	if (filter->has_pid || filter->has_tid || filter->has_cpu || trf_filter_has_range(filter))
+		trf_json_put_true(json, "isPart");
+	trf_json_begin(json, "gapTexts", '[');
+	for (int gap = 0; gap < TRF_GAP_COUNT; gap++)
+		trf_json_put_string(json, NULL, trf_gap_text(gap));
+	trf_json_end(json, ']');
+	trf_json_begin(json, "threads", '[');
+	TRF_EACH(thread, &trace->threads)
+		if (trf_filter_has_thread(filter, (*thread)->pid, (*thread)->tid))
+			put_thread(report, *thread);
+	trf_json_end(json, ']');
+	trf_json_begin(json, "missing", '[');
+	TRF_EACH(module, &trace->modules.modules)
+		if (trf_module_is_missed(*module))
+			put_missing(json, *module);
+	trf_json_end(json, ']');
+}
+
+enum trf_status trf_report_health(struct trf_report *report, struct trf_error *error)
+{
+	if (report->trace) {
+		TRF_TRY(trf_trace_decode(report->trace, error));
+		put_trace(report, report->trace);
+	}
+	put_warnings(report);
+	return TRF_OK;
+}

@@ -1,0 +1,138 @@
+/* The critical chains, and the functions with their costs and latencies. */
+#include "profile/chains.h"
+#include "view/html/report.h"
+
+#include <tracefold/account.h>
+#include <tracefold/top.h>
+
+enum { FUNCTION_ROWS = 10000 };
+
+/* A link is: its caller (links count from 1), its name, its self cost. A chain: last link, cost. */
+static void put_chains(struct trf_report *report, const struct trf_chains *chains)
+{
+	trf_report_put_real(report, "percent", TRF_TOP_THRESHOLD_PERCENT);
+	trf_json_begin(&report->json, "links", '[');
+	for (size_t i = 1; i < chains->links.count; i++) {
+		TRF_REPORT_PUT(report, chains->links.items[i].caller);
+		trf_report_put_function(report, chains->links.items[i].function);
+		TRF_REPORT_PUT(report, chains->links.items[i].self);
+	}
+	trf_json_end(&report->json, ']');
+	trf_json_begin(&report->json, "ends", '[');
+	TRF_EACH(chain, &chains->all)
+		TRF_REPORT_PUT(report, chain->link, chain->cost);
+	trf_json_end(&report->json, ']');
+}
+
+enum trf_status trf_report_chains(struct trf_report *report, struct trf_error *error)
+{
+	struct trf_chains chains = {0};
+
+	if (report->side_count > 1)
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "chains belong to one profile");
+
+	bool has_memory = trf_chains_find(report->profile, report->sides, TRF_TOP_THRESHOLD_PERCENT,
+					  TRF_NO_FUNCTION, NULL, &chains);
+	if (has_memory)
+		put_chains(report, &chains);
+	trf_chains_free(&chains);
+	return has_memory ? TRF_OK : trf_no_memory(error);
+}
+
+/* A row is: a name, the total on each side, and the self cost on each side. */
+static void put_functions(struct trf_report *report, struct trf_function_cost *const costs[2],
+			  uint64_t *sizes)
+{
+	size_t count = report->profile->functions.count, with_cost = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		sizes[i] = trf_report_size(
+			report, (uint64_t[]){costs[0][i].inclusive, costs[1][i].inclusive});
+		with_cost += sizes[i] > 0;
+	}
+
+	uint64_t threshold = trf_report_fit(sizes, count, FUNCTION_ROWS);
+	trf_json_put_number(&report->json, "threshold", threshold);
+	trf_json_put_number(&report->json, "count", with_cost);
+	trf_json_begin(&report->json, "rows", '[');
+	for (uint32_t i = 0; i < count; i++) {
+		if (sizes[i] < threshold)
+			continue;
+		trf_report_put_function(report, i);
+		trf_report_put_numbers(report,
+				       (uint64_t[]){costs[0][i].inclusive, costs[1][i].inclusive},
+				       report->side_count);
+		trf_report_put_numbers(report, (uint64_t[]){costs[0][i].self, costs[1][i].self},
+				       report->side_count);
+	}
+	trf_json_end(&report->json, ']');
+}
+
+enum trf_status trf_report_functions(struct trf_report *report, struct trf_error *error)
+{
+	size_t count = report->profile->functions.count + 1;
+	bool *outermost = trf_paths_outermost(report->profile);
+	struct trf_function_cost *first =
+		trf_function_costs(report->profile, report->sides, outermost);
+	struct trf_function_cost *last =
+		report->side_count > 1
+			? trf_function_costs(report->profile, &report->sides[1], outermost)
+			: first;
+	uint64_t *sizes = calloc(count, sizeof(*sizes));
+	bool has_memory = first && last && sizes;
+
+	if (has_memory)
+		put_functions(report, (struct trf_function_cost *[]){first, last}, sizes);
+	free(outermost);
+	if (last != first)
+		free(last);
+	free(first);
+	free(sizes);
+	return has_memory ? TRF_OK : trf_no_memory(error);
+}
+
+/*
+ * A row is: a name, calls, and the minimum, median, 90th and 99th percentile and maximum. Names are
+ * looked up in an empty profile, filled like the report's, so that they add nothing to its list.
+ */
+static bool put_latencies(struct trf_report *report, const struct trf_account_result *result,
+			  struct trf_profile *names)
+{
+	uint32_t name;
+
+	TRF_EACH(function, &report->names->functions)
+		if (!trf_profile_function(names, function->name, function->image, &name))
+			return false;
+	trf_report_put_clock(report, result->clock);
+	trf_json_put_number(&report->json, "incomplete", result->incomplete_calls);
+	trf_json_put_number(&report->json, "overGaps", result->calls_over_gaps);
+	trf_json_begin(&report->json, "rows", '[');
+	for (size_t i = 0; i < result->row_count; i++) {
+		const struct trf_account_row *row = &result->rows[i];
+
+		if (!trf_profile_function(names, row->function.name, row->function.image, &name))
+			return false;
+		if (name < report->names->functions.count)
+			TRF_REPORT_PUT(report, name, row->count, row->min, row->median, row->p90,
+				       row->p99, row->max);
+	}
+	trf_json_end(&report->json, ']');
+	return true;
+}
+
+enum trf_status trf_report_latencies(struct trf_report *report, struct trf_error *error)
+{
+	struct trf_account_options options = {.size = sizeof(options),
+					      .inlines = report->part->inlines,
+					      .filter = report->part->filter};
+	struct trf_account *account;
+
+	TRF_TRY(trf_report_check_calls(report, error));
+	TRF_TRY(trf_account_from_trace(report->trace, &options, &account, error));
+
+	struct trf_profile *names = trf_profile_create();
+	bool has_memory = names && put_latencies(report, trf_account_result(account), names);
+	trf_profile_free(names);
+	trf_account_free(account);
+	return has_memory ? TRF_OK : trf_no_memory(error);
+}

@@ -1,0 +1,320 @@
+#include "view/timeline/timeline.h"
+
+#include "query/calls/calls_pass.h"
+#include "view/dump/item_text.h"
+
+enum { BATCH = 256, DEFAULT_MAX_BYTES = 200000000 };
+
+/* Chrome has tracks only for threads, so strands get ids above any that Linux gives. */
+enum { STRAND_TIDS = 10000000 };
+
+/* Entries that are not yet known to last long enough, and all that has come after them. */
+struct queue {
+	TRF_VECTOR(struct trf_call_event) events;
+	size_t first;
+};
+
+bool trf_timeline_spell(struct trf_timeline *timeline, uint32_t function)
+{
+	size_t offset = trf_out_size(&timeline->spellings);
+	struct trf_function_info info;
+
+	while (timeline->names.count <= function)
+		if (!TRF_PUSH(&timeline->names, (struct trf_timeline_name){0}))
+			return false;
+	if (trf_calls_function(timeline->calls, function, &info) != TRF_OK)
+		return false;
+	timeline->format->spell(&timeline->spellings, *info.name ? info.name : "[unknown]");
+	timeline->names.items[function].offset = offset;
+	timeline->names.items[function].size = trf_out_size(&timeline->spellings) - offset;
+	return !timeline->spellings.failure;
+}
+
+uint64_t trf_timeline_mark_weight(struct trf_timeline *timeline, const struct trf_call_event *mark)
+{
+	uint64_t *last =
+		&timeline->last_marks[mark->kind == TRF_CALL_EVENT ? mark->code
+								   : TRF_EVENT_COUNT + mark->kind];
+	uint64_t changed = *last ? (*last - 1) ^ mark->ticks : UINT64_MAX;
+
+	*last = mark->ticks + 1;
+	return changed ? (uint64_t)1 << (63 - __builtin_clzll(changed)) : 0;
+}
+
+const char *trf_timeline_detail(struct trf_timeline *timeline, const struct trf_call_event *mark)
+{
+	timeline->detail.at = timeline->detail.begin;
+	trf_out_call_note(&timeline->detail, timeline->calls, mark);
+	trf_out_char(&timeline->detail, 0);
+	return timeline->detail.failure ? NULL : timeline->detail.begin;
+}
+
+static void place_on_axis(const struct trf_calls_clock *clock, struct trf_call_event *events,
+			  size_t count)
+{
+	double scale = clock->is_time ? clock->ns_per_tick : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t ticks = events[i].ticks - TRF_MIN(events[i].ticks, clock->origin_ticks);
+
+		ticks = TRF_MIN(ticks, INT64_MAX);
+		events[i].ticks = scale > 0 ? (uint64_t)(int64_t)TRF_MIN(
+						      (double)(int64_t)ticks * scale + 0.5, 0x1p62)
+					    : ticks;
+	}
+}
+
+struct reading {
+	struct trf_timeline *timeline;
+	trf_timeline_taker *take;
+	void *context;
+};
+
+static void turn_to(struct trf_timeline *timeline, struct trf_calls *calls)
+{
+	const struct trf_thread *thread = timeline->thread = calls->thread;
+
+	timeline->calls = calls;
+	timeline->tid = thread->tid > 0 ? thread->tid : (int64_t)thread->number + 1;
+	if (calls->strand)
+		timeline->tid = STRAND_TIDS + (int64_t)calls->strand;
+	timeline->pid = thread->pid > 0 ? thread->pid : 1;
+	timeline->strand = calls->strand;
+	timeline->has_folded = timeline->has_track = false;
+	memset(timeline->last_marks, 0, sizeof(timeline->last_marks));
+}
+
+static bool take_events(void *context, void *state, struct trf_calls *calls,
+			const struct trf_call_event *events, size_t count)
+{
+	const struct reading *reading = context;
+	struct trf_timeline *timeline = reading->timeline;
+	struct trf_call_event placed[BATCH];
+	bool *has_begun = state;
+
+	if (!count)
+		return !*has_begun || reading->take(timeline, reading->context, NULL, 0, false);
+	if (!*has_begun)
+		turn_to(timeline, calls);
+	for (size_t size; (size = TRF_MIN(count, BATCH)); count -= size, events += size) {
+		memcpy(placed, events, size * sizeof(*events));
+		place_on_axis(&timeline->clock, placed, size);
+		if (!reading->take(timeline, reading->context, placed, size, !*has_begun))
+			return false;
+		*has_begun = true;
+	}
+	return !timeline->export->out.failure;
+}
+
+void trf_timeline_sift_below(struct trf_timeline *timeline, uint64_t duration)
+{
+	double scale = timeline->clock.is_time ? timeline->clock.ns_per_tick : 0;
+
+	/* Each end of a call is rounded to the axis on its own. */
+	duration -= TRF_MIN(duration, 2);
+	timeline->sieve.below_ticks =
+		scale > 0 ? (uint64_t)TRF_MIN((double)duration / scale, 0x1p62) : duration;
+}
+
+enum trf_status trf_timeline_read(struct trf_timeline *timeline, trf_timeline_taker *take,
+				  void *context, struct trf_error *error)
+{
+	struct trf_export *export = timeline->export;
+	struct trf_calls_pass pass = {
+		.trace = export->trace,
+		.filter = &export->part.filter,
+		.options = timeline->calls_options,
+		.is_serial = true,
+		.sieve = export->options.max_bytes == UINT64_MAX ? NULL : &timeline->sieve,
+		.context = &(struct reading){timeline, take, context},
+		.state_size = sizeof(bool),
+		.take = take_events,
+	};
+	enum trf_status status = trf_calls_pass_run(&pass, error);
+
+	return export->out.failure ? TRF_OK : status;
+}
+
+static inline void need_track(struct trf_timeline *timeline)
+{
+	if (!timeline->has_track)
+		timeline->format->begin_thread(timeline);
+	timeline->has_track = true;
+}
+
+static bool write_mark(struct trf_timeline *timeline, const struct trf_call_event *mark)
+{
+	need_track(timeline);
+	if (mark->kind == TRF_CALL_FREQUENCY) {
+		timeline->format->frequency(timeline, mark->ticks, mark->value);
+		return true;
+	}
+
+	const char *detail = trf_timeline_detail(timeline, mark);
+	const char *title = mark->kind == TRF_CALL_EVENT    ? trf_event_text(mark->code)
+			    : mark->kind == TRF_CALL_GAP    ? "gap"
+			    : mark->kind == TRF_CALL_CUSTOM ? "custom event"
+							    : "argument";
+	if (detail)
+		timeline->format->mark(timeline, mark->ticks, title, detail);
+	return detail;
+}
+
+static size_t count_arguments(const struct queue *queue, size_t entry)
+{
+	size_t end = entry + 1;
+
+	while (end < queue->events.count && queue->events.items[end].kind == TRF_CALL_ARGUMENT)
+		end++;
+	return end - entry - 1;
+}
+
+/* A call that is too deep is left to its caller's slice. The first on a track is marked. */
+static void fold(struct trf_timeline *timeline, uint64_t time)
+{
+	if (!timeline->has_folded)
+		timeline->format->mark(
+			timeline, time, "folded",
+			"from here on, deeper calls are part of the slices at this level");
+	timeline->has_folded = true;
+	timeline->folded_calls++;
+}
+
+static void leave(struct trf_timeline *timeline, uint64_t time)
+{
+	if (--timeline->depth < TRF_TIMELINE_LEVELS)
+		timeline->format->leave(timeline, time);
+}
+
+static bool warn_of_folding(struct trf_timeline *timeline)
+{
+	char text[160];
+
+	snprintf(text, sizeof(text),
+		 "Perfetto shows only %d levels, so %" PRIu64
+		 " deeper calls are folded into their callers; `calls` and `stack` show them",
+		 TRF_TIMELINE_LEVELS, timeline->folded_calls);
+	return !timeline->folded_calls || trf_export_warn(timeline->export, text);
+}
+
+/* Writes all that comes before the first entry that might still prove too short. */
+static bool drain(struct trf_timeline *timeline, struct queue *queue, uint64_t now)
+{
+	for (; queue->first < queue->events.count; queue->first++) {
+		const struct trf_call_event *event = &queue->events.items[queue->first];
+
+		if (event->kind != TRF_CALL_ENTER) {
+			if (!write_mark(timeline, event))
+				return false;
+			continue;
+		}
+		if (now - event->ticks < timeline->min_duration)
+			return true;
+		if (!trf_timeline_learn(timeline, event->function))
+			return false;
+
+		size_t argument_count = count_arguments(queue, queue->first);
+		need_track(timeline);
+		if (timeline->depth++ < TRF_TIMELINE_LEVELS)
+			timeline->format->enter(timeline, event, argument_count);
+		else
+			fold(timeline, event->ticks);
+		queue->first += argument_count;
+	}
+	queue->first = queue->events.count = 0;
+	return true;
+}
+
+/* The marks inside it stay. */
+static void drop_last_call(struct queue *queue)
+{
+	struct trf_call_event *events = queue->events.items;
+	size_t entry = queue->events.count - 1;
+
+	while (events[entry].kind != TRF_CALL_ENTER)
+		entry--;
+
+	size_t end = entry + 1 + count_arguments(queue, entry);
+	while (end < queue->events.count)
+		events[entry++] = events[end++];
+	queue->events.count = entry;
+}
+
+static bool write_events(struct trf_timeline *timeline, void *context,
+			 const struct trf_call_event *events, size_t count, bool is_first)
+{
+	struct queue *queue = context;
+
+	if (is_first && !timeline->strand)
+		need_track(timeline);
+	if (!count)
+		return drain(timeline, queue, UINT64_MAX);
+	if (!TRF_RESERVE(&queue->events, queue->events.count + count))
+		return false;
+	for (const struct trf_call_event *event = events; event < events + count; event++) {
+		bool is_argument = event->kind == TRF_CALL_ARGUMENT;
+
+		if (!is_argument && !drain(timeline, queue, event->ticks))
+			return false;
+		if (event->kind == TRF_CALL_EXIT && queue->events.count)
+			drop_last_call(queue);
+		else if (event->kind == TRF_CALL_EXIT)
+			leave(timeline, event->ticks);
+		else if (event->kind == TRF_CALL_ENTER || is_argument ||
+			 (trf_timeline_shows(event) &&
+			  trf_timeline_mark_weight(timeline, event) >= timeline->mark_spacing))
+			queue->events.items[queue->events.count++] = *event;
+	}
+	return true;
+}
+
+static enum trf_status choose_axis(struct trf_timeline *timeline, struct trf_error *error)
+{
+	TRF_TRY(trf_export_calls_options(timeline->export, &timeline->calls_options, error));
+
+	struct trf_calls_pass pass = {.trace = timeline->export->trace,
+				      .options = timeline->calls_options};
+	TRF_TRY(trf_calls_pass_clock(&pass, &timeline->clock, error));
+	timeline->unit = "ns";
+	timeline->axis_label = "";
+	if (!timeline->clock.is_time) {
+		timeline->unit = "instructions";
+		timeline->axis_label = "axis: instructions, each shown as 1 ns";
+	} else if (timeline->clock.ns_per_tick <= 0) {
+		timeline->unit = "ticks";
+		timeline->axis_label = "axis: clock ticks, each shown as 1 ns";
+	}
+	return TRF_OK;
+}
+
+static enum trf_status write_timeline(struct trf_timeline *timeline, struct queue *queue,
+				      struct trf_error *error)
+{
+	uint64_t max_bytes = timeline->export->options.max_bytes;
+
+	TRF_TRY(choose_axis(timeline, error));
+	if (max_bytes != UINT64_MAX)
+		TRF_TRY(trf_timeline_fit(timeline, max_bytes ? max_bytes : DEFAULT_MAX_BYTES,
+					 error));
+	timeline->format->begin(timeline);
+	TRF_TRY(trf_timeline_read(timeline, write_events, queue, error));
+	if (timeline->format->end)
+		timeline->format->end(timeline);
+	return warn_of_folding(timeline) ? TRF_OK : trf_no_memory(error);
+}
+
+enum trf_status trf_timeline_write(struct trf_export *export,
+				   const struct trf_timeline_format *format, void *state,
+				   struct trf_error *error)
+{
+	struct trf_timeline timeline = {.export = export, .format = format, .state = state};
+	struct queue queue = {0};
+	enum trf_status status = write_timeline(&timeline, &queue, error);
+
+	free(queue.events.items);
+	free(timeline.names.items);
+	free(timeline.notice);
+	trf_out_finish(&timeline.spellings, NULL);
+	trf_out_finish(&timeline.detail, NULL);
+	return status;
+}
