@@ -19,6 +19,7 @@ struct trf_account_options {
 	const char *function;	  /* Only this one, named with or without its parameters. */
 	uint32_t slowest;	  /* How many of the slowest calls to keep. */
 	struct trf_filter filter; /* It cannot name a CPU. */
+	struct trf_monitor *monitor;
 };
 
 /**

@@ -59,6 +59,7 @@ struct trf_calls_options {
 
 	/* The calls that are open at from_id are entered there, unseen; likewise those at to_id. */
 	uint64_t from_id, to_id; /* to_id is exclusive; 0 is the end. */
+	struct trf_monitor *monitor;
 };
 
 /**

@@ -3,6 +3,7 @@
 #define TRACEFOLD_EXPLORE_H
 
 #include <tracefold/cursor.h>
+#include <tracefold/profile.h>
 
 /** What is unknown is NULL or 0. The strings live as long as the trace. */
 struct trf_stack_frame {
@@ -57,6 +58,21 @@ struct trf_search;
  */
 TRF_API enum trf_status trf_search_open(struct trf_trace *trace, const struct trf_query *query,
 					struct trf_search **out, struct trf_error *error);
+
+struct trf_search_options {
+	size_t size;		  /* sizeof this struct, so that fields can be added */
+	struct trf_filter filter; /* Only its threads, CPU and range are walked, and can match. */
+	struct trf_monitor *monitor;
+};
+
+/** The same for what matches any of @p count queries, still in one pass. @p options may be NULL. */
+TRF_API enum trf_status trf_search_open_any(struct trf_trace *trace,
+					    const struct trf_query *const *queries, size_t count,
+					    const struct trf_search_options *options,
+					    struct trf_search **out, struct trf_error *error);
+
+/** Whether the match that trf_search_next() last found is one of the query at @p index. */
+TRF_API bool trf_search_matched(const struct trf_search *search, size_t index);
 
 /** Accepts NULL. */
 TRF_API void trf_search_close(struct trf_search *search);

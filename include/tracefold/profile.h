@@ -36,6 +36,7 @@ struct trf_profile_options {
 	bool inlines;	    /* Inlined functions are frames too. */
 	struct trf_filter filter;
 	bool counters_apart; /* hwpmc: a metric for each counter, not for each event. */
+	struct trf_monitor *monitor;
 };
 
 /**

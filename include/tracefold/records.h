@@ -37,14 +37,15 @@ typedef bool trf_record_visitor(void *context, const struct trf_record *record);
 
 /**
  * Like trf_trace_open(), but nothing is read or checked yet, so this takes inputs that cannot be
- * decoded. The trace serves for one listing, for its warnings and for trf_trace_reads_file().
+ * decoded. The trace has no streams: it serves for listings, their warnings, and
+ * trf_trace_reads_file().
  */
 TRF_API enum trf_status trf_records_open(const char *path, const struct trf_open_options *options,
 					 struct trf_trace **out, struct trf_error *error);
 
 /**
- * Calls @p visitor for each record, and then for each PT packet, buffer by buffer. @p trace comes
- * from trf_records_open(), and no other thread may use it meanwhile. @p filter may be NULL.
+ * Calls @p visitor for each record, and then for each PT packet, buffer by buffer. Each listing
+ * reads the input afresh, so any trace serves, any number of times. @p filter may be NULL.
  * Damage that leaves something to show is a warning on the trace.
  */
 TRF_API enum trf_status trf_records_visit(struct trf_trace *trace, const struct trf_filter *filter,
@@ -55,6 +56,7 @@ struct trf_records_options {
 	size_t size; /* sizeof this struct, so that fields can be added */
 	bool json;
 	struct trf_filter filter;
+	struct trf_monitor *monitor;
 };
 
 /** The same as text or JSON, one line each. @p options may be NULL. */

@@ -3,14 +3,13 @@
  *
  * Opening reads only what describes the recording. The first call that needs the instructions
  * decodes all threads, on all cores, and keeps a small index. Calls on one trace may come from
- * several threads at once, except trf_trace_close().
+ * several threads at once, except trf_trace_close(). They run side by side and share the cores.
  */
 #ifndef TRACEFOLD_TRACE_H
 #define TRACEFOLD_TRACE_H
 
 #include <tracefold/item.h>
-
-#include <stdbool.h>
+#include <tracefold/monitor.h>
 
 struct trf_trace;
 struct trf_thread;
@@ -41,17 +40,6 @@ struct trf_pt_settings {
 	/* Address filters: start and end, exclusive, of each traced range. */
 	const uint64_t (*ranges)[2];
 	size_t range_count;
-};
-
-/**
- * Told how far long work has got, many times a second and from any of the library's threads.
- * @p stage is a static text, such as "decoding"; @p total is 0 if it is unknown. It must not call
- * the library. Returning false stops decoding, a pass over the calls or saving a bundle, with
- * TRF_ERROR_STOPPED; the trace can still be used.
- */
-struct trf_progress {
-	bool (*report)(void *context, const char *stage, uint64_t done, uint64_t total);
-	void *context;
 };
 
 struct trf_open_options {
@@ -87,6 +75,29 @@ TRF_API bool trf_trace_is_emulated(const struct trf_trace *trace);
 
 /** Whether the file at @p path is one that the trace reads, so that writing to it would harm it. */
 TRF_API bool trf_trace_reads_file(const struct trf_trace *trace, const char *path);
+
+/** What a recording can give. One with items has calls, and one with calls has paths. */
+enum trf_stream {
+	TRF_STREAM_ITEMS = 1, /* For cursors, searches and stacks. */
+	TRF_STREAM_CALLS = 2,
+	TRF_STREAM_PATHS = 4, /* For profiles. */
+};
+
+TRF_API bool trf_trace_has_stream(const struct trf_trace *trace, enum trf_stream stream);
+
+struct trf_prepare_options {
+	size_t size;	      /* sizeof this struct, so that fields can be added */
+	bool stacks, inlines; /* As trf_trace_follow_stacks() does, with these inlines. */
+	struct trf_monitor *monitor;
+};
+
+/**
+ * Do now the work that all queries share, which otherwise falls to the first that needs it. With
+ * stacks, every later query of a range costs only that range. @p options may be NULL.
+ */
+TRF_API enum trf_status trf_trace_prepare(struct trf_trace *trace,
+					  const struct trf_prepare_options *options,
+					  struct trf_error *error);
 
 /** Decode now, if that has not happened yet. Gaps in the trace are items, not failures. */
 TRF_API enum trf_status trf_trace_decode(struct trf_trace *trace, struct trf_error *error);

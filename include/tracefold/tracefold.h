@@ -18,6 +18,7 @@
 #include <tracefold/cursor.h>
 #include <tracefold/explore.h>
 #include <tracefold/live.h>
+#include <tracefold/monitor.h>
 #include <tracefold/profile.h>
 #include <tracefold/records.h>
 #include <tracefold/top.h>

@@ -15,6 +15,7 @@ struct trf_info_options {
 	size_t size; /* sizeof this struct, so that fields can be added */
 	bool json;
 	struct trf_filter filter;
+	struct trf_monitor *monitor;
 };
 
 /** Threads, counts, gaps by cause, missing binaries and memory. */
@@ -33,6 +34,7 @@ struct trf_dump_options {
 	const char *function;	   /* Only the instructions in it, or inlined from it. */
 	struct trf_filter filter;  /* Its range and its CPU count; the cursor has the thread. */
 	struct trf_search *search; /* Only its matches, all of which count. */
+	struct trf_monitor *monitor;
 };
 
 /**
@@ -59,6 +61,7 @@ struct trf_call_tree_options {
 	const char *function;	       /* Only the calls of it, and those inside them. */
 	struct trf_point min_duration; /* In ids, durations are shown in ids too. */
 	struct trf_filter filter;
+	struct trf_monitor *monitor;
 };
 
 /** Each thread's calls in order, as a tree, in memory that grows only with the stack's depth. */
