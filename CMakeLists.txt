@@ -48,11 +48,14 @@ set_target_properties(libtracefold PROPERTIES OUTPUT_NAME tracefold EXPORT_NAME 
 target_link_libraries(libtracefold
   INTERFACE "$<BUILD_INTERFACE:${dependencies}>" "$<INSTALL_INTERFACE:${dependency_names}>")
 
+# The soname changes only when a program that was built before would no longer run.
+set(abi_version 1)
+set(version_script ${PROJECT_SOURCE_DIR}/packaging/libtracefold.map)
 add_library(libtracefold_shared SHARED $<TARGET_OBJECTS:library_objects>)
 set_target_properties(libtracefold_shared PROPERTIES OUTPUT_NAME tracefold EXPORT_NAME tracefold
-                      SOVERSION ${PROJECT_VERSION_MAJOR})
+                      SOVERSION ${abi_version} LINK_DEPENDS ${version_script})
 target_link_libraries(libtracefold_shared PRIVATE ${dependencies})
-target_link_options(libtracefold_shared PRIVATE LINKER:--exclude-libs,ALL,-Bsymbolic-functions)
+target_link_options(libtracefold_shared PRIVATE LINKER:--version-script=${version_script},-Bsymbolic-functions)
 foreach(library libtracefold libtracefold_shared)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 endforeach()

@@ -4,7 +4,7 @@ set(TRACEFOLD_PYTHON_DIR lib/python3/dist-packages CACHE STRING
 
 file(GLOB modules CONFIGURE_DEPENDS tracefold/*.py tracefold/py.typed)
 set(staged ${CMAKE_CURRENT_BINARY_DIR}/tracefold)
-set(soname libtracefold.so.${PROJECT_VERSION_MAJOR})
+set(soname libtracefold.so.${abi_version})
 file(MAKE_DIRECTORY ${staged})
 foreach(module ${modules})
   cmake_path(GET module FILENAME name)

@@ -38,6 +38,7 @@ struct trf_timed_call {
 	int64_t pid, tid;
 	uint64_t id, start_ticks, ticks;
 	size_t row; /* Its function. */
+	uint64_t reserved[2];
 };
 
 /** In ticks. Of n sorted durations, the percentiles are those at n/2, 9n/10 and 99n/100. */
@@ -46,6 +47,7 @@ struct trf_account_row {
 	uint64_t count, min, median, p90, p99, max;
 	uint64_t sum;  /* Each call of a recursion counts in full. */
 	uint64_t self; /* The sum less the time in callees. */
+	uint64_t reserved[4];
 };
 
 /** The arrays live as long as the account. */
@@ -57,6 +59,7 @@ struct trf_account_result {
 	uint64_t incomplete_calls; /* Left out, as their entry or exit was not seen. */
 	uint64_t calls_over_gaps;  /* Counted, though part of them is missing. */
 	uint64_t suspensions; /* Of coroutines, within calls. Times include them; ids do not. */
+	uint64_t reserved[8];
 };
 
 TRF_API const struct trf_account_result *trf_account_result(const struct trf_account *account);

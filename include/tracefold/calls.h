@@ -83,6 +83,7 @@ struct trf_calls_clock {
 	bool is_time;	       /* If not, ticks are ids. */
 	double ns_per_tick;    /* 0 if unknown. */
 	uint64_t origin_ticks; /* When the trace began. */
+	uint64_t reserved[2];
 };
 
 TRF_API struct trf_calls_clock trf_calls_clock(const struct trf_calls *calls);
@@ -93,6 +94,7 @@ struct trf_function_info {
 	const char *source;
 	uint32_t line, column;
 	int64_t xray_id;
+	uint64_t reserved[4];
 };
 
 /**

@@ -46,11 +46,13 @@ enum { TRF_BEFORE, TRF_AFTER };
 struct trf_change {
 	uint64_t self[2];
 	uint64_t inclusive[2]; /* For a function, a recursion counts once. */
+	uint64_t reserved[2];
 };
 
 struct trf_function_change {
 	struct trf_frame_name name;
 	struct trf_change costs;
+	uint64_t reserved[2];
 };
 
 /** It is never changed once made, so any number of threads may read it. */
@@ -65,6 +67,7 @@ struct trf_diff {
 	struct trf_change *paths; /* By path; the root's inclusive costs are the totals. */
 	struct trf_function_change *functions;
 	size_t function_count;
+	uint64_t reserved[8];
 };
 
 struct trf_diff_options {

@@ -90,6 +90,7 @@ struct trf_location {
 	const char *source;
 	uint64_t symbol_offset, inlined_offset;
 	uint32_t line, column;
+	uint64_t reserved[4];
 };
 
 /** Where the current instruction is in the program. TRF_ERROR_WRONG_KIND for other items. */

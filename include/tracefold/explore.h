@@ -14,6 +14,7 @@ struct trf_stack_frame {
 	uint32_t line, column;
 	bool is_inlined;
 	bool is_handler; /* A signal or an interrupt entered it, not a call. */
+	uint64_t reserved[4];
 };
 
 /**

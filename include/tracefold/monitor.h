@@ -20,6 +20,7 @@
 struct trf_progress {
 	bool (*report)(void *context, const char *stage, uint64_t done, uint64_t total);
 	void *context;
+	TRF_SPARE_ROOM;
 };
 
 struct trf_monitor;

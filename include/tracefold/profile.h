@@ -19,6 +19,7 @@ struct trf_point {
 	enum trf_point_kind kind;
 	uint64_t id;
 	double time_ns;
+	TRF_SPARE_ROOM;
 };
 
 /** A part of a recording. Zeroed, it is the whole. */
@@ -27,6 +28,7 @@ struct trf_filter {
 	int64_t pid, tid;
 	uint32_t cpu;
 	struct trf_point from, to; /* Both ends are included. */
+	uint64_t reserved[4];
 };
 
 struct trf_profile_options {
@@ -83,6 +85,7 @@ struct trf_path_end {
 	uint32_t parent;
 	const char *function;
 	const char *image; /* The binary's file name; "" for frames such as [gap]. */
+	uint64_t reserved[2];
 };
 
 /** TRF_ERROR_ARGUMENT for the root, and for a number past the last path. */
@@ -154,6 +157,7 @@ struct trf_block_entry {
 	uint32_t path;
 	uint64_t count, self_time;
 	uint64_t inclusive_time; /* Only read, never given. */
+	TRF_SPARE_ROOM;
 };
 
 /** trf_profile_add() of each entry's count and self time. A failure keeps the earlier entries. */

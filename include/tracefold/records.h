@@ -20,6 +20,7 @@ struct trf_field {
 	uint64_t number;
 	const char *text;
 	const uint64_t *addresses;
+	uint64_t reserved[1];
 };
 
 struct trf_record {
@@ -30,6 +31,7 @@ struct trf_record {
 	const char *type;
 	const struct trf_field *fields;
 	size_t field_count;
+	uint64_t reserved[4];
 };
 
 /** @p record lasts until the call returns. Returning false ends the listing. */

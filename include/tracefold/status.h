@@ -2,11 +2,21 @@
 #ifndef TRACEFOLD_STATUS_H
 #define TRACEFOLD_STATUS_H
 
+#include <stdint.h>
+
 #ifdef __cplusplus
 #define TRF_API extern "C" __attribute__((visibility("default")))
 #else
 #define TRF_API __attribute__((visibility("default")))
 #endif
+
+/*
+ * Room for later fields in a small struct that callers fill in by position. It has no name, so no
+ * initialiser need mention it. A later library reads it only if a new kind or option says to.
+ */
+#define TRF_SPARE_ROOM                                                                             \
+	uint64_t:                                                                                  \
+	64, : 64
 
 enum trf_status {
 	TRF_OK = 0,
@@ -18,7 +28,7 @@ enum trf_status {
 	TRF_ERROR_NO_ITEM,     /* The cursor is off the trace, or no such item exists. */
 	TRF_ERROR_WRONG_KIND,  /* The item is not of the kind that has this value. */
 	TRF_ERROR_UNAVAILABLE, /* The recording does not hold this value. */
-	TRF_ERROR_STOPPED,     /* The caller's progress function asked for it. */
+	TRF_ERROR_STOPPED,     /* A monitor or a progress function asked for it. */
 };
 
 /**
@@ -29,6 +39,7 @@ enum trf_status {
 struct trf_error {
 	enum trf_status status;
 	char message[1024];
+	uint64_t reserved[4];
 };
 
 /** A short, static description of @p status. */

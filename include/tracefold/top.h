@@ -16,6 +16,7 @@ struct trf_top_word {
 	const char *text;
 	double percent;			  /* The share that it shows, or 0. */
 	struct trf_top_function function; /* What it names, if anything, unescaped. */
+	uint64_t reserved[2];
 };
 
 /** A space goes between words. They last until the next call on the view. */
@@ -24,6 +25,7 @@ struct trf_top_row {
 	size_t count;
 	size_t columns;		  /* This many words lead the row, and are never wrapped. */
 	struct trf_filter thread; /* In the view of threads. */
+	uint64_t reserved[4];
 };
 
 /**

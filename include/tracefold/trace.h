@@ -26,6 +26,7 @@ struct trf_code {
 	 */
 	bool has_address;
 	uint64_t address;
+	TRF_SPARE_ROOM;
 };
 
 /** For raw traces and bundles, which say little or nothing of this. 0 keeps what they do say. */
@@ -40,6 +41,7 @@ struct trf_pt_settings {
 	/* Address filters: start and end, exclusive, of each traced range. */
 	const uint64_t (*ranges)[2];
 	size_t range_count;
+	uint64_t reserved[8];
 };
 
 struct trf_open_options {

@@ -6,6 +6,9 @@
  * - What a call gives through `out` is the caller's, and has one release call, which accepts NULL.
  *   Strings are borrowed from the object that gave them.
  * - Options start with their size, zero is each one's default, and NULL is all of the defaults.
+ *   Options from a newer header are taken if the fields that this library lacks are zero.
+ * - Other structs have room to grow: leave `reserved` zero. Only the pairs that name a thread, a
+ *   function or a metric are fixed.
  * - The library has no global state that changes. Traces and finished profiles may be shared among
  *   threads; cursors, streams of calls, searches and views are for one thread at a time.
  */

@@ -130,6 +130,7 @@ struct trf_export_format {
 	const char *endings; /* Of the file names that suggest it, each followed by a space. */
 	bool is_binary, shows_time;
 	bool needs_trace; /* A profile alone is not enough for it. */
+	uint64_t reserved[2];
 };
 
 /** NULL past the last. */

@@ -150,7 +150,7 @@ def call(function: Callable[..., int], *arguments: Any) -> None:
 
 def copied(kind: Callable[..., Value], struct: ctypes.Structure) -> Value:
     """A named tuple with the struct's fields, which no longer points into the library's memory."""
-    values = (getattr(struct, field[0]) for field in struct._fields_)
+    values = (getattr(struct, field[0]) for field in struct._fields_ if field[0] != "reserved")
     return kind(*(text(value) if isinstance(value, bytes) else value for value in values))
 
 

@@ -210,6 +210,7 @@ enum trf_status trf_records_visit(struct trf_trace *trace, const struct trf_filt
 	struct trf_lister lister = {.visitor = visitor, .context = context};
 
 	TRF_REQUIRE(trace && visitor, error);
+	TRF_TRY(trf_check_filter(filter, error));
 	if (trace->format)
 		return trf_fail(
 			error, TRF_ERROR_ARGUMENT,

@@ -1,5 +1,6 @@
 #include "format/supplied.h"
 
+#include "base/options.h"
 #include "binary/space/locate.h"
 
 #include <string.h>
@@ -84,6 +85,8 @@ static enum trf_status apply(struct trf_trace *trace, const struct trf_pt_settin
 {
 	struct trf_pt_config *config = &trace->config;
 
+	TRF_TRY(trf_check_reserved("trf_pt_settings", settings->reserved,
+				   sizeof(settings->reserved), error));
 	if (settings->mtc_period > MAX_MTC_PERIOD || !settings->tsc_ticks != !settings->ctc_ticks ||
 	    (settings->tsc_hz && settings->tsc_hz < 1000000) ||
 	    (settings->range_count && !settings->ranges))

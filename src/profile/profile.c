@@ -262,7 +262,7 @@ enum trf_status trf_profile_path_end(const struct trf_profile *profile, uint32_t
 
 	const struct trf_function *function = trf_path_function(profile, path);
 	*end = (struct trf_path_end){profile->paths.nodes.items[path].parent, function->name,
-				     function->image};
+				     .image = function->image};
 	return TRF_OK;
 }
 
@@ -273,6 +273,7 @@ enum trf_status trf_profile_self_costs(const struct trf_profile *profile, const 
 	uint32_t wanted;
 
 	TRF_REQUIRE(profile && costs, error);
+	TRF_TRY(trf_check_filter(filter, error));
 	TRF_TRY(trf_profile_find_metric(profile, metric, &wanted, error));
 	memset(costs, 0, profile->paths.nodes.count * sizeof(*costs));
 	TRF_EACH(block, &profile->blocks)

@@ -102,6 +102,6 @@ enum trf_status trf_thread_stats(struct trf_thread *thread, struct trf_thread_st
 	};
 	memcpy(own.events, index->events, sizeof(index->events));
 	memcpy(own.gaps, index->gaps, sizeof(index->gaps));
-	memcpy(stats, &own, own.size);
+	memcpy(stats, &own, TRF_MIN(own.size, sizeof(own)));
 	return TRF_OK;
 }

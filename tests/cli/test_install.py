@@ -24,7 +24,7 @@ class Installation(Case):
         super().setUpClass()
         tool("cmake", "--install", Path(TRACEFOLD).parent, "--prefix", cls.folder / "first")
         cls.prefix = (cls.folder / "first").rename(cls.folder / "moved")
-        cls.library, = cls.prefix.rglob("libtracefold.so.0")
+        cls.library, = cls.prefix.rglob("libtracefold.so.1")
         cls.trace = cls.folder / "perf.data"
         tool("gcc", "-g", "-nostdlib", "-static", PROGRAMS / "sample.c", "-o", cls.folder / "sample")
         tool(cls.prefix / "bin/tracefold", "record", "--emulate", "-o", cls.trace, "--", cls.folder / "sample")
@@ -57,13 +57,29 @@ class Installation(Case):
         headers = "".join(path.read_text() for path in (self.prefix / "include/tracefold").iterdir())
         declared = set(re.findall(r"^TRF_API [^(]*?(\w+)\(", headers, re.M))
         exported = {line.split()[2] for line in tool("nm", "-D", "--defined-only", self.library).splitlines()}
-        self.assertEqual(exported, declared)
-        self.assertIn("soname: [libtracefold.so.0]", tool("readelf", "-d", self.library))
+        self.assertEqual(exported, {"TRACEFOLD_1", *(f"{name}@@TRACEFOLD_1" for name in declared)})
+        self.assertIn("soname: [libtracefold.so.1]", tool("readelf", "-d", self.library))
 
     def test_each_header_stands_alone_in_c_and_cpp(self):
         for compiler in ["gcc", "-xc", "-std=c11"], ["g++", "-xc++", "-std=c++11"]:
             tool(*compiler, "-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror", "-I", self.prefix / "include",
                  *(self.prefix / "include/tracefold").iterdir())
+
+    def test_every_struct_can_grow(self):
+        headers = "".join(path.read_text() for path in (self.prefix / "include/tracefold").iterdir())
+        fixed = {name for name, body in re.findall(r"^struct trf_(\w+) \{\n(.*?)^\};", headers, re.M | re.S)
+                 if not re.search(r"\A\tsize_t size;|reserved\[|TRF_SPARE_ROOM", body)}
+        self.assertEqual(fixed, {"thread_id", "frame_name", "metric_name", "top_function"})
+
+    def test_small_structs_are_filled_by_position_without_warnings(self):
+        source = """#include <tracefold/tracefold.h>
+            struct trf_point point = {TRF_POINT_ID, 5, 0};
+            struct trf_progress progress = {NULL, NULL};
+            struct trf_code code = {"a.out", NULL, 0, true, 4096};
+            struct trf_block_entry entry = {1, 2, 3, 0};"""
+        for compiler in ["gcc", "-xc"], ["g++", "-xc++"]:
+            tool(*compiler, "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-I", self.prefix / "include", "-",
+                 input=source)
 
     def test_python_finds_the_library(self):
         link, = self.prefix.rglob("dist-packages/tracefold/libtracefold.so")

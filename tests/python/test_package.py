@@ -36,7 +36,7 @@ class Package(Case):
         for name, kind in {**structs, "item": tracefold.Item, "call_event": tracefold.CallEvent}.items():
             checks.append(f"sizeof(struct trf_{name}) == {ctypes.sizeof(kind)}")
             checks += [f"offsetof(struct trf_{name}, {field}) == {getattr(kind, field).offset}"
-                       for field, _ in kind._fields_]
+                       for field, _ in kind._fields_ if field != "spare"]
         for prefix, enum in ("ITEM", Kind), ("CALL", CallKind), ("EVENT", tracefold.Event), ("GAP", tracefold.Gap):
             checks += [f"TRF_{prefix}_{member.name} == {member.value}" for member in enum]
         checks += [f"TRF_EVENT_COUNT == {len(tracefold.Event)}", f"TRF_GAP_COUNT == {len(tracefold.Gap)}",

@@ -215,7 +215,7 @@ static enum trf_status list(struct trf_trace *trace, const struct trf_file *file
 		trf_lister_number(lister, "calls", path.calls);
 		trf_lister_number(lister, "ticks", path.ticks);
 		trf_lister_add(lister, (struct trf_field){"functions", TRF_FIELD_ADDRESSES,
-							  path.length, NULL, ids.items});
+							  path.length, .addresses = ids.items});
 		trf_lister_end(lister);
 	}
 	free(ids.items);

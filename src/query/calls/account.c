@@ -116,7 +116,8 @@ static inline bool count_call(const struct trf_account_options *options, struct 
 	if (options->slowest && call->ticks >= state->slow_ticks &&
 	    !note_slow(state, options->slowest,
 		       (struct trf_timed_call){thread->pid, thread->tid, call->id,
-					       call->start_ticks, call->ticks, tally->number}))
+					       call->start_ticks, call->ticks,
+					       .row = tally->number}))
 		return false;
 	return trf_durations_add(&tally->durations, call->ticks);
 }
@@ -326,9 +327,10 @@ static enum trf_status finish(struct trf_account *account, struct trf_error *err
 	TRF_EACH(call, &tallies->slowest)
 		call->row = tallies->index.items[call->row];
 	account->result = (struct trf_account_result){
-		account->result.clock,	  account->rows,	  tallies->slowest.items,
-		tallies->all.count,	  tallies->slowest.count, tallies->incomplete_calls,
-		tallies->calls_over_gaps, tallies->suspensions};
+		account->result.clock,	  account->rows,
+		tallies->slowest.items,	  tallies->all.count,
+		tallies->slowest.count,	  tallies->incomplete_calls,
+		tallies->calls_over_gaps, .suspensions = tallies->suspensions};
 	return TRF_OK;
 }
 

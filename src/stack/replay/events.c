@@ -456,9 +456,8 @@ static enum trf_status describe(struct trf_calls *stream, uint32_t function,
 	     (!trf_describe_vaddr(scope.module, scope.symbol->vaddr, &start) ||
 	      !trf_describe_outermost(&start))))
 		return TRF_ERROR_MEMORY;
-	*info = (struct trf_function_info){scope.name,		scope.image,
-					   start.source.path,	start.source.line,
-					   start.source.column, 0};
+	*info = (struct trf_function_info){scope.name, scope.image, start.source.path,
+					   start.source.line, .column = start.source.column};
 	return TRF_OK;
 }
 

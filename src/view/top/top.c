@@ -300,7 +300,7 @@ enum trf_status trf_top_row(struct trf_top *top, size_t index, struct trf_top_ro
 		text += strlen(text) + 1;
 	}
 	*row = (struct trf_top_row){top->words.items, top->words.count, top->kind->columns,
-				    top->row.thread};
+				    .thread = top->row.thread};
 	return TRF_OK;
 }
 
