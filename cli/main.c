@@ -1,4 +1,5 @@
-#include "command.h"
+/* Finds the command that the first argument names, and runs it. */
+#include "commands/commands.h"
 
 #include <stdlib.h>
 #include <string.h>

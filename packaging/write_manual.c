@@ -1,5 +1,5 @@
 /* write_manual FOLDER: the man pages and the shells' completions, from the commands' own tables. */
-#include "command.h"
+#include "commands/commands.h"
 
 #include <stdlib.h>
 #include <string.h>

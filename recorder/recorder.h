@@ -1,4 +1,4 @@
-/* Recording a command with no PT hardware. This is all that the command line uses of recorder/. */
+/* Recording a command, with PT hardware or without. This is all that cli/ uses of recorder/. */
 #ifndef TRF_RECORDER_RECORDER_H
 #define TRF_RECORDER_RECORDER_H
 
@@ -20,6 +20,15 @@ struct recording {
 	__attribute__((format(printf, 1, 2))) void (*say)(const char *format, ...);
 };
 
+enum timing { TIMING_NORMAL, TIMING_COARSE, TIMING_CYCLES };
+
+/* What only hardware can do. */
+struct hardware_options {
+	enum timing timing;
+	bool traces_kernel;
+	uint32_t pid; /* 0 traces the command. */
+};
+
 /* Looks for a program as the shell does. False, with errno set, if there is none. */
 bool find_program(const char *name, char path[PATH_MAX]);
 
@@ -29,5 +38,11 @@ bool find_program(const char *name, char path[PATH_MAX]);
  */
 enum trf_status record_emulated(const struct recording *recording, int *wait_status,
 				struct trf_error *error);
+
+bool has_intel_pt(void);
+
+/* Becomes perf, so that signals and the exit status need no passing on. Returns only on failure. */
+enum trf_status record_on_hardware(const struct recording *recording,
+				   const struct hardware_options *options, struct trf_error *error);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "clock.h"
 #include "packer.h"
-#include "session.h"
+#include "shared/session.h"
 #include "writer/keep.h"
 #include "writer/tail.h"
 

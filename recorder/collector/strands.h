@@ -9,7 +9,7 @@
 #define TRF_RECORDER_COLLECTOR_STRANDS_H
 
 #include "clock.h"
-#include "log.h"
+#include "shared/log.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -6,7 +6,6 @@
 enum { SHOWN_FLAGS = 0x244000 };
 
 #define VSYSCALL_PAGE UINT64_C(0xffffffffff600000)
-#define ADDRESS_LIMIT (UINT64_C(1) << 47)
 
 /* Does all that the thread may have been kicked for. */
 static void attend(struct thread *thread)
@@ -107,7 +106,7 @@ const void *dispatch_miss(struct thread *thread, enum landing_kind kind)
 	uint64_t address = thread->registers[REG_RIP];
 
 	/* perf takes a packet with the address 0 for an error. */
-	if (!address || address >= ADDRESS_LIMIT) {
+	if (!address || address >= USER_ADDRESS_LIMIT) {
 		thread->log -= RECORD_BYTES;
 		log_mark(thread, LOG_ASTRAY);
 		return dispatch_anew(thread);

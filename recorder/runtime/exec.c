@@ -1,5 +1,5 @@
 /* Replacing the program, and starting in the new one. The collector carries the runtime across. */
-#include "privileges.h"
+#include "shared/privileges.h"
 #include "signals.h"
 
 #include <fcntl.h>

@@ -7,8 +7,8 @@
 #define TRF_RECORDER_RUNTIME_RUNTIME_H
 
 #include "layout.h"
-#include "log.h"
-#include "session.h"
+#include "shared/log.h"
+#include "shared/session.h"
 #include "system.h"
 
 #pragma GCC visibility push(hidden)

@@ -121,10 +121,10 @@ int regions_find_code(struct thread *thread, uint64_t address, struct range *reg
 {
 	struct range *known = ranges_find(&regions, address);
 
-	if ((address + (UINT64_C(1) << 47)) >> 48)
+	if (address + USER_ADDRESS_LIMIT >= 2 * USER_ADDRESS_LIMIT) /* It is not canonical. */
 		return SI_KERNEL;
 	if (!known || !(known->flags & RANGE_SURVEYED) || !(known->flags & RANGE_EXECUTABLE)) {
-		int code = address >> 47 ? SEGV_MAPERR : survey(thread, address);
+		int code = address >= USER_ADDRESS_LIMIT ? SEGV_MAPERR : survey(thread, address);
 
 		if (code)
 			return code;

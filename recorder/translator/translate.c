@@ -50,7 +50,7 @@ static uint64_t likely_target(const struct instruction *branch)
 
 	return is_rip_relative(&branch->encoding) &&
 			       read_program(&target, rip_relative_target(branch), sizeof(target)) &&
-			       target != next_address(branch) && !(target >> 47)
+			       target != next_address(branch) && target < USER_ADDRESS_LIMIT
 		       ? target
 		       : 0;
 }

@@ -71,7 +71,7 @@ static inline void encode_branches(struct encoder *encoder, uint64_t bits, unsig
 	}
 }
 
-/* @p ip is a user's, below 2^47. */
+/* @p ip is below USER_ADDRESS_LIMIT. */
 static inline void encode_ip(struct encoder *encoder, enum ip_packet packet, uint64_t ip)
 {
 	uint64_t changed = ip ^ encoder->last_ip;

@@ -1,0 +1,171 @@
+/* `tracefold record`: traces a command, with Intel PT if there is any. */
+#include "commands/commands.h"
+
+#include <recorder.h>
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+enum { MIN_SIZE = 4096, EMULATED_PSB_PERIOD = 16384 };
+
+struct record_request {
+	struct request request;
+	struct recording recording;
+	struct hardware_options hardware;
+	struct choice timing;
+	bool must_emulate;
+};
+#define OWN(field) offsetof(struct record_request, field)
+
+static const struct record_request defaults = {
+	.recording = {.output = "perf.data", .say = say},
+	.timing = {"normal|coarse|cycles", TIMING_NORMAL},
+};
+
+static const char *take_size(void *size, const char *value)
+{
+	return parse_size(value, size) && *(uint64_t *)size >= MIN_SIZE
+		       ? NULL
+		       : "a size of at least 4K, such as 500000, 64K, 10M or 2G";
+}
+
+static const char *take_period(void *target, const char *value)
+{
+	uint64_t *period = target;
+
+	return parse_size(value, period) && *period >= MIN_PSB_PERIOD &&
+			       *period <= MAX_PSB_PERIOD && !(*period & (*period - 1))
+		       ? NULL
+		       : "a power of two from 2K to 64M";
+}
+
+static const char *take_pid(void *pid, const char *value)
+{
+	return take_u32(pid, value) || !*(uint32_t *)pid ? "a process id" : NULL;
+}
+
+static const struct option_spec options[] = {
+	{"output", 'o', "FILE", "Write here (default: perf.data); an old file becomes FILE.old",
+	 take_text, OWN(recording.output), 0},
+	{"limit", 0, "SIZE", "Stop recording at this size, such as 500M", take_size,
+	 OWN(recording.limit), 0},
+	{"last", 0, "SIZE", "Keep only this much of the end of the trace", take_size,
+	 OWN(recording.last), 0},
+	{"psb-period", 0, "BYTES", "Bytes between sync points (default: 16K, or perf's)",
+	 take_period, OWN(recording.psb_period), 0},
+	{"no-return-compression", 0, NULL, "Write the target of every return", take_flag,
+	 OWN(recording.no_return_compression), 0},
+	{"timing", 0, "DETAIL", "Hardware: coarse, normal (default) or cycles", take_choice,
+	 OWN(timing), 0},
+	{"kernel", 0, NULL, "Hardware: trace the kernel too", take_flag,
+	 OWN(hardware.traces_kernel), 0},
+	{"pid", 'p', "PID", "Hardware: trace this process, while COMMAND runs or until Ctrl-C",
+	 take_pid, OWN(hardware.pid), 0},
+	{"emulate", 0, NULL, "Record in software even if the CPU has Intel PT", take_flag,
+	 OWN(must_emulate), 0},
+	{"instructions", 0, "N", "Emulate, and stop tracing a thread after about N", take_u64,
+	 OWN(recording.instructions), OWN(must_emulate)},
+	{"truth", 0, "FILE", "Emulate, and list each thread's count and hash of addresses",
+	 take_text, OWN(recording.truth), OWN(must_emulate)},
+	{0},
+};
+
+/* Ends as the command did, so that a shell sees the signal; but with no core dump of ours. */
+static int pass_on(int wait_status)
+{
+	if (!WIFSIGNALED(wait_status))
+		return WEXITSTATUS(wait_status);
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(WTERMSIG(wait_status), SIG_DFL);
+	raise(WTERMSIG(wait_status));
+	return 128 + WTERMSIG(wait_status);
+}
+
+/* What --last keeps starts at a sync point, so a small size needs them closer together. */
+static uint64_t default_psb_period(const struct record_request *own)
+{
+	uint64_t period = EMULATED_PSB_PERIOD;
+
+	while (own->recording.last && period > MIN_PSB_PERIOD && period > own->recording.last / 4)
+		period /= 2;
+	return period;
+}
+
+static int emulate(struct record_request *own)
+{
+	struct trf_error error;
+	int wait_status = 0;
+
+	if (!own->recording.psb_period)
+		own->recording.psb_period = default_psb_period(own);
+	if (record_emulated(&own->recording, &wait_status, &error) == TRF_OK)
+		return pass_on(wait_status);
+
+	int status = fail(&error);
+	return wait_status ? pass_on(wait_status) : status;
+}
+
+static const char *option_for_hardware(const struct record_request *own)
+{
+	if (own->hardware.pid)
+		return "--pid";
+	if (own->hardware.traces_kernel)
+		return "--kernel";
+	return own->hardware.timing == TIMING_CYCLES ? "--timing cycles" : NULL;
+}
+
+static const char *find_misuse(const struct record_request *own)
+{
+	if (!*own->recording.command && !own->hardware.pid)
+		return "name a command to record";
+	if (own->recording.limit && own->recording.last)
+		return "--limit keeps the start and --last the end, so choose one";
+	if (own->recording.last && own->recording.last < 2 * own->recording.psb_period)
+		return "--last must be at least twice --psb-period";
+	if (!strcmp(own->recording.output, "-"))
+		return "a recording goes to a file, as standard output is the command's";
+	return NULL;
+}
+
+static int run(struct request *request)
+{
+	struct record_request *own = (struct record_request *)request;
+
+	own->hardware.timing = own->timing.index;
+	own->recording.command = request->operands;
+	if (find_misuse(own)) {
+		say("error: %s; see `tracefold record --help`", find_misuse(own));
+		return EXIT_USAGE;
+	}
+	if (!own->must_emulate && has_intel_pt()) {
+		struct trf_error error;
+
+		record_on_hardware(&own->recording, &own->hardware, &error);
+		return fail(&error);
+	}
+	if (option_for_hardware(own)) {
+		say("error: %s needs Intel PT hardware, %s", option_for_hardware(own),
+		    own->must_emulate ? "not emulation" : "and this machine has none");
+		return own->must_emulate ? EXIT_USAGE : EXIT_FAILURE;
+	}
+	say("%srecording under emulation: the instructions are exact, the times are not the CPU's",
+	    own->must_emulate ? "" : "no Intel PT here, so ");
+	return emulate(own);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.operands = "-- COMMAND [ARGUMENT...]",
+	.summary = "Trace a command, with Intel PT or under emulation",
+	.examples = "  tracefold record -- ./app input.txt && tracefold top\n"
+		    "  tracefold record --last 10M -o crash.data -- ./app\n",
+	.groups = {options},
+	.max_operands = INT_MAX,
+	.options_come_first = true,
+	.defaults = &defaults,
+	.request_size = sizeof(defaults),
+	.run = run,
+};
