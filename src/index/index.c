@@ -1,7 +1,5 @@
 #include "index/index.h"
 
-#include "source/pt/walk/timing.h"
-
 static bool ends_with(const trf_stamps *stamps, uint64_t value)
 {
 	return stamps->count && TRF_LAST(stamps)->value == value;

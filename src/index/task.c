@@ -1,7 +1,5 @@
 #include "index/task.h"
 
-#include "source/pt/walk/timing.h"
-
 static bool end_batch(struct trf_task *task, struct trf_worker *worker)
 {
 	const struct trf_sink *sink = worker->sink;
@@ -55,7 +53,7 @@ static bool take_chunk(struct trf_task *task, struct trf_worker *worker,
 	bool is_last = end == walk->marks.items + walk->marks.count;
 	uint64_t until;
 	struct trf_walked_chunk walked = {
-		.segment = walk->segment,
+		.segment = trf_convoy_segment(&worker->convoy),
 		.layout = trf_space_layout(execution->space, first->detail, &until),
 		.tsc = first->detail,
 		.first_item = first->item,
@@ -79,7 +77,7 @@ static bool take_chunk(struct trf_task *task, struct trf_worker *worker,
 
 static bool is_switch(const struct trf_owner *owners, const struct trf_transfer *transfer)
 {
-	enum trf_move move = trf_step_move(transfer->how);
+	enum trf_move move = trf_how_move(transfer->how);
 
 	return owners[transfer[-1].target].role == TRF_ROLE_SWITCHES &&
 	       (move == TRF_MOVE_INDIRECT_JUMP || move == TRF_MOVE_RETURN ||

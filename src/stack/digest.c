@@ -157,7 +157,7 @@ static bool restart(struct trf_digester *digester, struct trf_digest *digest,
 {
 	if (!end_piece(digester, digest, ending))
 		return false;
-	if (trf_step_move(ending.how) != TRF_MOVE_GAP) {
+	if (trf_how_move(ending.how) != TRF_MOVE_GAP) {
 		digester->top = &digester->stack[1];
 		digester->top->link = TRF_NO_RUN;
 		enter(digester, ending.target);
@@ -189,7 +189,7 @@ static inline uint32_t is_hard(const struct rule *rule, const struct frame *top,
 static bool take_carefully(struct trf_digester *digester, struct trf_digest *digest,
 			   struct trf_transfer transfer)
 {
-	enum trf_move move = trf_step_move(transfer.how);
+	enum trf_move move = trf_how_move(transfer.how);
 	const struct rule *rule = &rules[move];
 	struct frame *top = digester->top;
 	uint64_t spent = transfer.cost - TRF_MIN(digester->cost, transfer.cost);
@@ -224,7 +224,7 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 	    (leaves && from->role >= TRF_ROLE_SETS_JUMP))
 		return restart(digester, digest, transfer);
 
-	top[1].link = trf_step_link(transfer.how);
+	top[1].link = trf_how_link(transfer.how);
 	digester->top += rule->frame_bytes / (int)sizeof(struct frame);
 	enter(digester, transfer.target);
 	transfer.how = TRF_MOVE_ON;
@@ -244,7 +244,7 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 
 	for (; transfer < end; transfer++) {
 		uint32_t how = transfer->how, target = transfer->target;
-		const struct rule *rule = &rules[trf_step_move(how)];
+		const struct rule *rule = &rules[trf_how_move(how)];
 		const struct trf_owner *to = &owners[target];
 
 		if (__builtin_expect(is_hard(rule, top, from, to, target) ||
@@ -252,7 +252,7 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 				     0))
 			break;
 		from = to->function;
-		top[1].link = trf_step_link(how);
+		top[1].link = trf_how_link(how);
 		top = (struct frame *)((char *)top + rule->frame_bytes);
 		top->run = target;
 		if (has_costs) {

@@ -7,7 +7,8 @@
 #ifndef TRF_STACK_DIGEST_H
 #define TRF_STACK_DIGEST_H
 
-#include "source/pt/walk/step.h"
+#include "flow/graph.h"
+#include "flow/transfer.h"
 
 /* The node of the caller of the frame that a piece starts in. */
 enum { TRF_PIECE_BASE = UINT32_MAX };

@@ -4,7 +4,6 @@
 #include "binary/space/describe.h"
 #include "index/index.h"
 #include "source/pt/walk/lanes.h"
-#include "source/pt/walk/timing.h"
 #include "stack/replay/replay.h"
 
 /* Going backwards, each window costs a fast walk from the start of its segment. */
@@ -54,7 +53,7 @@ static bool list_items(struct trf_cursor *cursor, struct trf_pt_segment segment,
 	struct trf_walker *walker = &cursor->walker;
 	trf_items *listing = &cursor->listing;
 	uint64_t walked = trf_walker_items(walker);
-	bool goes_on = trf_is_same_segment(cursor->walk.segment, segment) && !walker->failed &&
+	bool goes_on = trf_is_same_segment(walker->segment, segment) && !walker->failed &&
 		       from >= walked - listing->count;
 
 	if (goes_on && from < walked) {
@@ -121,7 +120,7 @@ bool trf_cursor_survey(struct trf_cursor *cursor, struct trf_pt_segment segment)
 {
 	unsigned flags = cursor->thread->trace->scan_flags | TRF_SCAN_TIMED;
 
-	if (trf_is_same_segment(cursor->survey.segment, segment) && !cursor->surveyor.failed)
+	if (trf_is_same_segment(cursor->surveyor.segment, segment) && !cursor->surveyor.failed)
 		return true;
 	if (trf_walker_start(&cursor->surveyor, segment, flags, &cursor->survey))
 		trf_lanes_skip(&cursor->surveyor, UINT64_MAX);

@@ -112,7 +112,8 @@ static bool join(void *context, struct trf_thread *thread, struct trf_batch *bat
 	builder->charges[thread->number].is_muted =
 		builder->filter.has_cpu && builder->filter.cpu != batch->schedule->cpu;
 	while (own && own->joined.piece < own->pieces.pieces.count && !batch->waits_until)
-		if (!trf_stacks_join(stacks, batch, &own->pieces, &own->joined))
+		if (!trf_stacks_join(stacks, &batch->hints, &own->pieces, &own->joined,
+				     &batch->waits_until))
 			return false;
 	return true;
 }

@@ -17,7 +17,7 @@ static void find_returns(const struct trf_stacks *stacks, struct returns *return
 	returns->count = returns->are_all = 0;
 	for (size_t i = 0; i < TRF_MIN(stacks->ahead_count, MOST_PIECES); i++) {
 		const struct trf_piece *piece = &stacks->ahead[i];
-		enum trf_move move = trf_step_move(piece->ending.how);
+		enum trf_move move = trf_how_move(piece->ending.how);
 		bool goes_on = i && move == TRF_MOVE_START &&
 			       piece->ending.target == piece[-1].ending.target;
 

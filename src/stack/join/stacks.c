@@ -183,7 +183,7 @@ static void charge_pause(struct trf_stacks *stacks, uint64_t until)
 static void start(struct trf_stacks *stacks, struct trf_transfer transfer,
 		  const struct trf_hint *hint)
 {
-	stacks->has_hints |= trf_step_link(transfer.how) != TRF_NO_RUN;
+	stacks->has_hints |= trf_how_link(transfer.how) != TRF_NO_RUN;
 	charge_pause(stacks, transfer.cost);
 	if (!stacks->top && *process_of(stacks)->threads.items == stacks->thread)
 		process_of(stacks)->is_whole = trf_owner_of(stacks, transfer.target).is_entry;
@@ -211,8 +211,8 @@ static void stop(struct trf_stacks *stacks, struct trf_transfer ending)
 	if (!stacks->is_lost && ending.cost)
 		stacks->stopped_at = ending.cost;
 	stacks->expected = ending.target;
-	if (trf_step_move(ending.how) == TRF_MOVE_GAP) {
-		stacks->lost_only_calls = !stacks->is_lost && trf_step_link(ending.how);
+	if (trf_how_move(ending.how) == TRF_MOVE_GAP) {
+		stacks->lost_only_calls = !stacks->is_lost && trf_how_link(ending.how);
 		stacks->is_lost = true;
 	}
 }
@@ -223,7 +223,7 @@ static void take_branch(struct trf_stacks *stacks, enum trf_move move, struct tr
 	bool is_return = trf_is_near_return(move);
 	bool may_leap = !stacks->has_hints && (is_return || move == TRF_MOVE_INDIRECT_JUMP);
 
-	if (trf_move_depth(move) > 0)
+	if (TRF_MOVE_DEPTH(move) > 0)
 		trf_take_call(stacks, ending);
 	else if (may_leap && trf_follow_v8(stacks, ending.target, is_return))
 		return;
@@ -255,20 +255,20 @@ static void note_setjmp(struct trf_stacks *stacks)
 static void take_ending(struct trf_stacks *stacks, struct trf_transfer ending,
 			const struct trf_hint *hint)
 {
-	enum trf_move move = hint ? hint->move : trf_step_move(ending.how);
+	enum trf_move move = hint ? hint->move : trf_how_move(ending.how);
 
 	if (move == TRF_MOVE_ON)
 		return;
 	if (hint && hint->kind == TRF_HINT_TIME)
 		hint = NULL;
-	if (move < TRF_STEP_MOVES && trf_top_frame(stacks)->owner.role == TRF_ROLE_SETS_JUMP)
+	if (move < TRF_BRANCH_MOVES && trf_top_frame(stacks)->owner.role == TRF_ROLE_SETS_JUMP)
 		note_setjmp(stacks);
 	if (move == TRF_MOVE_START)
 		start(stacks, ending, hint);
 	else if (move == TRF_MOVE_STOP || move == TRF_MOVE_GAP)
 		stop(stacks, ending);
 	else if (move == TRF_MOVE_INTERRUPT)
-		trf_enter(stacks, stacks->top, ending.target, trf_step_link(ending.how),
+		trf_enter(stacks, stacks->top, ending.target, trf_how_link(ending.how),
 			  TRF_FRAME_HANDLER);
 	else if (hint)
 		trf_take_hint(stacks, hint, ending.target);
@@ -342,13 +342,13 @@ static bool must_wait_longer(struct trf_stacks *stacks, const struct trf_hint *h
 	return process->is_whole;
 }
 
-bool trf_stacks_join(struct trf_stacks *stacks, struct trf_batch *batch,
-		     const struct trf_digest *digest, struct trf_digest_place *at)
+bool trf_stacks_join(struct trf_stacks *stacks, const struct trf_hints *hints,
+		     const struct trf_digest *digest, struct trf_digest_place *at,
+		     uint64_t *waits_until)
 {
 	struct trf_transfer ending = digest->pieces.items[at->piece].ending;
-	const struct trf_hint *hint = trf_step_move(ending.how) == TRF_MOVE_HINTED
-					      ? &batch->hints.all.items[at->hint]
-					      : NULL;
+	const struct trf_hint *hint =
+		trf_how_move(ending.how) == TRF_MOVE_HINTED ? &hints->all.items[at->hint] : NULL;
 
 	stacks->ahead = &digest->pieces.items[at->piece + 1];
 	stacks->ahead_count = digest->pieces.count - at->piece - 1;
@@ -357,14 +357,14 @@ bool trf_stacks_join(struct trf_stacks *stacks, struct trf_batch *batch,
 	} else {
 		take_body(stacks, digest, at);
 		if (hint)
-			prepare_for_hint(stacks, &batch->hints, hint, ending.target);
+			prepare_for_hint(stacks, hints, hint, ending.target);
 		stacks->is_waiting = hint && must_wait(stacks, hint);
 		stacks->patience = 0;
 	}
 	if (hint && stacks->is_waiting) {
 		trf_settle(stacks);
 		stacks->waits_from_tsc = hint->earliest_tsc;
-		batch->waits_until = hint->tsc + stacks->patience;
+		*waits_until = hint->tsc + stacks->patience;
 		return !stacks->frames->failed;
 	}
 	stacks->may_be_out_of_order = !is_order_sure(stacks, hint);

@@ -7,7 +7,7 @@
 #ifndef TRF_STACK_JOIN_STACKS_H
 #define TRF_STACK_JOIN_STACKS_H
 
-#include "index/pass.h"
+#include "recording/trace.h"
 #include "stack/charges.h"
 #include "stack/join/parking.h"
 
@@ -104,10 +104,12 @@ struct trf_digest_place {
 };
 
 /*
- * Joins the next piece, and moves @p at past it. If it ends in a resumption, which may be of what
- * another thread has left, that waits: batch->waits_until is set, and a later call completes it.
+ * Joins the next piece, and moves @p at past it. A piece may end by resuming a stack that another
+ * thread has left. Then @p *waits_until is set to a TSC and @p at stays: call again once all other
+ * threads have been joined up to that time.
  */
-bool trf_stacks_join(struct trf_stacks *stacks, struct trf_batch *batch,
-		     const struct trf_digest *digest, struct trf_digest_place *at);
+bool trf_stacks_join(struct trf_stacks *stacks, const struct trf_hints *hints,
+		     const struct trf_digest *digest, struct trf_digest_place *at,
+		     uint64_t *waits_until);
 
 #endif

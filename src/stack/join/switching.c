@@ -123,7 +123,7 @@ void trf_take_call(struct trf_stacks *stacks, struct trf_transfer call)
 {
 	if (trf_top_frame(stacks)->owner.role == TRF_ROLE_PARKS)
 		enter_scheduler(stacks);
-	trf_enter(stacks, stacks->top, call.target, trf_step_link(call.how), TRF_FRAME_CALL);
+	trf_enter(stacks, stacks->top, call.target, trf_how_link(call.how), TRF_FRAME_CALL);
 }
 
 bool trf_resumes_scheduled(const struct trf_stacks *stacks)

@@ -85,7 +85,8 @@ static bool join_chunk(struct trf_thread_history *own, struct trf_stacks *stacks
 		uint32_t transfer = start->first_transfer +
 				    digested->pieces.pieces.items[digested->at.piece].at;
 
-		if (!trf_stacks_join(stacks, batch, &digested->pieces, &digested->at))
+		if (!trf_stacks_join(stacks, &batch->hints, &digested->pieces, &digested->at,
+				     &batch->waits_until))
 			return false;
 		if (batch->waits_until)
 			return true;

@@ -1,7 +1,6 @@
 #include "stack/replay/replay.h"
 
 #include "index/index.h"
-#include "source/pt/walk/timing.h"
 
 /* After each step, the stack has room for this many plain transfers. */
 enum { MOST_PLAIN = 1024 };
@@ -99,7 +98,7 @@ bool trf_replay_start(struct trf_replay *replay, struct trf_range range,
 	replay->walk = NULL;
 	replay->ahead = (struct trf_recent_segments){0};
 	for (size_t i = 0; i < TRF_HELD_WALKS; i++)
-		replay->held[i].walk.segment.buffer = NULL;
+		replay->held[i].segment.buffer = NULL;
 	if (range.from_id >= range.to_id)
 		return true;
 
@@ -145,11 +144,12 @@ static bool walk_segment(struct trf_replay *replay, struct trf_pt_segment segmen
 {
 	struct trf_held_walk *held = &replay->held[place_of(segment)];
 
-	if (!trf_is_same_segment(held->walk.segment, segment)) {
+	if (!trf_is_same_segment(held->segment, segment)) {
 		struct trf_walk *next = trf_convoy_next(&replay->convoy), old = held->walk;
 
 		if (!next)
 			return false;
+		held->segment = segment;
 		held->walk = *next;
 		*next = old;
 		replay->walk = NULL;
@@ -197,7 +197,7 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 	size_t index = replay->transfer++, depth = replay->stack.count;
 	const struct trf_transfer *transfer = &replay->walk->transfers.items[index];
 	const struct trf_owner *owners = replay->convoy.route.table->graph.owners;
-	enum trf_move move = trf_step_move(transfer->how);
+	enum trf_move move = trf_how_move(transfer->how);
 
 	step->kind = TRF_REPLAY_MOVE;
 	step->tsc = transfer->cost;
@@ -223,9 +223,9 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 
 	/* Unwinding and signals are seen. A stack that is found again enters in mid-call. */
 	size_t entered = replay->stack.count - step->kept;
-	bool enters = move == TRF_MOVE_INTERRUPT || trf_move_depth(move) > 0 ||
+	bool enters = move == TRF_MOVE_INTERRUPT || TRF_MOVE_DEPTH(move) > 0 ||
 		      owners[transfer->target].is_entry;
-	step->is_seen = entered ? entered == 1 && (enters || move < TRF_STEP_MOVES) && depth
+	step->is_seen = entered ? entered == 1 && (enters || move < TRF_BRANCH_MOVES) && depth
 				: move != TRF_MOVE_START || step->kept + 1 >= depth;
 	return true;
 }
@@ -358,8 +358,8 @@ uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id)
 	if (!chunk->segment.buffer)
 		return trf_index_time(index, chunk, NULL, id - 1);
 
-	const struct trf_walk *walk = &replay->held[place_of(chunk->segment)].walk;
-	return trf_is_same_segment(chunk->segment, walk->segment)
-		       ? trf_index_time(index, chunk, walk, id - 1)
+	const struct trf_held_walk *held = &replay->held[place_of(chunk->segment)];
+	return trf_is_same_segment(chunk->segment, held->segment)
+		       ? trf_index_time(index, chunk, &held->walk, id - 1)
 		       : 0;
 }

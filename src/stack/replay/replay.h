@@ -64,6 +64,7 @@ struct trf_recent_segments {
 bool trf_recent_segments_add(struct trf_recent_segments *recent, struct trf_pt_segment segment);
 
 struct trf_held_walk {
+	struct trf_pt_segment segment;
 	struct trf_walk walk;
 	TRF_VECTOR(uint64_t) instructions; /* For each transfer, when its cost has become a time. */
 };
@@ -112,15 +113,15 @@ static inline size_t trf_replay_follow(trf_open_calls *stack, const struct trf_o
 				       const struct trf_transfer *transfer)
 {
 	const struct trf_owner *owner = &owners[transfer->target];
-	enum trf_move move = trf_step_move(transfer->how);
-	int change = trf_move_depth(move);
+	enum trf_move move = trf_how_move(transfer->how);
+	int change = TRF_MOVE_DEPTH(move);
 
 	/* The stack is empty only if the file has changed since its history was made. */
-	if (move >= TRF_STEP_MOVES || stack->count < 1U + (change < 0))
+	if (move >= TRF_BRANCH_MOVES || stack->count < 1U + (change < 0))
 		return stack->count;
 	if (change > 0) {
 		stack->items[stack->count] = (struct trf_open_call){
-			owner->scope, owner->function, trf_step_link(transfer->how), 0, false};
+			owner->scope, owner->function, trf_how_link(transfer->how), 0, false};
 		return stack->count++;
 	}
 	stack->count += change;

@@ -25,10 +25,13 @@ static void fill_lanes(struct trf_convoy *convoy)
 
 	while (!convoy->failed && convoy->busy < TRF_LANES &&
 	       convoy->started < convoy->taken + TRF_WALKS_AHEAD &&
-	       route->next_segment(route->context, &segment))
-		convoy->failed =
-			!trf_walker_start(convoy->lanes[convoy->busy++], segment, route->scan_flags,
-					  &convoy->walks[convoy->started++ % TRF_WALKS_AHEAD]);
+	       route->next_segment(route->context, &segment)) {
+		size_t slot = convoy->started++ % TRF_WALKS_AHEAD;
+
+		convoy->segments[slot] = segment;
+		convoy->failed = !trf_walker_start(convoy->lanes[convoy->busy++], segment,
+						   route->scan_flags, &convoy->walks[slot]);
+	}
 }
 
 static void drive(struct trf_convoy *convoy)

@@ -27,6 +27,7 @@ struct trf_convoy {
 	bool is_done[TRF_WALKS_AHEAD];
 	struct trf_walker walkers[TRF_LANES];
 	struct trf_walk walks[TRF_WALKS_AHEAD];
+	struct trf_pt_segment segments[TRF_WALKS_AHEAD];
 	struct trf_target_cache cache;
 };
 
@@ -35,5 +36,11 @@ void trf_convoy_begin(struct trf_convoy *convoy, struct trf_route route);
 /* The caller's until the next call. NULL at the end, and on failure. */
 struct trf_walk *trf_convoy_next(struct trf_convoy *convoy);
 void trf_convoy_free(struct trf_convoy *convoy);
+
+/* The segment of the walk that was handed over last. */
+static inline struct trf_pt_segment trf_convoy_segment(const struct trf_convoy *convoy)
+{
+	return convoy->segments[(convoy->taken - 1) % TRF_WALKS_AHEAD];
+}
 
 #endif

@@ -11,11 +11,8 @@ enum { MIN_RUN_CAPACITY = 1 << 16, DIRECT_CHAIN_LIMIT = 64 };
 		.advance = {bits, (takes_stop) * sizeof(struct trf_pt_stop),                       \
 			    (depth) * (int)sizeof(uint32_t),                                       \
 			    (logs) * sizeof(struct trf_transfer)},                                 \
-		.from_stop = -(takes_stop),                                                        \
-		.from_stack = -(takes_stack),                                                      \
-		.may_defer = -(defers),                                                            \
-		.may_leave = (takes_stop) ? 0 : INT32_MAX,                                         \
-		.spares_stack = -((depth) >= 0),                                                   \
+		.from_stop = -(takes_stop), .from_stack = -(takes_stack), .may_defer = -(defers),  \
+		.may_leave = (takes_stop) ? 0 : INT32_MAX, .spares_stack = -((depth) >= 0),        \
 		.used = (bits),                                                                    \
 	}
 #define MOVE(move, ...)                                                                            \
@@ -27,7 +24,7 @@ enum { MIN_RUN_CAPACITY = 1 << 16, DIRECT_CHAIN_LIMIT = 64 };
  * Every near return pops the CPU's stack of calls, compressed or not, and its TIP is never
  * deferred (SDM, "Indirect Transfer Compression for Returns").
  */
-_Alignas(64) const struct trf_effect trf_effects[TRF_STEP_MOVES * 8] = {
+_Alignas(64) const struct trf_effect trf_effects[TRF_BRANCH_MOVES * 8] = {
 	/* The columns: takes a TIP, takes the stack's top, TIP may be late, depth, is logged. */
 	MOVE(TRF_MOVE_ON, 0, 0, 0, 0, 0),
 	MOVE(TRF_MOVE_JUMP, 0, 0, 0, 0, 1),

@@ -7,6 +7,7 @@
 #define TRF_SOURCE_PT_WALK_STEP_H
 
 #include "flow/graph.h"
+#include "flow/transfer.h"
 #include "source/pt/packets/scan.h"
 
 enum { TRF_STEP_MAX_INSTRUCTIONS = 255 };
@@ -25,58 +26,29 @@ static inline size_t trf_row_size(unsigned key_bits)
 	return ((size_t)1 << key_bits) + 1;
 }
 
-/* How a step ends. In a graph by function, all but the first are transfers. */
-enum trf_move {
-	TRF_MOVE_ON,
-	TRF_MOVE_JUMP,	     /* Directly into another function. */
-	TRF_MOVE_THUNK_CALL, /* A call to the CPU, a jump to the program. */
-	TRF_MOVE_CALL,
-	TRF_MOVE_INDIRECT_JUMP,
-	TRF_MOVE_INDIRECT_CALL,
-	TRF_MOVE_COMPRESSED_RETURN,
-	TRF_MOVE_RETURN,
-	TRF_MOVE_INNER_RETURN, /* Uncompressed, from a call made within the step. */
-	TRF_MOVE_THUNK_JUMP,   /* A return to the CPU, a jump to the program. */
-	TRF_MOVE_FAR_CALL,
-	TRF_MOVE_FAR_RETURN,
-	TRF_STEP_MOVES,
-
-	/* Transfers that only the careful walker makes. */
-	TRF_MOVE_INTERRUPT = TRF_STEP_MOVES,
-	TRF_MOVE_STOP,	/* The target is where the code should go on, if that is known. */
-	TRF_MOVE_START, /* With a return run of TRF_RUN_NOWHERE, the trace has hints. */
-	TRF_MOVE_GAP,	/* With a return run of TRF_RUN_NOWHERE, nothing but calls is missing. */
-	TRF_MOVES,
-
-	/* See flow/hint.h. No step of a graph by function has an inner return, so its number is
-	 * free.
-	 */
-	TRF_MOVE_HINTED = TRF_MOVE_INNER_RETURN,
-};
-
 /*
  * From the lowest bit: bits used (3), move (4), whether it runs watched code (1), return run (24),
- * next run (24), instructions (8).
+ * next run (24), instructions (8). The lower half serves as a transfer's how, so that logging a
+ * step is a plain store.
  */
 typedef uint64_t trf_step;
 
 enum { TRF_STEP_WATCHED = 0x80 };
-_Static_assert(TRF_MOVES <= 16, "a move has four bits");
 
 static inline trf_step trf_step_make(enum trf_move move, unsigned used, unsigned instructions,
 				     uint32_t next, uint32_t link)
 {
-	return used | move << 3 | link << 8 | (uint64_t)next << 32 | (uint64_t)instructions << 56;
+	return used | trf_how(move, link) | (uint64_t)next << 32 | (uint64_t)instructions << 56;
 }
 
 static inline enum trf_move trf_step_move(trf_step step)
 {
-	return step >> 3 & 15;
+	return trf_how_move(step);
 }
 
 static inline uint32_t trf_step_link(trf_step step)
 {
-	return (uint32_t)step >> 8;
+	return trf_how_link(step);
 }
 
 static inline uint32_t trf_step_next(trf_step step)
@@ -89,29 +61,13 @@ static inline unsigned trf_step_instructions(trf_step step)
 	return step >> 56;
 }
 
-/* What a move that is logged does to the depth of the program's stack. */
-static inline int trf_move_depth(enum trf_move move)
-{
-	return (move == TRF_MOVE_CALL || move == TRF_MOVE_INDIRECT_CALL ||
-		move == TRF_MOVE_FAR_CALL) -
-	       (move == TRF_MOVE_COMPRESSED_RETURN || move == TRF_MOVE_RETURN ||
-		move == TRF_MOVE_FAR_RETURN);
-}
-
 /* A call that ends its image returns to another, which only an address space can find. */
 static inline bool trf_step_lacks_link(trf_step step)
 {
 	enum trf_move move = trf_step_move(step);
 
-	return (trf_move_depth(move) > 0 || move == TRF_MOVE_THUNK_CALL) && !trf_step_link(step);
+	return (TRF_MOVE_DEPTH(move) > 0 || move == TRF_MOVE_THUNK_CALL) && !trf_step_link(step);
 }
-
-/* Control went from one function to another. */
-struct trf_transfer {
-	uint64_t cost; /* Instructions so far in the segment, until it is turned into time. */
-	uint32_t target;
-	uint32_t how; /* The lower half of a step: its move and its return run. */
-};
 
 /* A lane's four places in memory, or how far a step moves them. */
 typedef int64_t trf_places __attribute__((vector_size(32), aligned(8), may_alias));
@@ -126,7 +82,7 @@ struct trf_effect {
 	uint32_t padding[2];
 };
 
-extern const struct trf_effect trf_effects[TRF_STEP_MOVES * 8];
+extern const struct trf_effect trf_effects[TRF_BRANCH_MOVES * 8];
 
 static inline const struct trf_effect *trf_step_effect(trf_step step)
 {

@@ -102,7 +102,7 @@ static bool reaches(struct trf_walker *walker, uint64_t address)
 
 static const struct trf_pt_config *config_of(const struct trf_walker *walker)
 {
-	return walker->walk->segment.buffer->config;
+	return walker->segment.buffer->config;
 }
 
 static bool is_vm_entry(struct trf_walker *walker, uint64_t address)

@@ -20,7 +20,7 @@ static void start(struct trf_walker *walker, uint64_t address, enum trf_x86_mode
 	walker->instructions_at_start = walker->lane.instructions;
 }
 
-/* A reading of 0 asks for an estimate: see source/pt/walk/timing.h. */
+/* A reading of 0 asks for an estimate: see flow/walk.h. */
 static void stop(struct trf_walker *walker, bool has_reading)
 {
 	if (walker->state == TRF_WALK_ON) {
@@ -35,7 +35,7 @@ static void stop(struct trf_walker *walker, bool has_reading)
 static void lose_packets(struct trf_walker *walker)
 {
 	if (walker->layout.space)
-		trf_walker_lose(walker, TRF_GAP_UNEXPECTED_PACKET, walker->walk->segment.offset, 0);
+		trf_walker_lose(walker, TRF_GAP_UNEXPECTED_PACKET, walker->segment.offset, 0);
 	walker->state = TRF_WALK_LOST;
 }
 
@@ -53,7 +53,7 @@ static void expect_off(struct trf_walker *walker)
 static void change_context(struct trf_walker *walker, const struct trf_pt_event *event)
 {
 	const struct trf_execution *execution =
-		&walker->walk->segment.buffer->schedule->executions.items[event->value];
+		&walker->segment.buffer->schedule->executions.items[event->value];
 	bool was_on = walker->state == TRF_WALK_ON;
 	uint64_t until, address = was_on ? trf_walker_address(walker, walker->lane.run) : 0;
 	enum trf_x86_mode mode = walker->table->graph.runs[walker->lane.run].mode;
@@ -65,7 +65,7 @@ static void change_context(struct trf_walker *walker, const struct trf_pt_event 
 	walker->execution = execution;
 	walker->lane.weight =
 		walker->tally &&
-		trf_tally_counts(walker->tally, walker->walk->segment.buffer->schedule, execution);
+		trf_tally_counts(walker->tally, walker->segment.buffer->schedule, execution);
 	trf_walker_set_layout(walker, trf_space_layout(execution->space, event->to, &until));
 	trf_walker_mark(walker, (struct trf_mark){.kind = TRF_MARK_CONTEXT,
 						  .value = event->value,
@@ -169,7 +169,7 @@ static bool resume_for_event(struct trf_walker *walker)
 	if (walker->state != TRF_WALK_LOST || walker->resumed_for == event ||
 	    (event->kind != TRF_PT_EVENT_WAYPOINT && event->kind != TRF_PT_EVENT_NOTE) ||
 	    (event->binding != TRF_BIND_BEFORE && event->binding != TRF_BIND_AFTER) ||
-	    walker->walk->segment.buffer->config->no_branches || is_about_to_enable(walker))
+	    walker->segment.buffer->config->no_branches || is_about_to_enable(walker))
 		return false;
 	/* After an overflow the address is the CPU's own word, so missing code there is news. */
 	bool follows_overflow =

@@ -44,13 +44,13 @@ bool trf_walker_start(struct trf_walker *walker, struct trf_pt_segment segment, 
 		.table = walker->table,
 		.cache = walker->cache,
 		.tally = walker->tally,
+		.segment = segment,
 		.scanned = walker->scanned,
 		.stack = walker->stack,
 		.walk = walk,
 		.timed = scan_flags & TRF_SCAN_TIMED,
 	};
 	check(walker, trf_pt_scan_segment(&walker->scanned, segment, scan_flags));
-	walk->segment = segment;
 	walk->is_from_recorder = walker->scanned.is_from_recorder;
 	walk->is_cut = walker->scanned.is_cut;
 	walk->marks.count = walk->transfers.count = walk->readings.count = 0;
@@ -95,23 +95,6 @@ void trf_walker_free(struct trf_walker *walker)
 	free(walker->stack.items);
 }
 
-void trf_walk_free(struct trf_walk *walk)
-{
-	free(walk->marks.items);
-	free(walk->transfers.items);
-	free(walk->readings.items);
-	trf_hints_free(&walk->hints);
-}
-
-void trf_walk_bind_hint(struct trf_walk *walk, size_t transfer)
-{
-	uint32_t *how = &walk->transfers.items[transfer].how;
-
-	TRF_LAST(&walk->hints.all)->transfer = transfer;
-	TRF_LAST(&walk->hints.all)->move = trf_step_move(*how);
-	*how = trf_step_make(TRF_MOVE_HINTED, 0, 0, 0, trf_step_link(*how));
-}
-
 void trf_walker_take_hint(struct trf_walker *walker, const struct trf_pt_event *event)
 {
 	struct trf_hints *hints = &walker->walk->hints;
@@ -127,7 +110,7 @@ void trf_walker_take_hint(struct trf_walker *walker, const struct trf_pt_event *
 	/* Tracing began with a transfer, so there is one. */
 	const struct trf_transfer *last = walker->lane.log - 1;
 	if (event->binding == TRF_BIND_CALL || last->cost != walker->lane.instructions ||
-	    trf_step_move(last->how) == TRF_MOVE_HINTED)
+	    trf_how_move(last->how) == TRF_MOVE_HINTED)
 		trf_walker_log(walker, TRF_MOVE_JUMP, walker->lane.run, TRF_NO_RUN);
 	trf_walk_bind_hint(walker->walk, transfer_count(walker) - 1);
 }
@@ -244,8 +227,8 @@ void trf_walker_log(struct trf_walker *walker, enum trf_move move, uint32_t targ
 	struct trf_lane *lane = &walker->lane;
 
 	if (walker->table->graph.owners && lane->log)
-		*lane->log++ = (struct trf_transfer){lane->instructions, target,
-						     trf_step_make(move, 0, 0, 0, link)};
+		*lane->log++ =
+			(struct trf_transfer){lane->instructions, target, trf_how(move, link)};
 }
 
 void trf_walker_note_time(struct trf_walker *walker, uint64_t tsc)

@@ -6,41 +6,8 @@
 #ifndef TRF_SOURCE_PT_WALK_WALKER_H
 #define TRF_SOURCE_PT_WALK_WALKER_H
 
-#include "flow/hint.h"
+#include "flow/walk.h"
 #include "source/pt/walk/tally.h"
-
-enum { TRF_MARK_CONTEXT = TRF_ITEM_INSTRUCTION + 1 };
-
-/* An event or an error, or a change of thread or of mappings, which is no item. */
-struct trf_mark {
-	uint64_t item;	 /* Its index in the segment. */
-	uint64_t value;	 /* For a context, the index of the execution. */
-	uint64_t detail; /* For a context, its time. For an error, an address to blame. */
-	uint64_t instructions, transfers; /* Before it. */
-	uint8_t kind, code;
-};
-
-struct trf_reading {
-	uint64_t instructions, items, transfers; /* Before it. */
-	uint64_t tsc;
-	unsigned bus_ratio; /* The core's frequency in bus clocks, or 0. */
-};
-
-/* All that a walk yields. Transfers and hints need a graph by function; readings, a timed scan. */
-struct trf_walk {
-	struct trf_pt_segment segment;
-	bool ran_watched, is_cut, is_from_recorder;
-	uint64_t items;
-	uint64_t unowned_branches; /* Under TRF_THREAD_UNKNOWN. */
-	TRF_VECTOR(struct trf_mark) marks;
-	TRF_VECTOR(struct trf_transfer) transfers;
-	TRF_VECTOR(struct trf_reading) readings;
-	struct trf_hints hints;
-};
-
-/* Makes the walk's last hint that of a transfer. */
-void trf_walk_bind_hint(struct trf_walk *walk, size_t transfer);
-void trf_walk_free(struct trf_walk *walk);
 
 enum { TRF_TARGET_CACHE_BITS = 13, TRF_CONTEXT_CACHE_SIZE = 256 };
 
@@ -64,6 +31,7 @@ struct trf_walker {
 	struct trf_lane lane;
 	struct trf_step_table *table;
 	struct trf_target_cache *cache;
+	struct trf_pt_segment segment;
 	struct trf_pt_scan scanned;
 	TRF_VECTOR(uint32_t) stack;
 	struct trf_walk *walk;

@@ -1,4 +1,21 @@
-#include "source/pt/walk/timing.h"
+#include "flow/walk.h"
+
+void trf_walk_free(struct trf_walk *walk)
+{
+	free(walk->marks.items);
+	free(walk->transfers.items);
+	free(walk->readings.items);
+	trf_hints_free(&walk->hints);
+}
+
+void trf_walk_bind_hint(struct trf_walk *walk, size_t transfer)
+{
+	uint32_t *how = &walk->transfers.items[transfer].how;
+
+	TRF_LAST(&walk->hints.all)->transfer = transfer;
+	TRF_LAST(&walk->hints.all)->move = trf_how_move(*how);
+	*how = trf_how(TRF_MOVE_HINTED, trf_how_link(*how));
+}
 
 void trf_walk_settle_readings(struct trf_walk *walk)
 {
