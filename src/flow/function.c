@@ -244,3 +244,33 @@ bool trf_scope_describe(struct trf_functions *functions, uint32_t number, struct
 	pthread_mutex_unlock(&functions->lock);
 	return scope->name;
 }
+
+bool trf_inline_chain_list(struct trf_inline_chain *chain, struct trf_functions *functions,
+			   uint32_t scope)
+{
+	if (!chain->parents) {
+		chain->parent_count = trf_functions_count(functions);
+		chain->parents = calloc(chain->parent_count, sizeof(*chain->parents));
+	}
+	chain->scopes.count = 0;
+	do {
+		struct trf_scope described;
+
+		if (!chain->parents || scope >= chain->parent_count ||
+		    !TRF_PUSH(&chain->scopes, scope))
+			return false;
+		if (!chain->parents[scope]) {
+			if (!trf_scope_describe(functions, scope, &described))
+				return false;
+			chain->parents[scope] = 1 + described.parent;
+		}
+		scope = chain->parents[scope] - 1;
+	} while (scope);
+	return true;
+}
+
+void trf_inline_chain_free(struct trf_inline_chain *chain)
+{
+	free(chain->scopes.items);
+	free(chain->parents);
+}

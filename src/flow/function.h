@@ -88,4 +88,17 @@ struct trf_scope {
 /* False if memory ran out. */
 bool trf_scope_describe(struct trf_functions *functions, uint32_t number, struct trf_scope *scope);
 
+/* A scope and those that it was inlined into. Starts zeroed, and is for one thread. */
+struct trf_inline_chain {
+	TRF_VECTOR(uint32_t) scopes; /* Innermost first, so the last is a function. */
+	uint32_t *parents; /* By scope: 1 + what it was inlined into, or 0 until it is looked up. */
+	size_t parent_count;
+};
+
+/* Makes @p chain that of @p scope, which had its number at the first call. False if memory ran out.
+ */
+bool trf_inline_chain_list(struct trf_inline_chain *chain, struct trf_functions *functions,
+			   uint32_t scope);
+void trf_inline_chain_free(struct trf_inline_chain *chain);
+
 #endif

@@ -1,6 +1,7 @@
 #include "stack/digest.h"
 
 #include "base/pages.h"
+#include "stack/plain.h"
 
 #include <string.h>
 
@@ -32,24 +33,6 @@ struct trf_digester {
 	uint32_t order[MAX_NODES + BATCH + 2];
 	struct frame stack[MAX_NODES + BATCH + 4]; /* The first is the base. */
 	uint16_t numbers[SLOTS], level_starts[MAX_NODES + BATCH + 4];
-};
-
-static const struct rule {
-	int32_t frame_bytes;
-	uint32_t checks_link, checks_target, is_rare; /* All ones, or none. */
-} rules[TRF_MOVES] = {
-	[TRF_MOVE_CALL] = {.frame_bytes = sizeof(struct frame)},
-	[TRF_MOVE_INDIRECT_CALL] = {.frame_bytes = sizeof(struct frame)},
-	[TRF_MOVE_FAR_CALL] = {.frame_bytes = sizeof(struct frame)},
-	[TRF_MOVE_INDIRECT_JUMP] = {.checks_target = UINT32_MAX},
-	[TRF_MOVE_COMPRESSED_RETURN] = {-(int)sizeof(struct frame), UINT32_MAX, 0, 0},
-	[TRF_MOVE_RETURN] = {-(int)sizeof(struct frame), UINT32_MAX, 0, 0},
-	[TRF_MOVE_FAR_RETURN] = {-(int)sizeof(struct frame), UINT32_MAX, 0, 0},
-	[TRF_MOVE_HINTED] = {.is_rare = UINT32_MAX},
-	[TRF_MOVE_INTERRUPT] = {.is_rare = UINT32_MAX},
-	[TRF_MOVE_STOP] = {.is_rare = UINT32_MAX},
-	[TRF_MOVE_START] = {.is_rare = UINT32_MAX},
-	[TRF_MOVE_GAP] = {.is_rare = UINT32_MAX},
 };
 
 struct trf_digester *trf_digester_create(const struct trf_owner *owners, enum trf_costs costs)
@@ -92,13 +75,12 @@ static inline uint32_t find_slot(struct trf_digester *digester, uint32_t parent,
 	return at;
 }
 
-static void enter(struct trf_digester *digester, uint32_t run)
+/* Makes @p run the place of frame @p top. Returns the slot to charge from now on. */
+static inline uint32_t enter(struct trf_digester *digester, struct frame *top, uint32_t run,
+			     const struct trf_owner *owner, bool has_costs)
 {
-	struct frame *top = digester->top;
-
 	top->run = run;
-	if (digester->costs)
-		top->slot = find_slot(digester, top[-1].slot, digester->owners[run].scope);
+	return has_costs ? top->slot = find_slot(digester, top[-1].slot, owner->scope) : 0;
 }
 
 /* A counting sort by level. Each node's number is first its level, and then its place. */
@@ -160,7 +142,8 @@ static bool restart(struct trf_digester *digester, struct trf_digest *digest,
 	if (trf_how_move(ending.how) != TRF_MOVE_GAP) {
 		digester->top = &digester->stack[1];
 		digester->top->link = TRF_NO_RUN;
-		enter(digester, ending.target);
+		enter(digester, digester->top, ending.target, &digester->owners[ending.target],
+		      digester->costs);
 	}
 	return true;
 }
@@ -178,19 +161,11 @@ static bool has_room(const struct trf_digester *digester)
 	return digester->node_count < MAX_NODES && digester->top < digester->stack + MAX_NODES;
 }
 
-/* Nonzero unless the transfer needs no frame but the top one. */
-static inline uint32_t is_hard(const struct rule *rule, const struct frame *top, uint32_t from,
-			       const struct trf_owner *to, uint32_t target)
-{
-	return rule->is_rare | ((top->link ^ target) & rule->checks_link) |
-	       ((from ^ to->function) & rule->checks_target & (to->is_entry - 1U));
-}
-
+/* Takes any transfer, and ends the piece unless it is plain. */
 static bool take_carefully(struct trf_digester *digester, struct trf_digest *digest,
 			   struct trf_transfer transfer)
 {
 	enum trf_move move = trf_how_move(transfer.how);
-	const struct rule *rule = &rules[move];
 	struct frame *top = digester->top;
 	uint64_t spent = transfer.cost - TRF_MIN(digester->cost, transfer.cost);
 
@@ -215,23 +190,26 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 
 	const struct trf_owner *from = &digester->owners[top->run];
 	const struct trf_owner *to = &digester->owners[transfer.target];
-	bool leaves = rule->frame_bytes > 0 ? from->role == TRF_ROLE_PARKS
-					    : rule->frame_bytes || from->function != to->function;
+	int depth = TRF_MOVE_DEPTH(move);
+	bool leaves =
+		depth > 0 ? from->role == TRF_ROLE_PARKS : depth || from->function != to->function;
 	bool is_caught = digester->follows_throw;
 
 	digester->follows_throw = leaves && from->role == TRF_ROLE_THROWS;
-	if (is_caught || is_hard(rule, top, from->function, to, transfer.target) ||
+	if (is_caught || !trf_is_plain(transfer, top->link, from->function, to) ||
 	    (leaves && from->role >= TRF_ROLE_SETS_JUMP))
 		return restart(digester, digest, transfer);
 
-	top[1].link = trf_how_link(transfer.how);
-	digester->top += rule->frame_bytes / (int)sizeof(struct frame);
-	enter(digester, transfer.target);
+	digester->top = TRF_PLAIN_FOLLOW(top, transfer.how);
+	enter(digester, digester->top, transfer.target, to, digester->costs);
 	transfer.how = TRF_MOVE_ON;
 	return has_room(digester) || restart(digester, digest, transfer);
 }
 
-/* The same as take_carefully(), with no branch to guess. Returns how many transfers it took. */
+/*
+ * Takes transfers for as long as they are plain and enter no function with a role that
+ * take_carefully() must watch. Returns how many it took.
+ */
 static inline __attribute__((always_inline)) size_t take_plain(struct trf_digester *digester,
 							       const struct trf_transfer *transfers,
 							       size_t count, bool has_costs)
@@ -243,23 +221,20 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 	uint64_t cost = digester->cost;
 
 	for (; transfer < end; transfer++) {
-		uint32_t how = transfer->how, target = transfer->target;
-		const struct rule *rule = &rules[trf_how_move(how)];
-		const struct trf_owner *to = &owners[target];
+		struct trf_transfer next = *transfer;
+		const struct trf_owner *to = &owners[next.target];
 
-		if (__builtin_expect(is_hard(rule, top, from, to, target) ||
+		if (__builtin_expect(!trf_is_plain(next, top->link, from, to) ||
 					     to->role >= TRF_ROLE_SETS_JUMP,
 				     0))
 			break;
-		from = to->function;
-		top[1].link = trf_how_link(how);
-		top = (struct frame *)((char *)top + rule->frame_bytes);
-		top->run = target;
 		if (has_costs) {
-			digester->slots[slot].cost += transfer->cost - cost;
-			cost = transfer->cost;
-			top->slot = slot = find_slot(digester, top[-1].slot, to->scope);
+			digester->slots[slot].cost += next.cost - cost;
+			cost = next.cost;
 		}
+		from = to->function;
+		top = TRF_PLAIN_FOLLOW(top, next.how);
+		slot = enter(digester, top, next.target, to, has_costs);
 	}
 	digester->top = top;
 	digester->cost = cost;

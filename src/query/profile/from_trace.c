@@ -10,7 +10,6 @@ enum { PREFETCH_DISTANCE = 16 };
 struct name {
 	bool is_known;
 	uint32_t function; /* The profile's number for it. */
-	uint32_t parent;
 };
 
 struct builder {
@@ -25,7 +24,7 @@ struct builder {
 
 	struct trf_profile *profile;
 	struct name *names; /* By scope. */
-	TRF_VECTOR(uint32_t) chain;
+	struct trf_inline_chain chain;
 };
 
 struct batch_digest {
@@ -148,23 +147,24 @@ static bool learn_name(struct builder *builder, uint32_t number)
 	name->is_known =
 		trf_scope_describe(&builder->trace->functions, number, &scope) &&
 		trf_profile_function(builder->profile, scope.name, scope.image, &name->function);
-	name->parent = scope.parent;
 	return name->is_known;
 }
 
 /* An inlined copy adds a frame for each function that it lies in. Returns 0 if memory ran out. */
 static uint32_t add_path(struct builder *builder, uint32_t path, uint32_t scope)
 {
-	do {
-		if (!learn_name(builder, scope) ||
-		    !TRF_PUSH(&builder->chain, builder->names[scope].function))
+	struct trf_inline_chain *chain = &builder->chain;
+
+	if (!trf_inline_chain_list(chain, &builder->trace->functions, scope))
+		return 0;
+	TRF_EACH(each, &chain->scopes)
+		if (!learn_name(builder, *each))
 			return 0;
-		scope = builder->names[scope].parent;
-	} while (scope);
+	size_t left = chain->scopes.count;
 	do
 		path = trf_tree_child(&builder->profile->paths, path,
-				      builder->chain.items[--builder->chain.count]);
-	while (path && builder->chain.count);
+				      builder->names[chain->scopes.items[--left]].function);
+	while (path && left);
 	return path;
 }
 
@@ -335,7 +335,7 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 	free(builder.charges);
 	trf_all_stacks_free(&builder.stacks);
 	free(builder.names);
-	free(builder.chain.items);
+	trf_inline_chain_free(&builder.chain);
 	return trf_profile_hand_over(builder.profile, status, out);
 }
 

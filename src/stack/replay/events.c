@@ -28,8 +28,7 @@ struct pt_calls {
 	/* The first stands for the thread. The reader has been told of those that are announced. */
 	TRF_VECTOR(struct shown) shown;
 	size_t announced;
-	TRF_VECTOR(uint32_t) chain;
-	uint32_t *parents; /* By scope: 1 + what it was inlined into; 0 until that is asked. */
+	struct trf_inline_chain chain;
 	size_t scope_count;
 	trf_call_events ready;
 	size_t taken;
@@ -158,25 +157,6 @@ static inline void close_down_to(struct pt_calls *calls, size_t count, uint64_t 
 		leave(calls, id, is_unseen);
 }
 
-/* Lists a scope and those that it was inlined into, innermost first. */
-static bool list_chain(struct pt_calls *calls, uint32_t number)
-{
-	calls->chain.count = 0;
-	do {
-		struct trf_scope scope;
-
-		if (number >= calls->scope_count || !TRF_PUSH(&calls->chain, number))
-			return false;
-		if (!calls->parents[number]) {
-			if (!trf_scope_describe(&calls->trace->functions, number, &scope))
-				return false;
-			calls->parents[number] = scope.parent + 1;
-		}
-		number = calls->parents[number] - 1;
-	} while (number);
-	return true;
-}
-
 /* How many of the shown calls are in the stack's first @p frames, with the one for the thread. */
 static size_t count_shown(const struct pt_calls *calls, size_t frames)
 {
@@ -195,15 +175,16 @@ static void show_with_inlines(struct pt_calls *calls, size_t kept, uint64_t id, 
 	for (size_t frame = kept - (kept > 0); frame < stack->count; frame++) {
 		size_t at = count_shown(calls, frame);
 
-		calls->failed |= !list_chain(calls, stack->items[frame].scope);
-		for (; at < calls->shown.count && calls->chain.count &&
-		       calls->shown.items[at].scope == *TRF_LAST(&calls->chain);
+		calls->failed |= !trf_inline_chain_list(&calls->chain, &calls->trace->functions,
+							stack->items[frame].scope);
+		for (; at < calls->shown.count && calls->chain.scopes.count &&
+		       calls->shown.items[at].scope == *TRF_LAST(&calls->chain.scopes);
 		     at++)
-			calls->chain.count--;
+			calls->chain.scopes.count--;
 		close_down_to(calls, at, id, is_unseen);
-		while (calls->chain.count)
-			enter(calls, calls->chain.items[--calls->chain.count], frame, id,
-			      is_unseen);
+		while (calls->chain.scopes.count)
+			enter(calls, calls->chain.scopes.items[--calls->chain.scopes.count], frame,
+			      id, is_unseen);
 	}
 }
 
@@ -467,9 +448,8 @@ static void close_calls(struct trf_calls *stream)
 
 	trf_replay_free(&calls->replay);
 	free(calls->shown.items);
-	free(calls->chain.items);
+	trf_inline_chain_free(&calls->chain);
 	free(calls->ready.items);
-	free(calls->parents);
 	free(calls);
 }
 
@@ -504,8 +484,7 @@ enum trf_status trf_pt_open_calls(struct trf_thread *thread,
 				   .to_id = TRF_MIN(options->to_id ? options->to_id : UINT64_MAX,
 						    thread->index.items)};
 	calls->scope_count = trf_functions_count(&trace->functions);
-	calls->parents = calloc(options->inlines ? calls->scope_count : 1, sizeof(*calls->parents));
-	if (!calls->parents || !TRF_PUSH(&calls->shown, (struct shown){.scope = TRF_NO_CALLER})) {
+	if (!TRF_PUSH(&calls->shown, (struct shown){.scope = TRF_NO_CALLER})) {
 		close_calls(&calls->public);
 		return trf_no_memory(error);
 	}

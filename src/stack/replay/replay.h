@@ -6,6 +6,7 @@
 #define TRF_STACK_REPLAY_REPLAY_H
 
 #include "source/pt/walk/convoy.h"
+#include "stack/plain.h"
 #include "stack/replay/history.h"
 
 struct trf_open_call {
@@ -113,20 +114,19 @@ static inline size_t trf_replay_follow(trf_open_calls *stack, const struct trf_o
 				       const struct trf_transfer *transfer)
 {
 	const struct trf_owner *owner = &owners[transfer->target];
-	enum trf_move move = trf_how_move(transfer->how);
-	int change = TRF_MOVE_DEPTH(move);
+	const struct trf_plain_rule *rule = trf_plain_rule(transfer->how);
 
 	/* The stack is empty only if the file has changed since its history was made. */
-	if (move >= TRF_BRANCH_MOVES || stack->count < 1U + (change < 0))
+	if (rule->is_never_plain || stack->count < 1U + (rule->depth < 0))
 		return stack->count;
-	if (change > 0) {
-		stack->items[stack->count] = (struct trf_open_call){
-			owner->scope, owner->function, trf_how_link(transfer->how), 0, false};
+
+	struct trf_open_call *top = TRF_PLAIN_FOLLOW(TRF_LAST(stack), transfer->how);
+	if (rule->depth > 0) {
+		*top = (struct trf_open_call){owner->scope, owner->function, top->link, 0, false};
 		return stack->count++;
 	}
-	stack->count += change;
+	stack->count += rule->depth;
 
-	struct trf_open_call *top = TRF_LAST(stack);
 	size_t kept = stack->count - (top->function != owner->function);
 	if (top->scope != owner->scope)
 		*top = (struct trf_open_call){owner->scope, owner->function, top->link, 0,
