@@ -9,16 +9,14 @@ static bool add_run(trf_address_counts *counts, const struct trf_graph *graph, u
 {
 	const struct trf_run *run = &graph->runs[id];
 	const struct trf_image *image = &graph->modules->images.items[run->image];
-	struct trf_address_count entry = {
-		.module = image->module, .count = ran.runs, .mode = run->mode};
+	struct trf_address_count entry = {.module = image->module, .count = ran.runs};
 
 	/* Code outside all of the file's segments has only its place in the file. */
 	entry.vaddr = image->file_offset + run->offset;
 	trf_binary_vaddr(&image->module->binary, entry.vaddr, &entry.vaddr);
-	for (unsigned i = 0; i < instructions; i++, entry.vaddr += entry.size) {
-		entry.size = trf_run_instruction_size(run, i);
-		entry.flow = i + 1 == run->count ? run->flow : TRF_X86_PLAIN;
-		entry.taken = entry.flow == TRF_X86_CONDITIONAL ? ran.taken : 0;
+	for (unsigned i = 0; i < instructions; entry.vaddr += trf_run_instruction_size(run, i++)) {
+		entry.taken =
+			i + 1 == run->count && run->flow == TRF_X86_CONDITIONAL ? ran.taken : 0;
 		if (!TRF_PUSH(counts, entry))
 			return false;
 	}

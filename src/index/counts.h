@@ -9,9 +9,6 @@ struct trf_address_count {
 	uint64_t vaddr;
 	uint64_t count;
 	uint64_t taken; /* Of a conditional branch. */
-	uint8_t size;
-	uint8_t flow; /* enum trf_x86_flow */
-	uint8_t mode; /* enum trf_x86_mode */
 };
 
 typedef TRF_VECTOR(struct trf_address_count) trf_address_counts;

@@ -207,10 +207,10 @@ static enum trf_x86_mode mode_of(int bits)
 	return bits == 64 ? TRF_X86_64 : bits == 32 ? TRF_X86_32 : TRF_X86_16;
 }
 
-static struct trf_x86_text format(const char *hex, int bits)
+static struct trf_instruction_text format(const char *hex, int bits)
 {
 	struct code code = parse(hex);
-	struct trf_x86_text text;
+	struct trf_instruction_text text;
 
 	assert_true(trf_x86_format(code.bytes, code.size, mode_of(bits), ADDRESS, &text));
 	return text;
@@ -259,7 +259,7 @@ static void formats_as_llvm_does(void **state)
 {
 	(void)state;
 	for (size_t i = 0; i < TRF_COUNT(examples); i++) {
-		struct trf_x86_text text = format(examples[i].hex, examples[i].bits);
+		struct trf_instruction_text text = format(examples[i].hex, examples[i].bits);
 		char line[sizeof(text)];
 
 		snprintf(line, sizeof(line), "%s%s%s", text.mnemonic, *text.operands ? " " : "",
@@ -271,7 +271,7 @@ static void formats_as_llvm_does(void **state)
 static void puts_prefixes_in_the_mnemonic(void **state)
 {
 	(void)state;
-	struct trf_x86_text text = format("f0 ff 00", 64);
+	struct trf_instruction_text text = format("f0 ff 00", 64);
 
 	assert_string_equal(text.mnemonic, "lock incl");
 	assert_string_equal(text.operands, "(%rax)");
@@ -280,7 +280,7 @@ static void puts_prefixes_in_the_mnemonic(void **state)
 static void shows_the_bytes_of_unknown_instructions(void **state)
 {
 	(void)state;
-	struct trf_x86_text text = format("c4 e2 79 ff c1", 64);
+	struct trf_instruction_text text = format("c4 e2 79 ff c1", 64);
 
 	assert_string_equal(text.mnemonic, "(unknown)");
 	assert_string_equal(text.operands, "c4 e2 79 ff c1");
@@ -301,7 +301,7 @@ static void finds_references(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < TRF_COUNT(cases); i++) {
-		struct trf_x86_text text = format(cases[i].hex, 64);
+		struct trf_instruction_text text = format(cases[i].hex, 64);
 
 		assert_int_equal(text.has_reference, cases[i].reference != 0);
 		assert_int_equal(text.reference, cases[i].reference);

@@ -54,7 +54,7 @@ static void stays_inside_its_input(void **state)
 		size_t size = next_random(&seed) % (LONGEST + 1);
 		uint8_t bytes[LONGEST], *input = pages + page_size - size;
 		struct trf_x86_instruction whole, cut;
-		struct trf_x86_text text;
+		struct trf_instruction_text text;
 
 		random_code(&seed, bytes);
 		memcpy(input, bytes, size);
@@ -117,7 +117,7 @@ static bool libipt_knows(const uint8_t *bytes, enum trf_x86_mode mode)
 		"(unknown)", "extrq", "insertq", "xstore", "xcrypt", "xsha",
 		"montmul",   "uiret", "eret",	 "ud0",	   "ud1",
 	};
-	struct trf_x86_text text;
+	struct trf_instruction_text text;
 
 	assert_true(trf_x86_format(bytes, LONGEST, mode, 0, &text));
 	for (size_t i = 0; i < TRF_COUNT(names); i++)

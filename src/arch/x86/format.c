@@ -110,7 +110,7 @@ static bool take_apart(const uint8_t *bytes, size_t size, enum trf_x86_mode mode
 
 /* For an instruction of which only the length and the flow are known. */
 static bool format_unknown(const uint8_t *bytes, size_t size, enum trf_x86_mode mode,
-			   struct trf_x86_text *text)
+			   struct trf_instruction_text *text)
 {
 	static const char digits[] = "0123456789abcdef";
 	struct trf_x86_instruction instruction;
@@ -132,7 +132,7 @@ static bool format_unknown(const uint8_t *bytes, size_t size, enum trf_x86_mode 
 }
 
 bool trf_x86_format(const uint8_t *bytes, size_t size, enum trf_x86_mode mode, uint64_t address,
-		    struct trf_x86_text *text)
+		    struct trf_instruction_text *text)
 {
 	struct trf_x86_parts parts;
 

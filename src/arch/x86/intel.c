@@ -5,7 +5,7 @@
 #include <string.h>
 
 void trf_x86_to_intel(const uint8_t *bytes, size_t size, enum trf_x86_mode mode, uint64_t address,
-		      struct trf_x86_text *text)
+		      struct trf_instruction_text *text)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction decoded;

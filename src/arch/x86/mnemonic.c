@@ -331,7 +331,7 @@ static void put_name(struct trf_x86_writer *writer, const struct trf_x86_parts *
 	}
 }
 
-void trf_x86_write_mnemonic(const struct trf_x86_parts *parts, struct trf_x86_text *text)
+void trf_x86_write_mnemonic(const struct trf_x86_parts *parts, struct trf_instruction_text *text)
 {
 	struct trf_x86_writer writer = {text->mnemonic,
 					text->mnemonic + sizeof(text->mnemonic) - 1};

@@ -162,14 +162,14 @@ static int64_t immediate_value(const ZydisDecodedInstruction *decoded,
 	return (int64_t)(decoded->operand_width == 64 ? value : low_bits(value, bits));
 }
 
-static void set_reference(struct trf_x86_text *text, uint64_t address, unsigned bits)
+static void set_reference(struct trf_instruction_text *text, uint64_t address, unsigned bits)
 {
 	text->has_reference = true;
 	text->reference = low_bits(address, bits);
 }
 
 static void put_operand(struct trf_x86_writer *writer, const struct trf_x86_parts *parts,
-			const ZydisDecodedOperand *operand, struct trf_x86_text *text)
+			const ZydisDecodedOperand *operand, struct trf_instruction_text *text)
 {
 	const ZydisDecodedInstruction *decoded = &parts->decoded;
 
@@ -233,7 +233,7 @@ static bool is_indirect_branch(const ZydisDecodedInstruction *decoded)
 	return decoded->meta.branch_type && decoded->opcode == 0xff;
 }
 
-void trf_x86_write_operands(const struct trf_x86_parts *parts, struct trf_x86_text *text)
+void trf_x86_write_operands(const struct trf_x86_parts *parts, struct trf_instruction_text *text)
 {
 	struct trf_x86_writer writer = {text->operands,
 					text->operands + sizeof(text->operands) - 1};

@@ -43,9 +43,9 @@ static inline bool trf_x86_is_string(const ZydisDecodedInstruction *decoded)
 /* The name that LLVM gives to a comparison's immediate, or NULL if it stays an operand. */
 const char *trf_x86_predicate(const ZydisDecodedInstruction *decoded);
 
-void trf_x86_write_mnemonic(const struct trf_x86_parts *parts, struct trf_x86_text *text);
+void trf_x86_write_mnemonic(const struct trf_x86_parts *parts, struct trf_instruction_text *text);
 
 /* Also sets the reference. */
-void trf_x86_write_operands(const struct trf_x86_parts *parts, struct trf_x86_text *text);
+void trf_x86_write_operands(const struct trf_x86_parts *parts, struct trf_instruction_text *text);
 
 #endif

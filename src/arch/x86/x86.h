@@ -1,10 +1,11 @@
-/* x86 instructions: their lengths, their effect on control flow, and their text. */
+/* x86 instructions: their lengths, their effect on control flow, and their text. All calls are
+ * thread-safe. */
 #ifndef TRF_ARCH_X86_X86_H
 #define TRF_ARCH_X86_X86_H
 
-#include <stdbool.h>
+#include "arch/instruction.h"
+
 #include <stddef.h>
-#include <stdint.h>
 
 enum trf_x86_mode { TRF_X86_64, TRF_X86_32, TRF_X86_16 };
 
@@ -35,24 +36,16 @@ struct trf_x86_instruction {
 	int32_t displacement; /* Of a direct branch's target from the next instruction. */
 };
 
-/* False if the bytes are no instruction, or if it needs more than @p size. Thread-safe. */
+/* False if the bytes are no instruction, or if it needs more than @p size. */
 bool trf_x86_decode(const uint8_t *bytes, size_t size, enum trf_x86_mode mode,
 		    struct trf_x86_instruction *instruction);
 
-/* AT&T syntax as LLVM prints it, with hexadecimal numbers. */
-struct trf_x86_text {
-	char mnemonic[48]; /* With its prefixes: "lock incl". */
-	char operands[144];
-	bool has_reference;
-	uint64_t reference; /* A direct branch's target, or a %rip-relative operand's address. */
-};
-
-/* False if trf_x86_decode() is. Thread-safe. */
+/* AT&T syntax as LLVM prints it, with hexadecimal numbers. False if trf_x86_decode() is. */
 bool trf_x86_format(const uint8_t *bytes, size_t size, enum trf_x86_mode mode, uint64_t address,
-		    struct trf_x86_text *text);
+		    struct trf_instruction_text *text);
 
 /* Rewrites the mnemonic and operands of @p text, which trf_x86_format() made, in Intel's syntax. */
 void trf_x86_to_intel(const uint8_t *bytes, size_t size, enum trf_x86_mode mode, uint64_t address,
-		      struct trf_x86_text *text);
+		      struct trf_instruction_text *text);
 
 #endif

@@ -1,6 +1,6 @@
 #include "query/profile/coverage.h"
 
-#include "arch/x86/x86.h"
+#include "binary/elf/instruction.h"
 #include "binary/space/describe.h"
 #include "binary/symbols/name.h"
 
@@ -149,7 +149,7 @@ static bool add_statements(struct sweep *sweep, const struct trf_description *pl
 	return false;
 }
 
-static bool add_instruction(struct sweep *sweep, uint64_t vaddr, enum trf_x86_flow flow,
+static bool add_instruction(struct sweep *sweep, uint64_t vaddr, enum trf_flow flow,
 			    struct trf_address_count ran)
 {
 	struct trf_description place;
@@ -163,7 +163,7 @@ static bool add_instruction(struct sweep *sweep, uint64_t vaddr, enum trf_x86_fl
 	struct trf_covered line = record_of(sweep, &place.source, TRF_COVERED_LINE);
 	line.place = place.source.inlined_instance;
 	line.has_code = true;
-	line.has_jump = flow != TRF_X86_PLAIN;
+	line.has_jump = flow != TRF_FLOW_PLAIN;
 	line.has_statement = is_same_line(&sweep->statement, &place.source);
 	line.count = ran.count;
 
@@ -172,7 +172,7 @@ static bool add_instruction(struct sweep *sweep, uint64_t vaddr, enum trf_x86_fl
 	branch.taken = ran.taken;
 	branch.place = vaddr;
 	return TRF_PUSH(&sweep->lines, line) && extend_functions(sweep, place) &&
-	       (flow != TRF_X86_CONDITIONAL || TRF_PUSH(sweep->coverage, branch));
+	       (flow != TRF_FLOW_CONDITIONAL || TRF_PUSH(sweep->coverage, branch));
 }
 
 /* A clone or a piece adds to its function. */
@@ -207,23 +207,20 @@ static bool add_symbol(struct sweep *sweep, uint32_t index)
 	const struct trf_symbol *symbol = trf_symbols_at(sweep->module->symbols, index);
 	const struct trf_binary *binary = &sweep->module->binary;
 	uint64_t calls = count_at(sweep, symbol->vaddr).count;
-	struct trf_x86_instruction instruction;
-	size_t size = 0;
-	const uint8_t *bytes = trf_binary_bytes(binary, symbol->vaddr, &size);
+	struct trf_instruction instruction;
+	size_t size = trf_binary_code(binary, symbol->vaddr).size;
 
 	if (!begin_symbol(sweep, symbol))
 		return false;
-	for (size_t at = 0; bytes && at < TRF_MIN(size, symbol->size); at += instruction.size) {
+	for (size_t at = 0; at < TRF_MIN(size, symbol->size); at += instruction.size) {
 		struct trf_address_count ran = count_at(sweep, symbol->vaddr + at);
 
-		if (!trf_x86_decode(bytes + at, size - at,
-				    binary->is_32_bit ? TRF_X86_32 : TRF_X86_64, &instruction))
-			instruction = (struct trf_x86_instruction){.size = 1};
+		trf_code_decode(trf_binary_code(binary, symbol->vaddr + at), &instruction);
 
 		/* A loop that starts at the entry does not call the function again. */
-		bool is_branch = instruction.flow == TRF_X86_CONDITIONAL;
-		if ((is_branch || instruction.flow == TRF_X86_JUMP) &&
-		    (int64_t)(at + instruction.size) + instruction.displacement == 0)
+		bool is_branch = instruction.flow == TRF_FLOW_CONDITIONAL;
+		if ((is_branch || instruction.flow == TRF_FLOW_JUMP) &&
+		    instruction.target == symbol->vaddr)
 			calls -= TRF_MIN(calls, is_branch ? ran.taken : ran.count);
 		if (!add_instruction(sweep, symbol->vaddr + at, instruction.flow, ran))
 			return false;

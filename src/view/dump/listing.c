@@ -1,7 +1,7 @@
 #include "view/dump/listing.h"
 
-#include "arch/x86/x86.h"
 #include "base/output/json.h"
+#include "binary/elf/instruction.h"
 
 enum { MOST_KEPT_BYTES = 32 << 20 };
 enum {
@@ -15,20 +15,24 @@ enum {
 struct instruction {
 	uint64_t address;
 	struct trf_description place;
-	struct trf_x86_text text;
+	struct trf_instruction_text text;
 	const char *kind;
 };
 
-static const char *kind_of(enum trf_x86_flow flow)
+static const char *kind_of(enum trf_flow flow)
 {
 	static const char *const kinds[] = {
-		[TRF_X86_PLAIN] = "other",	  [TRF_X86_CONDITIONAL] = "cond jump",
-		[TRF_X86_JUMP] = "jump",	  [TRF_X86_JUMP_ABSOLUTE] = "jump",
-		[TRF_X86_CALL] = "call",	  [TRF_X86_INDIRECT_JUMP] = "jump",
-		[TRF_X86_INDIRECT_CALL] = "call", [TRF_X86_RETURN] = "return",
-		[TRF_X86_FAR_CALL] = "far call",  [TRF_X86_FAR_RETURN] = "far return",
-		[TRF_X86_FAR_JUMP] = "far jump",  [TRF_X86_SET_CR3] = "other",
-		[TRF_X86_PTWRITE] = "other",
+		[TRF_FLOW_PLAIN] = "other",
+		[TRF_FLOW_CONDITIONAL] = "cond jump",
+		[TRF_FLOW_JUMP] = "jump",
+		[TRF_FLOW_CALL] = "call",
+		[TRF_FLOW_INDIRECT_JUMP] = "jump",
+		[TRF_FLOW_INDIRECT_CALL] = "call",
+		[TRF_FLOW_RETURN] = "return",
+		[TRF_FLOW_FAR_CALL] = "far call",
+		[TRF_FLOW_FAR_RETURN] = "far return",
+		[TRF_FLOW_FAR_JUMP] = "far jump",
+		[TRF_FLOW_TRACED] = "other",
 	};
 
 	return kinds[flow];
@@ -138,7 +142,7 @@ static bool comment_on_immediate(const char *operands, char comment[32])
 static bool write_operands(struct trf_out *out, const struct instruction *instruction)
 {
 	const struct trf_description *here = &instruction->place;
-	const struct trf_x86_text *text = &instruction->text;
+	const struct trf_instruction_text *text = &instruction->text;
 	struct trf_description target = {0};
 	char made_up[NAME_SIZE];
 
@@ -202,22 +206,18 @@ static bool examine(const struct trf_listing *listing, const struct trf_item *it
 {
 	struct trf_layout layout = listing->layout;
 	struct trf_place place = trf_layout_place(layout, item->value);
-	enum trf_x86_mode mode = trf_x86_mode_of_width(item->code);
-	struct trf_x86_instruction decoded;
+	struct trf_instruction decoded;
 
 	if (!place.module || !trf_describe(layout, item->value, &instruction->place))
 		return false;
 
-	const uint8_t *bytes = place.module->binary.file.data + place.file_offset;
-	if (!trf_x86_decode(bytes, item->size, mode, &decoded))
+	struct trf_code_at code = {place.module->binary.file.data + place.file_offset, item->size,
+				   item->value, item->code};
+	if (!trf_code_decode(code, &decoded))
 		return false;
 	instruction->address = item->value;
 	instruction->kind = kind_of(decoded.flow);
-	if (!trf_x86_format(bytes, item->size, mode, item->value, &instruction->text))
-		return false;
-	if (listing->options->intel_syntax)
-		trf_x86_to_intel(bytes, item->size, mode, item->value, &instruction->text);
-	return true;
+	return trf_code_format(code, listing->options->intel_syntax, &instruction->text);
 }
 
 /* Returns false if memory ran out. */

@@ -1,5 +1,5 @@
 /* Callgrind's text, for KCachegrind and callgrind_annotate. Addresses are link-time ones. */
-#include "arch/x86/x86.h"
+#include "binary/elf/instruction.h"
 #include "view/spots.h"
 
 #define UNKNOWN "???"
@@ -118,18 +118,11 @@ static bool write_self_costs(struct callgrind *file, uint32_t vertex)
 /* Where a direct call or jump leads, or 0. */
 static uint64_t target_of(const struct trf_spot *spot)
 {
-	const struct trf_binary *binary = &spot->module->binary;
-	struct trf_x86_instruction instruction;
-	size_t size;
-	const uint8_t *bytes = trf_binary_bytes(binary, spot->vaddr, &size);
+	struct trf_instruction instruction;
 
-	return bytes &&
-			       trf_x86_decode(bytes, size,
-					      binary->is_32_bit ? TRF_X86_32 : TRF_X86_64,
-					      &instruction) &&
-			       (instruction.flow == TRF_X86_CALL ||
-				instruction.flow == TRF_X86_JUMP)
-		       ? spot->vaddr + instruction.size + instruction.displacement
+	trf_code_decode(trf_binary_code(&spot->module->binary, spot->vaddr), &instruction);
+	return instruction.flow == TRF_FLOW_CALL || instruction.flow == TRF_FLOW_JUMP
+		       ? instruction.target
 		       : 0;
 }
 

@@ -1,8 +1,8 @@
 /*
  * A function's source lines, or its instructions, each with its share of the function's own cost.
  */
-#include "arch/x86/x86.h"
 #include "base/options.h"
+#include "binary/elf/instruction.h"
 #include "binary/space/describe.h"
 #include "query/profile/addresses.h"
 #include "view/source_text.h"
@@ -10,7 +10,7 @@
 
 enum { CONTEXT_LINES = 3 };
 
-/* An instruction; on other processors than x86, only one that has a cost. */
+/* An instruction. Where the code cannot be decoded, only those that have a cost are known. */
 struct spot {
 	uint64_t vaddr, cost;
 	uint32_t file, line; /* The line is 0 if it is unknown. */
@@ -25,16 +25,6 @@ struct code {
 	TRF_VECTOR(struct spot) spots;
 	TRF_VECTOR(struct trf_source_text) files;
 };
-
-static bool is_x86(const struct trf_binary *binary)
-{
-	return !binary->elf || binary->machine == EM_X86_64 || binary->machine == EM_386;
-}
-
-static enum trf_x86_mode mode_of(const struct trf_binary *binary)
-{
-	return binary->is_32_bit ? TRF_X86_32 : TRF_X86_64;
-}
 
 static bool find_file(struct code *code, const struct trf_description *place, uint32_t *index)
 {
@@ -98,13 +88,11 @@ static bool take_costs(struct code *code)
 static bool add_instructions(struct code *code, const struct trf_symbol *symbol)
 {
 	const struct trf_binary *binary = &code->module->binary;
-	struct trf_x86_instruction instruction;
-	size_t size = 0;
-	const uint8_t *bytes = trf_binary_bytes(binary, symbol->vaddr, &size);
+	struct trf_instruction instruction;
+	size_t size = trf_binary_code(binary, symbol->vaddr).size;
 
 	for (size_t at = 0; at < TRF_MIN(size, symbol->size); at += instruction.size) {
-		if (!trf_x86_decode(bytes + at, size - at, mode_of(binary), &instruction))
-			instruction.size = 1;
+		trf_code_decode(trf_binary_code(binary, symbol->vaddr + at), &instruction);
 		if (!TRF_PUSH(&code->spots, (struct spot){.vaddr = symbol->vaddr + at}))
 			return false;
 	}
@@ -142,7 +130,8 @@ static bool find_spots(struct code *code)
 	const struct trf_symbols *symbols = code->module->symbols;
 	struct trf_description description;
 
-	for (uint32_t i = 0; is_x86(&code->module->binary) && i < trf_symbols_count(symbols); i++)
+	for (uint32_t i = 0;
+	     trf_binary_is_decodable(&code->module->binary) && i < trf_symbols_count(symbols); i++)
 		if (trf_map_get(&code->owners, trf_symbols_at(symbols, i)->owner) &&
 		    !add_instructions(code, trf_symbols_at(symbols, i)))
 			return false;
@@ -240,13 +229,10 @@ static bool write_instruction(struct code *code, uint64_t vaddr)
 	const struct trf_binary *binary = &code->module->binary;
 	struct trf_out *out = &code->top->texts;
 	struct trf_description target;
-	struct trf_x86_text text;
-	size_t size;
-	const uint8_t *bytes = trf_binary_bytes(binary, vaddr, &size);
+	struct trf_instruction_text text;
 
 	trf_out_format(out, "  %8" PRIx64 ":", vaddr);
-	if (!bytes || !is_x86(binary) ||
-	    !trf_x86_format(bytes, size, mode_of(binary), vaddr, &text))
+	if (!trf_code_format(trf_binary_code(binary, vaddr), false, &text))
 		return true;
 	trf_out_format(out, *text.operands ? "  %-7s %s" : "  %s", text.mnemonic, text.operands);
 	if (!text.has_reference)
