@@ -51,6 +51,26 @@ static inline uint32_t trf_map_get(const struct trf_map *map, uint64_t key)
 	return map->slots ? trf_map_probe(map, key)->value : 0;
 }
 
+/*
+ * Interns things that do not fit into a key. The map holds their indexes plus one, under a hash.
+ *
+ * @p key is a variable that starts as the hash, and moves on for as long as another thing has it.
+ * @p matches tells whether the thing at @p index is the wanted one. Yields the value of the match;
+ * or else 0, and then @p key is where trf_map_set() should add the thing.
+ */
+/* NOLINTBEGIN(bugprone-macro-parentheses): @p index is a declarator. */
+#define TRF_MAP_FIND(map, key, index, matches)                                                     \
+	__extension__({                                                                            \
+		uint32_t found_;                                                                   \
+		for (; (found_ = trf_map_get(map, key)); (key) = trf_hash((key) + 1)) {            \
+			uint32_t index = found_ - 1;                                               \
+			if (matches)                                                               \
+				break;                                                             \
+		}                                                                                  \
+		found_;                                                                            \
+	})
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Makes room for @p count keys in all. False if memory ran out. */
 bool trf_map_reserve(struct trf_map *map, size_t count);
 

@@ -67,14 +67,14 @@ bool trf_profile_function(struct trf_profile *profile, const char *name, const c
 {
 	uint64_t key = trf_hash_bytes(name, strlen(name), trf_hash_bytes(image, strlen(image), 0));
 	struct trf_function added = {0};
+	const struct trf_function *known = profile->functions.items;
+	uint32_t found =
+		TRF_MAP_FIND(&profile->function_index, key, i,
+			     !strcmp(known[i].name, name) && !strcmp(known[i].image, image));
 
-	for (uint32_t found; (found = trf_map_get(&profile->function_index, key)); key++) {
-		*function = found - 1;
-		if (!strcmp(profile->functions.items[*function].name, name) &&
-		    !strcmp(profile->functions.items[*function].image, image))
-			return true;
-	}
-	*function = profile->functions.count;
+	*function = found ? found - 1 : profile->functions.count;
+	if (found)
+		return true;
 	added.name = copy_pair(name, image, &added.image);
 	if (added.name && TRF_PUSH(&profile->functions, added))
 		return trf_map_set(&profile->function_index, key, *function + 1);
@@ -133,8 +133,8 @@ bool trf_profile_add_comment(struct trf_profile *profile, const char *mark, cons
 		return false;
 
 	uint64_t key = trf_hash_bytes(comment, strlen(comment), 0);
-	uint32_t known = trf_map_get(&profile->comment_index, key);
-	bool is_known = known && !strcmp(profile->comments.items[known - 1], comment);
+	bool is_known = TRF_MAP_FIND(&profile->comment_index, key, i,
+				     !strcmp(profile->comments.items[i], comment));
 	if (!is_known && TRF_PUSH(&profile->comments, comment))
 		return trf_map_set(&profile->comment_index, key, profile->comments.count);
 	free(comment);
@@ -145,10 +145,10 @@ bool trf_profile_add_comment(struct trf_profile *profile, const char *mark, cons
 static const char *find_file(const struct trf_profile *profile, const char *image, uint64_t *key)
 {
 	*key = trf_hash_bytes(image, strlen(image), 0);
-	for (uint32_t found; (found = trf_map_get(&profile->file_index, *key)); ++*key)
-		if (!strcmp(profile->files.items[found - 1].image, image))
-			return profile->files.items[found - 1].path;
-	return NULL;
+
+	uint32_t found = TRF_MAP_FIND(&profile->file_index, *key, i,
+				      !strcmp(profile->files.items[i].image, image));
+	return found ? profile->files.items[found - 1].path : NULL;
 }
 
 const char *trf_profile_file(const struct trf_profile *profile, const char *image)

@@ -24,19 +24,20 @@ static uint64_t key_of(const struct trf_frame *frame)
 	       trf_pair(frame->kind * 2 + frame->called_setjmp, frame->owner.scope);
 }
 
+static bool is_same(const struct trf_frame *frame, const struct trf_frame *other)
+{
+	return frame->parent == other->parent && frame->link == other->link &&
+	       frame->kind == other->kind && frame->owner.scope == other->owner.scope &&
+	       frame->called_setjmp == other->called_setjmp;
+}
+
 static uint32_t intern(struct trf_frames *all, struct trf_frame wanted)
 {
 	uint64_t key = key_of(&wanted);
-	uint32_t found;
+	uint32_t found = TRF_MAP_FIND(&all->index, key, i, is_same(trf_frame(all, i + 1), &wanted));
 
-	for (; (found = trf_map_get(&all->index, key)); key++) {
-		const struct trf_frame *frame = trf_frame(all, found);
-
-		if (frame->parent == wanted.parent && frame->link == wanted.link &&
-		    frame->kind == wanted.kind && frame->owner.scope == wanted.owner.scope &&
-		    frame->called_setjmp == wanted.called_setjmp)
-			return found;
-	}
+	if (found)
+		return found;
 	wanted.child_link = TRF_NO_RUN;
 	found = add(all, wanted);
 	all->failed |= found && !trf_map_set(&all->index, key, found);

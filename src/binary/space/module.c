@@ -57,20 +57,24 @@ static struct trf_module *add_module(struct trf_modules *all, const char *path, 
 	return NULL;
 }
 
+static bool is_module(const struct trf_module *module, const char *path, const char *copy,
+		      const struct trf_build_id *build_id)
+{
+	return !strcmp(module->path, path) && trf_build_id_equal(&module->build_id, build_id) &&
+	       !strcmp(module->copy ? module->copy : "", copy ? copy : "");
+}
+
 struct trf_module *trf_modules_get(struct trf_modules *all, const char *path, const char *copy,
 				   const struct trf_build_id *build_id)
 {
 	uint64_t key = trf_hash_bytes(path, strlen(path), trf_hash_bytes(build_id->bytes, 8, 0));
-	struct trf_module *module;
+	uint32_t found = TRF_MAP_FIND(&all->module_index, key, i,
+				      is_module(all->modules.items[i], path, copy, build_id));
 
-	for (uint32_t found; (found = trf_map_get(&all->module_index, key)); key++) {
-		module = all->modules.items[found - 1];
-		if (!strcmp(module->path, path) &&
-		    trf_build_id_equal(&module->build_id, build_id) &&
-		    !strcmp(module->copy ? module->copy : "", copy ? copy : ""))
-			return module;
-	}
-	module = add_module(all, path, copy);
+	if (found)
+		return all->modules.items[found - 1];
+
+	struct trf_module *module = add_module(all, path, copy);
 	if (!module || !trf_map_set(&all->module_index, key, all->modules.count))
 		return NULL;
 	module->build_id = *build_id;
@@ -142,17 +146,15 @@ bool trf_modules_image(struct trf_modules *all, struct trf_image image, uint32_t
 	const uint64_t fields[] = {(uintptr_t)image.module, image.file_offset, image.size,
 				   image.instance};
 	uint64_t key = trf_hash_bytes(fields, sizeof(fields), 0);
+	const struct trf_image *known = all->images.items;
+	uint32_t found = TRF_MAP_FIND(
+		&all->image_index, key, i,
+		known[i].module == image.module && known[i].file_offset == image.file_offset &&
+			known[i].size == image.size && known[i].instance == image.instance);
 
-	for (uint32_t found; (found = trf_map_get(&all->image_index, key)); key++) {
-		const struct trf_image *other = &all->images.items[found - 1];
-
-		*index = found - 1;
-		if (other->module == image.module && other->file_offset == image.file_offset &&
-		    other->size == image.size && other->instance == image.instance)
-			return true;
-	}
-	*index = all->images.count;
-	return TRF_PUSH(&all->images, image) && trf_map_set(&all->image_index, key, *index + 1);
+	*index = found ? found - 1 : all->images.count;
+	return found ||
+	       (TRF_PUSH(&all->images, image) && trf_map_set(&all->image_index, key, *index + 1));
 }
 
 const struct trf_binary *trf_module_binary(struct trf_module *module)

@@ -48,16 +48,15 @@ static struct member describe(const struct trf_candidate *symbol, struct trf_ste
 
 static bool add_member(struct grouping *grouping, struct member member, bool only_as_namesake)
 {
-	uint32_t found;
+	struct member *known = grouping->members.items;
+	uint32_t found = TRF_MAP_FIND(
+		&grouping->firsts, member.stem_hash, i,
+		known[i].stem_length == member.stem_length &&
+			!memcmp(known[i].symbol->name, member.symbol->name, member.stem_length));
 
-	for (; (found = trf_map_get(&grouping->firsts, member.stem_hash)); member.stem_hash++) {
-		struct member *first = &grouping->members.items[found - 1];
-
-		if (first->stem_length == member.stem_length &&
-		    !memcmp(first->symbol->name, member.symbol->name, member.stem_length)) {
-			first->has_namesake = member.has_namesake = true;
-			return TRF_PUSH(&grouping->members, member);
-		}
+	if (found) {
+		known[found - 1].has_namesake = member.has_namesake = true;
+		return TRF_PUSH(&grouping->members, member);
 	}
 	return only_as_namesake ||
 	       (TRF_PUSH(&grouping->members, member) &&

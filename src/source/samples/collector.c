@@ -136,15 +136,13 @@ static bool count_address(struct trf_collector *collector, uint32_t stream, stru
 {
 	const struct trf_binary *binary = place.module ? trf_module_binary(place.module) : NULL;
 	struct trf_address_cost site = {.module = place.module};
-	uint32_t found;
 
 	if (!binary || !trf_binary_vaddr(binary, place.file_offset, &site.vaddr))
 		return true;
 
 	uint64_t key = trf_hash((uintptr_t)site.module) + site.vaddr;
-	while ((found = trf_map_get(&collector->site_index, key)) &&
-	       collector->sites.items[found - 1].module != site.module)
-		key = trf_hash(key);
+	uint32_t found = TRF_MAP_FIND(&collector->site_index, key, i,
+				      collector->sites.items[i].module == site.module);
 	if (!found && (!TRF_PUSH(&collector->sites, site) ||
 		       !trf_map_set(&collector->site_index, key, found = collector->sites.count)))
 		return false;

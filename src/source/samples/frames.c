@@ -29,11 +29,11 @@ struct trf_known_layout *trf_resolver_find_layout(struct trf_resolver *resolver,
 						  struct trf_layout layout)
 {
 	uint64_t key = trf_hash((uintptr_t)layout.space) + layout.since_tsc;
+	uint32_t found = TRF_MAP_FIND(&resolver->layout_index, key, i,
+				      trf_layout_equal(resolver->layouts.items[i]->layout, layout));
 
-	for (uint32_t found; (found = trf_map_get(&resolver->layout_index, key));
-	     key = trf_hash(key + 1))
-		if (trf_layout_equal(resolver->layouts.items[found - 1]->layout, layout))
-			return resolver->layouts.items[found - 1];
+	if (found)
+		return resolver->layouts.items[found - 1];
 
 	struct trf_known_layout *known = calloc(1, sizeof(*known));
 	if (!known || !TRF_PUSH(&resolver->layouts, known)) {

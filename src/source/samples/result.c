@@ -63,10 +63,8 @@ static bool group_counters(struct plan *plan)
 			 event_of(plan->options, group.counter), i);
 
 		uint64_t key = trf_hash_bytes(group.name, strlen(group.name), 0);
-		uint32_t found;
-		while ((found = trf_map_get(&by_name, key)) &&
-		       strcmp(plan->groups.items[found - 1].name, group.name) != 0)
-			key++;
+		uint32_t found = TRF_MAP_FIND(&by_name, key, known,
+					      !strcmp(plan->groups.items[known].name, group.name));
 		has_memory = found || (TRF_PUSH(&plan->groups, group) &&
 				       trf_map_set(&by_name, key, plan->groups.count));
 		plan->group_of_counter[i] = found ? found : plan->groups.count;

@@ -100,10 +100,11 @@ static bool read_rules(void *context)
 static const struct trf_unwind_row *find_row(struct trf_unwinder *unwinder, struct trf_place place)
 {
 	uint64_t key = trf_hash((uintptr_t)place.module) + place.file_offset;
+	uint32_t found = TRF_MAP_FIND(&unwinder->row_index, key, i,
+				      unwinder->rows.items[i].module == place.module);
 
-	for (uint32_t found; (found = trf_map_get(&unwinder->row_index, key)); key = trf_hash(key))
-		if (unwinder->rows.items[found - 1].module == place.module)
-			return &unwinder->rows.items[found - 1];
+	if (found)
+		return &unwinder->rows.items[found - 1];
 
 	struct lookup lookup = {unwinder, place.module,
 				.row = {place.module, .first_rule = unwinder->rules.count}};

@@ -20,10 +20,10 @@ static struct trf_perf_binary *find_binary(const struct trf_perf_header *header,
 					   uint64_t *key)
 {
 	*key = trf_hash_bytes(path, strlen(path), 0);
-	for (uint32_t found; (found = trf_map_get(&header->binary_of_path, *key)); ++*key)
-		if (!strcmp(header->binaries.items[found - 1].path, path))
-			return &header->binaries.items[found - 1];
-	return NULL;
+
+	uint32_t found = TRF_MAP_FIND(&header->binary_of_path, *key, i,
+				      !strcmp(header->binaries.items[i].path, path));
+	return found ? &header->binaries.items[found - 1] : NULL;
 }
 
 struct trf_build_id trf_perf_listed_build_id(const struct trf_perf_header *header, const char *path)
