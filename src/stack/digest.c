@@ -22,7 +22,9 @@ struct trf_digester {
 	const struct trf_owner *owners;
 	enum trf_costs costs;
 	uint32_t at;
-	struct frame *top; /* NULL while no code is running. */
+	struct frame *top;	 /* NULL while no code is running. */
+	uint32_t first_function; /* Of the piece at hand. */
+	bool left_first_function;
 	uint64_t cost;
 	bool is_stopped;
 	bool follows_throw; /* The next transfer is a jump to a handler, though it may look plain.
@@ -115,9 +117,12 @@ static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 		      struct trf_transfer ending)
 {
 	const struct frame *top = digester->top;
-	struct trf_piece piece = {
-		digester->node_count, top ? top - digester->stack : 0, digester->at,
-		top && digester->owners[top->run].role == TRF_ROLE_SWITCHES, ending};
+	struct trf_piece piece = {digester->node_count,
+				  top ? top - digester->stack : 0,
+				  digester->at,
+				  top && digester->owners[top->run].role == TRF_ROLE_SWITCHES,
+				  digester->left_first_function,
+				  ending};
 
 	if (!TRF_PUSH(&digest->pieces, piece) ||
 	    !TRF_RESERVE(&digest->nodes, digest->nodes.count + piece.node_count) ||
@@ -130,6 +135,7 @@ static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 		digest->frames.items[digest->frames.count++] =
 			(struct trf_piece_frame){digester->stack[i].run, digester->stack[i].link};
 	digester->node_count = 0;
+	digester->left_first_function = false;
 	digester->top = NULL;
 	return true;
 }
@@ -142,6 +148,7 @@ static bool restart(struct trf_digester *digester, struct trf_digest *digest,
 	if (trf_how_move(ending.how) != TRF_MOVE_GAP) {
 		digester->top = &digester->stack[1];
 		digester->top->link = TRF_NO_RUN;
+		digester->first_function = digester->owners[ending.target].function;
 		enter(digester, digester->top, ending.target, &digester->owners[ending.target],
 		      digester->costs);
 	}
@@ -202,6 +209,8 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 
 	digester->top = TRF_PLAIN_FOLLOW(top, transfer.how);
 	enter(digester, digester->top, transfer.target, to, digester->costs);
+	digester->left_first_function |=
+		digester->top == &digester->stack[1] && to->function != digester->first_function;
 	transfer.how = TRF_MOVE_ON;
 	return has_room(digester) || restart(digester, digest, transfer);
 }
@@ -218,6 +227,7 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 	const struct trf_owner *owners = digester->owners;
 	struct frame *top = digester->top;
 	uint32_t from = owners[top->run].function, slot = top->slot;
+	uint32_t first_function = digester->first_function, changes = 0;
 	uint64_t cost = digester->cost;
 
 	for (; transfer < end; transfer++) {
@@ -235,7 +245,11 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 		from = to->function;
 		top = TRF_PLAIN_FOLLOW(top, next.how);
 		slot = enter(digester, top, next.target, to, has_costs);
+		if (!has_costs)
+			changes |=
+				(from ^ first_function) & -(uint32_t)(top == &digester->stack[1]);
 	}
+	digester->left_first_function |= changes != 0;
 	digester->top = top;
 	digester->cost = cost;
 	return transfer - transfers;

@@ -36,7 +36,9 @@ struct trf_piece {
 	/* The index of the ending among the transfers of its call to trf_digest_add(). */
 	uint32_t at;
 
-	bool is_in_switch;	    /* It ends in a function with TRF_ROLE_SWITCHES. */
+	bool is_in_switch;	  /* It ends in a function with TRF_ROLE_SWITCHES. */
+	bool left_first_function; /* By a tail call from its first frame. Known only without costs.
+				   */
 	struct trf_transfer ending; /* TRF_MOVE_ON if it only ran out of room. */
 };
 

@@ -40,6 +40,7 @@ static enum trf_status read_segments(struct trf_binary *binary, struct trf_error
 			.file_offset = offset,
 			.size = TRF_MIN(header.p_filesz, binary->file.size - offset),
 			.executable = header.p_flags & PF_X,
+			.writable = header.p_flags & PF_W,
 		};
 		if (!TRF_PUSH(&binary->segments, segment))
 			return trf_no_memory(error);

@@ -21,7 +21,7 @@ struct trf_build_id_text {
 /* A PT_LOAD, cut to the bytes that the file holds. */
 struct trf_load_segment {
 	uint64_t vaddr, file_offset, size;
-	bool executable;
+	bool executable, writable;
 };
 
 struct trf_binary {

@@ -18,9 +18,9 @@ static bool add_segment(struct trf_binary *binary, const GElf_Shdr *header)
 	uint64_t size = header->sh_type == SHT_NOBITS ? 0 : header->sh_size;
 
 	return TRF_PUSH(&binary->segments,
-			(struct trf_load_segment){header->sh_addr, offset,
-						  TRF_MIN(size, binary->file.size - offset),
-						  header->sh_flags & SHF_EXECINSTR});
+			(struct trf_load_segment){
+				header->sh_addr, offset, TRF_MIN(size, binary->file.size - offset),
+				header->sh_flags & SHF_EXECINSTR, header->sh_flags & SHF_WRITE});
 }
 
 static bool place_sections(struct trf_binary *binary, uint64_t load_address)

@@ -82,8 +82,7 @@ static bool join_chunk(struct trf_thread_history *own, struct trf_stacks *stacks
 			.first_outcome = own->outcomes.count,
 		};
 	for (; digested->at.piece < end.pieces; start->outcome_count++) {
-		uint32_t transfer = start->first_transfer +
-				    digested->pieces.pieces.items[digested->at.piece].at;
+		const struct trf_piece *piece = &digested->pieces.pieces.items[digested->at.piece];
 
 		if (!trf_stacks_join(stacks, &batch->hints, &digested->pieces, &digested->at,
 				     &batch->waits_until))
@@ -91,7 +90,9 @@ static bool join_chunk(struct trf_thread_history *own, struct trf_stacks *stacks
 		if (batch->waits_until)
 			return true;
 		if (!TRF_PUSH(&own->outcomes,
-			      (struct trf_outcome){transfer, stacks->top, stacks->stint}))
+			      (struct trf_outcome){start->first_transfer + piece->at,
+						   piece->left_first_function, stacks->top,
+						   stacks->stint}))
 			return false;
 	}
 	return true;

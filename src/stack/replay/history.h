@@ -9,7 +9,8 @@
 #include "stack/join/stacks.h"
 
 struct trf_outcome {
-	uint32_t transfer; /* Its index in the segment. */
+	uint32_t transfer : 31;		/* Its index in the segment. */
+	uint32_t follows_tail_call : 1; /* From the top frame of the outcome before. */
 	uint32_t frame, stint;
 };
 
