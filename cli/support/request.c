@@ -1,5 +1,7 @@
 #include "support/request.h"
 
+#include "support/remedies.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +18,8 @@ struct request *request_new(const void *defaults, size_t size)
 	request->open = (struct trf_open_options){
 		.size = sizeof(request->open),
 		.pt = &request->pt,
-		.progress = {.report = watch_report, .context = &request->watch}};
+		.progress = {.report = watch_report, .context = &request->watch},
+		.wording = word_remedy};
 	request->listing = (struct trf_dump_options){.size = sizeof(request->listing),
 						     .count = DEFAULT_LISTING_COUNT};
 	return request;

@@ -87,7 +87,7 @@ TRF_API enum trf_status trf_diff_profiles(const struct trf_profile *before,
 TRF_API void trf_diff_free(struct trf_diff *diff);
 
 /**
- * The inclusive costs of the functions that --function would choose, or the totals for NULL.
+ * The inclusive costs of the functions that @p function names, or the totals for NULL.
  * TRF_ERROR_NO_ITEM if neither side has it.
  */
 TRF_API enum trf_status trf_diff_costs(const struct trf_diff *diff, const char *function,

@@ -10,6 +10,7 @@
 
 #include <tracefold/item.h>
 #include <tracefold/monitor.h>
+#include <tracefold/remedy.h>
 
 struct trf_trace;
 struct trf_thread;
@@ -54,6 +55,9 @@ struct trf_open_options {
 	const char *kernel_dir;	      /* hwpmc: where the kernel and its modules are, or NULL. */
 	const char *event_names;      /* hwpmc: "OLD=NEW,...", as its logs have only numbers. */
 	struct trf_progress progress; /* In use until the trace is closed. */
+
+	/* For the messages of the trace and of its profiles. NULL keeps the library's words. */
+	trf_wording *wording;
 };
 
 /**

@@ -24,6 +24,7 @@
 #include <tracefold/monitor.h>
 #include <tracefold/profile.h>
 #include <tracefold/records.h>
+#include <tracefold/remedy.h>
 #include <tracefold/top.h>
 #include <tracefold/trace.h>
 #include <tracefold/write.h>

@@ -32,7 +32,8 @@ class progress(Structure):
 
 class open_options(Sized):
     _fields_ = [*SIZE, ("jobs", c_uint), ("code", POINTER(code)), ("code_count", c_size_t), ("sysroot", c_char_p),
-                ("pt", c_void_p), *each(c_char_p, "kernel_dir event_names"), ("progress", progress)]
+                ("pt", c_void_p), *each(c_char_p, "kernel_dir event_names"), ("progress", progress),
+                ("wording", c_void_p)]
 
 
 class thread_stats(Sized):

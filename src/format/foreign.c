@@ -49,12 +49,14 @@ bool trf_is_legacy_pprof(const struct trf_file *file)
 	return is_count_heading(line) || is_cpu_profile(file);
 }
 
+static const char PROGRAM[] = "is a program, not a trace";
+
 static const char *marked_cause(const struct trf_file *file)
 {
 	static const struct {
 		const char *magic, *cause;
 	} known[] = {
-		{ELFMAG, "is a program, not a trace; name it with --binary, and give"},
+		{ELFMAG, PROGRAM},
 		{"\xff\xfe", "is UTF-16 text; save it as UTF-8 if it is"},
 		{"\xfe\xff", "is UTF-16 text; save it as UTF-8 if it is"},
 		{"\x1f\x8b", "is compressed; unpack it if it is"},
@@ -80,7 +82,8 @@ bool trf_is_unmarked_binary(const struct trf_file *file)
 	return !is_text && !marked_cause(file) && !trf_is_legacy_pprof(file);
 }
 
-enum trf_status trf_refuse_foreign(const struct trf_file *file, struct trf_error *error)
+enum trf_status trf_refuse_foreign(const struct trf_file *file, trf_wording *wording,
+				   struct trf_error *error)
 {
 	const char *cause = marked_cause(file);
 
@@ -88,6 +91,10 @@ enum trf_status trf_refuse_foreign(const struct trf_file *file, struct trf_error
 		return trf_fail(error, TRF_ERROR_INPUT,
 				"%s is empty; record again, and check that the recorder finishes",
 				file->path);
+	if (cause == PROGRAM)
+		return trf_fail(error, TRF_ERROR_INPUT,
+				"%s %s; name it with %s, and give " TRF_KNOWN_INPUTS, file->path,
+				cause, TRF_WORDS(wording, TRF_REMEDY_BINARY_OPTION));
 	if (trf_is_legacy_pprof(file))
 		return trf_fail(
 			error, TRF_ERROR_INPUT,

@@ -3,6 +3,7 @@
 #define TRF_FORMAT_FOREIGN_H
 
 #include "base/file.h"
+#include "base/remedy.h"
 
 #include <stdbool.h>
 
@@ -15,6 +16,7 @@ bool trf_is_legacy_pprof(const struct trf_file *file);
 /* Whether it has no mark of any kind and is not text, as PT whose PSB is missing. */
 bool trf_is_unmarked_binary(const struct trf_file *file);
 
-enum trf_status trf_refuse_foreign(const struct trf_file *file, struct trf_error *error);
+enum trf_status trf_refuse_foreign(const struct trf_file *file, trf_wording *wording,
+				   struct trf_error *error);
 
 #endif

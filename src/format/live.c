@@ -45,6 +45,7 @@ static enum trf_status prepare(struct trf_live *live, const char *name,
 		return trf_no_memory(error);
 	live->collector->keeps_addresses = true;
 	live->trace->format = "live";
+	live->trace->modules.wording = options->wording;
 	live->trace->other = &streams;
 	live->trace->other_state = live;
 	live->trace->modules.takes_any_machine = true;
@@ -161,7 +162,9 @@ enum trf_status trf_live_profile(struct trf_live *live, const struct trf_profile
 	TRF_TRY(read_waiting(live, false, error));
 	if (!trf_report_modules(live->trace))
 		return trf_no_memory(error);
-	return trf_collector_snapshot(live->collector, &own, span == TRF_LIVE_DELTA, out, error);
+	TRF_TRY(trf_collector_snapshot(live->collector, &own, span == TRF_LIVE_DELTA, out, error));
+	(*out)->wording = live->trace->modules.wording;
+	return TRF_OK;
 }
 
 enum trf_status trf_live_mark(struct trf_live *live, struct trf_error *error)

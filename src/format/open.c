@@ -94,7 +94,7 @@ static enum trf_status read_input(struct trf_trace *trace, const struct trf_file
 	const struct trf_format *format = trf_format_of(file);
 
 	if (!format)
-		return trf_refuse_foreign(file, error);
+		return trf_refuse_foreign(file, options->wording, error);
 	trace->format = format->name;
 	if (format->read_alone)
 		return format->read_alone(trace, file, options, error);
@@ -133,6 +133,7 @@ static enum trf_status adopt(opening_step *step, struct trf_file file,
 	}
 
 	trace->jobs = options->jobs;
+	trace->modules.wording = options->wording;
 	trace->progress = options->progress;
 
 	enum trf_status status = step(trace, &file, options, error);
@@ -184,7 +185,7 @@ static enum trf_status list(struct trf_trace *trace, struct trf_lister *lister,
 	const struct trf_format *format = trf_format_of(&file);
 
 	if (!format && !trf_is_unmarked_binary(&file))
-		return trf_refuse_foreign(&file, error);
+		return trf_refuse_foreign(&file, trace->modules.wording, error);
 	if (!format &&
 	    !trf_trace_warn(
 		    trace,

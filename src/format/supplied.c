@@ -76,8 +76,10 @@ static enum trf_status place_if_unused(struct trf_trace *trace, struct trf_modul
 		return place(trace, supplied, binary->segments.items->vaddr, error);
 	return trf_fail(
 		error, TRF_ERROR_INPUT,
-		"%s has the name or build id of no binary in %s, and no fixed address; say where it ran with --binary %s@ADDRESS",
-		supplied->path, trace->path, supplied->path);
+		"%s has the name or build id of no binary in %s, and no fixed address; say where it ran with %s",
+		supplied->path, trace->path,
+		TRF_WORDS(trace->modules.wording, TRF_REMEDY_BINARY_AT_ADDRESS,
+			  .path = supplied->path));
 }
 
 static enum trf_status apply(struct trf_trace *trace, const struct trf_pt_settings *settings,

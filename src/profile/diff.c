@@ -169,6 +169,7 @@ static enum trf_status build(struct owned_diff *owned, const struct trf_profile 
 	TRF_TRY(choose_metric(profiles[0], profiles[1], options->metric, metrics, error));
 	check_sides(profiles, metrics, &owned->unfairness);
 	TRF_TRY(trf_profile_new(&diff->profile, error));
+	diff->profile->wording = profiles[0]->wording;
 	TRF_TRY(join_sides(diff->profile, profiles, metrics, options->ignore_images, error));
 	diff->function_count = diff->profile->functions.count;
 	diff->functions = calloc(diff->function_count + 1, sizeof(*diff->functions));

@@ -241,7 +241,7 @@ enum trf_status trf_profile_find_metric(const struct trf_profile *profile, const
 enum trf_status trf_profile_refuse_function(const struct trf_profile *profile, const char *lead,
 					    const char *name, struct trf_error *error)
 {
-	struct trf_nearest nearest = {.wanted = name};
+	struct trf_nearest nearest = {.wanted = name, .wording = profile->wording};
 
 	TRF_EACH(function, &profile->functions)
 		trf_nearest_offer(&nearest, function->name);

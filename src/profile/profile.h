@@ -3,6 +3,7 @@
 #define TRF_PROFILE_PROFILE_H
 
 #include "base/error.h"
+#include "base/remedy.h"
 #include "base/tree.h"
 
 #include <string.h>
@@ -53,6 +54,7 @@ struct trf_image_file {
 };
 
 struct trf_profile {
+	trf_wording *wording; /* That of the trace that it was made from. */
 	TRF_VECTOR(struct trf_function) functions;
 	struct trf_map function_index;
 	struct trf_tree paths;

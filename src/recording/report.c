@@ -8,13 +8,9 @@
 enum { MAX_MODULES_NAMED = 20 };
 
 static const char *const advice[TRF_GAP_COUNT] = {
-	[TRF_GAP_UNMAPPED] =
-		"supply the code with --binary FILE@ADDRESS; `dump -a -E` shows the addresses",
 	[TRF_GAP_RETURN_WITHOUT_CALL] = "the call was in an earlier gap",
 	[TRF_GAP_OVERFLOW] =
 		"the CPU dropped packets; record with less timing detail, or with address filters",
-	[TRF_GAP_BAD_PACKET] = "the trace is damaged; `records` shows its packets",
-	[TRF_GAP_UNEXPECTED_PACKET] = "the trace is damaged; `records` shows its packets",
 	[TRF_GAP_LOST_DATA] = "the buffer filled up or wrapped; record with a larger one",
 	[TRF_GAP_LOST_SWITCH_IN] = "code next to these may be another thread's",
 	[TRF_GAP_LOST_SWITCH_OUT] = "code next to these may be another thread's",
@@ -25,9 +21,9 @@ static const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-const char *trf_report_remedy(const struct trf_module *module)
+struct trf_words trf_report_remedy(const struct trf_module *module)
 {
-	return module->remedy ? module->remedy : "--binary FILE or --sysroot DIR";
+	return trf_remedy_words(module->all->wording, (struct trf_remedy){.kind = module->remedy});
 }
 
 static bool report_module(struct trf_trace *trace, const struct trf_module *module)
@@ -36,9 +32,10 @@ static bool report_module(struct trf_trace *trace, const struct trf_module *modu
 		return trf_trace_warn(
 			trace,
 			"%s does not match the trace in %" PRIu64
-			" place%s: unless the trace is damaged, it is not the binary that ran, or not at that address; supply the right one with --binary FILE[@ADDRESS]",
+			" place%s: unless the trace is damaged, it is not the binary that ran, or not at that address; supply the right one with %s",
 			module->binary.file.path, module->mismatch_gaps,
-			plural(module->mismatch_gaps));
+			plural(module->mismatch_gaps),
+			TRF_WORDS(trace->modules.wording, TRF_REMEDY_BINARY_OR_ADDRESS));
 
 	/* Samples still count without their binary. Instructions do not. */
 	return (module->missing_gaps ? trf_trace_warn_of_loss : trf_trace_warn)(
@@ -46,7 +43,8 @@ static bool report_module(struct trf_trace *trace, const struct trf_module *modu
 		module->state == TRF_MODULE_WRONG ? "wrong" : "missing", module->path,
 		module->build_id.size ? ", build id " : "",
 		trf_build_id_text(&module->build_id).hex,
-		module->problem ? module->problem : "out of memory", trf_report_remedy(module));
+		module->problem ? module->problem : "out of memory",
+		trf_report_remedy(module).text);
 }
 
 /* Where the right file was not found either, report_module() names the wrong one. */
@@ -80,8 +78,9 @@ bool trf_report_modules(struct trf_trace *trace)
 		    count++ < MAX_MODULES_NAMED && !report_module(trace, *module))
 			return false;
 	return count <= MAX_MODULES_NAMED ||
-	       trf_trace_warn(trace, "%zu more binaries are missing or wrong; `info` lists them",
-			      count - MAX_MODULES_NAMED);
+	       trf_trace_warn(trace, "%zu more binaries are missing or wrong; %s lists them",
+			      count - MAX_MODULES_NAMED,
+			      TRF_WORDS(trace->modules.wording, TRF_REMEDY_SEE_BINARIES));
 }
 
 bool trf_report_debug_data(struct trf_trace *trace)
@@ -122,7 +121,7 @@ static bool offer_names(struct trf_module *module, struct trf_nearest *nearest)
 
 bool trf_report_no_function(struct trf_trace *trace, const char *name)
 {
-	struct trf_nearest nearest = {.wanted = name};
+	struct trf_nearest nearest = {.wanted = name, .wording = trace->modules.wording};
 
 	TRF_EACH(module, &trace->modules.modules)
 		if (!offer_names(*module, &nearest))
@@ -134,6 +133,25 @@ bool trf_report_no_function(struct trf_trace *trace, const char *name)
 			name);
 	return trf_trace_lock_and_warn(trace, "found no function '%s' here; %s", name,
 				       trf_nearest_advice(&nearest));
+}
+
+static bool report_gap(struct trf_trace *trace, enum trf_gap gap, uint64_t count)
+{
+	char cause[256];
+
+	snprintf(cause, sizeof(cause), "%" PRIu64 " gap%s: %s", count, plural(count),
+		 trf_gap_text(gap));
+	if (gap == TRF_GAP_UNMAPPED)
+		return trf_trace_warn(
+			trace, "%s; supply the code with %s; %s shows the addresses", cause,
+			TRF_WORDS(trace->modules.wording, TRF_REMEDY_BINARY_AT_ADDRESS),
+			TRF_WORDS(trace->modules.wording, TRF_REMEDY_SEE_GAPS));
+	if (gap == TRF_GAP_BAD_PACKET || gap == TRF_GAP_UNEXPECTED_PACKET)
+		return trf_trace_warn(trace, "%s; the trace is damaged; %s shows its packets",
+				      cause,
+				      TRF_WORDS(trace->modules.wording, TRF_REMEDY_SEE_RECORDS));
+	return trf_trace_warn(trace, "%s%s%s", cause, advice[gap] ? "; " : "",
+			      advice[gap] ? advice[gap] : "");
 }
 
 bool trf_report_gaps(struct trf_trace *trace)
@@ -153,10 +171,7 @@ bool trf_report_gaps(struct trf_trace *trace)
 					     trace->path, total, plural(total), instructions))
 		return false;
 	for (int gap = 0; gap < TRF_GAP_COUNT; gap++)
-		if (gaps[gap] &&
-		    !trf_trace_warn(trace, "%" PRIu64 " gap%s: %s%s%s", gaps[gap],
-				    plural(gaps[gap]), trf_gap_text(gap), advice[gap] ? "; " : "",
-				    advice[gap] ? advice[gap] : ""))
+		if (gaps[gap] && !report_gap(trace, gap, gaps[gap]))
 			return false;
 	if (trace->unowned_branches &&
 	    !trf_trace_warn_of_loss(

@@ -14,7 +14,7 @@ bool trf_report_modules(struct trf_trace *trace);
 bool trf_report_no_function(struct trf_trace *trace, const char *name);
 
 /* The options that would supply a module that is missing. */
-const char *trf_report_remedy(const struct trf_module *module);
+struct trf_words trf_report_remedy(const struct trf_module *module);
 
 /* Debug data is read when a view first needs it, so this comes as the warnings are asked for. */
 bool trf_report_debug_data(struct trf_trace *trace);

@@ -18,11 +18,8 @@ struct trf_plain_rule {
 };
 
 #define TRF_PLAIN_RULE(move)                                                                       \
-	{                                                                                          \
-		TRF_MOVE_DEPTH(move), -(TRF_MOVE_DEPTH(move) < 0),                                 \
-			-((move) == TRF_MOVE_INDIRECT_JUMP),                                       \
-			-((move) == TRF_MOVE_HINTED || (move) >= TRF_BRANCH_MOVES)                 \
-	}
+	{TRF_MOVE_DEPTH(move), -(TRF_MOVE_DEPTH(move) < 0), -((move) == TRF_MOVE_INDIRECT_JUMP),   \
+	 -((move) == TRF_MOVE_HINTED || (move) >= TRF_BRANCH_MOVES)}
 #define TRF_PLAIN_RULES(first)                                                                     \
 	TRF_PLAIN_RULE(first), TRF_PLAIN_RULE((first) + 1), TRF_PLAIN_RULE((first) + 2),           \
 		TRF_PLAIN_RULE((first) + 3)

@@ -59,8 +59,8 @@ static enum trf_status check(const struct search *search, struct trf_error *erro
 	if (search->checks_inode && (uint32_t)module->inode != (uint32_t)binary->file.inode)
 		return trf_fail(
 			error, TRF_ERROR_INPUT,
-			"%s: the recording has no build id for it, and its inode is not that of the file that ran; if it is a copy of that, give --sysroot /",
-			binary->file.path);
+			"%s: the recording has no build id for it, and its inode is not that of the file that ran; if it is a copy of that, give %s",
+			binary->file.path, TRF_WORDS(module->all->wording, TRF_REMEDY_OWN_ROOT));
 	return TRF_OK;
 }
 
@@ -234,8 +234,7 @@ enum trf_module_state trf_locate(struct trf_module *module)
 	if (try_all(&search))
 		return TRF_MODULE_READY;
 	if (is_vdso(module))
-		module->remedy =
-			"perf's build-id cache from the traced machine (`perf archive`), or --binary vdso.so";
+		module->remedy = TRF_REMEDY_VDSO;
 	if (search.state != TRF_MODULE_UNTRIED) {
 		module->problem = strdup(search.problem.message);
 		return search.state;

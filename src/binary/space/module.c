@@ -83,7 +83,7 @@ struct trf_module *trf_modules_get(struct trf_modules *all, const char *path, co
 
 struct trf_module *trf_modules_get_absent(struct trf_modules *all, const char *path,
 					  const struct trf_build_id *build_id, const char *problem,
-					  const char *remedy)
+					  enum trf_remedy_kind remedy)
 {
 	struct trf_module *module = trf_modules_get(all, path, NULL, build_id);
 

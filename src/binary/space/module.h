@@ -6,6 +6,7 @@
 #define TRF_BINARY_SPACE_MODULE_H
 
 #include "base/map.h"
+#include "base/remedy.h"
 #include "binary/dwarf/lines.h"
 #include "binary/elf/binary.h"
 #include "binary/elf/eh_frame.h"
@@ -34,8 +35,8 @@ struct trf_module {
 
 	pthread_mutex_t lock;
 	_Atomic enum trf_module_state state;
-	char *problem;	    /* Why it is missing or wrong. */
-	const char *remedy; /* How to supply it, if not in the usual way. */
+	char *problem;		     /* Why it is missing or wrong. */
+	enum trf_remedy_kind remedy; /* How to supply it. */
 	struct trf_binary binary, debug;
 	bool debug_tried;
 	struct trf_problem *debug_problem; /* From when the debug file is tried. */
@@ -65,6 +66,7 @@ struct trf_modules {
 	struct trf_map module_index, image_index;
 
 	char *sysroot;
+	trf_wording *wording;	 /* For all of the recording's messages. */
 	char kernel_release[64]; /* As uname gave it, or empty. */
 	bool takes_any_machine;	 /* No instructions are decoded, so files need not be x86. */
 	TRF_VECTOR(struct trf_module *) supplied; /* The user's files, which come first. */
@@ -80,10 +82,10 @@ void trf_modules_free(struct trf_modules *all);
 struct trf_module *trf_modules_get(struct trf_modules *all, const char *path, const char *copy,
 				   const struct trf_build_id *build_id);
 
-/* The same for code that no file holds. @p remedy is not copied. */
+/* The same for code that no file holds.  */
 struct trf_module *trf_modules_get_absent(struct trf_modules *all, const char *path,
 					  const struct trf_build_id *build_id, const char *problem,
-					  const char *remedy);
+					  enum trf_remedy_kind remedy);
 
 /* A module of a file that is known to be the right one. @p module is NULL on failure. */
 enum trf_status trf_modules_open(struct trf_modules *all, const char *path,

@@ -84,7 +84,9 @@ const char *trf_nearest_advice(struct trf_nearest *nearest)
 		end += snprintf(end, sizeof(nearest->advice) / TRF_NEAREST_NAMES, "%s'%.200s'",
 				i ? " or " : "did you mean ", nearest->best[i].name);
 	if (end == nearest->advice)
-		return "`top --view flat` lists the names";
-	memcpy(end, "?", 2);
+		snprintf(end, sizeof(nearest->advice), "%.700s lists the names",
+			 TRF_WORDS(nearest->wording, TRF_REMEDY_SEE_FUNCTIONS));
+	else
+		memcpy(end, "?", 2);
 	return nearest->advice;
 }

@@ -2,13 +2,14 @@
 #ifndef TRF_BINARY_SYMBOLS_NEAREST_H
 #define TRF_BINARY_SYMBOLS_NEAREST_H
 
-#include <stddef.h>
+#include "base/remedy.h"
 
 enum { TRF_NEAREST_NAMES = 3 };
 
-/* Set the wanted name in a zeroed one. It keeps the pointers that it is offered. */
+/* Set the wanted name and the wording in a zeroed one. It keeps the pointers that it is offered. */
 struct trf_nearest {
 	const char *wanted;
+	trf_wording *wording;
 	struct {
 		const char *name;
 		unsigned distance;

@@ -82,11 +82,11 @@ static enum trf_status load(struct bundle *bundle, struct trf_space *space, cons
 		return trf_no_memory(bundle->error);
 	module->is_unplaced = !trf_module_binary(module);
 	if (module->state == TRF_MODULE_WRONG)
-		return trf_fail(
-			bundle->error, TRF_ERROR_INPUT,
-			"%s: wrong binary for %s (%s); supply the right one with --binary FILE",
-			bundle->document.file_path, system_path,
-			module->problem ? module->problem : "out of memory");
+		return trf_fail(bundle->error, TRF_ERROR_INPUT,
+				"%s: wrong binary for %s (%s); supply the right one with %s",
+				bundle->document.file_path, system_path,
+				module->problem ? module->problem : "out of memory",
+				TRF_WORDS(module->all->wording, TRF_REMEDY_BINARY));
 	if (module->is_unplaced)
 		return TRF_OK;
 	TRF_TRY(trf_check_load_address(module, address, bundle->error));

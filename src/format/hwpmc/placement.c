@@ -39,8 +39,8 @@ static bool warn_if_foreign(struct trf_trace *trace, const struct trf_module *mo
 		return true;
 	return trf_trace_warn(
 		trace,
-		"this machine's %s is not marked as FreeBSD's, so it may not be the file that ran; name the recording machine's files with --sysroot DIR",
-		module->path);
+		"this machine's %s is not marked as FreeBSD's, so it may not be the file that ran; name the recording machine's files with %s",
+		module->path, TRF_WORDS(trace->modules.wording, TRF_REMEDY_SYSROOT));
 }
 
 static bool place(const struct trf_pmc_placement *placement, struct trf_module *module,
@@ -130,8 +130,10 @@ static bool warn_of_lost_base(struct trf_trace *trace, const struct trf_module *
 					return true;
 	return trf_trace_warn(
 		trace,
-		"%s is position-independent, and logs before FreeBSD 14 do not say where it was loaded; its frames are addresses unless you give --binary %s@ADDRESS",
-		program->path, program->binary.file.path);
+		"%s is position-independent, and logs before FreeBSD 14 do not say where it was loaded; its frames are addresses unless you give %s",
+		program->path,
+		TRF_WORDS(trace->modules.wording, TRF_REMEDY_BINARY_AT_ADDRESS,
+			  .path = program->binary.file.path));
 }
 
 bool trf_pmc_place_program(const struct trf_pmc_placement *placement,

@@ -34,7 +34,8 @@ struct trf_pmc_process *trf_pmc_process(struct trf_pmc_processes *processes, int
 	return trf_map_set(&processes->index, (uint32_t)pid, processes->all.count) ? process : NULL;
 }
 
-/* Old logs give the kernel's files bare names. --kernel-dir is tried under the sysroot first. */
+/* Old logs give the kernel's files bare names. The kernel's folder is tried under the sysroot
+ * first. */
 static struct trf_module *kernel_module(struct trf_pmc_processes *processes, const char *logged)
 {
 	struct trf_modules *modules = &processes->trace->modules;
@@ -68,7 +69,7 @@ static struct trf_module *find_module(struct trf_pmc_processes *processes, int32
 
 	struct trf_module *module = kernel_module(processes, path);
 	if (module)
-		module->remedy = "--kernel-dir DIR or --sysroot DIR";
+		module->remedy = TRF_REMEDY_KERNEL_FOLDER;
 	return module;
 }
 

@@ -9,9 +9,6 @@
 
 enum { KSYMBOL_UNREGISTER = 1 };
 
-static const char KCORE_REMEDY[] = "a new recording made with `perf record --kcore`";
-static const char KERNEL_REMEDY[] =
-	"--binary vmlinux, or a new recording made with `perf record --kcore`";
 static const uint64_t UPPER_HALF = (uint64_t)1 << 63;
 
 /* A .ko file would mislead: its calls get their targets only when it is loaded. */
@@ -21,7 +18,7 @@ static bool add_module(struct trf_perf_kernel *kernel, struct trf_perf_kernel_ch
 	change.module = trf_modules_get_absent(
 		&kernel->machine->trace->modules, path, id,
 		"only a copy of kcore, made while this kernel code was loaded, holds it as it ran",
-		KCORE_REMEDY);
+		TRF_REMEDY_KERNEL_MODULE);
 	return change.module && TRF_PUSH(&kernel->changes, change);
 }
 
@@ -202,14 +199,14 @@ static struct trf_module *open_kernel(const struct trf_perf_kernel *kernel,
 
 	if (!needs_code)
 		return trf_modules_get_absent(all, TRF_KERNEL_NAME, &kernel->build_id,
-					      "the kernel was not traced", KERNEL_REMEDY);
+					      "the kernel was not traced", TRF_REMEDY_KERNEL_IMAGE);
 	snprintf(all->kernel_release, sizeof(all->kernel_release), "%s",
 		 kernel->machine->header->release);
 
 	struct trf_module *module = trf_modules_get(
 		all, TRF_KERNEL_NAME, *files->kcore ? files->kcore : NULL, &kernel->build_id);
 	if (module && !trf_module_binary(module))
-		module->remedy = KERNEL_REMEDY;
+		module->remedy = TRF_REMEDY_KERNEL_IMAGE;
 	return module;
 }
 

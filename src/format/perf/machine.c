@@ -196,7 +196,7 @@ static struct trf_module *anonymous_module(struct trf_perf_machine *machine,
 		process->anonymous = trf_modules_get_absent(
 			&machine->trace->modules, name, &(struct trf_build_id){0},
 			"the code was generated at run time, and the recording does not hold it",
-			"a jitdump from the runtime (jit-PID.dump, beside the recording) or --binary FILE@ADDRESS");
+			TRF_REMEDY_GENERATED_CODE);
 	return process->anonymous;
 }
 

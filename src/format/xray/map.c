@@ -25,12 +25,12 @@ static bool recognises(const struct trf_file *file)
 static enum trf_status refuse(struct trf_trace *trace, const struct trf_file *file,
 			      const struct trf_open_options *options, struct trf_error *error)
 {
-	(void)trace;
 	(void)options;
 	return trf_fail(
 		error, TRF_ERROR_INPUT,
-		"%s is a program or its XRay map, not a trace; name it with --binary and give the log, or list its sleds with `tracefold records`",
-		file->path);
+		"%s is a program or its XRay map, not a trace; name it with %s and give the log, or list its sleds with %s",
+		file->path, TRF_WORDS(trace->modules.wording, TRF_REMEDY_BINARY_OPTION),
+		TRF_WORDS(trace->modules.wording, TRF_REMEDY_SEE_SLEDS));
 }
 
 static bool list_sled(const struct trf_xray_map *map, const struct trf_sled *sled,

@@ -272,10 +272,10 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 		return trf_no_memory(error);
 	TRF_TRY(trf_pass_run(trace, &sink, error));
 	if (builder->timed && !trace->first_tsc)
-		return trf_fail(
-			error, TRF_ERROR_UNAVAILABLE,
-			"%s has no clock packets, so no time; use --metric instructions, or record with tsc=1",
-			trace->path);
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"%s has no clock packets, so no time; use %s, or record with tsc=1",
+				trace->path,
+				TRF_WORDS(trace->modules.wording, TRF_REMEDY_COUNT_INSTRUCTIONS));
 
 	builder->names = calloc(trf_functions_count(&trace->functions), sizeof(*builder->names));
 	if (!builder->names || !finish_threads(builder))
@@ -398,6 +398,7 @@ enum trf_status trf_profile_from_trace(struct trf_trace *trace,
 		TRF_TRY(profile_other(trace, &own, &profile, error));
 	else
 		TRF_TRY(profile_pt(trace, &own, &profile, error));
+	profile->wording = trace->modules.wording;
 	return trf_profile_hand_over(
 		profile, add_origin(trace, own.inlines, profile) ? TRF_OK : trf_no_memory(error),
 		out);

@@ -309,8 +309,9 @@ static bool warn_of_other_events(struct trf_trace *trace, const struct plan *pla
 		if (group != plan->chosen)
 			snprintf(strchr(names, 0), sizeof(names) - strlen(names), ", %s",
 				 group->name);
-	return trf_trace_warn(trace, "`samples` counts %s alone; --event chooses another: %s",
-			      plan->chosen->name, names + 2);
+	return trf_trace_warn(
+		trace, "`samples` counts %s alone; %s chooses another: %s", plan->chosen->name,
+		TRF_WORDS(trace->modules.wording, TRF_REMEDY_CHOOSE_EVENT), names + 2);
 }
 
 enum trf_status trf_samples_profile(struct trf_trace *trace, const trf_counters *counters,

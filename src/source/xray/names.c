@@ -121,10 +121,10 @@ static bool check_fit(const struct trf_xray_names *names, struct trf_trace *trac
 
 	if (!map && !*lacks_map) {
 		*lacks_map = true;
-		return trf_trace_warn(
-			trace, "%s has functions of object %u; name them with --binary FILE@%u",
-			trace->path, function->id >> TRF_XRAY_OBJECT_SHIFT,
-			function->id >> TRF_XRAY_OBJECT_SHIFT);
+		return trf_trace_warn(trace, "%s has functions of object %u; name them with %s",
+				      trace->path, function->id >> TRF_XRAY_OBJECT_SHIFT,
+				      TRF_WORDS(trace->modules.wording, TRF_REMEDY_XRAY_OBJECT,
+						.object = function->id >> TRF_XRAY_OBJECT_SHIFT));
 	}
 	/* A map that was written by hand often lists only the entries. */
 	bool is_elf = map && map->module->binary.elf;

@@ -190,8 +190,9 @@ static enum trf_status prepare(struct source *source, struct trf_cursor *cursor,
 	if (dump->is_merged && !dump->options.search &&
 	    (!trace->timebase.multiplier || !trace->first_tsc))
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				"%s has no times to merge its threads by; choose one with --tid",
-				trace->path);
+				"%s has no times to merge its threads by; choose one with %s",
+				trace->path,
+				TRF_WORDS(trace->modules.wording, TRF_REMEDY_CHOOSE_THREAD));
 	TRF_TRY(trf_filter_ids(&dump->options.filter, cursor->thread, &source->from_id,
 			       &source->to_id, error));
 	source->to_id = TRF_MIN(source->to_id, cursor->thread->index.items);

@@ -98,7 +98,7 @@ static void write_missing(struct trf_out *out, const struct trf_module *module)
 	trf_out_string(out, "\n  Cause: ");
 	trf_out_name(out, module->problem ? module->problem : "out of memory", "");
 	trf_out_format(out, "\n  Gaps: %" PRIu64 "\n  Supply it with: %s\n", module->missing_gaps,
-		       trf_report_remedy(module));
+		       trf_report_remedy(module).text);
 }
 
 static void write_text(struct trf_out *out, const struct trf_trace *trace,
@@ -218,7 +218,7 @@ static void put_missing(struct trf_json_out *json, const struct trf_module *modu
 	trf_json_put_string(json, "buildId", module->build_id.size ? id.hex : NULL);
 	trf_json_put_string(json, "cause", module->problem);
 	trf_json_put_number(json, "gapsCount", module->missing_gaps);
-	trf_json_put_string(json, "supplyWith", trf_report_remedy(module));
+	trf_json_put_string(json, "supplyWith", trf_report_remedy(module).text);
 	trf_json_end(json, '}');
 }
 

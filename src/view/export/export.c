@@ -186,8 +186,8 @@ enum trf_status trf_export_trace(struct trf_trace *trace, const struct trf_profi
 	    (row->source != ALL_METRICS || trf_filter_is_set(&export.part.filter)))
 		status = trf_fail(
 			error, TRF_ERROR_NO_ITEM,
-			"nothing was decoded that fits the options, so there is no profile; `tracefold info` shows what %s holds",
-			trace->path);
+			"nothing was decoded that fits the options, so there is no profile; %s shows what %s holds",
+			TRF_WORDS(trace->modules.wording, TRF_REMEDY_SEE_SUMMARY), trace->path);
 	else
 		status = write_row(&export, row, error);
 	trf_profile_free(profile);

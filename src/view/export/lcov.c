@@ -80,10 +80,17 @@ static bool cover_binaries(struct lcov *lcov)
 	TRF_EACH(binary, &lcov->binaries) {
 		bool is_covered = binary->has_sources || !lcov->has_sources;
 
-		snprintf(warning, sizeof(warning), "the sources of %s are not here%s",
-			 name_of(binary),
-			 is_covered ? ", but the coverage lists them"
-				    : ", so the coverage leaves it out; --image chooses it");
+		if (is_covered)
+			snprintf(warning, sizeof(warning),
+				 "the sources of %s are not here, but the coverage lists them",
+				 name_of(binary));
+		else
+			snprintf(
+				warning, sizeof(warning),
+				"the sources of %s are not here, so the coverage leaves it out; %.200s chooses it",
+				name_of(binary),
+				TRF_WORDS(lcov->export->trace->modules.wording,
+					  TRF_REMEDY_CHOOSE_IMAGE));
 		if ((!binary->has_sources && !trf_export_warn(lcov->export, warning)) ||
 		    (is_covered &&
 		     !trf_coverage_add(&lcov->coverage, binary->counts, binary->count)))

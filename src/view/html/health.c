@@ -41,7 +41,7 @@ static void put_missing(struct trf_json_out *json, const struct trf_module *modu
 	trf_json_put_string(json, "buildId", trf_build_id_text(&module->build_id).hex);
 	trf_json_put_string(json, "cause", module->problem ? module->problem : "out of memory");
 	trf_json_put_number(json, "gaps", module->missing_gaps);
-	trf_json_put_string(json, "remedy", trf_report_remedy(module));
+	trf_json_put_string(json, "remedy", trf_report_remedy(module).text);
 	trf_json_end(json, '}');
 }
 

@@ -201,38 +201,28 @@ static bool measure(struct trf_timeline *timeline, void *context,
 	return has_memory;
 }
 
-static void write_shell_word(struct trf_out *out, const char *word)
-{
-	trf_out_char(out, '\'');
-	for (; *word; word++)
-		if (*word == '\'')
-			trf_out_string(out, "'\\''");
-		else
-			trf_out_char(out, *word);
-	trf_out_char(out, '\'');
-}
-
-/* For about as much of the busiest thread's start as fills half of the size. */
-static void write_command(struct trf_out *out, const struct trf_timeline *timeline,
-			  const struct fit *fit)
+/* Suggests a range to export in full: about as much of the busiest thread's start as fills half of
+ * the size. */
+static void write_remedy(struct trf_out *out, const struct trf_timeline *timeline,
+			 const struct fit *fit)
 {
 	const struct trf_export *export = timeline->export;
 	const struct part *part = &fit->busiest;
 	double share =
 		(double)fit->max_bytes / 2 / ((double)part->calls * (double)part->call_size + 1);
 	uint64_t ids = (uint64_t)(TRF_MIN(share, 1) * (double)(part->to_id - part->from_id));
+	const struct trf_profile_options range = {
+		.size = sizeof(range),
+		.metric = timeline->clock.is_time ? NULL : "instructions",
+		.inlines = export->part.inlines,
+		.filter = {.has_tid = part->tid >= 0,
+			   .tid = part->tid,
+			   .from = {.kind = TRF_POINT_ID, .id = part->from_id},
+			   .to = {.kind = TRF_POINT_ID, .id = part->from_id + ids}}};
 
-	trf_out_format(out, "tracefold export --format %s --max-size 0 -o part.%s",
-		       export->options.format, timeline->format->ending);
-	if (export->part.inlines)
-		trf_out_string(out, " --inline");
-	if (!timeline->clock.is_time)
-		trf_out_string(out, " --metric instructions");
-	if (part->tid >= 0)
-		trf_out_format(out, " --tid %" PRId64, part->tid);
-	trf_out_format(out, " --from %" PRIu64 " --to %" PRIu64 " ", part->from_id,
-		       part->from_id + ids);
-	write_shell_word(out, export->trace->path);
+	trf_out_string(out, TRF_WORDS(export->trace->modules.wording, TRF_REMEDY_EXPORT_RANGE,
+				      .path = export->trace->path, .format = export->options.format,
+				      .ending = timeline->format->ending, .part = &range));
 }
 
 static bool give_notice(struct trf_timeline *timeline, const struct fit *fit, struct cut calls,
@@ -254,7 +244,7 @@ static bool give_notice(struct trf_timeline *timeline, const struct fit *fit, st
 			       marks.threshold, timeline->unit, marks.dropped,
 			       marks.dropped + marks.kept);
 	trf_out_string(&out, "; for one range in full: ");
-	write_command(&out, timeline, fit);
+	write_remedy(&out, timeline, fit);
 	trf_out_char(&out, 0);
 	timeline->notice = out.failure ? NULL : strdup(out.begin);
 	trf_out_finish(&out, NULL);

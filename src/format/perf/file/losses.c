@@ -36,7 +36,8 @@ bool trf_perf_losses_report(const struct trf_perf_losses *losses, struct trf_tra
 	       trf_trace_warn_of_loss(trace,
 				      "%s: offset %" PRIu64
 				      ": a record does not fit its type or its event (%" PRIu64
-				      " such in all); `records` shows them",
+				      " such in all); %s shows them",
 				      losses->first_damaged_path, losses->first_damaged_offset,
-				      losses->damaged);
+				      losses->damaged,
+				      TRF_WORDS(trace->modules.wording, TRF_REMEDY_SEE_RECORDS));
 }

@@ -11,8 +11,11 @@ enum { MIN_RUN_CAPACITY = 1 << 16, DIRECT_CHAIN_LIMIT = 64 };
 		.advance = {bits, (takes_stop) * sizeof(struct trf_pt_stop),                       \
 			    (depth) * (int)sizeof(uint32_t),                                       \
 			    (logs) * sizeof(struct trf_transfer)},                                 \
-		.from_stop = -(takes_stop), .from_stack = -(takes_stack), .may_defer = -(defers),  \
-		.may_leave = (takes_stop) ? 0 : INT32_MAX, .spares_stack = -((depth) >= 0),        \
+		.from_stop = -(takes_stop),                                                        \
+		.from_stack = -(takes_stack),                                                      \
+		.may_defer = -(defers),                                                            \
+		.may_leave = (takes_stop) ? 0 : INT32_MAX,                                         \
+		.spares_stack = -((depth) >= 0),                                                   \
 		.used = (bits),                                                                    \
 	}
 #define MOVE(move, ...)                                                                            \
