@@ -17,12 +17,13 @@ foreach(source ${unit_tests})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME unit/${name} COMMAND ${name})
+  set_tests_properties(unit/${name} PROPERTIES FAIL_REGULAR_EXPRESSION "\\[ +SKIPPED +\\]")
 endforeach()
 
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(source ${command_tests})
   get_filename_component(name ${source} NAME_WE)
-  add_test(NAME cli/${name} COMMAND Python3::Interpreter -B -m unittest ${name}
+  add_test(NAME cli/${name} COMMAND Python3::Interpreter -B ../run_tests.py ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT
                        "TRACEFOLD=$<TARGET_FILE:tracefold>;TRACEFOLD_SANITIZE=${TRACEFOLD_SANITIZE}")
@@ -36,6 +37,6 @@ if(TRACEFOLD_SANITIZE MATCHES address)
                   OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
   list(APPEND environment LD_PRELOAD=${runtime} ASAN_OPTIONS=detect_leaks=0)
 endif()
-add_test(NAME python COMMAND Python3::Interpreter -B -m unittest discover
+add_test(NAME python COMMAND Python3::Interpreter -B ../run_tests.py discover
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 set_tests_properties(python PROPERTIES ENVIRONMENT "${environment}")

@@ -4,6 +4,7 @@ import os
 import subprocess
 import unittest
 
+from skips import NO_PERF_EVENTS
 from support import PROGRAMS, tool
 
 RECORD = ["perf", "record", "-q", "--no-buildid-cache", "--no-bpf-event", "-e", "cpu-clock"]
@@ -19,7 +20,7 @@ def refusal():
 
 def require_perf():
     if refusal():
-        raise unittest.SkipTest(f"perf cannot sample here (is perf_event_open refused?): {refusal()}")
+        raise unittest.SkipTest(f"{NO_PERF_EVENTS} (is perf_event_open refused?): {refusal()}")
 
 
 def build_busy(path, *flags):

@@ -1,8 +1,6 @@
 """Finding the code that a perf.data file names."""
-import ctypes.util
 import os
 import struct
-import unittest
 from unittest import mock
 
 from packets import pgd, pge, psb, tip, tnt, tsc
@@ -85,7 +83,6 @@ class Binaries(CodeCase):
     def test_deleted_file_with_its_build_id(self):
         self.assertEqual(self.ran(self.trace(f"{self.program} (deleted)")), ONE)
 
-    @unittest.skipUnless(ctypes.util.find_library("debuginfod"), "needs libdebuginfod")
     def test_debuginfod(self):
         path = self.trace()
         self.save(self.stripped(), f"server/buildid/{self.wanted}/executable")

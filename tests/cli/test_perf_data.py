@@ -1,12 +1,11 @@
 """The layouts of perf.data, its PT buffers, and who ran."""
 import json
-import shutil
 import subprocess
-import unittest
 
 from packets import cbr, cyc, mtc, pgd, pge, psb, ptw, tma, tsc
 from perf_writer import (AUX, BRANCH, CALLCHAIN, CYC, FOLDER, MTC, PID, PT, RAW, TRACING_DATA, TSC, PerfCase, Recording,
                          function, padded, text, visit)
+from skips import NO_PERF_EVENTS
 from support import TRACEFOLD, folded, run, run_json, tool
 
 ONE, TWO, THREE = ["one"] * 2, ["two"] * 3, ["three"] * 4
@@ -287,7 +286,6 @@ class Threads(PerfCase):
         self.assertIn("no times to say when", self.warnings(self.save(recording)))
 
 
-@unittest.skipUnless(shutil.which("perf"), "needs perf")
 class AgainstPerf(PerfCase):
     def test_instructions(self):
         recording = self.recording(config=PT | BRANCH)
@@ -303,6 +301,6 @@ class AgainstPerf(PerfCase):
             command = ["perf", "record", "-N", "-B", "--no-bpf-event", "-e", "cpu-clock:u", "--user-callchains",
                        *options, "-o", path, *busy]
             if subprocess.run(command, capture_output=True).returncode:
-                self.skipTest(f"perf cannot record with {options} here")
+                self.skipTest(f"{NO_PERF_EVENTS}: {options}")
             expected = tool("perf", "script", "-i", path, "-F", "tid").split()
             self.assertEqual(sum(row[2] for row in self.threads(path, "samplesCount")), len(expected), options)

@@ -7,6 +7,7 @@ from collections import Counter
 
 from hwpmc_support import PROGRAM, Machine
 from sampling_support import RECORD, build_busy, require_perf
+from skips import NO_KERNEL_SAMPLES
 from support import PROGRAMS, TRACEFOLD, Case, folded, run, tool
 
 OWN = {"main", "parse", "render", "sort", "compare", "walk", "copy"}
@@ -83,7 +84,7 @@ class Recorded(Case):
         script = tool("perf", "script", "-i", self.data, "-G", "-F", "ip,sym,dso")
         expected = Counter(re.findall(r"^ *\w+ (\w+) \(\[kernel.kallsyms", script, re.M))
         if not expected:
-            self.skipTest("perf may not sample or name the kernel here")
+            self.skipTest(NO_KERNEL_SAMPLES)
         name, count = expected.most_common(1)[0]
         self.assertEqual(sum(cost for path, cost in folded(self.data).items() if path.endswith(f";{name}")), count)
 

@@ -1,7 +1,5 @@
 """The raw view."""
 import re
-import shutil
-import unittest
 
 from packets import BAD, OVF, TSX_BEGIN, Shapes, cbr, cyc, fup, mtc, pgd, pge, psb, ptw, switch, tip, tma, tnt, tsc
 from perf_writer import CALLCHAIN, PID, PerfCase, visit
@@ -105,7 +103,6 @@ class PerfRecords(PerfCase):
             self.assertEqual(records[0]["type"], "SWITCH")
         self.assertIn("no record of that", run("records", path, "--cpu", 5, status=1).stderr)
 
-    @unittest.skipUnless(shutil.which("perf"), "needs perf")
     def test_against_perf(self):
         path = self.example()
         expected = re.findall(r"0x(\w+) \[0x(\w+)\]: PERF_RECORD_(\w+)", tool("perf", "report", "-D", "-i", path))

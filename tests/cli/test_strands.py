@@ -7,6 +7,7 @@ from pathlib import Path
 
 from packets import MNT
 from stacks_support import ROUNDS, StacksCase, as_from_a_cpu
+from skips import NO_NODE_SYMBOLS
 from support import PROGRAMS, folded, run, run_json
 from timelines import READERS, STRAND_TIDS
 
@@ -138,7 +139,7 @@ class Doubts(StacksCase):
     def test_javascript_that_catches_does_not_drift(self):
         node = shutil.which("node")
         if not node or b"Builtins_JSEntry\0" not in Path(node).read_bytes():
-            self.skipTest("needs a node that has its symbols")
+            self.skipTest(NO_NODE_SYMBOLS)
         trace = self.folder / "node.data"
         run("record", "--emulate", "-o", trace, "--", node, PROGRAMS / "stacks/catching.js")
         throw, = run_json("find", trace, "--function", "/Runtime_Throw\\(/", "--backwards", "-c", 1)

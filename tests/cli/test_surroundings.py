@@ -6,15 +6,13 @@ import signal
 import struct
 import subprocess
 import time
-import unittest
 import zlib
 
 from packets import Shapes, psb, stop, tnt
 from perf_writer import Recording
 from protobuf_writer import field, varint
+from skips import IS_SANITIZED, also_without_sanitizer, only_without_sanitizer
 from support import TRACEFOLD, folded, run, tool
-
-IS_SANITIZED = bool(os.environ.get("TRACEFOLD_SANITIZE"))
 
 
 def capped(limit, size):
@@ -146,7 +144,7 @@ class Surroundings(Shapes):
         trace = self.bundle(psb(1, self.line), edit=lambda d: d["processes"][0]["modules"][0].update(file="/dev/zero"))
         self.assertIn("/dev/zero: not a regular file", run("info", trace).stderr)
 
-    @unittest.skipIf(IS_SANITIZED, "a sanitizer needs terabytes of address space")
+    @only_without_sanitizer
     def test_any_cap_on_memory_gives_the_result_or_says_so(self):
         trace, outcomes = self.long(20), set()
         for megabytes in 16, 24, 32, 48, 64, 128, 1024:
@@ -165,6 +163,7 @@ class Surroundings(Shapes):
         self.assertEqual(debug.read_bytes(), before)
 
 
+@also_without_sanitizer
 class Limits(Shapes):
     """Each is tried with 10 s of CPU, and without a sanitizer, with 1 GiB."""
     PPROF_START = field(1, b"\x08\x01\x10\x01") + field(6, b"") + field(6, b"x")
@@ -222,7 +221,7 @@ class Limits(Shapes):
         self.assertIn("a function that the file lacks",
                       self.message(self.PPROF_START + field(4, b"\x08\x01" + field(4, b"\x08\x09"))))
 
-    @unittest.skipIf(IS_SANITIZED, "a sanitizer needs more address space")
+    @only_without_sanitizer
     def test_any_ration_of_address_space_will_do(self):
         trace = self.bundle(psb(1000, self.line) + stop(self.line + 2))
         for gigabytes in 1, 2.5, 3, 9.5, 12:

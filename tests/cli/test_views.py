@@ -4,6 +4,7 @@ import re
 import shutil
 
 from packets import Shapes, psb, stop, tip, tnt
+from skips import NO_LLDB
 from support import PROGRAMS, Case, folded, run, run_json, tool
 
 
@@ -33,7 +34,7 @@ class Recorded(Case):
 
     def lldb(self, trace, command):
         if not shutil.which("lldb-22"):
-            self.skipTest("needs lldb-22, from Debian's security archive")
+            self.skipTest(NO_LLDB)
         return tool("lldb-22", "-b", "-x", "-o", f"trace load {trace}", "-o", command).split("\n", 2)[2]
 
     def test_dump_equals_lldbs(self):
