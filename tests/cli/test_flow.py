@@ -1,4 +1,4 @@
-"""Packets written by hand: segments, gaps, events and errata. Wn is a fault that LLDB has."""
+"""Traces made packet by packet: segments, gaps, events and errata."""
 from packets import (BAD, MODE_32, MODE_64, OVF, PAD, PSB, PSBEND, RECORDER, TSX_ABORT, TSX_BEGIN, TSX_COMMIT, Shapes,
                      cyc, fup, pgd, pge, psb, ptw, stop, tip, tnt, tsc)
 from support import folded, run, run_json
@@ -10,23 +10,23 @@ class Flow(Shapes):
     def check(self, packets, expected, *options):
         self.assertEqual(self.flow(*self.raw(packets), *options), expected)
 
-    def test_each_instruction_once_across_segments(self):  # W1
+    def test_each_instruction_once_across_segments(self):
         line = self.line
         self.check(psb(1, line) + stop(line + 2) + pge(line + 10) + psb(2, line + 12) + psb(3, line + 13)
                    + stop(line + 14), [*self.lines(0, 1), SOFT, *self.lines(10, 11, 12, 13), SOFT])
         self.check(psb(1, line) + fup(line + 1) + tip(line + 20) + psb(2, line + 21) + stop(line + 22),
                    [line, "interrupt", *self.lines(20, 21), SOFT])
 
-    def test_segment_that_starts_on_the_branch_of_a_loop(self):  # W2
+    def test_segment_that_starts_on_the_branch_of_a_loop(self):
         c, branch = self.at["c"], self.at["c_branch"]
         self.check(psb(1, c) + tnt("1") + psb(2, branch) + tnt("0") + stop(self.at["c_return"]),
                    [c, branch, c, branch, SOFT])
 
-    def test_cut_trace_keeps_its_last_branch(self):  # W3
+    def test_cut_trace_keeps_its_last_branch(self):
         self.check(psb(1, self.line + 39) + tip(self.line) + PAD * 100, self.lines(39, 40))
         self.check(psb(1, self.line + 39) + tip(self.line) + tip(self.line)[:3], self.lines(39, 40))
 
-    def test_damaged_header_loses_only_its_segment(self):  # W4
+    def test_damaged_header_loses_only_its_segment(self):
         self.check(PSB + tsc(1) + BAD + PSBEND + psb(2, self.line) + stop(self.line + 1),
                    ["unknown packet at offset 0x18", self.line, SOFT])
 
