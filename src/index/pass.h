@@ -39,9 +39,10 @@ struct trf_sink {
 	void *context;
 	struct trf_step_table *table; /* Made if it is zeroed. */
 	enum trf_grain grain;
-	struct trf_watch *watch; /* Only for a table that is still to be made. */
-	bool timed;		 /* Costs are TSC values. */
-	struct trf_tally *tally; /* The workers' counts are added to it. */
+	struct trf_watch *watch;	  /* Only for a table that is still to be made. */
+	bool timed;			  /* Costs are TSC values. */
+	struct trf_tally *tally;	  /* The workers' counts are added to it. */
+	struct trf_resume_points *points; /* If set, the walkers add to it. */
 
 	/*
 	 * On any thread, for the last chunk. @p worker points to memory of its own, NULL at first.

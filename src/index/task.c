@@ -139,7 +139,7 @@ struct place {
 	uint64_t psb;
 };
 
-static bool next_segment(void *context, struct trf_pt_segment *segment)
+static bool next_segment(void *context, struct trf_pt_span *span)
 {
 	struct place *place = context;
 	const struct trf_pt_buffer *buffer = place->task->buffer;
@@ -149,7 +149,7 @@ static bool next_segment(void *context, struct trf_pt_segment *segment)
 		return false;
 	place->psb =
 		trf_pt_buffer_find_psb(buffer, start + TRF_PT_PSB_SIZE, trf_pt_buffer_end(buffer));
-	*segment = (struct trf_pt_segment){buffer, start, place->psb - start};
+	*span = (struct trf_pt_span){.segment = {buffer, start, place->psb - start}};
 	return true;
 }
 
@@ -163,7 +163,8 @@ static bool walk_segments(struct trf_task *task, struct trf_worker *worker)
 				 .tally = worker->sink->tally ? &worker->tally : NULL,
 				 .scan_flags = worker->scan_flags |
 					       (task->times_switches ? TRF_SCAN_TIMED : 0),
-				 .next_segment = next_segment,
+				 .points = worker->sink->points,
+				 .next_span = next_segment,
 				 .context = &place,
 			 });
 	for (struct trf_walk *walk; (walk = trf_convoy_next(&worker->convoy));)

@@ -188,15 +188,18 @@ static enum trf_status build(struct trf_trace *trace, enum trf_grain grain,
 		.context = history,
 		.table = history->table,
 		.grain = grain,
+		.points = &history->points,
 		.digest = digest,
 		.free_worker = trf_digester_free,
 		.join = join,
 		.free_digest = free_digest,
 	};
 
+	history->points.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	if (!trf_all_stacks_init(&history->stacks, trace, &history->table->graph))
 		return trf_no_memory(error);
 	TRF_TRY(trf_pass_run(trace, &sink, error));
+	trf_resume_points_sort(&history->points);
 	for (size_t i = 0; i < history->thread_count; i++)
 		if (!pass_lone_items(&history->threads[i], &trace->threads.items[i]->index,
 				     &history->stacks.threads[i]))
@@ -239,6 +242,7 @@ void trf_history_free(struct trf_history *history)
 		free(history->threads[i].outcomes.items);
 	}
 	trf_all_stacks_free(&history->stacks);
+	trf_resume_points_free(&history->points);
 	free(history->depths);
 	free(history);
 }

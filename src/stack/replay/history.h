@@ -6,6 +6,7 @@
 #define TRF_STACK_REPLAY_HISTORY_H
 
 #include "recording/trace.h"
+#include "source/pt/walk/resume.h"
 #include "stack/join/stacks.h"
 
 struct trf_outcome {
@@ -28,6 +29,7 @@ struct trf_thread_history {
 
 struct trf_history {
 	struct trf_step_table *table;
+	struct trf_resume_points points;
 	struct trf_all_stacks stacks;
 	uint32_t *depths; /* By frame: how many frames its stack has. */
 	uint32_t strand_count;

@@ -32,19 +32,21 @@ struct run {
 };
 
 /* Cuts only between segments, after a chunk that leaves its stack in the history. */
-static bool cut(struct run *run, struct trf_range range, const struct trf_thread_history *history)
+static bool cut(struct run *run, struct trf_range range, const struct trf_history *whole)
 {
+	const struct trf_thread_history *history = &whole->threads[range.thread->number];
 	const struct trf_index *index = &range.thread->index;
 	const struct trf_chunk *chunks = index->chunks.items;
 	size_t last = trf_index_find(index, range.to_id - 1) - chunks, transfers = 0, bytes = 0;
-	struct trf_recent_segments recent = {0};
+	struct trf_recent_spans recent = {0};
+	struct trf_pt_span span;
 
 	for (size_t at = trf_index_find(index, range.from_id) - chunks; at < last; at++) {
 		const struct trf_chunk_start *start = &history->chunks.items[at];
 
 		transfers += start->end_transfer - start->first_transfer;
-		if (trf_recent_segments_add(&recent, chunks[at].segment))
-			bytes += chunks[at].segment.size;
+		if (trf_recent_spans_add(&recent, whole, &chunks[at], &span))
+			bytes += trf_span_size(span);
 		if (!start->outcome_count || (transfers < RANGE_TRANSFERS && bytes < RANGE_BYTES) ||
 		    trf_is_same_segment(chunks[at].segment, chunks[at + 1].segment))
 			continue;
@@ -71,9 +73,8 @@ static enum trf_status plan(struct run *run, const struct trf_history *history)
 		TRF_TRY(trf_filter_ids(run->pass->filter, *thread, &range.from_id, &range.to_id,
 				       run->error));
 		range.to_id = TRF_MIN(range.to_id, (*thread)->index.items);
-		if (!(range.from_id < range.to_id
-			      ? cut(run, range, &history->threads[(*thread)->number])
-			      : TRF_PUSH(&run->ranges, range)))
+		if (!(range.from_id < range.to_id ? cut(run, range, history)
+						  : TRF_PUSH(&run->ranges, range)))
 			return trf_no_memory(run->error);
 	}
 	return TRF_OK;

@@ -46,23 +46,34 @@ static size_t place_of(struct trf_pt_segment segment)
 	return segment.buffer->schedule->cpu % TRF_HELD_WALKS;
 }
 
-bool trf_recent_segments_add(struct trf_recent_segments *recent, struct trf_pt_segment segment)
+static struct trf_pt_span span_of(const struct trf_history *history, const struct trf_chunk *chunk)
 {
-	if (!segment.buffer || trf_is_same_segment(recent->last[place_of(segment)], segment))
+	return trf_span_around(&history->points, chunk->segment, chunk->first_item);
+}
+
+bool trf_recent_spans_add(struct trf_recent_spans *recent, const struct trf_history *history,
+			  const struct trf_chunk *chunk, struct trf_pt_span *span)
+{
+	if (!chunk->segment.buffer)
 		return false;
-	recent->last[place_of(segment)] = segment;
+
+	struct trf_pt_span *last = &recent->last[place_of(chunk->segment)];
+	*span = span_of(history, chunk);
+	if (trf_is_same_span(*last, *span))
+		return false;
+	*last = *span;
 	return true;
 }
 
-static bool next_segment(void *context, struct trf_pt_segment *segment)
+static bool next_span(void *context, struct trf_pt_span *span)
 {
 	struct trf_replay *replay = context;
+	const struct trf_chunk *chunks = replay->thread->index.chunks.items;
 
-	while (replay->chunk_ahead < replay->end_chunk) {
-		*segment = replay->thread->index.chunks.items[replay->chunk_ahead++].segment;
-		if (trf_recent_segments_add(&replay->ahead, *segment))
+	while (replay->chunk_ahead < replay->end_chunk)
+		if (trf_recent_spans_add(&replay->ahead, replay->whole_history,
+					 &chunks[replay->chunk_ahead++], span))
 			return true;
-	}
 	return false;
 }
 
@@ -83,7 +94,7 @@ bool trf_replay_start(struct trf_replay *replay, struct trf_range range,
 	struct trf_route route = {
 		.table = history->table,
 		.scan_flags = range.thread->trace->scan_flags | (timed ? TRF_SCAN_TIMED : 0),
-		.next_segment = next_segment,
+		.next_span = next_span,
 		.context = replay,
 	};
 	size_t kept;
@@ -96,9 +107,9 @@ bool trf_replay_start(struct trf_replay *replay, struct trf_range range,
 	replay->is_loaded = false;
 	replay->stack.count = replay->chunk = replay->end_chunk = 0;
 	replay->walk = NULL;
-	replay->ahead = (struct trf_recent_segments){0};
+	replay->ahead = (struct trf_recent_spans){0};
 	for (size_t i = 0; i < TRF_HELD_WALKS; i++)
-		replay->held[i].segment.buffer = NULL;
+		replay->held[i].span.segment.buffer = NULL;
 	if (range.from_id >= range.to_id)
 		return true;
 
@@ -140,16 +151,16 @@ static bool time_walk(struct trf_held_walk *held)
 	return true;
 }
 
-static bool walk_segment(struct trf_replay *replay, struct trf_pt_segment segment)
+static bool walk_span(struct trf_replay *replay, struct trf_pt_span span)
 {
-	struct trf_held_walk *held = &replay->held[place_of(segment)];
+	struct trf_held_walk *held = &replay->held[place_of(span.segment)];
 
-	if (!trf_is_same_segment(held->segment, segment)) {
+	if (!trf_is_same_span(held->span, span)) {
 		struct trf_walk *next = trf_convoy_next(&replay->convoy), old = held->walk;
 
 		if (!next)
 			return false;
-		held->segment = segment;
+		held->span = span;
 		held->walk = *next;
 		*next = old;
 		replay->walk = NULL;
@@ -157,8 +168,9 @@ static bool walk_segment(struct trf_replay *replay, struct trf_pt_segment segmen
 			return false;
 	}
 	if (replay->walk != &held->walk)
-		replay->marked_items = replay->mark = replay->reading = 0;
+		replay->mark = replay->reading = 0;
 	replay->walk = &held->walk;
+	replay->skipped_transfers = span.from ? span.from->transfers : 0;
 	replay->instructions = held->instructions.items;
 	return true;
 }
@@ -167,15 +179,18 @@ static bool load(struct trf_replay *replay, const struct trf_chunk *chunk)
 {
 	const struct trf_chunk_start *start = &replay->history->chunks.items[replay->chunk];
 
-	if (!walk_segment(replay, chunk->segment))
+	if (!walk_span(replay, span_of(replay->whole_history, chunk)))
 		return false;
 
 	const struct trf_walk *walk = replay->walk;
-	replay->transfer = start->first_transfer;
-	replay->end_transfer = TRF_MIN(start->end_transfer, walk->transfers.count);
+	replay->transfer = start->first_transfer - replay->skipped_transfers;
+	replay->end_transfer =
+		TRF_MIN(start->end_transfer - replay->skipped_transfers, walk->transfers.count);
 	replay->outcome = start->first_outcome;
 	if (replay->mark && walk->marks.items[replay->mark - 1].item >= chunk->first_item)
-		replay->marked_items = replay->mark = replay->reading = 0;
+		replay->mark = replay->reading = 0;
+	if (!replay->mark && walk->marks.count)
+		replay->marked_items = walk->marks.items->item - walk->marks.items->instructions;
 	for (; replay->mark < walk->marks.count &&
 	       (walk->marks.items[replay->mark].item < chunk->first_item ||
 		(walk->marks.items[replay->mark].item == chunk->first_item &&
@@ -205,7 +220,7 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 	step->is_seen = true;
 	step->left_stint = 0;
 	while (replay->outcome < start->first_outcome + start->outcome_count &&
-	       outcomes[replay->outcome].transfer == index)
+	       outcomes[replay->outcome].transfer == replay->skipped_transfers + index)
 		outcome = &outcomes[replay->outcome++];
 	if (!outcome) {
 		step->kept = trf_replay_follow(&replay->stack, owners, transfer);
@@ -317,7 +332,8 @@ static size_t end_of_plain(const struct trf_replay *replay)
 	size_t end = TRF_MIN(replay->end_transfer, replay->transfer + MOST_PLAIN);
 
 	if (replay->outcome < start->first_outcome + start->outcome_count)
-		end = TRF_MIN(end, replay->history->outcomes.items[replay->outcome].transfer);
+		end = TRF_MIN(end, replay->history->outcomes.items[replay->outcome].transfer -
+					   replay->skipped_transfers);
 	if (replay->mark < replay->end_mark)
 		end = TRF_MIN(end, walk->marks.items[replay->mark].transfers);
 	for (size_t i = replay->reading + 1;
@@ -359,7 +375,7 @@ uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id)
 		return trf_index_time(index, chunk, NULL, id - 1);
 
 	const struct trf_held_walk *held = &replay->held[place_of(chunk->segment)];
-	return trf_is_same_segment(chunk->segment, held->segment)
+	return trf_is_same_span(span_of(replay->whole_history, chunk), held->span)
 		       ? trf_index_time(index, chunk, &held->walk, id - 1)
 		       : 0;
 }

@@ -53,19 +53,20 @@ struct trf_plain_transfers {
 	uint64_t end_tsc;  /* No time may be later. */
 };
 
-/* A thread that moves among CPUs comes back to their segments, so the last of each is held. */
+/* A thread that moves among CPUs may come back to their spans, so the last walk of each is held. */
 enum { TRF_HELD_WALKS = 16 };
 
 /* Starts zeroed. */
-struct trf_recent_segments {
-	struct trf_pt_segment last[TRF_HELD_WALKS];
+struct trf_recent_spans {
+	struct trf_pt_span last[TRF_HELD_WALKS];
 };
 
-/* Whether a replay that has come this way must walk @p segment, which becomes a recent one. */
-bool trf_recent_segments_add(struct trf_recent_segments *recent, struct trf_pt_segment segment);
+/* Whether a replay that has come this way must walk anew for @p chunk. If so, that is @p *span. */
+bool trf_recent_spans_add(struct trf_recent_spans *recent, const struct trf_history *history,
+			  const struct trf_chunk *chunk, struct trf_pt_span *span);
 
 struct trf_held_walk {
-	struct trf_pt_segment segment;
+	struct trf_pt_span span;
 	struct trf_walk walk;
 	TRF_VECTOR(uint64_t) instructions; /* For each transfer, when its cost has become a time. */
 };
@@ -81,15 +82,17 @@ struct trf_replay {
 
 	size_t chunk, end_chunk;
 	bool is_loaded;
+	size_t skipped_transfers; /* Of the segment, before the span. The history counts them too.
+				   */
 	size_t transfer, end_transfer, mark, end_mark, outcome, reading;
 	uint64_t marked_items; /* In the segment, before the next mark. */
 
-	const struct trf_walk *walk; /* Of the segment at hand, or NULL. */
+	const struct trf_walk *walk; /* Of the span at hand, or NULL. */
 	const uint64_t *instructions;
 	struct trf_held_walk held[TRF_HELD_WALKS];
 
-	size_t chunk_ahead; /* The convoy has been given the segments before it. */
-	struct trf_recent_segments ahead;
+	size_t chunk_ahead; /* The convoy has been given the spans of the chunks before it. */
+	struct trf_recent_spans ahead;
 	struct trf_convoy convoy;
 };
 

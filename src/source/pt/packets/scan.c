@@ -1,216 +1,10 @@
 #include "source/pt/packets/scan.h"
 
 #include "flow/hint.h"
-#include "source/pt/packets/bulk.h"
+#include "source/pt/packets/scanner.h"
 
 /* After a bulk scan that got this few bytes, this many are taken a packet at a time. */
 enum { SHORT_BULK_SCAN = 24, BULK_PAUSE = 96 };
-enum { MAX_WAITING_NOTES = 8 };
-
-struct scanner {
-	struct trf_pt_bulk bulk;
-	struct trf_pt_segment segment;
-	const uint8_t *begin, *at, *end;
-	bool timed, failed;
-
-	size_t execution;
-	struct trf_layout layout;
-	uint64_t context_until; /* When the execution or the layout ends. */
-
-	enum trf_x86_mode mode, announced_mode;
-	bool is_on, in_transaction;
-	bool has_reading;
-	uint64_t tick;
-
-	/* A FUP belongs to a packet before it, or else to the TIP or TIP.PGD after it. */
-	bool fup_is_claimed, has_from;
-	uint64_t from;
-	struct trf_pt_event notes[MAX_WAITING_NOTES];
-	size_t note_count;
-	size_t hint_start; /* Of the one whose packets are being gathered. */
-};
-
-static bool reserve_stops(struct scanner *scanner)
-{
-	struct trf_pt_scan *scanned = scanner->bulk.scanned;
-	size_t wanted =
-		scanned->stops.count + (scanner->end - scanner->at) / 3 + TRF_PT_STOPS_MARGIN;
-
-	scanner->failed |=
-		!TRF_RESERVE(&scanned->stops, wanted) || !TRF_RESERVE(&scanned->addresses, wanted);
-	return !scanner->failed;
-}
-
-static void add_event_at(struct scanner *scanner, struct trf_pt_event event, int32_t position)
-{
-	struct trf_pt_scan *scanned = scanner->bulk.scanned;
-
-	event.stop = scanned->stops.count;
-	event.mode = scanner->mode;
-	event.bus_ratio = scanner->bulk.clock.bus_ratio;
-	if (reserve_stops(scanner) && TRF_PUSH(&scanned->events, event))
-		scanned->stops.items[scanned->stops.count++] =
-			(struct trf_pt_stop){position - 1, 0};
-	else
-		scanner->failed = true;
-}
-
-static uint64_t take_reading(struct scanner *scanner)
-{
-	bool has_reading = scanner->has_reading;
-
-	scanner->has_reading = false;
-	return has_reading ? trf_pt_clock_fine(&scanner->bulk.clock) : 0;
-}
-
-/* A timing packet says when the next branch retired, so its reading goes just after that. */
-static void add_reading(struct scanner *scanner, int32_t position)
-{
-	struct trf_pt_event event = {.kind = TRF_PT_EVENT_READING,
-				     .reading = take_reading(scanner)};
-
-	if (event.reading)
-		add_event_at(scanner, event, position);
-}
-
-static void add_bare_event(struct scanner *scanner, struct trf_pt_event event)
-{
-	add_event_at(scanner, event, scanner->bulk.bits.count);
-}
-
-static void add_event(struct scanner *scanner, struct trf_pt_event event)
-{
-	/* While MTC packets flow, their absence is a reading too. */
-	scanner->has_reading |= scanner->timed && scanner->bulk.clock.is_aligned;
-	event.reading = take_reading(scanner);
-	event.tick = scanner->tick;
-	scanner->tick = 0;
-	add_bare_event(scanner, event);
-}
-
-static void add_gap(struct scanner *scanner, enum trf_gap gap, uint64_t value)
-{
-	add_event(scanner,
-		  (struct trf_pt_event){.kind = TRF_PT_EVENT_GAP, .code = gap, .value = value});
-}
-
-static uint64_t offset_now(const struct scanner *scanner)
-{
-	return scanner->segment.offset + (scanner->at - scanner->begin);
-}
-
-static uint64_t execution_end(const struct scanner *scanner)
-{
-	const struct trf_schedule *schedule = scanner->segment.buffer->schedule;
-
-	return scanner->execution + 1 < schedule->executions.count
-		       ? schedule->executions.items[scanner->execution + 1].start_tsc
-		       : UINT64_MAX;
-}
-
-static void enter_execution(struct scanner *scanner, size_t execution, uint64_t tsc)
-{
-	const struct trf_schedule *schedule = scanner->segment.buffer->schedule;
-
-	scanner->execution = execution;
-	scanner->layout = trf_space_layout(schedule->executions.items[execution].space, tsc,
-					   &scanner->context_until);
-	if (execution_end(scanner) > tsc && execution + 1 < schedule->executions.count) {
-		/* Kernel code runs on after a thread's switch-out record. */
-		const struct trf_execution *next = &schedule->executions.items[execution + 1];
-
-		scanner->context_until = TRF_MIN(scanner->context_until,
-						 TRF_MAX(next->start_tsc, next->switch_in_tsc));
-	}
-	scanner->bulk.deadline = scanner->context_until;
-	add_bare_event(
-		scanner,
-		(struct trf_pt_event){.kind = TRF_PT_EVENT_CONTEXT, .value = execution, .to = tsc});
-}
-
-static void enter_context(struct scanner *scanner)
-{
-	const struct trf_schedule *schedule = scanner->segment.buffer->schedule;
-	uint64_t now = scanner->bulk.clock.coarse;
-	size_t started = TRF_COUNT_UP_TO(&schedule->executions, start_tsc, now);
-
-	enter_execution(scanner, now ? started - 1 : schedule->untimed, now);
-}
-
-/* For when tracing is off, which is when threads change in a trace of user code. */
-static void update_context(struct scanner *scanner)
-{
-	if (scanner->bulk.clock.coarse >= scanner->context_until ||
-	    scanner->bulk.clock.coarse >= execution_end(scanner))
-		enter_context(scanner);
-}
-
-static void update_context_in_flow(struct scanner *scanner)
-{
-	uint64_t now = scanner->bulk.clock.coarse;
-	bool in_kernel = (int64_t)scanner->bulk.packets.last_ip < 0;
-
-	if (now < scanner->bulk.deadline)
-		return;
-	if (!scanner->is_on)
-		scanner->bulk.deadline = UINT64_MAX;
-	else if (in_kernel)
-		enter_context(scanner);
-	else /* Another thread of the process changed the mappings. */
-		enter_execution(scanner, scanner->execution, now);
-}
-
-static void flush_notes(struct scanner *scanner, bool has_address)
-{
-	if (scanner->note_count && !scanner->is_on)
-		update_context(scanner);
-	for (size_t i = 0; i < scanner->note_count; i++) {
-		struct trf_pt_event note = scanner->notes[i];
-		bool is_ptwrite = note.code == TRF_EVENT_PTWRITE;
-
-		note.from = scanner->bulk.packets.last_ip;
-		if (has_address)
-			note.binding = is_ptwrite ? TRF_BIND_AFTER : TRF_BIND_BEFORE;
-		else
-			note.binding = is_ptwrite ? TRF_BIND_PTWRITE : TRF_BIND_NOW;
-		add_event(scanner, note);
-	}
-	scanner->note_count = 0;
-	scanner->fup_is_claimed = false;
-}
-
-static void hold_note(struct scanner *scanner, enum trf_event code, uint64_t value)
-{
-	if (scanner->note_count == MAX_WAITING_NOTES)
-		flush_notes(scanner, false);
-	scanner->notes[scanner->note_count++] =
-		(struct trf_pt_event){.kind = TRF_PT_EVENT_NOTE, .code = code, .value = value};
-}
-
-static void add_note(struct scanner *scanner, enum trf_event code, uint64_t value, bool has_fup)
-{
-	hold_note(scanner, code, value);
-	if (has_fup)
-		scanner->fup_is_claimed = true;
-	else
-		flush_notes(scanner, false);
-}
-
-static void add_waypoint(struct scanner *scanner, uint64_t address)
-{
-	add_event(scanner, (struct trf_pt_event){.kind = TRF_PT_EVENT_WAYPOINT,
-						 .binding = TRF_BIND_BEFORE,
-						 .from = address});
-}
-
-/* Ends what was waiting for a packet that did not come. */
-static void settle(struct scanner *scanner)
-{
-	if (scanner->has_from)
-		add_waypoint(scanner, scanner->from);
-	scanner->has_from = false;
-	flush_notes(scanner, false);
-}
 
 static void take_fup(struct scanner *scanner, bool has_address)
 {
@@ -240,8 +34,47 @@ static void add_target(struct scanner *scanner)
 	add_reading(scanner, scanner->bulk.bits.count);
 }
 
-static void take_tip(struct scanner *scanner, enum trf_pt_packet_type type, bool has_address)
+/*
+ * Tracing goes on, after a packet of @p size bytes. An untimed scan skips CYC while tracing is on,
+ * so it knows the fine time, as a checkpoint must, only if the clock was set while it was off.
+ */
+static void enable(struct scanner *scanner, unsigned size)
 {
+	struct trf_pt_scan *scanned = scanner->bulk.scanned;
+	size_t event = scanned->events.count;
+
+	update_context(scanner);
+	if (!scanner->keeps_checkpoints || !scanner->has_fresh_clock ||
+	    scanned->events.count == event)
+		return;
+
+	struct trf_pt_header header = {
+		.size = scanner->at + size - scanner->begin,
+		.has_ip = true,
+		.in_transaction = scanner->in_transaction,
+		.mode = scanner->mode,
+		.packets = scanner->bulk.packets,
+		.clock = scanner->bulk.clock,
+	};
+	scanner->failed |=
+		!TRF_PUSH(&scanned->checkpoints,
+			  (struct trf_pt_checkpoint){header, event, .has_tick = scanner->tick});
+}
+
+/* A clock that goes back lowers the readings before it, which a scan that ends early would miss. */
+static void drop_checkpoints_after(struct scanner *scanner, uint64_t tsc)
+{
+	struct trf_pt_scan *scanned = scanner->bulk.scanned;
+
+	while (scanned->checkpoints.count &&
+	       trf_pt_clock_fine(&TRF_LAST(&scanned->checkpoints)->header.clock) > tsc)
+		scanned->checkpoints.count--;
+}
+
+static void take_tip(struct scanner *scanner, const struct trf_pt_packet *packet)
+{
+	enum trf_pt_packet_type type = packet->type;
+	bool has_address = packet->extra;
 	bool changes_mode = scanner->mode != scanner->announced_mode;
 	struct trf_pt_event event = {
 		.from = scanner->from,
@@ -260,7 +93,7 @@ static void take_tip(struct scanner *scanner, enum trf_pt_packet_type type, bool
 					      .code = TRF_GAP_BAD_PACKET,
 					      .value = offset_now(scanner)};
 	} else if (type == TRF_PT_TIP_PGE) {
-		update_context(scanner);
+		enable(scanner, packet->size);
 		event.kind = TRF_PT_EVENT_ENABLE;
 		event.binding = TRF_BIND_NOW;
 	} else if (scanner->has_from) {
@@ -295,8 +128,11 @@ static void take_timing(struct scanner *scanner, const struct trf_pt_packet *pac
 	if (!trf_pt_clock_update(clock, packet))
 		return;
 	scanner->has_reading = scanner->timed;
-	if (packet->type == TRF_PT_TSC)
+	scanner->has_fresh_clock |= packet->type != TRF_PT_CYC && !scanner->is_on;
+	if (packet->type == TRF_PT_TSC) {
 		scanner->tick = clock->last_tsc;
+		drop_checkpoints_after(scanner, clock->coarse);
+	}
 	update_context_in_flow(scanner);
 }
 
@@ -402,11 +238,11 @@ static void take_packet(struct scanner *scanner)
 	struct trf_pt_bulk *bulk = &scanner->bulk;
 	struct trf_pt_packet packet =
 		trf_pt_packet_read(&bulk->packets, scanner->at, scanner->end - scanner->at);
-	bool ends_stream = scanner->segment.offset + scanner->segment.size ==
+	bool ends_buffer = scanner->segment.offset + scanner->segment.size ==
 			   trf_pt_buffer_end(scanner->segment.buffer);
 
 	/* Tools that take a trace for text end it with a newline, as in LLDB's own test bundles. */
-	if (ends_stream && !scanner->is_on && scanner->end - scanner->at == 1 &&
+	if (ends_buffer && !scanner->is_on && scanner->end - scanner->at == 1 &&
 	    *scanner->at == '\n')
 		packet.type = TRF_PT_PAD;
 	if (packet.type == TRF_PT_TNT) {
@@ -422,10 +258,10 @@ static void take_packet(struct scanner *scanner)
 		if (packet.type == TRF_PT_FUP)
 			take_fup(scanner, packet.extra);
 		else
-			take_tip(scanner, packet.type, packet.extra);
+			take_tip(scanner, &packet);
 	} else if (packet.type >= TRF_PT_TSC && packet.type <= TRF_PT_CBR) {
 		take_timing(scanner, &packet);
-	} else if (packet.type == TRF_PT_CUT && ends_stream) {
+	} else if (packet.type == TRF_PT_CUT && ends_buffer) {
 		end_in_packet(scanner);
 		return;
 	} else if (packet.type == TRF_PT_BAD || packet.type == TRF_PT_CUT) {
@@ -447,11 +283,11 @@ static bool is_plain(const struct scanner *scanner)
 	       !scanner->bulk.packets.block_item_size;
 }
 
-static void take_packets(struct scanner *scanner, bool in_bulk)
+static void take_packets(struct scanner *scanner, const uint8_t *end, bool in_bulk)
 {
 	size_t bulk_from = in_bulk ? 0 : SIZE_MAX;
 
-	while (scanner->at < scanner->end && !scanner->failed) {
+	while (scanner->at < end && !scanner->failed) {
 		size_t done = scanner->at - scanner->begin;
 
 		/* Rare packets come in groups, as around a system call. */
@@ -465,26 +301,31 @@ static void take_packets(struct scanner *scanner, bool in_bulk)
 	}
 }
 
-static void take_header(struct scanner *scanner)
+static void take_header(struct scanner *scanner, const struct trf_pt_checkpoint *from)
 {
 	struct trf_pt_header header;
 
-	trf_pt_header_read(scanner->segment.buffer, scanner->segment.offset, &header);
+	if (from)
+		header = from->header;
+	else
+		trf_pt_header_read(scanner->segment.buffer, scanner->segment.offset, &header);
 	scanner->bulk.packets = header.packets;
 	scanner->bulk.clock = header.clock;
 	scanner->mode = scanner->announced_mode = header.mode;
 	scanner->is_on = header.has_ip;
 	scanner->bulk.scanned->is_from_recorder = header.is_from_recorder;
 	scanner->in_transaction = header.in_transaction;
-	scanner->tick = header.clock.last_tsc;
+	scanner->keeps_checkpoints &= !header.is_from_recorder;
+	scanner->tick = !from || from->has_tick ? header.clock.last_tsc : 0;
 	scanner->has_reading = scanner->timed;
 	scanner->at += TRF_MIN(header.size, scanner->segment.size);
 
 	enter_context(scanner);
-	add_event(scanner, (struct trf_pt_event){.kind = TRF_PT_EVENT_SYNC,
-						 .value = scanner->segment.offset,
-						 .to = header.packets.last_ip,
-						 .has_to = header.has_ip});
+	add_event(scanner,
+		  (struct trf_pt_event){.kind = from ? TRF_PT_EVENT_ENABLE : TRF_PT_EVENT_SYNC,
+					.value = scanner->segment.offset,
+					.to = header.packets.last_ip,
+					.has_to = header.has_ip});
 	if (header.state == TRF_HEADER_CUT)
 		end_in_packet(scanner);
 	else if (header.state == TRF_HEADER_DAMAGED)
@@ -523,6 +364,8 @@ static void add_end(struct scanner *scanner)
 		end.from = header.packets.last_ip;
 		end.code = header.state == TRF_HEADER_WHOLE && !header.has_ip;
 		end.reading = scanner->timed ? header.clock.coarse : 0;
+		if (header.clock.coarse)
+			drop_checkpoints_after(scanner, header.clock.coarse);
 	} else if (buffer->ends_in_loss) {
 		add_loss(scanner);
 	}
@@ -542,12 +385,35 @@ static void order_readings(struct trf_pt_scan *scanned)
 	}
 }
 
-bool trf_pt_scan_segment(struct trf_pt_scan *scanned, struct trf_pt_segment segment, unsigned flags)
+/* Later readings can lower the last one, so the scan looks ahead until the clock has passed it. */
+static void end_early(struct scanner *scanner)
+{
+	struct trf_pt_scan *scanned = scanner->bulk.scanned;
+	size_t events = scanned->events.count, stops = scanned->stops.count;
+	uint64_t reading = TRF_LAST(&scanned->events)->reading;
+	uint32_t position = scanner->bulk.bits.count;
+
+	while (scanner->at < scanner->end && scanner->bulk.clock.coarse < reading)
+		take_packet(scanner);
+	if (scanner->at >= scanner->end)
+		add_end(scanner);
+	order_readings(scanned);
+	scanned->events.count = events;
+	scanned->stops.count = stops;
+	add_event_at(scanner, (struct trf_pt_event){.kind = TRF_PT_EVENT_END}, (int32_t)position);
+}
+
+bool trf_pt_scan_segment(struct trf_pt_scan *scanned, struct trf_pt_segment segment,
+			 const struct trf_pt_checkpoint *from,
+			 const struct trf_pt_checkpoint *until, unsigned flags)
 {
 	size_t size = TRF_MIN(segment.size, TRF_PT_SEGMENT_SIZE_LIMIT);
-	struct scanner scanner = {.segment = segment, .timed = flags & TRF_SCAN_TIMED};
+	struct scanner scanner = {.segment = segment,
+				  .timed = flags & TRF_SCAN_TIMED,
+				  .keeps_checkpoints = flags & TRF_SCAN_CHECKPOINTS};
 
 	scanned->stops.count = scanned->events.count = scanned->hints.count = 0;
+	scanned->checkpoints.count = 0;
 	scanned->longest_tnt = 6;
 	scanned->is_cut = false;
 	if (!TRF_RESERVE(&scanned->bits, size + TRF_PT_BITS_MARGIN) ||
@@ -561,9 +427,15 @@ bool trf_pt_scan_segment(struct trf_pt_scan *scanned, struct trf_pt_segment segm
 	scanner.bulk.bits.bytes = scanned->bits.items;
 	scanner.bulk.stops_at_timing = scanner.timed;
 
-	take_header(&scanner);
-	take_packets(&scanner, !(flags & TRF_SCAN_PORTABLE) && trf_pt_bulk_available());
-	add_end(&scanner);
+	take_header(&scanner, from);
+	take_packets(&scanner, until ? scanner.begin + until->header.size : scanner.end,
+		     !(flags & TRF_SCAN_PORTABLE) && trf_pt_bulk_available());
+	if (until && !scanner.failed)
+		end_early(&scanner);
+	else
+		add_end(&scanner);
+	if (from || until)
+		scanned->longest_tnt = (from ? from : until)->longest_tnt;
 	/* The walker reads a whole word at the last bit. */
 	trf_bits_append(&scanner.bulk.bits, 0, 0);
 	if (scanner.timed)
@@ -577,6 +449,7 @@ void trf_pt_scan_free(struct trf_pt_scan *scanned)
 	free(scanned->stops.items);
 	free(scanned->addresses.items);
 	free(scanned->events.items);
+	free(scanned->checkpoints.items);
 	free(scanned->hints.items);
 	free(scanned->copy.items);
 }

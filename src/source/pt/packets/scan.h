@@ -70,12 +70,25 @@ struct trf_pt_stop {
 	uint32_t run;
 };
 
+/*
+ * A place inside a segment where a scan can start or end: just after the TIP.PGE with which a
+ * thread takes over the CPU. It is the same whether or not the scan that found it was timed.
+ */
+struct trf_pt_checkpoint {
+	struct trf_pt_header
+		header;	     /* As if a PSB stood there. Its size is from the segment's start. */
+	uint32_t event;	     /* The index of its change of context, in the scan that found it. */
+	uint8_t longest_tnt; /* Of the whole segment. */
+	bool has_tick;
+};
+
 struct trf_pt_scan {
 	trf_bytes bits; /* The oldest is the highest bit of the first byte. */
 	TRF_VECTOR(struct trf_pt_stop) stops;
 	TRF_VECTOR(uint64_t) addresses;		/* For each stop that is a branch target. */
 	TRF_VECTOR(struct trf_pt_event) events; /* The last one is the END. */
 	trf_bytes hints;			/* As in flow/hint_format.h. */
+	TRF_VECTOR(struct trf_pt_checkpoint) checkpoints;
 	unsigned longest_tnt;
 	bool is_cut; /* Its buffer ends inside a packet, with no loss on record. */
 
@@ -87,11 +100,16 @@ struct trf_pt_scan {
 enum trf_pt_scan_flag {
 	TRF_SCAN_TIMED = 1,
 	TRF_SCAN_PORTABLE = 2, /* No vector code. */
+	TRF_SCAN_CHECKPOINTS = 4,
 };
 
-/* Reuses the memory of @p segment, which starts zeroed. False if memory ran out. */
+/*
+ * Scans between two checkpoints, where NULL means the segment's own start or end. Reuses the memory
+ * of @p scanned, which starts zeroed. False if memory ran out.
+ */
 bool trf_pt_scan_segment(struct trf_pt_scan *scanned, struct trf_pt_segment segment,
-			 unsigned flags);
+			 const struct trf_pt_checkpoint *from,
+			 const struct trf_pt_checkpoint *until, unsigned flags);
 void trf_pt_scan_free(struct trf_pt_scan *scanned);
 
 #endif

@@ -14,6 +14,7 @@ void trf_convoy_begin(struct trf_convoy *convoy, struct trf_route route)
 		convoy->lanes[i] = &convoy->walkers[i];
 		convoy->lanes[i]->table = route.table;
 		convoy->lanes[i]->tally = route.tally;
+		convoy->lanes[i]->points = route.points;
 		convoy->lanes[i]->cache = &convoy->cache;
 	}
 }
@@ -21,16 +22,16 @@ void trf_convoy_begin(struct trf_convoy *convoy, struct trf_route route)
 static void fill_lanes(struct trf_convoy *convoy)
 {
 	const struct trf_route *route = &convoy->route;
-	struct trf_pt_segment segment;
+	struct trf_pt_span span;
 
 	while (!convoy->failed && convoy->busy < TRF_LANES &&
 	       convoy->started < convoy->taken + TRF_WALKS_AHEAD &&
-	       route->next_segment(route->context, &segment)) {
+	       route->next_span(route->context, &span)) {
 		size_t slot = convoy->started++ % TRF_WALKS_AHEAD;
 
-		convoy->segments[slot] = segment;
-		convoy->failed = !trf_walker_start(convoy->lanes[convoy->busy++], segment,
-						   route->scan_flags, &convoy->walks[slot]);
+		convoy->segments[slot] = span.segment;
+		convoy->failed = !trf_walker_start_span(convoy->lanes[convoy->busy++], span,
+							route->scan_flags, &convoy->walks[slot]);
 	}
 }
 

@@ -1,4 +1,4 @@
-/* Walks a row of segments side by side, in lanes, and hands over the finished walks in order. */
+/* Walks a row of spans side by side, in lanes, and hands over the finished walks in order. */
 #ifndef TRF_SOURCE_PT_WALK_CONVOY_H
 #define TRF_SOURCE_PT_WALK_CONVOY_H
 
@@ -8,13 +8,14 @@
 enum { TRF_WALKS_AHEAD = 2 * TRF_LANES };
 
 struct trf_route {
-	struct trf_step_table *table; /* The same for all of a convoy's routes. */
-	struct trf_tally *tally;      /* May be NULL. */
+	struct trf_step_table *table;	  /* The same for all of a convoy's routes. */
+	struct trf_tally *tally;	  /* May be NULL. */
+	struct trf_resume_points *points; /* May be NULL. */
 	unsigned scan_flags;
 	uint64_t items_needed; /* Of each segment. 0 is all. */
 
 	/* False once there are no more. */
-	bool (*next_segment)(void *context, struct trf_pt_segment *segment);
+	bool (*next_span)(void *context, struct trf_pt_span *span);
 	void *context;
 };
 

@@ -54,13 +54,13 @@ static void change_context(struct trf_walker *walker, const struct trf_pt_event 
 {
 	const struct trf_execution *execution =
 		&walker->segment.buffer->schedule->executions.items[event->value];
-	bool was_on = walker->state == TRF_WALK_ON;
+	bool was_on = walker->state == TRF_WALK_ON, is_new = execution != walker->execution;
 	uint64_t until, address = was_on ? trf_walker_address(walker, walker->lane.run) : 0;
 	enum trf_x86_mode mode = walker->table->graph.runs[walker->lane.run].mode;
 
 	if (was_on)
 		stop(walker, false);
-	if (execution != walker->execution)
+	if (is_new)
 		walker->last_tick = 0;
 	walker->execution = execution;
 	walker->lane.weight =
@@ -72,6 +72,8 @@ static void change_context(struct trf_walker *walker, const struct trf_pt_event 
 						  .detail = event->to});
 	if (was_on)
 		start(walker, address, mode);
+	else if (is_new && walker->points)
+		trf_walker_offer_point(walker);
 }
 
 static void interrupt(struct trf_walker *walker, const struct trf_pt_event *event)

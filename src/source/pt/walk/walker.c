@@ -5,6 +5,9 @@
 /* The most transfers that one advance logs. */
 enum { ADVANCE_MAX_TRANSFERS = 6, CPU_CALL_STACK_DEPTH = 64 };
 
+/* The bytes of trace between two resume points, at least. A point takes about a third of that. */
+enum { POINT_SPACING = 512 };
+
 static void check(struct trf_walker *walker, bool allocated)
 {
 	walker->failed |= !allocated;
@@ -37,20 +40,73 @@ bool trf_walker_reserve(struct trf_walker *walker, size_t steps)
 	return true;
 }
 
-bool trf_walker_start(struct trf_walker *walker, struct trf_pt_segment segment, unsigned scan_flags,
-		      struct trf_walk *walk)
+/* Called when another thread has just taken over, with tracing off. */
+void trf_walker_offer_point(struct trf_walker *walker)
+{
+	const struct trf_pt_scan *scanned = &walker->scanned;
+	const struct trf_lane *lane = &walker->lane;
+	size_t event = walker->event - scanned->events.items, depth = lane->top - lane->bottom;
+	size_t found = TRF_COUNT_UP_TO(&scanned->checkpoints, event, event);
+	const struct trf_pt_checkpoint *checkpoint =
+		found ? &scanned->checkpoints.items[found - 1] : NULL;
+	size_t link_bytes = depth * sizeof(*lane->top);
+
+	/* A deep stack makes a point larger, and so rarer. */
+	if (!checkpoint || checkpoint->event != event ||
+	    checkpoint->header.size - walker->last_point < POINT_SPACING + 3 * link_bytes)
+		return;
+
+	struct trf_resume_point *point = malloc(sizeof(*point) + link_bytes);
+	if (point) {
+		*point = (struct trf_resume_point){walker->segment,
+						   *checkpoint,
+						   trf_walker_items(walker),
+						   lane->instructions,
+						   transfer_count(walker),
+						   lane->deferral,
+						   depth};
+		point->checkpoint.longest_tnt = scanned->longest_tnt;
+		memcpy(point->links, lane->bottom + 1, link_bytes);
+	}
+	check(walker, point && trf_resume_points_add(walker->points, point));
+	walker->last_point = checkpoint->header.size;
+}
+
+static bool resume(struct trf_walker *walker, const struct trf_resume_point *point)
+{
+	struct trf_lane *lane = &walker->lane;
+
+	lane->instructions = point->instructions;
+	lane->deferral = point->deferral;
+	walker->marked_items = point->items - point->instructions;
+	/* The first event sets the layout, to which the links belong. */
+	trf_walk_event(walker);
+	if (!trf_walker_reserve(walker, point->depth + 1))
+		return false;
+	memcpy(lane->bottom + 1, point->links, point->depth * sizeof(*point->links));
+	lane->top = lane->bottom + point->depth;
+	return true;
+}
+
+bool trf_walker_start_span(struct trf_walker *walker, struct trf_pt_span span, unsigned scan_flags,
+			   struct trf_walk *walk)
 {
 	*walker = (struct trf_walker){
 		.table = walker->table,
 		.cache = walker->cache,
 		.tally = walker->tally,
-		.segment = segment,
+		.points = walker->points,
+		.segment = span.segment,
 		.scanned = walker->scanned,
 		.stack = walker->stack,
 		.walk = walk,
 		.timed = scan_flags & TRF_SCAN_TIMED,
 	};
-	check(walker, trf_pt_scan_segment(&walker->scanned, segment, scan_flags));
+	check(walker,
+	      trf_pt_scan_segment(&walker->scanned, span.segment,
+				  span.from ? &span.from->checkpoint : NULL,
+				  span.until ? &span.until->checkpoint : NULL,
+				  scan_flags | (walker->points ? TRF_SCAN_CHECKPOINTS : 0)));
 	walk->is_from_recorder = walker->scanned.is_from_recorder;
 	walk->is_cut = walker->scanned.is_cut;
 	walk->marks.count = walk->transfers.count = walk->readings.count = 0;
@@ -62,7 +118,14 @@ bool trf_walker_start(struct trf_walker *walker, struct trf_pt_segment segment, 
 	walker->lane.bits = walker->scanned.bits.items;
 	walker->lane.stop = walker->scanned.stops.items;
 	walker->event = walker->scanned.events.items;
-	return true;
+	return !span.from || resume(walker, span.from);
+}
+
+bool trf_walker_start(struct trf_walker *walker, struct trf_pt_segment segment, unsigned scan_flags,
+		      struct trf_walk *walk)
+{
+	return trf_walker_start_span(walker, (struct trf_pt_span){.segment = segment}, scan_flags,
+				     walk);
 }
 
 void trf_walker_advance(struct trf_walker *walker)

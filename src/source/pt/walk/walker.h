@@ -7,6 +7,7 @@
 #define TRF_SOURCE_PT_WALK_WALKER_H
 
 #include "flow/walk.h"
+#include "source/pt/walk/resume.h"
 #include "source/pt/walk/tally.h"
 
 enum { TRF_TARGET_CACHE_BITS = 13, TRF_CONTEXT_CACHE_SIZE = 256 };
@@ -26,7 +27,8 @@ struct trf_target_cache {
 
 typedef TRF_VECTOR(struct trf_item) trf_items;
 
-/* Set table, cache and perhaps tally in a zeroed one; it can then walk any number of segments. */
+/* Set table, cache, and perhaps tally and points, in a zeroed one; it can then walk any number of
+ * segments. */
 struct trf_walker {
 	struct trf_lane lane;
 	struct trf_step_table *table;
@@ -35,8 +37,9 @@ struct trf_walker {
 	struct trf_pt_scan scanned;
 	TRF_VECTOR(uint32_t) stack;
 	struct trf_walk *walk;
-	struct trf_tally *tally; /* If set, how often everything runs is counted in it. */
-	trf_items *listing;	 /* If set, every item is added to it, without its id. */
+	struct trf_tally *tally;	  /* If set, how often everything runs is counted in it. */
+	struct trf_resume_points *points; /* If set, points to resume at are added to it. */
+	trf_items *listing;		  /* If set, every item is added to it, without its id. */
 
 	enum { TRF_WALK_OFF, TRF_WALK_ON, TRF_WALK_LOST, TRF_WALK_DONE } state;
 	bool timed, failed;
@@ -48,6 +51,7 @@ struct trf_walker {
 	uint64_t nowhere;		   /* The address that TRF_RUN_NOWHERE stands for. */
 	uint64_t marked_items, last_tick, instructions_at_start;
 	const struct trf_pt_event *resumed_for;
+	uint32_t last_point; /* Its offset in the segment. */
 
 	struct {
 		const struct trf_pt_stop *stop;
@@ -60,6 +64,11 @@ struct trf_walker {
 /* Scans a segment and stands at its start. @p walk's memory is reused. False if memory ran out. */
 bool trf_walker_start(struct trf_walker *walker, struct trf_pt_segment segment, unsigned scan_flags,
 		      struct trf_walk *walk);
+
+/* The same for a span. Items and instructions count from the segment's start, transfers from the
+ * span's. */
+bool trf_walker_start_span(struct trf_walker *walker, struct trf_pt_span span, unsigned scan_flags,
+			   struct trf_walk *walk);
 
 /* Makes room for @p steps more steps. On failure the walker is done, and failed. */
 bool trf_walker_reserve(struct trf_walker *walker, size_t steps);

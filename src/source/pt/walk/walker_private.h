@@ -12,6 +12,7 @@ uint64_t trf_walker_address(struct trf_walker *walker, uint32_t id);
 void trf_walker_mark(struct trf_walker *walker, struct trf_mark mark);
 void trf_walker_log(struct trf_walker *walker, enum trf_move move, uint32_t target, uint32_t link);
 void trf_walker_take_hint(struct trf_walker *walker, const struct trf_pt_event *event);
+void trf_walker_offer_point(struct trf_walker *walker);
 void trf_walker_note_time(struct trf_walker *walker, uint64_t tsc);
 
 /* Stands at @p address, with no record of how it got there. */
