@@ -7,7 +7,7 @@
 
 #include <intel-pt.h>
 
-enum { SEEDS = 120, LENGTH = 20000, HEADER_ROOM = 64 };
+enum { SEEDS = 120, LENGTH = 20000, HEADER_ROOM = 64, ROUNDS = 100 };
 
 static void assert_follows_walk(const item_list *items, const struct walk *walk)
 {
@@ -130,16 +130,12 @@ static void damage(struct walk *walk, uint64_t *random, size_t from, size_t to)
 			random_below(random, 256);
 }
 
-static void walk_segment(struct trf_trace *trace, const struct trf_chunk *chunk, bool is_fast,
-			 struct trf_walk *result)
+static void walk_carefully(struct trf_step_table *table, struct trf_pt_segment segment,
+			   unsigned flags, struct trf_walk *result)
 {
-	struct trf_walker walker = {.table = trace->indexed_with,
-				    .cache = calloc(1, sizeof(*walker.cache))};
+	struct trf_walker walker = {.table = table, .cache = calloc(1, sizeof(*walker.cache))};
 
-	assert_true(
-		trf_walker_start(&walker, chunk->segment, is_fast ? 0 : TRF_SCAN_PORTABLE, result));
-	if (is_fast)
-		trf_lanes_skip(&walker, UINT64_MAX);
+	assert_true(trf_walker_start(&walker, segment, flags | TRF_SCAN_PORTABLE, result));
 	while (walker.state != TRF_WALK_DONE && trf_walker_reserve(&walker, 1))
 		trf_walker_advance(&walker);
 	assert_false(walker.failed);
@@ -147,47 +143,110 @@ static void walk_segment(struct trf_trace *trace, const struct trf_chunk *chunk,
 	trf_walker_free(&walker);
 }
 
-static void assert_walks_agree(struct trf_trace *trace, const struct trf_chunk *chunk)
+/* Sets a bit in @p moves for each move that it has compared. */
+static void assert_walks_agree(const struct trf_walk *fast, const struct trf_walk *careful,
+			       unsigned *moves)
 {
-	struct trf_walk fast = {0}, careful = {0};
+	assert_int_equal(fast->items, careful->items);
+	assert_int_equal(fast->marks.count, careful->marks.count);
+	for (size_t i = 0; i < fast->marks.count; i++) {
+		assert_int_equal(fast->marks.items[i].item, careful->marks.items[i].item);
+		assert_int_equal(fast->marks.items[i].code, careful->marks.items[i].code);
+		assert_int_equal(fast->marks.items[i].value, careful->marks.items[i].value);
+	}
+	assert_int_equal(fast->transfers.count, careful->transfers.count);
+	for (size_t i = 0; i < fast->transfers.count; i++) {
+		const struct trf_transfer *a = &fast->transfers.items[i],
+					  *b = &careful->transfers.items[i];
 
-	walk_segment(trace, chunk, true, &fast);
-	walk_segment(trace, chunk, false, &careful);
-	assert_int_equal(fast.items, careful.items);
-	assert_int_equal(fast.marks.count, careful.marks.count);
-	for (size_t i = 0; i < fast.marks.count; i++) {
-		assert_int_equal(fast.marks.items[i].item, careful.marks.items[i].item);
-		assert_int_equal(fast.marks.items[i].code, careful.marks.items[i].code);
-		assert_int_equal(fast.marks.items[i].value, careful.marks.items[i].value);
+		assert_int_equal(a->cost, b->cost);
+		assert_int_equal(a->target, b->target);
+		assert_int_equal(trf_how_move(a->how), trf_how_move(b->how));
+		assert_int_equal(trf_how_link(a->how), trf_how_link(b->how));
+		*moves |= 1U << trf_how_move(a->how);
 	}
-	assert_int_equal(fast.transfers.count, careful.transfers.count);
-	for (size_t i = 0; i < fast.transfers.count; i++) {
-		assert_int_equal(fast.transfers.items[i].cost, careful.transfers.items[i].cost);
-		assert_int_equal(fast.transfers.items[i].target, careful.transfers.items[i].target);
-	}
-	trf_walk_free(&fast);
-	trf_walk_free(&careful);
 }
 
-static void fast_and_careful_walks_agree_on_damage(void **state)
+/* One lane, some and all have loops of their own. The segments go round, to fill the lanes. */
+static void compare_on_lanes(struct trf_step_table *table, const struct trf_index *index,
+			     size_t lanes, unsigned flags, unsigned *moves)
 {
+	struct trf_target_cache *cache = calloc(1, sizeof(*cache));
+	struct trf_walker walkers[TRF_LANES] = {0}, *busy[TRF_LANES];
+	struct trf_walk walks[TRF_LANES] = {0}, careful = {0};
+	size_t started = 0, wanted = index->chunks.count + lanes;
+
+	for (size_t i = 0; i < lanes; i++) {
+		walkers[i] =
+			(struct trf_walker){.table = table, .cache = cache, .state = TRF_WALK_DONE};
+		busy[i] = &walkers[i];
+	}
+	for (size_t count = lanes; count;) {
+		for (size_t i = count; i--;) {
+			struct trf_walker *walker = busy[i];
+
+			if (walker->state != TRF_WALK_DONE)
+				continue;
+			assert_false(walker->failed);
+			if (walker->walk) {
+				walk_carefully(table, walker->segment, flags, &careful);
+				assert_walks_agree(walker->walk, &careful, moves);
+			}
+			if (started == wanted)
+				busy[i] = busy[--count];
+			else
+				assert_true(trf_walker_start(
+					walker,
+					index->chunks.items[started++ % index->chunks.count]
+						.segment,
+					flags, &walks[walker - walkers]));
+		}
+		if (count)
+			trf_lanes_run(busy, count, ROUNDS);
+	}
+	for (size_t i = 0; i < lanes; i++) {
+		trf_walker_free(&walkers[i]);
+		trf_walk_free(&walks[i]);
+	}
+	trf_walk_free(&careful);
+	free(cache);
+}
+
+static void fast_and_careful_walks_agree_on_all_lanes(void **state)
+{
+	const enum trf_move expected[] = {TRF_MOVE_JUMP,
+					  TRF_MOVE_CALL,
+					  TRF_MOVE_INDIRECT_JUMP,
+					  TRF_MOVE_INDIRECT_CALL,
+					  TRF_MOVE_COMPRESSED_RETURN,
+					  TRF_MOVE_RETURN,
+					  TRF_MOVE_STOP,
+					  TRF_MOVE_START,
+					  TRF_MOVE_GAP};
+	unsigned moves = 0;
+
 	(void)state;
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		uint64_t random = seed;
 		struct walk walk;
 
 		walk_make(&walk, seed, LENGTH / 4);
-		for (int round = 0; round < 4; round++)
+		for (uint64_t round = 0; round < 2 * (seed % 3); round++)
 			damage(&walk, &random, 64, walk.packets.count);
 
 		struct trf_trace *trace = walk_open(&walk, 1);
-		assert_ok(seed % 2 ? trf_trace_decode(trace, NULL)
-				   : trf_trace_follow_stacks(trace, false, NULL));
-		TRF_EACH(chunk, &trf_trace_thread(trace, 0)->index.chunks)
-			assert_walks_agree(trace, chunk);
+		const struct trf_index *index = &trf_trace_thread(trace, 0)->index;
+		unsigned flags = random_below(&random, 2) ? TRF_SCAN_TIMED : 0;
+		assert_ok(seed % 4 ? trf_trace_follow_stacks(trace, false, NULL)
+				   : trf_trace_decode(trace, NULL));
+		compare_on_lanes(trace->indexed_with, index, TRF_LANES, flags, &moves);
+		compare_on_lanes(trace->indexed_with, index, 1 + seed % (TRF_LANES - 1), flags,
+				 &moves);
 		trf_trace_close(trace);
 		walk_free(&walk);
 	}
+	for (size_t i = 0; i < TRF_COUNT(expected); i++)
+		assert_true(moves >> expected[i] & 1);
 }
 
 static size_t find_sync_point(const item_list *items, uint64_t offset)
@@ -302,7 +361,7 @@ int main(void)
 		cmocka_unit_test(libipt_reads_the_same_path),
 		cmocka_unit_test(decodes_the_known_path),
 		cmocka_unit_test(spans_tasks_with_any_number_of_jobs),
-		cmocka_unit_test(fast_and_careful_walks_agree_on_damage),
+		cmocka_unit_test(fast_and_careful_walks_agree_on_all_lanes),
 		cmocka_unit_test(damage_stays_in_its_segment_and_is_reported),
 		cmocka_unit_test(counts_each_address),
 	};
