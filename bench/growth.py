@@ -3,10 +3,12 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+import per_cpu
 from harness import MEGABYTE, Bench, Timing, output
 from workloads import Workload, record
 
-USUAL = {"threads": 1000, "mappings": 5000, "depth": 20000}
+SHARING = "per-CPU threads"
+USUAL = {"threads": 1000, SHARING: 1000, "mappings": 5000, "depth": 20000}
 TEN_TIMES = 12  # With room for noise and for sorting.
 
 
@@ -20,8 +22,13 @@ def record_shape(bench: Bench, program: Path, shape: str, count: int) -> Workloa
     return Workload(shape, trace, sum(int(line.split()[2]) for line in truth.read_text().splitlines()), "")
 
 
+def share_cpus(bench: Bench, count: int) -> Workload:
+    trace = per_cpu.write_bundle(bench.folder / f"per-cpu-{count}", count)
+    return Workload(SHARING, trace, count * per_cpu.INSTRUCTIONS, "")
+
+
 def time_shape(bench: Bench, program: Path, shape: str, count: int) -> list[Timing]:
-    workload = record_shape(bench, program, shape, count)
+    workload = share_cpus(bench, count) if shape == SHARING else record_shape(bench, program, shape, count)
     checks: dict[str, Callable[[str], bool]] = {
         "info": workload.is_counted_in,
         "top": workload.is_counted_in,

@@ -1,7 +1,8 @@
 """Per-CPU bundles: which thread ran what, lost switch records, and saving."""
+import random
 import struct
 
-from packets import Shapes, mtc, pge, psb, stop, switch, tma, tnt, tsc
+from packets import PAD, Shapes, cbr, cyc, mtc, pge, psb, stop, switch, tma, tnt, tsc
 from support import folded, run, run_json
 
 SOFT, CPU = "software disabled tracing", "CPU core changed"
@@ -104,3 +105,40 @@ class PerCpu(Shapes):
 
         trace = self.bundle(cpus={0: (self.block(10, 0), b""), 3: (self.block(20, 5), b"")}, edit=as_kernel)
         self.assertEqual(self.flow(trace, "--tid", 3), [self.line + 5, SOFT])
+
+
+class SharedSegments(Shapes):
+    """Walks resume inside a segment only after 512 bytes, so padding turns that on and must change no result."""
+    CLOCK = ["--pt-clock-ratio", "100/1", "--pt-mtc-period", 0, "--pt-nominal-ratio", 20]
+
+    def executions(self, seed):
+        """Each one's packets, and the switch records. Every other one leaves three calls for a later one to end."""
+        at, choose = self.at, random.Random(seed)
+        packets, switches = [psb(900, more=tma(0) + cbr(20))], b""
+        for n in range(10):
+            start = 1000 + 300 * n
+            clock = mtc(1 + 3 * n) if choose.random() < 0.5 else tsc(start) + tma(1 + 3 * n)
+            # Many cycles overshoot the next MTC or TSC, which then lowers the readings before it.
+            clock += cyc(choose.choice([5, 60, 700]))
+            rounds = tnt("1" * choose.randint(1, 6)) + cyc(choose.randint(1, 50)) + tnt("11")
+            if n % 2:
+                code = pge(at["c"]) + rounds + tnt("01111") + stop(at["after_d"])
+            else:
+                code = pge(at["_start"]) + rounds + stop(at["c"])
+            packets.append(clock + code)
+            switches += turn(100 + choose.randrange(3), start - 50, start + 200)
+        return packets, switches
+
+    def views(self, packets, switches):
+        trace = self.bundle(cpus={0: (packets, switches)})
+        self.assertNotIn("error", run("dump", trace, "-a", "-j", *self.CLOCK).stdout)
+        return [run(*words, trace, *self.CLOCK).stdout for words in (
+            ["calls", "--events"], ["calls", "--from", "1500ns"], ["export", "--format", "chrome", "-o", "-"])]
+
+    def test_resuming_changes_no_call_id_or_time(self):
+        for seed in range(8):
+            packets, switches = self.executions(seed)
+            self.assertLess(len(b"".join(packets)), 512)
+            whole = self.views(b"".join(packets), switches)
+            for padding in 250, 600:
+                self.assertEqual(self.views((PAD * padding).join(packets), switches), whole, (seed, padding))
