@@ -33,7 +33,7 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-/* To the point, or else back to the last instruction. */
+/* Moves to the chosen id or time. With neither, moves back to the thread's last instruction. */
 static enum trf_status place(const struct request *request, struct trf_cursor *cursor,
 			     struct trf_error *error)
 {
@@ -91,7 +91,7 @@ static enum trf_status write_thread(const struct stack_request *own, struct trf_
 	return status == TRF_ERROR_NO_ITEM ? TRF_OK : status;
 }
 
-/* Those that died come first. */
+/* Threads that died of a signal come first. */
 static enum trf_status view_all(struct request *request, struct trf_trace *trace, FILE *stream,
 				struct trf_error *error)
 {

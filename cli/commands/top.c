@@ -181,7 +181,7 @@ static enum trf_status show_live(struct top_request *own, struct feed *feed,
 				: status;
 }
 
-/* Some kernels refuse them to an ordinary user even with no kernel samples, and perf gives up. */
+/* Some kernels refuse an ordinary user the kernel's part of call chains, and perf then gives up. */
 static bool kernel_chains_are_refused(void)
 {
 	struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,

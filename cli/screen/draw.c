@@ -21,7 +21,7 @@ struct layout {
 	const struct trf_top_row *row;
 	size_t word; /* The selected one, or row->count. */
 	bool is_selected, draws;
-	bool is_brief; /* Words in the middle that show no cost are left out. */
+	bool is_brief; /* Leave out the inner frames that have no cost shown. */
 	int top, bottom;
 	int elided, skipped; /* Lines left out after the first, and before it. */
 	int word_line;	     /* Where the selected word came to be. */
@@ -47,7 +47,7 @@ void screen_set_up_colours(struct screen *screen)
 		init_pair(pair, colours[pair], background);
 }
 
-/* pmcstat's. */
+/* The colours are those that pmcstat gives to such a percentage. */
 static attr_t look_of(const struct screen *screen, double percent)
 {
 	if (!screen->has_colours)

@@ -88,7 +88,7 @@ static void select_costliest(struct screen *screen)
 	}
 }
 
-/* In a function's code, that function. */
+/* The selected word's function; or, in a view about one function, that one. */
 static struct trf_top_function selected_function(struct screen *screen)
 {
 	struct trf_top_row row;

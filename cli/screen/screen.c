@@ -14,7 +14,7 @@
 
 enum { ESCAPE_DELAY_MS = 25 };
 
-/* Standard input may be the samples. */
+/* Keys are read from here when standard input carries the samples. */
 static const char KEYBOARD[] = "/dev/tty";
 
 static int open_keyboard(void)
@@ -41,7 +41,9 @@ static enum trf_status loop(struct screen *screen, int keyboard, struct trf_erro
 
 	while (status == TRF_OK && !screen->wants_to_quit && !is_interrupted) {
 		screen_draw(screen);
-		/* The limit is for a resize whose signal came too early to end the wait. */
+		/*
+		 * Wait a second at most, as a resize may have been signalled before the wait began.
+		 */
 		status = feed_wait(feed, keyboard,
 				   screen->is_paused ? 1 : fmin(due - seconds_now(), 1), error);
 		for (int key; !screen->wants_to_quit && (key = getch()) != ERR;)

@@ -15,7 +15,7 @@ struct place {
 	struct trf_filter thread;
 	double threshold_percent;
 	size_t first_row, row;
-	size_t word; /* Past the row's end, it is the row's main function. */
+	size_t word; /* The selected word. Any index past the row selects its main function. */
 };
 
 struct screen {

@@ -183,7 +183,7 @@ static bool remake(struct screen *screen, struct trf_profile_options options)
 	return show_profile(screen, profile, &error) == TRF_OK;
 }
 
-/* A trace gives a profile in one of these at a time. */
+/* A PT profile holds one metric, so showing the next metric means making a new profile. */
 static bool remake_in_next_metric(struct screen *screen)
 {
 	static const char *const metrics[] = {"instructions", "time", "calls"};

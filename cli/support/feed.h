@@ -9,7 +9,7 @@
 struct feed {
 	const char *name;
 	int descriptor;
-	bool follows;	/* Its end is only the end for now. */
+	bool follows;	/* Go on reading when the file grows. */
 	bool is_idle;	/* It follows a file, and has read all that there is. */
 	pid_t recorder; /* 0 if there is none. */
 	FILE *recorder_log;

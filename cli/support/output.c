@@ -71,7 +71,7 @@ static FILE *open_draft(struct request *request, mode_t mode)
 	return fdopen(descriptor, "w");
 }
 
-/* As /dev/stdout, or a link to it. Such a file may be one that the shell appends to. */
+/* 1 or 2 if @p file is standard output or error, or else 0. The shell may be appending to it. */
 static int standard_descriptor(const struct stat *file)
 {
 	struct stat facts;

@@ -113,7 +113,7 @@ static void report_shrinking(uintptr_t address)
 	(void)!write(STDERR_FILENO, message, end - message);
 }
 
-/* The work reads these zeros until it sees the signal, and then discards all that it made. */
+/* Maps zeros over the lost page. The work reads them until it sees the signal and gives up. */
 static bool replace_page(char *address)
 {
 	size_t size = getpagesize();

@@ -8,7 +8,7 @@
 /* @p path is removed if a signal ends the command. */
 void remove_on_death(const char *path);
 
-/* For work that cleans up after itself: a signal is only noted, until the second call. */
+/* From defer_death() to die_if_signalled(), signals are only noted, so that work can clean up. */
 extern atomic_int deferred_signal;
 void defer_death(void);
 void die_if_signalled(void);

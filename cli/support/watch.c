@@ -11,7 +11,7 @@
 
 enum { PATIENCE_MS = 500, TICK_MS = 100 };
 
-/* Standard error is the whole process's, so this is too. That stream's lock guards it. */
+/* Whether the progress line is on standard error, which the process has one of. Under its lock. */
 static bool is_shown;
 
 bool watch_report(void *context, const char *stage, uint64_t done, uint64_t total)

@@ -22,7 +22,7 @@ void watch_start(struct watch *watch, bool uses_standard_output);
 /* Erases the progress line, for good. */
 void watch_end(struct watch *watch);
 
-/* Erases it until the next change, so that a message can be written. With standard error locked. */
+/* Erases it until the next redraw, to make way for a message. Hold standard error's lock. */
 void watch_erase(void);
 
 /* As in struct trf_progress, with the watch as context. False once a signal has asked for an end.

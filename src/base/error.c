@@ -1,3 +1,4 @@
+/* Filling in errors, and the public calls that give a status's text and the version. */
 #include "base/error.h"
 
 #include <stdarg.h>

@@ -90,11 +90,11 @@ static int spool(int stream)
 	int copy = stream < 0 ? -1 : memfd_create("tracefold", MFD_CLOEXEC);
 	ssize_t size = copy < 0 ? -1 : 1;
 
-	/* An endless one must not take the machine down. */
+	/* An endless stream must not take the machine down, so stop at half of its memory. */
 	for (int64_t room = sysconf(_SC_PHYS_PAGES) / 2 * getpagesize(); size > 0; room -= size) {
 		size = TEMP_FAILURE_RETRY(read(stream, buffer, sizeof(buffer)));
 		if (size >= 0)
-			errno = size > room ? E2BIG : ENOSPC; /* A short write sets none. */
+			errno = size > room ? E2BIG : ENOSPC; /* A short write sets no errno. */
 		if (size > room || (size > 0 && write(copy, buffer, size) != size))
 			size = -1;
 	}

@@ -24,7 +24,9 @@ void trf_tree_free(struct trf_tree *tree)
 	*tree = (struct trf_tree){0};
 }
 
-/* The slot of @p node, or else the free one where it belongs, and what that is to hold. */
+/*
+ * Finds the slot of @p node, or the free one for it. A slot holds a node's number and its @p mark.
+ */
 static inline uint32_t *probe(const struct trf_tree *tree, struct trf_node node, uint32_t *mark)
 {
 	uint64_t hash = trf_node_hash(node);

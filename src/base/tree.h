@@ -27,13 +27,13 @@ struct trf_tree {
 bool trf_tree_init(struct trf_tree *tree);
 void trf_tree_free(struct trf_tree *tree);
 
-/* Gives memory back until the next look-up. */
+/* Frees the index of children. The next look-up builds it again. */
 void trf_tree_rest(struct trf_tree *tree);
 
 /* The child, added if new. Both return 0 if memory, or node numbers, ran out. */
 uint32_t trf_tree_child(struct trf_tree *tree, uint32_t parent, uint32_t function);
 
-/* Adds a child of the root with TRF_BLANK. */
+/* Adds a child of the root that no look-up finds. */
 uint32_t trf_tree_add_blank(struct trf_tree *tree);
 
 static inline uint64_t trf_node_hash(struct trf_node node)

@@ -47,7 +47,7 @@ enum trf_status trf_call_graph_count(struct trf_call_graph *graph,
 				     const struct trf_profile_options *part, bool times,
 				     struct trf_error *error);
 
-/* The part of that which reads a trace's calls. */
+/* The step of trf_call_graph_count() that reads a trace's calls. */
 enum trf_status trf_call_graph_read_calls(struct trf_call_graph *graph, struct trf_trace *trace,
 					  const struct trf_profile_options *part, bool times,
 					  struct trf_error *error);

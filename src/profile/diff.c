@@ -1,4 +1,4 @@
-/* Two profiles on one tree. */
+/* Comparing two profiles, by merging them into one tree with a cost for each side. */
 #include "base/options.h"
 #include "binary/space/wanted.h"
 #include "profile/merge.h"

@@ -8,7 +8,7 @@ enum { BOTH_SIDES = 3, HAS_COMMON_FORM = 4 };
 struct form {
 	const char *whole, *part;
 	size_t part_length;
-	uint64_t seed; /* Keeps functions apart from images. */
+	uint64_t seed; /* Differs for functions and images, so that their hashes do too. */
 };
 
 static struct form form_of_name(const char *name)

@@ -61,7 +61,8 @@ void trf_weights_free(struct trf_weights *weights)
 void trf_weights_focus(struct trf_weights *weights, const struct trf_profile *profile,
 		       uint32_t function)
 {
-	uint32_t *holds = weights->first_child; /* Made anew below. */
+	/* Borrowed, as the children are linked again below. */
+	uint32_t *holds = weights->first_child;
 
 	holds[TRF_ROOT_PATH] = weights->self[TRF_ROOT_PATH] = 0;
 	for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {

@@ -21,7 +21,7 @@ static inline uint64_t trf_power_of_ten(unsigned exponent)
 
 static inline unsigned trf_digit_count(uint64_t number)
 {
-	/* A bit is 0.301 of a digit, so this is right or one short. */
+	/* A bit is worth 0.301 (1233/4096) of a digit, so this estimate is right or one short. */
 	unsigned count = (64 - __builtin_clzll(number | 1)) * 1233 >> 12;
 
 	return count + ((number | 1) >= trf_power_of_ten(count));
@@ -41,7 +41,7 @@ static inline char *trf_write_eight_digits(char *at, uint32_t number, unsigned c
 	return at + count;
 }
 
-/* Returns their end. */
+/* Writes @p number in decimal, and returns the end of the digits. */
 static inline char *trf_write_digits(char *at, uint64_t number)
 {
 	const uint64_t EIGHT = 100000000;
@@ -76,7 +76,7 @@ static inline char *trf_write_hex(char *at, uint64_t number, unsigned least)
 	unsigned count = (67 - __builtin_clzll(number | (uint64_t)1 << 4 * (least - 1))) / 4;
 
 	if (least == 16)
-		count = 16; /* So that it is known when this is compiled. */
+		count = 16; /* Lets the compiler treat the count as a constant. */
 	if (count > 8)
 		at = trf_write_eight_hex(at, number >> 32, count - 8);
 	return trf_write_eight_hex(at, number, count > 8 ? 8 : count);

@@ -78,7 +78,7 @@ void trf_out_decimal(struct trf_out *out, double number, unsigned places)
 
 	trf_out_number(out, whole + carries);
 
-	/* The leading 1 keeps the zeros, and becomes the point. */
+	/* A 1 is put before the fraction to keep its leading zeros, and the point overwrites it. */
 	char *point = trf_out_room(out, TRF_NUMBER_ROOM);
 	trf_out_number(out, carries ? scale : scale + fraction);
 	*point = '.';

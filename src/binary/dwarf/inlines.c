@@ -13,21 +13,21 @@ struct walk {
 	const struct trf_binary *binary;
 	Dwarf_Die *unit;
 	TRF_VECTOR(Dwarf_Die) path;
-	struct trf_vaddr_ranges pieces; /* Of the current call. */
+	struct trf_vaddr_ranges spans; /* The address ranges of the current call. */
 	uint32_t open; /* The innermost call around the current entry, counting from 1. */
 };
 
-static bool read_pieces(struct walk *walk, Dwarf_Die *die)
+static bool read_spans(struct walk *walk, Dwarf_Die *die)
 {
-	struct trf_vaddr_range piece;
+	struct trf_vaddr_range span;
 	Dwarf_Addr base;
 
-	walk->pieces.count = 0;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &piece.vaddr, &piece.end)) > 0;) {
-		if (piece.vaddr < piece.end && !TRF_PUSH(&walk->pieces, piece))
+	walk->spans.count = 0;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &span.vaddr, &span.end)) > 0;) {
+		if (span.vaddr < span.end && !TRF_PUSH(&walk->spans, span))
 			return false;
 	}
-	return TRF_SORT_BY_KEY(&walk->pieces);
+	return TRF_SORT_BY_KEY(&walk->spans);
 }
 
 static bool add_call(struct walk *walk, Dwarf_Die *die)
@@ -35,17 +35,17 @@ static bool add_call(struct walk *walk, Dwarf_Die *die)
 	struct trf_inlines *inlines = walk->inlines;
 	struct trf_inline_range *last = NULL;
 
-	if (!read_pieces(walk, die))
+	if (!read_spans(walk, die))
 		return false;
-	TRF_EACH(piece, &walk->pieces) {
-		struct trf_inline_range range = {.vaddr = piece->vaddr,
-						 .end = piece->end,
+	TRF_EACH(span, &walk->spans) {
+		struct trf_inline_range range = {.vaddr = span->vaddr,
+						 .end = span->end,
 						 .call = inlines->calls.count,
 						 .depth = walk->path.count};
 
-		/* LLDB joins pieces that touch, which shows in the offsets that it prints. */
-		if (last && piece->vaddr <= last->end) {
-			last->end = TRF_MAX(last->end, piece->end);
+		/* LLDB joins spans that touch, which shows in the offsets that it prints. */
+		if (last && span->vaddr <= last->end) {
+			last->end = TRF_MAX(last->end, span->end);
 			continue;
 		}
 		if (!TRF_PUSH(&inlines->ranges, range))
@@ -66,7 +66,10 @@ static bool may_hold_code(const struct walk *walk, Dwarf_Die *die)
 
 	switch (dwarf_tag(die)) {
 	case DW_TAG_subprogram:
-		/* The calls in a discarded function are at offsets from 0, over real code. */
+		/*
+		 * A function that the linker discarded is at address 0, so its calls would cover
+		 * real code.
+		 */
 		return dwarf_lowpc(die, &start) != 0 || trf_is_code(walk->binary, start);
 	case DW_TAG_inlined_subroutine:
 	case DW_TAG_lexical_block:
@@ -133,7 +136,7 @@ bool trf_inlines_read(struct trf_inlines *inlines, Dwarf_Die *unit, const struct
 	bool ok = trf_dwarf_guard(walk_unit, &walk) && TRF_SORT_BY_KEY(&inlines->ranges);
 
 	free(walk.path.items);
-	free(walk.pieces.items);
+	free(walk.spans.items);
 	if (ok)
 		link_ranges(inlines);
 	else

@@ -45,7 +45,8 @@ struct trf_lines {
 	TRF_VECTOR(struct unit) units;
 	TRF_VECTOR(struct unit_range) ranges;
 	struct trf_map
-		declaring_units; /* By Dwarf_CU: 1 + a unit that serves only for its files. */
+		/* By Dwarf_CU: 1 + the index of a unit that is read only for its list of files. */
+		declaring_units;
 };
 
 struct query {
@@ -161,7 +162,7 @@ static bool index_units(struct trf_lines *source)
 	return true;
 }
 
-/* libdw looks for both kinds of file by itself. */
+/* Says why split DWARF was not found. libdw has already looked for a .dwo and a .dwp file. */
 static void note_missing_half(const struct trf_lines *source, Dwarf_Die *skeleton)
 {
 	char package[PATH_MAX + 8];
@@ -232,7 +233,7 @@ static char *full_path(Dwarf_Die *unit, const char *name)
 	size_t length = folder ? strlen(folder) : 0;
 	char *path;
 
-	/* libdw has joined the files that lie in the unit's own folder, which can be relative. */
+	/* libdw has already put the unit's folder before some names, even if it is relative. */
 	if (name[0] == '/' || length == 0 ||
 	    (strncmp(name, folder, length) == 0 && name[length] == '/'))
 		path = strdup(name);

@@ -52,7 +52,7 @@ static bool matches(const struct search *search, const struct trf_binary *other)
 	if (search->is_supplement)
 		return read_supplement(other, &sum) && trf_build_id_equal(&search->build_id, &sum);
 
-	/* Build ids spare us reading the whole file. */
+	/* Comparing build ids, where both have one, saves a checksum of the whole file. */
 	if (search->build_id.size && other->build_id.size)
 		return trf_build_id_equal(&search->build_id, &other->build_id);
 	return search->link && crc32_z(0, file->data, file->size) == search->checksum;

@@ -57,7 +57,7 @@ bool trf_debuginfod_fetch(char path[PATH_MAX], const struct trf_build_id *id, bo
 	if (!servers || !*servers || !id->size)
 		return false;
 
-	/* Linked in, it and curl would take longer to load than a small trace takes to decode. */
+	/* Loaded on demand: it and curl take longer to load than a small trace takes to decode. */
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
 	if (!library)
 		return false;

@@ -130,7 +130,7 @@ bool trf_modules_tell_apart(struct trf_modules *all)
 	trf_image_names images = {0};
 	bool ok = true;
 
-	/* The user's files mostly stand in for others. */
+	/* Supplied files are left out, as they mostly stand in for modules of the same name. */
 	TRF_EACH(module, &all->modules)
 		if (!(*module)->is_supplied)
 			ok = ok && TRF_PUSH(&images, (struct trf_image_name){(*module)->path,

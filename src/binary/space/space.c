@@ -60,7 +60,9 @@ uint64_t trf_space_next_start(const struct trf_space *space, uint64_t address)
 	const struct alive *here = overlap(space, address, address + 1);
 	uint64_t next = UINT64_MAX, from = here ? here->end : address;
 
-	/* An empty range overlaps nothing, so the search goes all the way down. */
+	/*
+	 * An empty range matches nothing, so the search reaches a leaf and passes the next start.
+	 */
 	tfind(&(struct alive){from, from, .next_start = &next}, &space->alive, by_range);
 	return next;
 }
@@ -328,7 +330,7 @@ static bool is_visible(const struct trf_mapping *mapping, struct trf_layout layo
 	return mapping->born_tsc <= layout.since_tsc && layout.since_tsc < mapping->died_tsc;
 }
 
-/* The one mapping of @p node that can be visible. */
+/* A node's mappings never live at once, so only the last born by @p layout can be visible. */
 static const struct trf_mapping *latest_of(const struct trf_space *space,
 					   const struct trf_space_node *node,
 					   struct trf_layout layout)
@@ -397,7 +399,7 @@ bool trf_space_has_overlap(const struct trf_space *space, struct trf_vaddr_range
 			    space->nodes.count);
 }
 
-/* Live input looks at the present, apart from records that come late. */
+/* For live input. Most samples are of the present, which the tree has; late ones need a scan. */
 static const struct trf_mapping *find_unsealed(const struct trf_space *space,
 					       struct trf_layout layout, uint64_t address)
 {
@@ -422,7 +424,10 @@ const struct trf_mapping *trf_layout_find(struct trf_layout layout, uint64_t add
 		const struct trf_mapping *mapping =
 			(space->is_sealed ? find_sealed : find_unsealed)(space, layout, address);
 
-		/* A mapping without bytes yields to code that the user put there. */
+		/*
+		 * If the mapping's file is missing, code that the user supplied for the address is
+		 * used.
+		 */
 		if (mapping && trf_module_binary(image_of(space, mapping)->module))
 			return mapping;
 		found = found ? found : mapping;

@@ -1,8 +1,8 @@
 /*
  * A process's address space over time. Times are TSC values.
  *
- * A clock reading in a trace can be a little behind, so a mapping counts from the space's last
- * change, not from its own time. Only replacing code, or an exec, is a change.
+ * Only replacing code, or an exec, counts as a change of the space. A new mapping is visible from
+ * the last change before it, not from its own time, as a trace's clock readings can lag a little.
  */
 #ifndef TRF_BINARY_SPACE_SPACE_H
 #define TRF_BINARY_SPACE_SPACE_H

@@ -15,19 +15,19 @@ struct trf_candidate {
 	uint8_t kind;	  /* An enum trf_symbol_kind. */
 	uint8_t binding;
 	bool is_sized : 1, is_label : 1, is_old_version : 1;
-	bool is_static : 1; /* Only its file can see it. */
-	bool is_piece : 1;  /* It goes on with a function of its name, and is not the start. */
+	bool is_static : 1;   /* Only its file can see it. */
+	bool is_fragment : 1; /* It goes on with a function of its name, and is not the start. */
 };
 
 struct trf_symbol_link {
 	uint64_t vaddr, target;
 };
 
-/* A clone or a piece of the function whose symbol is at @p leader. */
+/* A clone or a fragment of the function whose symbol is at @p leader. */
 struct trf_copy {
 	uint64_t vaddr, leader;
 	const char *name;
-	bool is_piece;
+	bool is_fragment;
 };
 
 struct trf_candidates {

@@ -1,6 +1,8 @@
 /*
- * Which symbols are copies of one function, and which only have its name. Symbols with one stem
- * are namesakes. Those among them that come from one unit are a function, and one of them leads it.
+ * Tells copies of one function (f, f.cold, f.isra.0) from different functions of the same name.
+ *
+ * Symbols whose names are equal without their suffixes are namesakes. Namesakes from one
+ * compilation unit are one function, and the symbol that stands for it is its leader.
  */
 #include "binary/symbols/candidates.h"
 
@@ -9,7 +11,7 @@
 
 #include <string.h>
 
-/* The unit of what the whole program can see, and a key under which all units meet. */
+/* Two special units: that of global symbols, and one that stands for any unit in look-ups. */
 enum { NO_UNIT, ANY_UNIT };
 
 /* Members are numbered from 1, so that 0 is none. */
@@ -35,7 +37,7 @@ static struct member describe(const struct trf_candidate *symbol, struct trf_ste
 		.symbol = symbol,
 		.stem_hash = trf_hash_bytes(symbol->name, stem.length, 0),
 		.stem_length = stem.length,
-		.kind = symbol->is_piece ? TRF_COPY_PIECE : stem.kind,
+		.kind = symbol->is_fragment ? TRF_COPY_FRAGMENT : stem.kind,
 		.may_lead = !stem.is_doubtful,
 	};
 
@@ -104,7 +106,10 @@ static bool offer(struct grouping *grouping, const struct member *member, uint64
 			   member + 1 - grouping->members.items);
 }
 
-/* The clones of a global function are static, and after LTO the table does not say whose. */
+/*
+ * Looks in the member's unit, then among globals, whose clones are static, and then in any unit, as
+ * after LTO the symbol table does not give a clone's unit.
+ */
 static const struct member *leader_of(const struct grouping *grouping, const struct member *member)
 {
 	const struct member *own = leader_in(grouping, member, member->unit);
@@ -132,7 +137,7 @@ static bool link_member(struct grouping *grouping, const struct member *member)
 {
 	const struct member *leader = leader_of(grouping, member);
 	struct trf_copy copy = {member->symbol->vaddr, leader->symbol->vaddr, member->symbol->name,
-				member->kind == TRF_COPY_PIECE};
+				member->kind == TRF_COPY_FRAGMENT};
 
 	if (leader == member)
 		return !member->may_lead || count_under(grouping, member->stem_hash);

@@ -38,7 +38,7 @@ static unsigned version_of(struct trf_reader header)
 
 	if (zeros || !quantum || quantum > 4 || (word != 4 && word != 8))
 		return 0;
-	if (magic == 0xfffffff0 || magic == 0xfffffff1) /* The second is Go 1.20's. */
+	if (magic == 0xfffffff0 || magic == 0xfffffff1) /* Go 1.18 and Go 1.20. */
 		return GO_1_18;
 	return magic == 0xfffffffa ? GO_1_16 : magic == 0xfffffffb ? GO_1_2 : 0;
 }
@@ -58,7 +58,7 @@ static struct trf_reader find_table(const struct trf_binary *binary)
 	return bytes;
 }
 
-/* Some linkers leave a pointer to its relocation alone. */
+/* Reads a pointer. Some linkers store 0 there, and give the value only in a relocation. */
 static uint64_t pointer_at(const struct trf_binary *binary, struct trf_reader place, size_t word)
 {
 	uint64_t value = number_at(place, 0, word), vaddr;

@@ -9,11 +9,11 @@
 
 static const struct suffix {
 	const char *word;
-	enum trf_copy_kind kind; /* An original's suffix names its unit. */
+	enum trf_copy_kind kind; /* With TRF_COPY_ORIGINAL, it names a compilation unit. */
 	bool is_numbered;
 } suffixes[] = {
-	{".cold", TRF_COPY_PIECE, false},	{".eh", TRF_COPY_PIECE, false},
-	{".__part", TRF_COPY_PIECE, true},	{".constprop", TRF_COPY_CLONE, true},
+	{".cold", TRF_COPY_FRAGMENT, false},	{".eh", TRF_COPY_FRAGMENT, false},
+	{".__part", TRF_COPY_FRAGMENT, true},	{".constprop", TRF_COPY_CLONE, true},
 	{".isra", TRF_COPY_CLONE, true},	{".part", TRF_COPY_CLONE, true},
 	{".specialized", TRF_COPY_CLONE, true}, {".argprom", TRF_COPY_CLONE, false},
 	{".argelim", TRF_COPY_CLONE, false},	{".localalias", TRF_COPY_CLONE, false},
@@ -88,7 +88,9 @@ static bool is_rust_hash(const char *at)
 	return !memcmp(at, "17h", 3) && strspn(at + 3, DIGITS "abcdef") == RUST_HASH_DIGITS;
 }
 
-/* It stands before the end or a suffix, which is not before @p end. */
+/*
+ * Finds the hash in a Rust symbol, which ends the symbol or precedes a suffix at or after @p end.
+ */
 static const char *find_rust_hash(const char *symbol, const char *end)
 {
 	for (;; end++) {

@@ -22,8 +22,8 @@
 /* From the most to the least fit to stand for the function. */
 enum trf_copy_kind {
 	TRF_COPY_ORIGINAL,
-	TRF_COPY_CLONE, /* Calls arrive at its start: f.isra.0, f.part.0. */
-	TRF_COPY_PIECE, /* Only jumps from the function do: f.cold. */
+	TRF_COPY_CLONE,	   /* Calls arrive at its start: f.isra.0, f.part.0. */
+	TRF_COPY_FRAGMENT, /* Only jumps from the function do: f.cold. */
 };
 
 /* What a symbol's spelling says. */
@@ -32,7 +32,8 @@ struct trf_stem {
 	size_t unit_length; /* Of what follows it to tell static functions apart: .lto_priv.1. */
 	enum trf_copy_kind kind;
 	bool has_suffix;
-	bool is_doubtful; /* Go's main.cold is a function. It takes a "main" to say otherwise. */
+	/* The suffix counts only if the stem is a symbol too: Go's main.cold is a whole name. */
+	bool is_doubtful;
 };
 
 struct trf_stem trf_symbol_stem(const char *symbol);

@@ -153,7 +153,7 @@ bool trf_candidates_add_names(struct trf_candidates *candidates, struct trf_name
 			.kind = TRF_SYMBOL_FUNCTION,
 			.binding = STB_GLOBAL,
 			.is_sized = name->size > 0,
-			.is_piece = name->is_piece,
+			.is_fragment = name->is_fragment,
 		};
 		/* Generated code is named again when its address is reused. */
 		bool is_replaced =

@@ -7,7 +7,7 @@
 struct trf_name {
 	uint64_t vaddr, size; /* With size 0, it lasts until the next. */
 	uint64_t text_offset;
-	bool is_piece; /* The function of this name starts elsewhere. */
+	bool is_fragment; /* The function of this name starts elsewhere. */
 };
 
 enum trf_list_kind { TRF_LIST_PERF_MAP, TRF_LIST_KALLSYMS };

@@ -56,7 +56,10 @@ void trf_nearest_offer(struct trf_nearest *nearest, const char *name)
 	if (!wanted_length || count > wanted_length / 3)
 		return;
 
-	/* An edit weighs as much as several characters that the name has besides its scopes. */
+	/*
+	 * Rank by edits, each worth 8, plus the difference in length. Scopes count only if asked
+	 * for.
+	 */
 	const char *colon = memrchr(plain, ':', length);
 	if (colon && !memchr(wanted, ':', wanted_length))
 		length -= colon + 1 - plain;

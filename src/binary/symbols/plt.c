@@ -189,7 +189,7 @@ static bool add_entry(struct trf_candidates *candidates, const struct plt *plt, 
 	};
 
 	if (owner && !TRF_PUSH(&candidates->copies,
-			       (struct trf_copy){entry->vaddr, owner->vaddr, .is_piece = true}))
+			       (struct trf_copy){entry->vaddr, owner->vaddr, .is_fragment = true}))
 		return false;
 	if (entry->resolver && !TRF_PUSH(&candidates->resolvers,
 					 (struct trf_symbol_link){entry->vaddr, entry->resolver}))

@@ -155,9 +155,9 @@ static bool place(struct layout *layout, const struct trf_candidate *candidate)
 	if (!fill(layout, vaddr))
 		return false;
 
-	struct entry entry = {
-		{vaddr, end - vaddr, symbols->entries.count, candidate->kind, !candidate->is_piece},
-		candidate->name};
+	struct entry entry = {{vaddr, end - vaddr, symbols->entries.count, candidate->kind,
+			       !candidate->is_fragment},
+			      candidate->name};
 	if (candidate->is_sized && end > end_of(&layout->outer)) {
 		layout->outer = entry;
 		layout->outer.symbol.is_entry = false;
@@ -195,7 +195,9 @@ static bool is_shared(const struct trf_symbols *symbols, uint64_t vaddr)
 	return trf_notes_sharers(&symbols->notes, vaddr, &first);
 }
 
-/* Shared code is a function of its own, whichever it is a clone of. */
+/*
+ * Joins a copy to its function, unless it is a clone and the linker folded either with other code.
+ */
 static void apply_copy(struct trf_symbols *symbols, const struct trf_copy *copy)
 {
 	struct entry *part = entry_starting_at(symbols, copy->vaddr);
@@ -203,12 +205,12 @@ static void apply_copy(struct trf_symbols *symbols, const struct trf_copy *copy)
 
 	if (!part || !owner)
 		return;
-	if (!copy->is_piece &&
+	if (!copy->is_fragment &&
 	    (!part->raw_name || strcmp(part->raw_name, copy->name) != 0 ||
 	     is_shared(symbols, copy->vaddr) || is_shared(symbols, copy->leader)))
 		return;
 	part->symbol.owner = owner->symbol.owner;
-	part->symbol.is_entry = !copy->is_piece;
+	part->symbol.is_entry = !copy->is_fragment;
 }
 
 static void apply_links(struct trf_symbols *symbols, const struct trf_candidates *candidates)
@@ -227,7 +229,7 @@ static void apply_links(struct trf_symbols *symbols, const struct trf_candidates
 	TRF_EACH(copy, &candidates->copies)
 		apply_copy(symbols, copy);
 
-	/* Whatever the names say, an owner owns itself. */
+	/* A symbol that stands for others must stand for itself too. */
 	for (size_t i = 0; i < symbols->entries.count; i++) {
 		uint32_t owner = entries[entries[i].symbol.owner].symbol.owner;
 

@@ -9,9 +9,7 @@
 void trf_out_pt_buffer(struct trf_out *out, const struct trf_trace *trace,
 		       const struct trf_schedule *schedule);
 
-/*
- * Switch records that give the same schedule. With @p compact, other processes' turns are joined.
- */
+/* Switch records for the schedule. With @p compact, other processes' executions are joined. */
 void trf_out_switches(struct trf_out *out, const struct trf_trace *trace,
 		      const struct trf_schedule *schedule, bool compact);
 

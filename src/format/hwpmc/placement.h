@@ -19,7 +19,10 @@ bool trf_pmc_place_library(const struct trf_pmc_placement *placement, struct trf
 bool trf_pmc_place_kernel(const struct trf_pmc_placement *placement, struct trf_module *module,
 			  uint64_t start);
 
-/* A program and its rtld. @p address is the entry point; in C, rtld's base. Only C has @p bias. */
+/*
+ * Places a program and its loader, rtld. @p address is the entry point, but rtld's base in
+ * generation C (FreeBSD 14 and later), which alone has @p bias.
+ */
 bool trf_pmc_place_program(const struct trf_pmc_placement *placement,
 			   enum trf_pmc_generation generation, struct trf_module *program,
 			   uint64_t address, uint64_t bias);

@@ -63,14 +63,14 @@ enum trf_pmc_generation { TRF_PMC_A, TRF_PMC_B, TRF_PMC_C };
 struct trf_pmc_dialect {
 	enum trf_pmc_generation generation;
 	bool is_big_endian;
-	bool knows_word; /* The log does not state it, so records show it. */
+	bool knows_word; /* The size of an address is not stated, but learnt from records. */
 	uint8_t word;	 /* The size of an address. */
 };
 
 struct trf_pmc_record {
 	unsigned type; /* enum trf_pmc_type, or another that is not known. */
 	size_t offset, size;
-	uint64_t time; /* Nanoseconds in A; otherwise cycles. */
+	uint64_t time; /* Nanoseconds in generation A; otherwise cycles. */
 	struct trf_reader body;
 };
 
@@ -82,7 +82,7 @@ struct trf_pmc_fields {
 };
 
 struct trf_pmc_sample {
-	int32_t pid, tid; /* The tid is -1 in A. */
+	int32_t pid, tid; /* The tid is -1 in generation A. */
 	uint32_t id, cpu;
 	bool is_user;
 	struct trf_reader addresses; /* Innermost first. */

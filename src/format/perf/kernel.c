@@ -223,7 +223,7 @@ bool trf_perf_kernel_finish(struct trf_perf_kernel *kernel, bool needs_code)
 				      .module = open_kernel(kernel, &files, needs_code)};
 	if (!patches.space || !patches.module)
 		return false;
-	/* Last of all, so that the user's own files come first. */
+	/* The kernel is searched last, so that the user's own files come first. */
 	patches.space->shared = NULL;
 	trace->shared_space.shared = patches.space;
 

@@ -159,7 +159,9 @@ static void write_slowest(struct report *report)
 	}
 }
 
-/* From 0 to 1, 2, 5, 10 and so on, in nanoseconds if there is a time. 2^64 seconds need 85. */
+/*
+ * Bins end at 1, 2, 5, 10 and so on, in nanoseconds if there is a time. 2^64 seconds need 85 bins.
+ */
 struct histogram {
 	struct {
 		double from_ticks, to_ticks;

@@ -10,8 +10,8 @@
 
 struct trf_tree_call {
 	struct trf_call_event entry;
-	const struct trf_thread *thread; /* Whose id the entry has. */
-	uint64_t segment_id;		 /* Where its own code last took over. */
+	const struct trf_thread *thread; /* The thread that the entry's id belongs to. */
+	uint64_t segment_id;		 /* The id at which its own code last began or resumed. */
 	uint64_t code_before;		 /* One past its caller's last instruction before it. */
 	bool has_segments, has_prefix;
 };

@@ -5,7 +5,7 @@
 
 enum { ID_WIDTH = 11, DURATION_WIDTH = 13, MAX_INDENT = 64 };
 
-/* Leaves room for what is @p size wide to end a column. A store of fixed size needs no call. */
+/* Right-aligns @p size characters in @p width. A memset() of fixed size is inlined. */
 static inline void pad(struct trf_out *out, size_t size, size_t width)
 {
 	memset(trf_out_room(out, 32), ' ', 32);

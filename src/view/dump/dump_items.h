@@ -15,7 +15,7 @@ struct trf_dump {
 	uint64_t context;
 	bool follows_error, is_merged;
 
-	/* The start of a line, up to the last two digits of ids in this hundred. */
+	/* Ids in one hundred share the start of their lines, so that is kept in `lead`. */
 	uint64_t hundreds;
 	char lead[32];
 	size_t lead_size;

@@ -277,7 +277,7 @@ const struct trf_listed *trf_listing_get(struct trf_listing *listing, struct trf
 	/* 32 and 16-bit code gets keys that are not canonical addresses. */
 	uint64_t key = instruction->value ^ (uint64_t)(instruction->code & 48) << 56;
 
-	/* Processes take turns, so other layouts' text is kept until there is much of it. */
+	/* Processes alternate, so the text for other layouts is kept until there is much of it. */
 	if (!trf_layout_equal(layout, listing->layout) &&
 	    trf_out_size(&listing->text) > MOST_KEPT_BYTES) {
 		trf_map_free(&listing->index);

@@ -4,7 +4,7 @@
 
 #define UNKNOWN "???"
 
-/* A name is spelt once, with a number that then stands for it. Each of these has its own. */
+/* Callgrind spells a name once, and then gives its number. Objects and files are numbered apart. */
 static const char OBJECT[] = "object", SOURCE[] = "file";
 
 struct callgrind {
@@ -15,8 +15,8 @@ struct callgrind {
 	struct trf_description *starts; /* By vertex. */
 	bool *is_named;			/* By vertex. */
 	const struct trf_spot **sites;	/* By edge: the one instruction that made all its calls. */
-	struct trf_profile *texts;	/* Only to number them. */
-	const char *file;		/* Of the lines that follow. */
+	struct trf_profile *texts; /* Not for costs: its table of functions numbers these names. */
+	const char *file;	   /* Of the lines that follow. */
 };
 
 static void write_name(struct trf_out *out, const char *key, uint32_t number, const char *new_name)
@@ -90,7 +90,7 @@ static bool write_call(struct callgrind *file, uint32_t index)
 	    !write_function(file, (const char *[]){"cob", "cfi", "cfn"}, edge->callee))
 		return false;
 
-	/* Readers take the cost of no calls for the caller's own. */
+	/* Readers would take the cost of 0 calls for the caller's own, so write at least 1. */
 	trf_out_format(&file->export->out, "calls=%" PRIu64 " 0x%" PRIx64 " %" PRIu32 "\n",
 		       TRF_MAX(edge->costs.calls, 1), target->vaddr, target->source.line);
 	write_cost(&file->export->out, &place, edge->costs.inclusive);

@@ -3,7 +3,7 @@
 #include "view/export/export.h"
 #include "view/names_text.h"
 
-enum { COUNT_DIGITS = 8 }; /* That there is room for. */
+enum { COUNT_DIGITS = 8 }; /* The width of the column of counts. */
 
 /* Frames that wait to be written, the next one last. */
 struct level {

@@ -14,7 +14,7 @@ static void put_upright(struct trf_report *report, uint64_t *sizes)
 {
 	size_t count = report->profile->paths.nodes.count;
 	uint64_t threshold = trf_report_fit(sizes + 1, count - 1, UPRIGHT_FRAMES), written = 0;
-	uint64_t *places = sizes; /* Each size is replaced once it has been read. */
+	uint64_t *places = sizes; /* The array is reused: a path's place replaces its size. */
 
 	trf_json_put_number(&report->json, "threshold", threshold);
 	trf_json_begin(&report->json, "frames", '[');

@@ -1,3 +1,4 @@
+/* Assembling the HTML report: the sections' JSON inside the fixed page. */
 #include "view/html/report.h"
 
 #include "base/options.h"

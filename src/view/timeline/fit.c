@@ -7,11 +7,11 @@
 /* Durations are binned by their highest five bits, so a threshold is within 7% of the best. */
 enum { FINE_BITS = 4, BINS = (65 - FINE_BITS) << FINE_BITS };
 
-/* No format takes more for these, besides their texts. */
+/* No format takes more bytes for these parts of a file, besides their texts. */
 enum { FILE_SIZE = 1024, THREAD_SIZE = 800, STRAND_SIZE = 200, NAME_SIZE = 32 };
 enum { MARK_SIZE = 160, ARGUMENT_SIZE = 48 };
 
-/* And none takes less for a call. */
+/* No format takes fewer bytes for a call. */
 enum { LEAST_CALL_SIZE = 24 };
 
 /* Marks are thinned only where they would take more than this part of the file. */
@@ -27,7 +27,7 @@ struct open_call {
 	uint64_t time, argument_bytes;
 };
 
-/* A thread's calls. The size is that of its first. */
+/* The range and count of one thread's calls. call_size is the bytes that its first call takes. */
 struct part {
 	int64_t tid;
 	uint64_t from_id, to_id, calls, call_size;
@@ -94,7 +94,7 @@ static bool measure_entry(struct trf_timeline *timeline, struct fit *fit,
 	return TRF_PUSH(&fit->stack, (struct open_call){entry->ticks, 0});
 }
 
-/* They are among the calls that are left out, so only their number matters. */
+/* Calls that the sieve held back are too short to be shown, so only their number matters. */
 static void count_sifted(struct fit *fit, uint64_t count)
 {
 	fit->calls->count += count;
@@ -188,10 +188,7 @@ static bool measure(struct trf_timeline *timeline, void *context,
 	}
 	if (timeline->calls->thread == timeline->thread)
 		fit->part.to_id = events[count - 1].id;
-	/*
-	 * The longest bin that does not fit by now will not fit at the end, so nor will those
-	 * below.
-	 */
+	/* Calls that are too short to fit already will not fit later, so stop reading those. */
 	if ((fit->unchecked += count) >= CHECK_EVERY) {
 		uint64_t threshold = cut_to(fit->calls, fit->max_bytes).threshold;
 
@@ -201,8 +198,7 @@ static bool measure(struct trf_timeline *timeline, void *context,
 	return has_memory;
 }
 
-/* Suggests a range to export in full: about as much of the busiest thread's start as fills half of
- * the size. */
+/* Suggests a range to export in full: the busiest thread's start, up to half of the size. */
 static void write_remedy(struct trf_out *out, const struct trf_timeline *timeline,
 			 const struct fit *fit)
 {

@@ -39,7 +39,8 @@ enum track { NOTICE_TRACK = 1, THREAD_TRACK, FREQUENCY_TRACK, PROCESS_TRACK, TRA
 enum { PLAIN_PACKET_SIZE = 64 };
 
 struct perfetto {
-	struct trf_out packet, message, inner, text; /* Each goes into the one before. */
+	/* Nested messages: each is put into the one before it. */
+	struct trf_out packet, message, inner, text;
 	uint32_t sequence, name_count;
 	bool has_frequency;
 };
@@ -197,7 +198,7 @@ static void enter(struct trf_timeline *timeline, const struct trf_call_event *en
 	struct perfetto *file = timeline->state;
 	struct trf_timeline_name *name = &timeline->names.items[entry->function];
 
-	/* The stream's numbers depend on which core came to a binary first. */
+	/* Names are numbered in order of use, as functions' numbers vary from run to run. */
 	if (!name->number)
 		name->number = ++file->name_count;
 

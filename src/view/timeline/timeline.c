@@ -1,3 +1,4 @@
+/* Reading each thread's calls, and passing those that last long enough to a timeline format. */
 #include "view/timeline/timeline.h"
 
 #include "query/calls/calls_pass.h"
@@ -110,7 +111,7 @@ void trf_timeline_sift_below(struct trf_timeline *timeline, uint64_t duration)
 {
 	double scale = timeline->clock.is_time ? timeline->clock.ns_per_tick : 0;
 
-	/* Each end of a call is rounded to the axis on its own. */
+	/* Leave a margin, as rounding the two ends of a call can make it 2 units longer. */
 	duration -= TRF_MIN(duration, 2);
 	timeline->sieve.below_ticks =
 		scale > 0 ? (uint64_t)TRF_MIN((double)duration / scale, 0x1p62) : duration;
@@ -226,7 +227,7 @@ static bool drain(struct trf_timeline *timeline, struct queue *queue, uint64_t n
 	return true;
 }
 
-/* The marks inside it stay. */
+/* Takes the last entry and its arguments out of the queue. The marks after them stay. */
 static void drop_last_call(struct queue *queue)
 {
 	struct trf_call_event *events = queue->events.items;

@@ -73,7 +73,7 @@ enum trf_status trf_timeline_write(struct trf_export *export,
 				   const struct trf_timeline_format *format, void *state,
 				   struct trf_error *error);
 
-/* The rest is for the two passes. */
+/* The rest is shared by the pass that measures, in fit.c, and the pass that writes. */
 
 /* Returns false if memory ran out. After the last events of a thread, @p count is 0. */
 typedef bool trf_timeline_taker(struct trf_timeline *timeline, void *context,

@@ -256,7 +256,7 @@ static bool list_instructions(struct code *code)
 	TRF_EACH(spot, &code->spots) {
 		if (!trf_describe_vaddr(code->module, spot->vaddr, &place))
 			return false;
-		/* A clone or a piece shows its symbol. */
+		/* A clone or a fragment shows its symbol. */
 		if (place.name && place.symbol != symbol &&
 		    (symbol || strcmp(place.name, subject) != 0) &&
 		    !add_title_row(code, place.name, ":", 0))

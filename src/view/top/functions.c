@@ -90,7 +90,7 @@ const struct trf_top_view_kind trf_top_flat = {
 	"%SELF %INCL         SELF    INCLUSIVE IMAGE                FUNCTION", 5, arrange_flat,
 	spell_flat};
 
-/* A caller's `first` is the row that it belongs to. */
+/* Adds up each row's self cost by caller. A caller's `first` is the index of its row. */
 static bool add_up_callers(struct trf_top *top, const uint32_t *rows, struct trf_map *index)
 {
 	const struct trf_node *nodes = top->profile->paths.nodes.items;
@@ -194,7 +194,9 @@ static bool find_relatives(struct trf_top *top, uint32_t *callee_of_path, uint64
 	uint32_t subject = top->subject;
 	uint64_t total = 0;
 
-	/* The callee is 1 + its number: the subject's for its own cost, and 0 outside it. */
+	/*
+	 * callee_of_path is 1 + the function that the subject called, or the subject itself; or 0.
+	 */
 	for (uint32_t path = 1; path < top->profile->paths.nodes.count; path++) {
 		struct trf_node node = nodes[path];
 		uint32_t callee = callee_of_path[node.parent];

@@ -51,7 +51,7 @@ static enum trf_status arrange(struct trf_top *top, struct trf_error *error)
 		if (&top->profile->metrics.items[block->metric] != top->weights.metric ||
 		    !trf_filter_has_thread(&top->filter, block->pid, block->tid))
 			continue;
-		/* A zoom has taken the costs from the paths that it leaves out. */
+		/* Paths outside the zoom have had their weights set to 0. */
 		TRF_EACH(cost, &block->costs)
 			entry.cost += top->weights.self[cost->path] ? cost->value : 0;
 		if (entry.cost && !TRF_PUSH(&top->entries, entry))

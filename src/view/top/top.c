@@ -37,7 +37,7 @@ enum trf_status trf_top_open(const struct trf_profile *profile, struct trf_top *
 	TRF_REQUIRE(profile, error);
 
 	struct trf_top *top = calloc(1, sizeof(*top));
-	/* It is found now, so that no later key has to wait for it. */
+	/* This is found now, so that changing views on a screen does not have to wait for it. */
 	if (!top || !(top->outermost = trf_paths_outermost(profile))) {
 		free(top);
 		return trf_no_memory(error);

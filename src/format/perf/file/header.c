@@ -33,7 +33,8 @@ static uint64_t read_bit_fields(struct trf_reader *reader)
 	return reader->is_big_endian ? reversed : word;
 }
 
-struct trf_perf_event trf_perf_event_read(struct trf_reader *reader)
+/* Reads a perf_event_attr of any size, and steps over it. */
+static struct trf_perf_event read_event(struct trf_reader *reader)
 {
 	struct trf_perf_event event = {.type = trf_read_uint(reader, 4)};
 	uint64_t size = trf_read_uint(reader, 4);
@@ -93,7 +94,7 @@ static enum trf_status read_events(struct trf_perf_header *header, struct trf_re
 		uint64_t offset = table.data + table.offset - file->data;
 		struct trf_reader attr = trf_reader_take(&table, entry_size - SECTION_SIZE);
 		struct trf_reader ids = read_section(*file, &table);
-		struct trf_perf_event event = trf_perf_event_read(&attr);
+		struct trf_perf_event event = read_event(&attr);
 
 		id_bytes += ids.size;
 		if (attr.overrun || ids.overrun || id_bytes > file->size)
@@ -186,7 +187,7 @@ bool trf_perf_header_take(struct trf_perf_header *header, const struct trf_perf_
 	bool ok = true;
 
 	if (record->type == TRF_PERF_ATTR) {
-		struct trf_perf_event event = trf_perf_event_read(&body);
+		struct trf_perf_event event = read_event(&body);
 
 		ok = body.overrun || add_event(header, event, body);
 	} else if (record->type == TRF_PERF_FEATURE) {

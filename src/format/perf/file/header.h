@@ -66,7 +66,4 @@ bool trf_perf_header_take(struct trf_perf_header *header, const struct trf_perf_
 /* Whether any event has all of @p flags. */
 bool trf_perf_header_has_flags(const struct trf_perf_header *header, uint64_t flags);
 
-/* Reads a perf_event_attr of any size, and steps over it. */
-struct trf_perf_event trf_perf_event_read(struct trf_reader *reader);
-
 #endif

@@ -1,7 +1,8 @@
 /*
- * A map has no times, and names an address again when the runtime reuses it. But its lines are in
- * order of time, as the loads are, so it is enough to know how many have been written. A line
- * has been once there is code that only it can name, or once what ran under an earlier one changes.
+ * A perf map has no times, and names an address again when the runtime reuses it. But its lines are
+ * in order of time, as the loads are, so it is enough to know how many lines had been written at
+ * each load. A line counts as written once a load has code that only that line can name, or once
+ * the code that an earlier line named changes.
  */
 #include "format/perf/jit/load_names.h"
 
@@ -10,7 +11,10 @@
 
 #include <string.h>
 
-/* Lines count from 1. In the spaces a line's number is its time, and the top half of its offset. */
+/*
+ * The lines, numbered from 1, are put into address spaces as mappings. Each line's number serves as
+ * its time, and as the top half of its file offset, so that a look-up gives the number.
+ */
 struct namer {
 	struct trf_module *module;
 	struct trf_names lines;
@@ -24,7 +28,7 @@ struct namer {
 };
 
 /* A part of a load that no line starts or ends within. */
-struct piece {
+struct span {
 	uint64_t address, size, file_offset;
 };
 
@@ -48,56 +52,56 @@ static bool lay_out(struct namer *namer, struct trf_space *space)
 	return trf_space_seal(space);
 }
 
-/* The offset of the piece's start in @p space, or 0. The piece is cut to what holds that start. */
-static uint64_t look_up(const struct trf_space *space, uint64_t time, struct piece *piece)
+/* The offset of the span's start in @p space, or 0. The span is cut to what holds that start. */
+static uint64_t look_up(const struct trf_space *space, uint64_t time, struct span *span)
 {
 	const struct trf_mapping *mapping =
-		trf_layout_find(trf_space_layout(space, time, &(uint64_t){0}), piece->address);
+		trf_layout_find(trf_space_layout(space, time, &(uint64_t){0}), span->address);
 
 	if (!mapping)
 		return 0;
-	piece->size = TRF_MIN(piece->size, mapping->end - piece->address);
+	span->size = TRF_MIN(span->size, mapping->end - span->address);
 	return space->modules->images.items[mapping->image].file_offset +
-	       (piece->address - mapping->start);
+	       (span->address - mapping->start);
 }
 
-static bool has_changed(const struct namer *namer, size_t line, struct piece piece)
+static bool has_changed(const struct namer *namer, size_t line, struct span span)
 {
 	const uint8_t *bytes = namer->module->binary.file.data;
-	uint64_t old = look_up(&namer->loaded, 0, &piece);
+	uint64_t old = look_up(&namer->loaded, 0, &span);
 
 	return namer->first_load[line] && old >= namer->first_load[line] &&
-	       memcmp(bytes + old, bytes + piece.file_offset, piece.size) != 0;
+	       memcmp(bytes + old, bytes + span.file_offset, span.size) != 0;
 }
 
 /* A load may be a whole page, with room for code to come. */
-static bool is_filler(const struct namer *namer, struct piece piece)
+static bool is_filler(const struct namer *namer, struct span span)
 {
-	const uint8_t *bytes = namer->module->binary.file.data + piece.file_offset;
+	const uint8_t *bytes = namer->module->binary.file.data + span.file_offset;
 
-	return !memcmp(bytes, bytes + 1, piece.size - 1);
+	return !memcmp(bytes, bytes + 1, span.size - 1);
 }
 
-/* Returns 0 if there is none. */
-static size_t find_line(struct namer *namer, struct piece *piece)
+/* The number of the line that names @p span, or 0. Cuts it short where another line takes over. */
+static size_t find_line(struct namer *namer, struct span *span)
 {
 	const struct trf_space *forwards = &namer->forwards;
-	size_t before = TRF_COUNT_UP_TO(&forwards->nodes, address, piece->address);
+	size_t before = TRF_COUNT_UP_TO(&forwards->nodes, address, span->address);
 
 	if (before < forwards->nodes.count)
-		piece->size = TRF_MIN(piece->size,
-				      forwards->nodes.items[before].address - piece->address);
+		span->size =
+			TRF_MIN(span->size, forwards->nodes.items[before].address - span->address);
 
-	size_t line = look_up(forwards, namer->written, piece) >> 32;
+	size_t line = look_up(forwards, namer->written, span) >> 32;
 	if (!namer->first_load)
 		return line;
 
 	size_t next =
-		look_up(&namer->backwards, namer->lines.all.count - namer->written, piece) >> 32;
-	if (next > namer->written && (!line || has_changed(namer, line, *piece)))
+		look_up(&namer->backwards, namer->lines.all.count - namer->written, span) >> 32;
+	if (next > namer->written && (!line || has_changed(namer, line, *span)))
 		line = next;
-	if (!is_filler(namer, *piece) && !namer->first_load[line]) {
-		namer->first_load[line] = piece->file_offset;
+	if (!is_filler(namer, *span) && !namer->first_load[line]) {
+		namer->first_load[line] = span->file_offset;
 		namer->written = TRF_MAX(namer->written, line);
 	}
 	return line;
@@ -111,18 +115,18 @@ static bool name_load(struct namer *namer, const struct trf_jit_load *load)
 		return trf_names_add(names, load->file_offset, load->size, load->name,
 				     strlen(load->name));
 	for (uint64_t done = 0; done < load->size;) {
-		struct piece piece = {load->address + done, load->size - done,
-				      load->file_offset + done};
-		size_t number = find_line(namer, &piece);
+		struct span span = {load->address + done, load->size - done,
+				    load->file_offset + done};
+		size_t number = find_line(namer, &span);
 		const struct trf_name *line = number ? line_at(namer, number) : NULL;
 
-		if (line ? !TRF_PUSH(&names->all, (struct trf_name){piece.file_offset, piece.size,
+		if (line ? !TRF_PUSH(&names->all, (struct trf_name){span.file_offset, span.size,
 								    line->text_offset,
-								    line->vaddr != piece.address})
-			 : !trf_names_add(names, piece.file_offset, piece.size, load->name,
+								    line->vaddr != span.address})
+			 : !trf_names_add(names, span.file_offset, span.size, load->name,
 					  strlen(load->name)))
 			return false;
-		done += piece.size;
+		done += span.size;
 	}
 	return !namer->first_load || trf_space_map(&namer->loaded, 0, load->address, load->size,
 						   namer->module, load->file_offset);
@@ -149,7 +153,7 @@ static bool read_map(struct namer *namer, const char *path, const struct trf_jit
 	if (!read_lines(&namer->lines, path, runtimes) || !lay_out(namer, &namer->forwards))
 		return false;
 
-	/* A line names many pieces, which all point to its one text. */
+	/* A line names many spans, which all point to its one text. */
 	namer->module->names.text = namer->lines.text;
 	namer->lines.text = (__typeof__(namer->lines.text)){0};
 	return !namer->forwards.changes.count ||

@@ -7,7 +7,8 @@
 
 struct trf_perf_cpu {
 	struct trf_switches switches;
-	struct trf_thread *idle, *unknown; /* Its own, since they run on many CPUs at once. */
+	/* Each CPU has its own, as these run on many CPUs at once. */
+	struct trf_thread *idle, *unknown;
 };
 
 /* Set the machine in a zeroed one. NULL and false mean that memory ran out. */

@@ -67,7 +67,7 @@ static bool push_recorded(struct chain *chain, bool stops_in_user)
 		    (stops_in_user && context == CONTEXT_USER && chain->has_user_frame))
 			break;
 
-		/* The first stands for the sample's own address, which can be more precise. */
+		/* A chain's first entry repeats the sample's address, which can be more precise. */
 		bool is_own =
 			is_first && (context == chain->context || address == chain->sample->ip);
 		if (!is_own && address && !push(chain, context, address, is_return))

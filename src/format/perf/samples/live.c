@@ -253,7 +253,7 @@ static enum trf_status read_records(struct stream *stream, struct trf_reader *by
 	stream->offset += bytes->offset;
 	is_last |= next != TRF_PERF_END && next != TRF_PERF_CUT && next != TRF_PERF_CUT_TAIL;
 
-	/* After a pause, nothing older is on its way. */
+	/* If no record has come since last time, no older one is on its way. */
 	bool takes_all =
 		is_last || bytes->offset == first || stream->copies.count > MOST_WAITING_BYTES;
 	if (next == TRF_PERF_NO_MEMORY ||
