@@ -65,7 +65,9 @@ static enum trf_status write_view(struct request *request, struct trf_trace *tra
 {
 	FILE *stream;
 	enum trf_status status =
-		trf_trace_format(trace) ? check_choice(request, trace, error) : TRF_OK;
+		trf_trace_thread_count(trace) || trf_trace_has_stream(trace, TRF_STREAM_PATHS)
+			? check_choice(request, trace, error)
+			: TRF_OK;
 
 	if (status == TRF_OK)
 		status = open_output(request, trace, &stream, error);

@@ -1,24 +1,23 @@
 #include "base/parallel.h"
 
-#include "base/vector.h"
-
-#include <pthread.h>
 #include <sched.h>
 
 enum { TASKS_AHEAD_PER_WORKER = 4, MAX_WORKERS = 1024 };
 
-struct pool {
+/* All of it is guarded by the pool's lock. */
+struct trf_running_tasks {
 	const struct trf_tasks *tasks;
-	pthread_mutex_t lock;
-	pthread_cond_t joined_one;
+	struct trf_running_tasks *next;
 	size_t started, joined;
-	unsigned workers;
+	unsigned helpers, most_working;
 	bool *finished;
+	bool is_taken[MAX_WORKERS]; /* By worker. The caller is worker 0. */
 	bool joining, stopped, is_called_off;
 };
 
-unsigned trf_worker_count(unsigned jobs, size_t tasks)
+unsigned trf_worker_count(const struct trf_pool *pool, size_t tasks)
 {
+	unsigned jobs = pool->jobs;
 	cpu_set_t cpus;
 
 	if (!jobs)
@@ -27,77 +26,139 @@ unsigned trf_worker_count(unsigned jobs, size_t tasks)
 	return tasks ? TRF_MIN(jobs, tasks) : 1;
 }
 
-/* Whoever finishes the oldest task joins, so no thread sits waiting to. */
-static void join_finished(struct pool *pool)
+static bool has_task_ready(const struct trf_running_tasks *run)
 {
-	const struct trf_tasks *tasks = pool->tasks;
+	const struct trf_tasks *tasks = run->tasks;
+	size_t ahead = tasks->ahead ? tasks->ahead : TASKS_AHEAD_PER_WORKER;
 
-	if (pool->joining)
+	return !run->stopped &&
+	       run->started < TRF_MIN(tasks->count, run->joined + ahead * tasks->workers);
+}
+
+/* Whoever finishes the oldest task joins, so no thread sits waiting to. */
+static void join_finished(struct trf_pool *pool, struct trf_running_tasks *run)
+{
+	const struct trf_tasks *tasks = run->tasks;
+
+	if (run->joining)
 		return;
-	pool->joining = true;
-	while (!pool->stopped && pool->joined < tasks->count && pool->finished[pool->joined]) {
-		size_t task = pool->joined;
+	run->joining = true;
+	while (!run->stopped && run->joined < tasks->count && run->finished[run->joined]) {
+		size_t task = run->joined;
 
 		pthread_mutex_unlock(&pool->lock);
 		bool joined = tasks->join(tasks->context, task);
 		bool goes_on = trf_stage_report(tasks->progress, task + 1, tasks->count);
 		pthread_mutex_lock(&pool->lock);
-		pool->stopped |= !joined || !goes_on;
-		pool->is_called_off |= !goes_on;
-		pool->joined++;
-		pthread_cond_broadcast(&pool->joined_one);
+		run->stopped |= !joined || !goes_on;
+		run->is_called_off |= !goes_on;
+		run->joined++;
+		pthread_cond_broadcast(&pool->changed);
 	}
-	pool->joining = false;
+	run->joining = false;
 }
 
-static void *serve(void *argument)
+static void do_task(struct trf_pool *pool, struct trf_running_tasks *run, unsigned worker)
 {
-	struct pool *pool = argument;
-	const struct trf_tasks *tasks = pool->tasks;
+	size_t task = run->started++;
 
-	size_t ahead = tasks->ahead ? tasks->ahead : TASKS_AHEAD_PER_WORKER;
+	pool->working++;
+	pthread_mutex_unlock(&pool->lock);
+	bool worked = run->tasks->work(run->tasks->context, worker, task);
+	pthread_mutex_lock(&pool->lock);
+	run->stopped |= !worked;
+	run->finished[task] = true;
+	join_finished(pool, run);
+	pool->working--;
+	pthread_cond_broadcast(&pool->changed);
+}
+
+static struct trf_running_tasks *least_helped(const struct trf_pool *pool)
+{
+	struct trf_running_tasks *best = NULL;
+
+	for (struct trf_running_tasks *run = pool->running; run; run = run->next)
+		if (pool->working < run->most_working && has_task_ready(run) &&
+		    run->helpers + 1 < run->tasks->workers &&
+		    (!best || run->helpers < best->helpers))
+			best = run;
+	return best;
+}
+
+static void *help(void *argument)
+{
+	struct trf_pool *pool = argument;
+	unsigned worker =
+		1; /* Kept if it can be, as that worker's memory is in this core's cache. */
 
 	pthread_mutex_lock(&pool->lock);
-	unsigned worker = pool->workers++;
-	while (!pool->stopped && pool->started < tasks->count) {
-		if (pool->started >= pool->joined + ahead * tasks->workers) {
-			pthread_cond_wait(&pool->joined_one, &pool->lock);
+	while (pool->running) {
+		struct trf_running_tasks *run = least_helped(pool);
+
+		if (!run) {
+			pthread_cond_wait(&pool->changed, &pool->lock);
 			continue;
 		}
-		size_t task = pool->started++;
-
-		pthread_mutex_unlock(&pool->lock);
-		bool worked = tasks->work(tasks->context, worker, task);
-		pthread_mutex_lock(&pool->lock);
-		pool->stopped |= !worked;
-		pool->finished[task] = true;
-		join_finished(pool);
+		while (worker >= run->tasks->workers || run->is_taken[worker])
+			worker = worker + 1 < run->tasks->workers ? worker + 1 : 1;
+		run->helpers++;
+		run->is_taken[worker] = true;
+		do_task(pool, run, worker);
+		run->is_taken[worker] = false;
+		run->helpers--;
 	}
-	pthread_cond_broadcast(&pool->joined_one);
+	pool->helpers--;
+	pthread_cond_broadcast(&pool->changed);
 	pthread_mutex_unlock(&pool->lock);
 	return NULL;
 }
 
-enum trf_status trf_tasks_run(const struct trf_tasks *tasks)
+static void add_helpers(struct trf_pool *pool, unsigned most_working)
 {
-	struct pool pool = {
-		.tasks = tasks,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.joined_one = PTHREAD_COND_INITIALIZER,
-		.finished = calloc(tasks->count + 1, sizeof(bool)),
-	};
-	pthread_t threads[MAX_WORKERS];
-	unsigned helpers = 0;
+	unsigned wanted = 0;
 
-	if (!pool.finished)
-		return TRF_ERROR_MEMORY;
+	for (const struct trf_running_tasks *run = pool->running; run; run = run->next)
+		wanted += run->tasks->workers - 1;
 	/* A thread that cannot be started only costs speed. */
-	while (helpers + 1 < tasks->workers &&
-	       pthread_create(&threads[helpers], NULL, serve, &pool) == 0)
-		helpers++;
-	serve(&pool);
-	while (helpers)
-		pthread_join(threads[--helpers], NULL);
-	free(pool.finished);
-	return pool.is_called_off ? TRF_ERROR_STOPPED : pool.stopped ? TRF_ERROR_MEMORY : TRF_OK;
+	for (pthread_t thread; pool->helpers < TRF_MIN(wanted, most_working - 1) &&
+			       pthread_create(&thread, NULL, help, pool) == 0;
+	     pool->helpers++)
+		pthread_detach(thread);
+}
+
+enum trf_status trf_tasks_run(struct trf_pool *pool, const struct trf_tasks *tasks)
+{
+	struct trf_running_tasks run = {.tasks = tasks,
+					.most_working = trf_worker_count(pool, MAX_WORKERS),
+					.finished = calloc(tasks->count + 1, sizeof(bool))};
+	struct trf_running_tasks **place = &pool->running;
+
+	if (!run.finished)
+		return TRF_ERROR_MEMORY;
+	pthread_mutex_lock(&pool->lock);
+	run.next = pool->running;
+	pool->running = &run;
+	add_helpers(pool, run.most_working);
+	pthread_cond_broadcast(&pool->changed);
+	while (run.helpers || has_task_ready(&run)) {
+		if (has_task_ready(&run))
+			do_task(pool, &run, 0);
+		else
+			pthread_cond_wait(&pool->changed, &pool->lock);
+	}
+	while (*place != &run)
+		place = &(*place)->next;
+	*place = run.next;
+	pthread_cond_broadcast(&pool->changed);
+	pthread_mutex_unlock(&pool->lock);
+	free(run.finished);
+	return run.is_called_off ? TRF_ERROR_STOPPED : run.stopped ? TRF_ERROR_MEMORY : TRF_OK;
+}
+
+void trf_pool_free(struct trf_pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	while (pool->helpers)
+		pthread_cond_wait(&pool->changed, &pool->lock);
+	pthread_mutex_unlock(&pool->lock);
 }

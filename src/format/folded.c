@@ -1,8 +1,8 @@
 /* Folded stacks: lines of "outer;inner COUNT". They name no thread, binary or metric. */
 #include "format/foreign.h"
 #include "format/reading/format.h"
-#include "format/reading/text.h"
 #include "source/stored/stored.h"
+#include "source/text.h"
 
 #include <ctype.h>
 

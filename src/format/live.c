@@ -24,21 +24,20 @@ struct trf_live {
 	bool has_ended;
 };
 
-static enum trf_status addresses(struct trf_trace *trace, const struct trf_profile_options *options,
+static enum trf_status addresses(void *live, const struct trf_profile_options *options,
 				 trf_address_costs *costs, struct trf_error *error)
 {
-	return trf_collector_addresses(((struct trf_live *)trace->other_state)->collector, options,
-				       costs, error);
+	return trf_collector_addresses(((struct trf_live *)live)->collector, options, costs, error);
 }
 
 static enum trf_status prepare(struct trf_live *live, const char *name,
 			       const struct trf_open_options *options,
 			       const struct trf_profile_options *profile, struct trf_error *error)
 {
-	static const struct trf_streams streams = {.addresses = addresses};
+	static const struct trf_source_kind kind = {.addresses = addresses};
 	static const trf_counters no_counters;
 
-	live->trace = trf_trace_create(name);
+	live->trace = trf_trace_new(name);
 	live->collector =
 		live->trace ? trf_collector_create(live->trace, &no_counters, profile) : NULL;
 	if (!live->collector)
@@ -46,8 +45,7 @@ static enum trf_status prepare(struct trf_live *live, const char *name,
 	live->collector->keeps_addresses = true;
 	live->trace->format = "live";
 	live->trace->modules.wording = options->wording;
-	live->trace->other = &streams;
-	live->trace->other_state = live;
+	trf_trace_add_source(live->trace, &kind, live, 0);
 	live->trace->modules.takes_any_machine = true;
 	return trf_supply_code(live->trace, options, error);
 }

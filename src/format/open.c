@@ -46,32 +46,6 @@ static enum trf_status open_file(const char *path, struct trf_file *file, struct
 			TRF_KNOWN_INPUTS);
 }
 
-static enum trf_status check_buffers(struct trf_trace *trace, struct trf_error *error)
-{
-	size_t useless = 0, bytes = 0;
-
-	TRF_EACH(buffer, &trace->buffers) {
-		uint64_t begin = trf_pt_buffer_begin(buffer), end = trf_pt_buffer_end(buffer);
-		uint64_t psb = trf_pt_buffer_find_psb(buffer, begin, end);
-
-		useless += psb == end;
-		if (psb == end || trf_pt_buffer_has_flow_before(buffer, psb))
-			bytes += psb - begin;
-	}
-	if (trace->schedules.count && useless == trace->buffers.count)
-		return trf_fail(
-			error, TRF_ERROR_INPUT,
-			"%s: its %zu bytes of Intel PT have no PSB packet, so decoding has nowhere to start; record for longer, or with a larger buffer or a lower psb_period",
-			trace->path, bytes);
-	if (bytes &&
-	    !trf_trace_warn_of_loss(
-		    trace,
-		    "%s: %zu bytes of Intel PT are left out: no PSB packet comes before them",
-		    trace->path, bytes))
-		return trf_no_memory(error);
-	return TRF_OK;
-}
-
 const struct trf_format *trf_format_of(const struct trf_file *file)
 {
 	for (size_t i = 0; file->size && i < TRF_COUNT(formats); i++)
@@ -80,11 +54,11 @@ const struct trf_format *trf_format_of(const struct trf_file *file)
 	return NULL;
 }
 
-static void calibrate(struct trf_trace *trace, const struct trf_format *format)
+void trf_format_calibrate(struct trf_trace *trace, const struct trf_format *format)
 {
 	if (format->lacks_clock_settings)
 		trf_pt_calibrate(
-			&trace->config, trace->buffers.items, trace->buffers.count,
+			&trace->pt->config, trace->pt->buffers.items, trace->pt->buffers.count,
 			trace->timebase.multiplier ? 1e9 / trf_ns_per_tick(&trace->timebase) : 0);
 }
 
@@ -101,8 +75,8 @@ static enum trf_status read_input(struct trf_trace *trace, const struct trf_file
 	TRF_TRY(trf_supply_code(trace, options, error));
 	TRF_TRY(format->read(trace, file, NULL, error));
 	TRF_TRY(trf_supply_settings(trace, options, error));
-	TRF_TRY(check_buffers(trace, error));
-	calibrate(trace, format);
+	TRF_TRY(trf_pt_seal(trace, error));
+	trf_format_calibrate(trace, format);
 	return trf_trace_seal(trace) ? TRF_OK : trf_no_memory(error);
 }
 
@@ -111,8 +85,9 @@ static enum trf_status prepare_listing(struct trf_trace *trace, const struct trf
 				       struct trf_error *error)
 {
 	const struct trf_open_options without_code = {.pt = options->pt};
+	const struct trf_format *format = trf_format_of(file);
 
-	(void)file;
+	trace->format = (format ? format : &trf_raw_format)->name;
 	return trf_supply_settings(trace, &without_code, error);
 }
 
@@ -120,11 +95,21 @@ typedef enum trf_status opening_step(struct trf_trace *trace, const struct trf_f
 				     const struct trf_open_options *options,
 				     struct trf_error *error);
 
+struct trf_trace *trf_trace_new(const char *path)
+{
+	struct trf_trace *trace = trf_trace_create(path);
+
+	if (trace && trf_pt_add_source(trace))
+		return trace;
+	trf_trace_close(trace);
+	return NULL;
+}
+
 static enum trf_status adopt(opening_step *step, struct trf_file file,
 			     const struct trf_open_options *options, struct trf_trace **out,
 			     struct trf_error *error)
 {
-	struct trf_trace *trace = trf_trace_create(file.path);
+	struct trf_trace *trace = trf_trace_new(file.path);
 
 	if (!trace || !TRF_PUSH(&trace->files, file)) {
 		trf_file_close(&file);
@@ -132,9 +117,9 @@ static enum trf_status adopt(opening_step *step, struct trf_file file,
 		return trf_no_memory(error);
 	}
 
-	trace->jobs = options->jobs;
 	trace->modules.wording = options->wording;
-	trace->progress = options->progress;
+	trace->pool.jobs = options->jobs;
+	trace->monitor.progress = options->progress;
 
 	enum trf_status status = step(trace, &file, options, error);
 	if (status == TRF_OK)
@@ -175,54 +160,4 @@ enum trf_status trf_records_open(const char *path, const struct trf_open_options
 				 struct trf_trace **out, struct trf_error *error)
 {
 	return open_with(prepare_listing, path, options, out, error);
-}
-
-/* What has no mark of any kind may be PT whose PSB is missing. */
-static enum trf_status list(struct trf_trace *trace, struct trf_lister *lister,
-			    struct trf_error *error)
-{
-	const struct trf_file file = *trace->files.items;
-	const struct trf_format *format = trf_format_of(&file);
-
-	if (!format && !trf_is_unmarked_binary(&file))
-		return trf_refuse_foreign(&file, trace->modules.wording, error);
-	if (!format &&
-	    !trf_trace_warn(
-		    trace,
-		    "%s is in no known format and has no PSB packet; it is shown as Intel PT from its first byte, which may be wrong",
-		    file.path))
-		return trf_no_memory(error);
-	format = format ? format : &trf_raw_format;
-	trace->format = format->name;
-
-	/* Whatever was read before a failure is still shown. */
-	enum trf_status status = format->read(trace, &file, lister, error);
-	if (status == TRF_ERROR_MEMORY)
-		return status;
-	calibrate(trace, format);
-	trf_lister_put_packets(lister, trace);
-	return status;
-}
-
-enum trf_status trf_records_visit(struct trf_trace *trace, const struct trf_filter *filter,
-				  trf_record_visitor *visitor, void *context,
-				  struct trf_error *error)
-{
-	struct trf_lister lister = {.visitor = visitor, .context = context};
-
-	TRF_REQUIRE(trace && visitor, error);
-	TRF_TRY(trf_check_filter(filter, error));
-	if (trace->format)
-		return trf_fail(
-			error, TRF_ERROR_ARGUMENT,
-			"%s has been read already; open it with trf_records_open() for each listing",
-			trace->path);
-	if (filter)
-		lister.filter = *filter;
-	TRF_TRY(list(trace, &lister, error));
-	if (!lister.count &&
-	    (lister.filter.has_pid || lister.filter.has_tid || lister.filter.has_cpu))
-		return trf_fail(error, TRF_ERROR_NO_ITEM,
-				"%s has no record of that process, thread or CPU", trace->path);
-	return TRF_OK;
 }

@@ -20,8 +20,8 @@ static enum trf_status read_raw(struct trf_trace *trace, const struct trf_file *
 	struct trf_pt_part part = {.bytes = file->data, .size = file->size};
 
 	(void)lister; /* There are only packets. */
-	return schedule && trf_trace_add_part(trace, schedule, part, false) ? TRF_OK
-									    : trf_no_memory(error);
+	return schedule && trf_pt_add_part(trace, schedule, part, false) ? TRF_OK
+									 : trf_no_memory(error);
 }
 
 const struct trf_format trf_raw_format = {"raw-pt", NULL, recognises, read_raw, true, NULL};

@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "binary/space/locate.h"
+#include "source/pt/source.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -85,7 +86,7 @@ static enum trf_status place_if_unused(struct trf_trace *trace, struct trf_modul
 static enum trf_status apply(struct trf_trace *trace, const struct trf_pt_settings *settings,
 			     struct trf_error *error)
 {
-	struct trf_pt_config *config = &trace->config;
+	struct trf_pt_config *config = &trace->pt->config;
 
 	TRF_TRY(trf_check_reserved("trf_pt_settings", settings->reserved,
 				   sizeof(settings->reserved), error));

@@ -69,12 +69,13 @@ static bool expand(const struct trf_tally *tally, const struct trf_graph *graph,
 	return true;
 }
 
-enum trf_status trf_trace_address_counts(struct trf_trace *trace, const struct trf_filter *filter,
+enum trf_status trf_trace_address_counts(struct trf_trace *trace,
+					 const struct trf_profile_options *options,
 					 trf_address_counts *counts, struct trf_error *error)
 {
+	const struct trf_filter *filter = &options->filter;
 	bool *threads = calloc(trace->threads.count + 1, sizeof(*threads));
-	struct trf_tally tally = {
-		.choice = {threads, filter && filter->has_cpu, filter ? filter->cpu : 0}};
+	struct trf_tally tally = {.choice = {threads, filter->has_cpu, filter->cpu}};
 
 	if (!threads)
 		return trf_no_memory(error);
@@ -82,14 +83,14 @@ enum trf_status trf_trace_address_counts(struct trf_trace *trace, const struct t
 		threads[(*thread)->number] =
 			trf_filter_has_thread(filter, (*thread)->pid, (*thread)->tid);
 
-	pthread_mutex_lock(&trace->lock);
-	struct trf_sink sink = {.table = &trace->tables[TRF_BY_BRANCH], .tally = &tally};
+	struct trf_sink sink = {.monitor = trf_monitor_of(trace, options->monitor),
+				.tally = &tally};
+	struct trf_step_table *table = trf_pass_table(trace, sink.grain);
 	enum trf_status status = trf_pass_run(trace, &sink, error);
 	if (status == TRF_OK)
-		trf_tally_end(&tally, sink.table);
-	if (status == TRF_OK && !expand(&tally, &sink.table->graph, counts))
+		trf_tally_end(&tally, table);
+	if (status == TRF_OK && !expand(&tally, &table->graph, counts))
 		status = trf_no_memory(error);
-	pthread_mutex_unlock(&trace->lock);
 	trf_tally_free(&tally);
 	free(threads);
 	return status;

@@ -15,10 +15,10 @@ typedef TRF_VECTOR(struct trf_address_count) trf_address_counts;
 
 /*
  * Fills an empty vector, sorted by the module's path and then by vaddr; the caller frees its items.
- * @p filter may be NULL; its range is not applied. It takes the trace's lock, and costs a pass over
- * the trace.
+ * The filter's range is not applied. It costs a pass over the trace.
  */
-enum trf_status trf_trace_address_counts(struct trf_trace *trace, const struct trf_filter *filter,
+enum trf_status trf_trace_address_counts(struct trf_trace *trace,
+					 const struct trf_profile_options *options,
 					 trf_address_counts *counts, struct trf_error *error);
 
 #endif

@@ -1,8 +1,6 @@
 #include "index/pass.h"
 
 #include "base/heap.h"
-#include "base/options.h"
-#include "base/parallel.h"
 #include "index/index.h"
 #include "index/task.h"
 #include "recording/report.h"
@@ -265,9 +263,55 @@ static bool plan_loss(void *context, const struct trf_schedule *schedule,
 						   .tsc = tsc});
 }
 
+static int by_place(const void *left, const void *right)
+{
+	const struct trf_task *a = left, *b = right;
+
+	return a->buffer != b->buffer ? TRF_ORDER(a->buffer, b->buffer)
+				      : TRF_ORDER(a->from, b->from);
+}
+
+/* Each chunk's segment becomes a task, and then neighbours are put together. */
+static bool plan_ranges(struct pass *pass)
+{
+	size_t kept = 0;
+
+	TRF_EACH(range, pass->sink->ranges) {
+		const struct trf_index *index = &range->thread->index;
+
+		if (range->from_id >= range->to_id)
+			continue;
+		for (const struct trf_chunk *chunk = trf_index_find(index, range->from_id),
+					    *last = trf_index_find(index, range->to_id - 1);
+		     chunk <= last; chunk++) {
+			struct trf_pt_segment segment = chunk->segment;
+
+			if (segment.buffer &&
+			    !TRF_PUSH(&pass->tasks,
+				      (struct trf_task){segment.buffer, segment.offset,
+							.to = segment.offset + segment.size}))
+				return false;
+		}
+	}
+	TRF_SORT(&pass->tasks, by_place);
+	TRF_EACH(task, &pass->tasks) {
+		struct trf_task *last = &pass->tasks.items[kept - (kept > 0)];
+
+		if (kept && last->buffer == task->buffer && task->from <= last->to &&
+		    (task->to == last->to || task->to - last->from <= TASK_SIZE))
+			last->to = task->to;
+		else
+			pass->tasks.items[kept++] = *task;
+	}
+	pass->tasks.count = kept;
+	return true;
+}
+
 static bool plan(struct pass *pass)
 {
-	TRF_EACH(buffer, &pass->trace->buffers)
+	if (pass->sink->ranges)
+		return plan_ranges(pass);
+	TRF_EACH(buffer, &pass->trace->pt->buffers)
 		if (!plan_buffer(pass, buffer))
 			return false;
 	TRF_SORT(&pass->tasks, by_time);
@@ -295,20 +339,22 @@ static bool finish(struct pass *pass)
 			      is_last ? UINT64_MAX : seen->execution[1].start_tsc))
 			return false;
 	}
+	if (!pass->indexes)
+		return !pass->trace->modules.lacks_memory;
 	if (pass->cut_buffers &&
 	    !trf_trace_warn(pass->trace,
 			    "%s: a buffer of Intel PT ends inside a packet, at its offset %" PRIu64
 			    " (%" PRIu64 " such in all); what ran after that is missing",
 			    pass->trace->path, pass->first_cut_offset, pass->cut_buffers))
 		return false;
-	return pass->indexes ? trf_report_gaps(pass->trace) : !pass->trace->modules.lacks_memory;
+	return trf_report_gaps(pass->trace);
 }
 
 static bool run(struct pass *pass)
 {
 	const struct trf_sink *sink = pass->sink;
-	const struct trf_trace *trace = pass->trace;
-	struct trf_tasks tasks = {.progress = {&trace->progress, "decoding"},
+	struct trf_trace *trace = pass->trace;
+	struct trf_tasks tasks = {.progress = {sink->monitor, "decoding"},
 				  .context = pass,
 				  .work = work,
 				  .join = join};
@@ -317,7 +363,7 @@ static bool run(struct pass *pass)
 		return false;
 	tasks.count = pass->tasks.count;
 	tasks.workers = trf_worker_count(
-		trace->jobs, sink->tally ? TRF_MIN(tasks.count, TALLY_WORKERS) : tasks.count);
+		&trace->pool, sink->tally ? TRF_MIN(tasks.count, TALLY_WORKERS) : tasks.count);
 	pass->workers = calloc(tasks.workers, sizeof(*pass->workers));
 	if (!pass->workers)
 		return false;
@@ -332,10 +378,10 @@ static bool run(struct pass *pass)
 		pass->workers[i].sink = pass->sink;
 		pass->workers[i].has_threads = trace->threads.count > 1;
 		pass->workers[i].scan_flags =
-			trace->scan_flags | (sink->timed ? TRF_SCAN_TIMED : 0);
+			trace->pt->scan_flags | (sink->timed ? TRF_SCAN_TIMED : 0);
 	}
 
-	pass->status = tasks.workers ? trf_tasks_run(&tasks) : TRF_ERROR_MEMORY;
+	pass->status = tasks.workers ? trf_tasks_run(&trace->pool, &tasks) : TRF_ERROR_MEMORY;
 
 	bool finished = pass->status == TRF_OK && finish(pass);
 	for (unsigned i = 0; i < tasks.workers; i++) {
@@ -355,23 +401,42 @@ static void free_batches(trf_batches *batches, const struct trf_sink *sink)
 	free(batches->items);
 }
 
-enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sink,
-			     struct trf_error *error)
+/*
+ * Which runs are watched is fixed when they are made, so a pass that watches needs a new table. It
+ * may be the shared one if this pass builds the index, as no other runs meanwhile.
+ */
+static bool choose_table(struct trf_trace *trace, struct trf_sink *sink, bool indexes,
+			 struct trf_step_table *spare)
+{
+	sink->table = trf_pass_table(trace, sink->grain);
+	pthread_mutex_lock(&trace->pt->tables_lock);
+
+	bool has_memory = true, was_new = !sink->table->steps;
+	if (was_new)
+		has_memory = trf_step_table_init(sink->table, &trace->functions, sink->grain);
+	pthread_mutex_unlock(&trace->pt->tables_lock);
+	if (sink->watch && !(indexes && was_new)) {
+		sink->table = spare;
+		has_memory &= trf_step_table_init(spare, &trace->functions, sink->grain);
+	}
+	return has_memory;
+}
+
+static enum trf_status make_pass(struct trf_trace *trace, const struct trf_sink *sink, bool indexes,
+				 struct trf_error *error)
 {
 	struct trf_step_table *table = sink->table;
 	struct pass pass = {
 		.trace = trace,
 		.sink = sink,
-		.indexes = !trace->indexed_with,
+		.indexes = indexes,
 		.threads = calloc(trace->threads.count + 1, sizeof(*pass.threads)),
 	};
-	bool finished =
-		pass.threads &&
-		(table->steps || trf_step_table_init(table, &trace->functions, sink->grain));
 
 	if (sink->watch)
 		table->graph.watch = sink->watch;
-	finished = finished && run(&pass);
+
+	bool finished = pass.threads && run(&pass);
 	if (sink->watch)
 		table->graph.watch = NULL;
 	TRF_EACH(task, &pass.tasks)
@@ -382,10 +447,6 @@ enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sin
 	free(pass.waiters.items);
 	free(pass.tasks.items);
 	free(pass.threads);
-	if (pass.indexes && finished)
-		trace->indexed_with = table;
-	else if (pass.indexes)
-		trf_index_discard(trace);
 	if (table->graph.failure == TRF_ERROR_INPUT)
 		return trf_fail(
 			error, TRF_ERROR_INPUT,
@@ -395,18 +456,31 @@ enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sin
 	return finished ? TRF_OK : trf_no_memory(error);
 }
 
-enum trf_status trf_trace_decode(struct trf_trace *trace, struct trf_error *error)
+static void discard_index(void *trace)
 {
-	TRF_REQUIRE(trace, error);
+	trf_index_discard(trace);
+}
 
-	const struct trf_sink only_index = {.table = &trace->tables[TRF_BY_BRANCH]};
-	pthread_mutex_lock(&trace->lock);
-	enum trf_status status =
-		trace->indexed_with ? TRF_OK : trf_pass_run(trace, &only_index, error);
-	if (status == TRF_OK && trace->other && trace->other->decode && !trace->other_is_decoded) {
-		status = trace->other->decode(trace, error);
-		trace->other_is_decoded = status == TRF_OK;
-	}
-	pthread_mutex_unlock(&trace->lock);
+enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sink,
+			     struct trf_error *error)
+{
+	TRF_TRY(trf_once_begin(&trace->indexed, sink->monitor, error));
+
+	bool indexes = !trace->indexed.value;
+	if (!indexes && !sink->join && !sink->tally)
+		return TRF_OK;
+
+	struct trf_step_table spare = {0};
+	struct trf_sink own = *sink;
+	enum trf_status status = choose_table(trace, &own, indexes, &spare)
+					 ? make_pass(trace, &own, indexes, error)
+					 : trf_no_memory(error);
+	trf_step_table_free(&spare);
+	if (!indexes)
+		return status;
+	trace->pt->indexed_with = trf_pass_table(trace, sink->grain);
+	if (status != TRF_OK)
+		trf_index_discard(trace);
+	trf_once_end(&trace->indexed, status == TRF_OK ? trace : NULL, discard_index);
 	return status;
 }

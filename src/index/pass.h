@@ -1,11 +1,13 @@
 /*
  * A pass walks every segment of a trace, on all cores, and hands the results on in each thread's
- * order. The first pass over a trace also builds its index.
+ * order. The first pass over a trace also builds its index, and others wait for that. Later passes
+ * run side by side, and one over some ranges walks only their segments.
  */
 #ifndef TRF_INDEX_PASS_H
 #define TRF_INDEX_PASS_H
 
 #include "index/rings.h"
+#include "source/pt/source.h"
 #include "source/pt/walk/walker.h"
 
 /* The part of a segment that belongs to one execution under one view. */
@@ -37,9 +39,11 @@ struct trf_batch {
 /* What a pass does beside indexing. Any call may be NULL; each is false if memory ran out. */
 struct trf_sink {
 	void *context;
-	struct trf_step_table *table; /* Made if it is zeroed. */
+	struct trf_monitor *monitor;
 	enum trf_grain grain;
-	struct trf_watch *watch;	  /* Only for a table that is still to be made. */
+	struct trf_step_table *table; /* The pass sets this, in its own copy of the sink. */
+	const trf_ranges *ranges;     /* Of a trace that is indexed already; NULL is all of it. */
+	struct trf_watch *watch;
 	bool timed;			  /* Costs are TSC values. */
 	struct trf_tally *tally;	  /* The workers' counts are added to it. */
 	struct trf_resume_points *points; /* If set, the walkers add to it. */
@@ -58,7 +62,13 @@ struct trf_sink {
 	void (*free_digest)(void *digest);
 };
 
-/* With the trace's lock held. */
+/* The table that passes of this grain share. It is zeroed until the first of them begins. */
+static inline struct trf_step_table *trf_pass_table(struct trf_trace *trace, enum trf_grain grain)
+{
+	return &trace->pt->tables[grain];
+}
+
+/* A sink that asks for nothing makes a pass only if the index is still to be built. */
 enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sink,
 			     struct trf_error *error);
 

@@ -1,4 +1,5 @@
 #include "index/rings.h"
+#include "source/pt/source.h"
 
 /* An execution may be stretched back to the end of the one before, when the thread was elsewhere.
  */
@@ -59,10 +60,10 @@ static bool find_after(const struct trf_pt_buffer *buffer, trf_loss_taker *take,
 
 bool trf_rings_find_losses(const struct trf_trace *trace, trf_loss_taker *take, void *context)
 {
-	TRF_EACH(buffer, &trace->buffers) {
-		bool is_first =
-			buffer == trace->buffers.items || buffer[-1].schedule != buffer->schedule;
-		bool is_last = buffer == TRF_LAST(&trace->buffers) ||
+	TRF_EACH(buffer, &trace->pt->buffers) {
+		bool is_first = buffer == trace->pt->buffers.items ||
+				buffer[-1].schedule != buffer->schedule;
+		bool is_last = buffer == TRF_LAST(&trace->pt->buffers) ||
 			       buffer[1].schedule != buffer->schedule;
 
 		if ((is_first && !find_before(buffer, take, context)) ||

@@ -1,7 +1,5 @@
 #include "profile/call_graph.h"
 
-#include "recording/trace.h"
-
 #include <string.h>
 
 bool trf_call_graph_vertex(struct trf_call_graph *graph, const char *name, const char *image,
@@ -125,9 +123,6 @@ enum trf_status trf_call_graph_count(struct trf_call_graph *graph,
 
 	if (trf_profile_find_metric(profile, "calls", &metric, NULL) == TRF_OK)
 		TRF_TRY(add_counts(graph, profile, error));
-	if ((graph->has_calls && !times) || !trace || !trf_trace_has_calls(trace) || part->event ||
-	    trf_names_metric(part, "samples"))
-		return TRF_OK;
 	return trf_call_graph_read_calls(graph, trace, part, times, error);
 }
 

@@ -1,10 +1,10 @@
 #include "profile/merge.h"
 
+#include "base/filter.h"
 #include "base/options.h"
 #include "base/parallel.h"
 #include "binary/symbols/name.h"
 #include "profile/rows.h"
-#include "recording/trace.h"
 
 /* What the source's numbers become. */
 struct numbers {
@@ -278,15 +278,17 @@ static enum trf_status add_source(struct merger *merger, const struct trf_merge_
 	TRF_REQUIRE(merger->source.load, error);
 
 	size_t count = merger->source.count;
+	struct trf_pool pool = {.jobs = merger->source.jobs};
 	struct trf_tasks tasks = {.count = count,
-				  .workers = trf_worker_count(merger->source.jobs, count),
+				  .workers = trf_worker_count(&pool, count),
 				  .context = merger,
 				  .work = load,
 				  .join = join};
 	if (!(merger->loaded = calloc(count + 1, sizeof(*merger->loaded))))
 		return trf_no_memory(error);
 
-	enum trf_status status = trf_tasks_run(&tasks);
+	enum trf_status status = trf_tasks_run(&pool, &tasks);
+	trf_pool_free(&pool);
 	if (merger->status == TRF_OK)
 		merger->status = trf_explain(error, status);
 	for (size_t i = 0; i < count; i++) {

@@ -1,8 +1,8 @@
 #include "profile/profile.h"
 
+#include "base/filter.h"
 #include "base/options.h"
 #include "binary/symbols/nearest.h"
-#include "recording/trace.h"
 
 #include <stdio.h>
 

@@ -109,11 +109,6 @@ bool trf_profile_add_comment(struct trf_profile *profile, const char *mark, cons
 enum trf_status trf_profile_hand_over(struct trf_profile *profile, enum trf_status status,
 				      struct trf_profile **out);
 
-/* Time and calls, or the one asked for, from the threads' calls. Not with the trace's lock held. */
-enum trf_status trf_profile_from_calls(struct trf_trace *trace,
-				       const struct trf_profile_options *options,
-				       struct trf_profile **out, struct trf_error *error);
-
 /* A NULL @p name is the first. The error lists the metrics that there are. */
 enum trf_status trf_profile_find_metric(const struct trf_profile *profile, const char *name,
 					uint32_t *metric, struct trf_error *error);

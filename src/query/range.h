@@ -1,27 +1,21 @@
-/* From the points that users give, as ids or as times, to a thread's ids. */
+/* From the points that users give, as ids or as times, to the ranges that queries walk. */
 #ifndef TRF_QUERY_RANGE_H
 #define TRF_QUERY_RANGE_H
 
 #include "recording/trace.h"
 
-static inline bool trf_filter_has_range(const struct trf_filter *filter)
-{
-	return filter->from.kind != TRF_POINT_NONE || filter->to.kind != TRF_POINT_NONE;
-}
+/*
+ * The filter's range in one thread. Where there are items, it ends at the last of them at the
+ * latest. Here and below, @p monitor may be NULL.
+ */
+enum trf_status trf_range_of(struct trf_thread *thread, const struct trf_filter *filter,
+			     struct trf_monitor *monitor, struct trf_range *range,
+			     struct trf_error *error);
 
-static inline bool trf_filter_is_set(const struct trf_filter *filter)
-{
-	return filter->has_pid || filter->has_tid || filter->has_cpu ||
-	       trf_filter_has_range(filter);
-}
-
-/* The filter's range as [*from_id, *to_id). Not with the trace's lock held. */
-enum trf_status trf_filter_ids(const struct trf_filter *filter, struct trf_thread *thread,
-			       uint64_t *from_id, uint64_t *to_id, struct trf_error *error);
-
-/* The same as the ticks of the calls stream, with both ends included. */
-enum trf_status trf_filter_ticks(const struct trf_filter *filter, struct trf_thread *thread,
-				 uint64_t ticks[2], struct trf_error *error);
+/* Appends the range of each thread that the filter lets through. The caller frees the items. */
+enum trf_status trf_ranges_of(struct trf_trace *trace, const struct trf_filter *filter,
+			      struct trf_monitor *monitor, trf_ranges *ranges,
+			      struct trf_error *error);
 
 /* As trf_calls_open(), over the filter's range. */
 enum trf_status trf_calls_open_range(struct trf_thread *thread, const struct trf_filter *filter,

@@ -1,9 +1,8 @@
 /* What the public API tells of an open trace and its threads. */
-#include "base/options.h"
-#include "index/index.h"
 #include "recording/report.h"
 #include "recording/trace.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 const char *trf_trace_format(const struct trf_trace *trace)
@@ -18,7 +17,30 @@ bool trf_trace_is_emulated(const struct trf_trace *trace)
 
 static bool is_same_file(const struct trf_file *file, const struct stat *facts)
 {
-	return file->path && file->device == facts->st_dev && file->inode == facts->st_ino;
+	return file->inode && file->device == facts->st_dev && file->inode == facts->st_ino;
+}
+
+bool trf_trace_note_listed(struct trf_trace *trace, const struct trf_trace *listing)
+{
+	bool has_memory = true;
+
+	pthread_mutex_lock(&trace->listed_lock);
+	TRF_EACH(file, &listing->files)
+		has_memory &= TRF_PUSH(&trace->listed, (struct trf_file){.device = file->device,
+									 .inode = file->inode});
+	pthread_mutex_unlock(&trace->listed_lock);
+	return has_memory;
+}
+
+static bool is_listed(struct trf_trace *trace, const struct stat *facts)
+{
+	bool is_found = false;
+
+	pthread_mutex_lock(&trace->listed_lock);
+	TRF_EACH(file, &trace->listed)
+		is_found |= is_same_file(file, facts);
+	pthread_mutex_unlock(&trace->listed_lock);
+	return is_found;
 }
 
 bool trf_trace_reads_file(const struct trf_trace *trace, const char *path)
@@ -30,25 +52,61 @@ bool trf_trace_reads_file(const struct trf_trace *trace, const char *path)
 	TRF_EACH(file, &trace->files)
 		if (is_same_file(file, &facts))
 			return true;
-	TRF_EACH(module, &trace->modules.modules)
-		if ((*module)->state == TRF_MODULE_READY &&
-		    (is_same_file(&(*module)->binary.file, &facts) ||
-		     is_same_file(&(*module)->debug.file, &facts)))
+	TRF_EACH(module, &trace->modules.modules) {
+		pthread_mutex_lock(&(*module)->lock);
+		bool is_read = (*module)->state == TRF_MODULE_READY &&
+			       (is_same_file(&(*module)->binary.file, &facts) ||
+				is_same_file(&(*module)->debug.file, &facts));
+		pthread_mutex_unlock(&(*module)->lock);
+		if (is_read)
 			return true;
-	return false;
+	}
+	return is_listed((struct trf_trace *)trace, &facts);
+}
+
+const struct trf_source *trf_source_with(const struct trf_trace *trace, enum trf_stream stream)
+{
+	for (size_t i = 0; trace && i < trace->source_count; i++)
+		if (trace->sources[i].finest && trace->sources[i].finest <= stream)
+			return &trace->sources[i];
+	return NULL;
+}
+
+bool trf_trace_has_stream(const struct trf_trace *trace, enum trf_stream stream)
+{
+	return trf_source_with(trace, stream);
+}
+
+/* Where samples lie beside a finer source, only naming them or their event chooses them. */
+const struct trf_source *trf_source_of_metric(const struct trf_trace *trace,
+					      const struct trf_profile_options *options)
+{
+	const struct trf_source *finest = trf_source_with(trace, TRF_STREAM_PATHS);
+
+	return !finest || options->event || (options->metric && !strcmp(options->metric, "samples"))
+		       ? &trace->sources[trace->source_count - 1]
+		       : finest;
 }
 
 const char *trf_trace_warning(struct trf_trace *trace, size_t index)
 {
 	if (!trace)
 		return NULL;
-	pthread_mutex_lock(&trace->lock);
-	if (index == trace->warnings.count && !trf_report_debug_data(trace))
+	if (!trf_monitor_warning(&trace->monitor, index) && !trf_report_debug_data(trace))
 		trace->modules.lacks_memory = true;
+	return trf_monitor_warning(&trace->monitor, index);
+}
 
-	const char *warning = index < trace->warnings.count ? trace->warnings.items[index] : NULL;
-	pthread_mutex_unlock(&trace->lock);
-	return warning;
+const char *trf_query_warning(struct trf_trace *trace, struct trf_monitor *monitor, size_t index)
+{
+	const char *text = trf_trace_warning(trace, index);
+	size_t count = 0;
+
+	if (text || monitor == &trace->monitor)
+		return text;
+	while (trf_monitor_warning(&trace->monitor, count))
+		count++;
+	return trf_monitor_warning(monitor, index - count);
 }
 
 size_t trf_trace_thread_count(const struct trf_trace *trace)
@@ -79,29 +137,4 @@ const char *trf_thread_name(const struct trf_thread *thread)
 bool trf_thread_died(const struct trf_thread *thread)
 {
 	return thread && thread->tid > 0 && trf_map_get(&thread->trace->died_tids, thread->tid);
-}
-
-enum trf_status trf_thread_stats(struct trf_thread *thread, struct trf_thread_stats *stats,
-				 struct trf_error *error)
-{
-	struct trf_thread_stats own;
-
-	TRF_REQUIRE(thread && stats, error);
-	TRF_TAKE_OPTIONS(&own, stats, error);
-	TRF_TRY(trf_trace_decode(thread->trace, error));
-
-	const struct trf_index *index = &thread->index;
-	own = (struct trf_thread_stats){
-		.size = stats->size,
-		.items = index->items,
-		.instructions = index->instructions,
-		.samples = thread->samples,
-		.raw_bytes = thread->raw_bytes,
-		.index_bytes = trf_index_bytes(index),
-		.executions = thread->executions,
-	};
-	memcpy(own.events, index->events, sizeof(index->events));
-	memcpy(own.gaps, index->gaps, sizeof(index->gaps));
-	memcpy(stats, &own, TRF_MIN(own.size, sizeof(own)));
-	return TRF_OK;
 }

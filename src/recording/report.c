@@ -119,7 +119,7 @@ static bool offer_names(struct trf_module *module, struct trf_nearest *nearest)
 	return has_memory;
 }
 
-bool trf_report_no_function(struct trf_trace *trace, const char *name)
+bool trf_report_no_function(struct trf_trace *trace, struct trf_monitor *monitor, const char *name)
 {
 	struct trf_nearest nearest = {.wanted = name, .wording = trace->modules.wording};
 
@@ -127,12 +127,12 @@ bool trf_report_no_function(struct trf_trace *trace, const char *name)
 		if (!offer_names(*module, &nearest))
 			return false;
 	if (nearest.best->name && !strcmp(nearest.best->name, name))
-		return trf_trace_lock_and_warn(
-			trace,
+		return trf_query_warn(
+			trace, monitor,
 			"found no function '%s' here; a binary has it, but it was not called, or only where it is inlined",
 			name);
-	return trf_trace_lock_and_warn(trace, "found no function '%s' here; %s", name,
-				       trf_nearest_advice(&nearest));
+	return trf_query_warn(trace, monitor, "found no function '%s' here; %s", name,
+			      trf_nearest_advice(&nearest));
 }
 
 static bool report_gap(struct trf_trace *trace, enum trf_gap gap, uint64_t count)

@@ -10,8 +10,8 @@ bool trf_report_gaps(struct trf_trace *trace);
 /* Only those of missing and wrong binaries. */
 bool trf_report_modules(struct trf_trace *trace);
 
-/* That a view was asked for a function, and met none of that name. Takes the trace's lock. */
-bool trf_report_no_function(struct trf_trace *trace, const char *name);
+/* That a view was asked for a function, and met none of that name. */
+bool trf_report_no_function(struct trf_trace *trace, struct trf_monitor *monitor, const char *name);
 
 /* The options that would supply a module that is missing. */
 struct trf_words trf_report_remedy(const struct trf_module *module);

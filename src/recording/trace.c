@@ -1,10 +1,5 @@
 #include "recording/trace.h"
 
-#include "index/index.h"
-#include "stack/replay/history.h"
-
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 struct trf_trace *trf_trace_create(const char *path)
@@ -13,7 +8,7 @@ struct trf_trace *trf_trace_create(const char *path)
 
 	if (!trace)
 		return NULL;
-	*trace = (struct trf_trace){.path = strdup(path), .lock = PTHREAD_MUTEX_INITIALIZER};
+	*trace = (struct trf_trace){.path = strdup(path)};
 	trace->shared_space.modules = &trace->modules;
 	trace->functions = (struct trf_functions){.modules = &trace->modules,
 						  .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -25,10 +20,8 @@ struct trf_trace *trf_trace_create(const char *path)
 
 static void free_threads(struct trf_trace *trace)
 {
-	TRF_EACH(thread, &trace->threads) {
-		trf_index_free(&(*thread)->index);
+	TRF_EACH(thread, &trace->threads)
 		free(*thread);
-	}
 	free(trace->threads.items);
 	TRF_EACH(space, &trace->spaces) {
 		trf_space_free(*space);
@@ -36,49 +29,34 @@ static void free_threads(struct trf_trace *trace)
 	}
 	free(trace->spaces.items);
 	trf_space_free(&trace->shared_space);
-}
-
-static void free_buffers(struct trf_trace *trace)
-{
-	TRF_EACH(buffer, &trace->buffers)
-		free(buffer->parts.items);
-	free(trace->buffers.items);
 	TRF_EACH(schedule, &trace->schedules) {
 		free((*schedule)->executions.items);
 		free(*schedule);
 	}
 	free(trace->schedules.items);
-	TRF_EACH(filter, &trace->config.filters)
-		free(filter->path);
-	free(trace->config.filters.items);
-	TRF_EACH(block, &trace->blocks)
-		free(*block);
-	free(trace->blocks.items);
-	TRF_EACH(file, &trace->files)
-		trf_file_close(file);
-	free(trace->files.items);
 }
 
 void trf_trace_close(struct trf_trace *trace)
 {
 	if (!trace)
 		return;
-	for (size_t i = 0; i < TRF_GRAINS; i++) {
-		trf_history_free(trace->histories[i]);
-		trf_step_table_free(&trace->tables[i]);
-	}
+	trf_pool_free(&trace->pool);
+	for (size_t i = 0; i < TRF_GRAINS; i++)
+		trf_once_free(&trace->histories[i]);
+	trf_once_free(&trace->indexed);
+	for (size_t i = trace->source_count; i--;)
+		if (trace->sources[i].kind->free)
+			trace->sources[i].kind->free(trace->sources[i].state);
 	trf_functions_free(&trace->functions);
-	if (trace->other && trace->other->free)
-		trace->other->free(trace->other_state);
 	free(trace->facts.items);
 	trf_map_free(&trace->died_tids);
 	free_threads(trace);
 	trf_modules_free(&trace->modules);
-	free_buffers(trace);
-	TRF_EACH(warning, &trace->warnings)
-		free(*warning);
-	free(trace->warnings.items);
-	free(trace->losses.items);
+	TRF_EACH(file, &trace->files)
+		trf_file_close(file);
+	free(trace->files.items);
+	free(trace->listed.items);
+	trf_monitor_clear(&trace->monitor);
 	free(trace->kernel_dir);
 	free(trace->event_names);
 	free(trace->path);
@@ -150,45 +128,10 @@ struct trf_schedule *trf_trace_add_thread_schedule(struct trf_trace *trace,
 	return schedule;
 }
 
-bool trf_trace_add_part(struct trf_trace *trace, const struct trf_schedule *schedule,
-			struct trf_pt_part part, bool follows_loss)
+void trf_trace_add_source(struct trf_trace *trace, const struct trf_source_kind *kind, void *state,
+			  enum trf_stream finest)
 {
-	struct trf_pt_buffer *last = trace->buffers.count ? TRF_LAST(&trace->buffers) : NULL;
-	struct trf_pt_buffer fresh = {.config = &trace->config, .schedule = schedule};
-
-	if (schedule->cpu == TRF_NO_CPU)
-		trace->threads.items[schedule->executions.items->thread]->raw_bytes += part.size;
-	if (last && last->schedule == schedule) {
-		last->ends_in_loss |=
-			follows_loss || (part.size && part.offset != trf_pt_buffer_end(last));
-		if (!last->ends_in_loss)
-			return !part.size || TRF_PUSH(&last->parts, part);
-	}
-	if (!part.size || (TRF_PUSH(&fresh.parts, part) && TRF_PUSH(&trace->buffers, fresh)))
-		return true;
-	free(fresh.parts.items);
-	return false;
-}
-
-/* Returns its text, or NULL if memory ran out. */
-__attribute__((format(printf, 2, 0))) static const char *
-add_warning(struct trf_trace *trace, const char *format, va_list arguments)
-{
-	char *text;
-	int length = vasprintf(&text, format, arguments);
-
-	if (length < 0)
-		return NULL;
-	TRF_EACH(warning, &trace->warnings) {
-		if (!strcmp(*warning, text)) {
-			free(text);
-			return *warning;
-		}
-	}
-	if (TRF_PUSH(&trace->warnings, text))
-		return text;
-	free(text);
-	return NULL;
+	trace->sources[trace->source_count++] = (struct trf_source){kind, state, finest};
 }
 
 bool trf_trace_warn(struct trf_trace *trace, const char *format, ...)
@@ -196,7 +139,7 @@ bool trf_trace_warn(struct trf_trace *trace, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	bool has_memory = add_warning(trace, format, arguments);
+	bool has_memory = trf_monitor_warn(&trace->monitor, false, format, arguments);
 	va_end(arguments);
 	return has_memory;
 }
@@ -206,49 +149,25 @@ bool trf_trace_warn_of_loss(struct trf_trace *trace, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	const char *text = add_warning(trace, format, arguments);
-	va_end(arguments);
-	TRF_EACH(loss, &trace->losses)
-		if (*loss == text)
-			return true;
-	return text && TRF_PUSH(&trace->losses, text);
-}
-
-bool trf_trace_lock_and_warn(struct trf_trace *trace, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	pthread_mutex_lock(&trace->lock);
-	bool has_memory = add_warning(trace, format, arguments);
-	pthread_mutex_unlock(&trace->lock);
+	bool has_memory = trf_monitor_warn(&trace->monitor, true, format, arguments);
 	va_end(arguments);
 	return has_memory;
 }
 
-static uint64_t first_tsc(const struct trf_pt_buffer *buffer)
+bool trf_query_warn(struct trf_trace *trace, struct trf_monitor *monitor, const char *format, ...)
 {
-	uint64_t end = trf_pt_buffer_end(buffer);
-	uint64_t psb = trf_pt_buffer_find_psb(buffer, trf_pt_buffer_begin(buffer), end);
-	struct trf_pt_header header = {0};
+	va_list arguments;
 
-	if (psb < end)
-		trf_pt_header_read(buffer, psb, &header);
-	return header.clock.coarse;
+	va_start(arguments, format);
+	bool has_memory =
+		trf_monitor_warn(trf_monitor_of(trace, monitor), false, format, arguments);
+	va_end(arguments);
+	return has_memory;
 }
 
 bool trf_trace_seal(struct trf_trace *trace)
 {
-	trace->recorded_losses = trace->losses.count;
-	for (size_t i = trace->buffers.count; i-- > 1;) {
-		struct trf_pt_buffer *buffer = &trace->buffers.items[i];
-
-		if (buffer[-1].schedule == buffer->schedule) {
-			uint64_t tsc = first_tsc(buffer);
-
-			buffer[-1].resume_tsc = tsc ? tsc : buffer->resume_tsc;
-		}
-	}
+	trace->recorded_losses = trace->monitor.losses.count;
 	TRF_EACH(space, &trace->spaces)
 		if (!trf_space_seal(*space))
 			return false;

@@ -1,13 +1,19 @@
-/* The trace as readers fill it in and as views read it. */
+/*
+ * A recording: its threads, their address spaces over time, and its sources. Readers fill it in,
+ * and it does not change once it is open. What queries work out and share, such as the index, is
+ * built once and then only read.
+ */
 #ifndef TRF_RECORDING_TRACE_H
 #define TRF_RECORDING_TRACE_H
 
 #include "base/error.h"
+#include "base/filter.h"
+#include "base/once.h"
+#include "base/parallel.h"
+#include "flow/graph.h"
+#include "recording/schedule.h"
 #include "recording/source.h"
 #include "recording/timebase.h"
-#include "source/pt/walk/step.h"
-
-#include <tracefold/profile.h>
 
 /* Items with consecutive ids from one segment, or one item that no segment holds. */
 struct trf_chunk {
@@ -49,53 +55,58 @@ struct trf_thread {
 	struct trf_index index;
 };
 
+/* A thread's ids [from_id, to_id). A long range is cut into several where chunks start. */
+struct trf_range {
+	struct trf_thread *thread;
+	uint64_t from_id, to_id;
+	bool resumes, goes_on; /* Its start and its end are such cuts. */
+};
+
+typedef TRF_VECTOR(struct trf_range) trf_ranges;
+
 /* A count that `info` shows, under a label in text and under a key in JSON. Both are static. */
 struct trf_fact {
 	const char *label, *key;
 	uint64_t value;
 };
 
+enum { TRF_MOST_SOURCES = 2 };
+
 struct trf_trace {
 	const char *format;
 	char *path;
-	unsigned jobs;
-	struct trf_progress progress;
 	char *kernel_dir, *event_names;	   /* As in struct trf_open_options. */
 	TRF_VECTOR(struct trf_file) files; /* The first is the one that was opened. */
-	TRF_VECTOR(void *) blocks;	   /* Memory that streams point into. */
 
 	struct trf_modules modules;
 	struct trf_functions functions;
 	struct trf_space shared_space; /* Seen from every process. */
 	TRF_VECTOR(struct trf_space *) spaces;
 	TRF_VECTOR(struct trf_thread *) threads;
-
-	struct trf_pt_config config;
-	struct trf_timebase timebase;
 	TRF_VECTOR(struct trf_schedule *) schedules;
-	TRF_VECTOR(struct trf_pt_buffer) buffers; /* Each buffer's together, in order. */
-	unsigned scan_flags;
+	struct trf_timebase timebase;
 	bool is_emulated;
 	struct trf_map died_tids; /* Of the threads that took a fatal signal. */
-
-	/* What the input has other than PT, or beside it: calls, samples or a stored profile. */
-	const struct trf_streams *other;
-	void *other_state;
-	bool other_is_decoded;
 	TRF_VECTOR(struct trf_fact) facts;
+	uint64_t raw_bytes; /* Of the source of items. */
 
-	/* The lock is held to decode and to read the warnings. What decoding sets never changes. */
-	pthread_mutex_t lock;
-	TRF_VECTOR(char *) warnings;
+	/* The finest comes first. Readers and passes reach PT's state by its own name. */
+	struct trf_source sources[TRF_MOST_SOURCES];
+	size_t source_count;
+	struct trf_pt *pt;
 
-	/* The warnings that say that a part of the run is missing. */
-	TRF_VECTOR(const char *) losses;
-	size_t recorded_losses; /* How many of them came before decoding. */
+	/* It keeps the recording's own warnings, and serves the queries that bring no monitor. */
+	struct trf_monitor monitor;
+	size_t recorded_losses; /* How many of its losses were known before decoding. */
+	struct trf_pool pool;
 
-	struct trf_step_table tables[TRF_GRAINS];
-	struct trf_history *histories[TRF_GRAINS];
-	struct trf_step_table *indexed_with;
+	/* The files that listings of records have read, which no output may replace either. */
+	pthread_mutex_t listed_lock;
+	TRF_VECTOR(struct trf_file) listed; /* They have only their devices and inodes. */
+
+	/* The first two are set with the threads' indexes. */
 	uint64_t first_tsc, unowned_branches;
+	struct trf_once indexed, checked, histories[TRF_GRAINS];
 };
 
 /* For readers. What these return belongs to the trace; NULL and false mean that memory ran out. */
@@ -110,13 +121,11 @@ struct trf_schedule *trf_trace_add_schedule(struct trf_trace *trace, uint32_t cp
 struct trf_schedule *trf_trace_add_thread_schedule(struct trf_trace *trace,
 						   const struct trf_thread *thread);
 
-/*
- * Appends to the buffer of @p schedule; a buffer's parts must be added together. A part that
- * does not start where the last one ended, or that @p follows_loss, comes after a gap.
- */
-bool trf_trace_add_part(struct trf_trace *trace, const struct trf_schedule *schedule,
-			struct trf_pt_part part, bool follows_loss);
+/* The trace frees @p state, even if that is NULL. */
+void trf_trace_add_source(struct trf_trace *trace, const struct trf_source_kind *kind, void *state,
+			  enum trf_stream finest);
 
+/* What is true of the recording, whichever query finds it out. These three are thread-safe. */
 __attribute__((format(printf, 2, 3))) bool trf_trace_warn(struct trf_trace *trace,
 							  const char *format, ...);
 
@@ -124,9 +133,15 @@ __attribute__((format(printf, 2, 3))) bool trf_trace_warn(struct trf_trace *trac
 __attribute__((format(printf, 2, 3))) bool trf_trace_warn_of_loss(struct trf_trace *trace,
 								  const char *format, ...);
 
-/* trf_trace_warn() for a view, which does not hold the trace's lock. */
-__attribute__((format(printf, 2, 3))) bool trf_trace_lock_and_warn(struct trf_trace *trace,
-								   const char *format, ...);
+/* What is true only of one query's result. @p monitor may be NULL. */
+__attribute__((format(printf, 3, 4))) bool
+trf_query_warn(struct trf_trace *trace, struct trf_monitor *monitor, const char *format, ...);
+
+/* The recording's warnings, and then those of a query's own @p monitor. NULL past the last. */
+const char *trf_query_warning(struct trf_trace *trace, struct trf_monitor *monitor, size_t index);
+
+/* Adds the files of a listing's own recording to the listed ones. False if memory ran out. */
+bool trf_trace_note_listed(struct trf_trace *trace, const struct trf_trace *listing);
 
 /* NULL if memory ran out. */
 struct trf_trace *trf_trace_create(const char *path);
@@ -134,16 +149,18 @@ struct trf_trace *trf_trace_create(const char *path);
 /* Ends the building. */
 bool trf_trace_seal(struct trf_trace *trace);
 
-static inline bool trf_filter_has_thread(const struct trf_filter *filter, int64_t pid, int64_t tid)
+static inline struct trf_monitor *trf_monitor_of(struct trf_trace *trace,
+						 struct trf_monitor *monitor)
 {
-	return !filter || ((!filter->has_pid || filter->pid == pid) &&
-			   (!filter->has_tid || filter->tid == tid));
+	return monitor ? monitor : &trace->monitor;
 }
 
-static inline bool trf_trace_has_calls(const struct trf_trace *trace)
-{
-	return trace->buffers.count || (trace->other && trace->other->open_calls);
-}
+/* The first source that has @p stream, or a finer one to make it from. NULL if none has. */
+const struct trf_source *trf_source_with(const struct trf_trace *trace, enum trf_stream stream);
+
+/* The source of the metric or event that @p options name. */
+const struct trf_source *trf_source_of_metric(const struct trf_trace *trace,
+					      const struct trf_profile_options *options);
 
 static inline bool trf_trace_is_per_cpu(const struct trf_trace *trace)
 {

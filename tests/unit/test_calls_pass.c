@@ -1,5 +1,5 @@
 /* The pass over slices, on several cores, against the plain stream of calls. */
-#include "stack/replay/events.h"
+#include "query/calls/events.h"
 #include "support/check.h"
 #include "support/random.h"
 #include "support/walk.h"
@@ -138,12 +138,12 @@ static void check_stopping(struct trf_trace *trace)
 	struct reading reading = {.stop_at = 1};
 	struct trf_account *account;
 
-	trace->progress = (struct trf_progress){count_report, &reading};
+	trace->monitor.progress = (struct trf_progress){count_report, &reading};
 	assert_int_equal(trf_trace_follow_stacks(trace, false, NULL), TRF_ERROR_STOPPED);
 	assert_ok(trf_trace_follow_stacks(trace, false, NULL));
 	reading.stop_at = reading.reports + 2;
 	assert_int_equal(trf_account_from_trace(trace, NULL, &account, NULL), TRF_ERROR_STOPPED);
-	trace->progress = (struct trf_progress){0};
+	trace->monitor.progress = (struct trf_progress){0};
 }
 
 static void slices_give_the_stream(void **state)

@@ -1,5 +1,6 @@
 /* Random programs and paths, encoded by libipt, against the path that is known. */
 #include "index/counts.h"
+#include "source/pt/source.h"
 #include "source/pt/walk/lanes.h"
 #include "support/check.h"
 #include "support/random.h"
@@ -35,7 +36,7 @@ static void decodes_the_known_path(void **state)
 		walk_make(&walk, seed, LENGTH);
 
 		struct trf_trace *trace = walk_open(&walk, 1);
-		trace->scan_flags = seed % 4 ? 0 : TRF_SCAN_PORTABLE;
+		trace->pt->scan_flags = seed % 4 ? 0 : TRF_SCAN_PORTABLE;
 
 		item_list items = read_all_items(trace);
 		assert_follows_walk(&items, &walk);
@@ -239,8 +240,8 @@ static void fast_and_careful_walks_agree_on_all_lanes(void **state)
 		unsigned flags = random_below(&random, 2) ? TRF_SCAN_TIMED : 0;
 		assert_ok(seed % 4 ? trf_trace_follow_stacks(trace, false, NULL)
 				   : trf_trace_decode(trace, NULL));
-		compare_on_lanes(trace->indexed_with, index, TRF_LANES, flags, &moves);
-		compare_on_lanes(trace->indexed_with, index, 1 + seed % (TRF_LANES - 1), flags,
+		compare_on_lanes(trace->pt->indexed_with, index, TRF_LANES, flags, &moves);
+		compare_on_lanes(trace->pt->indexed_with, index, 1 + seed % (TRF_LANES - 1), flags,
 				 &moves);
 		trf_trace_close(trace);
 		walk_free(&walk);
@@ -341,7 +342,8 @@ static void counts_each_address(void **state)
 		struct trf_trace *trace = walk_open(&walk, 1);
 		TRF_EACH(step, &walk.steps)
 			expected[step->address - walk.base]++;
-		assert_ok(trf_trace_address_counts(trace, NULL, &counts, NULL));
+		assert_ok(trf_trace_address_counts(trace, &(struct trf_profile_options){0}, &counts,
+						   NULL));
 		TRF_EACH(entry, &counts) {
 			assert_int_equal(entry->count, expected[entry->vaddr]);
 			assert_true(entry->taken <= entry->count);

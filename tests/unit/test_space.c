@@ -9,7 +9,8 @@ enum { PAGE = 4096, PAGES = 48, TIMES = 150, SEEDS = 40, COPIES = 50000 };
 
 static struct trf_module *absent_module(struct trf_modules *modules)
 {
-	return trf_modules_get_absent(modules, "code", &(struct trf_build_id){0}, "made up", NULL);
+	return trf_modules_get_absent(modules, "code", &(struct trf_build_id){0}, "made up",
+				      TRF_REMEDY_BINARY_OR_ROOT);
 }
 
 /* Each page holds 1 + its offset in the file, or 0. */

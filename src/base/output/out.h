@@ -6,8 +6,8 @@
 #define TRF_BASE_OUTPUT_OUT_H
 
 #include "base/error.h"
+#include "base/monitor.h"
 #include "base/output/digits.h"
-#include "base/progress.h"
 
 #include <stdbool.h>
 #include <stdio.h>

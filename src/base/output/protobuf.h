@@ -3,7 +3,7 @@
 #define TRF_BASE_OUTPUT_PROTOBUF_H
 
 #include "base/output/out.h"
-#include "profile/pprof.h"
+#include "base/wire.h"
 
 enum { TRF_VARINT_SIZE = 10 };
 

@@ -48,8 +48,8 @@ struct trf_module {
 	bool call_sites_tried;
 	trf_call_sites call_sites;
 
-	bool is_sampled;  /* Samples needed its file, which it does not have. */
-	bool is_unplaced; /* Without its file, not even its addresses are known. */
+	atomic_bool is_sampled; /* Samples needed its file, which it does not have. */
+	bool is_unplaced;	/* Without its file, not even its addresses are known. */
 	uint64_t missing_gaps, mismatch_gaps; /* Gaps that it is to blame for. */
 };
 

@@ -51,7 +51,7 @@ static enum trf_status read_buffer(struct bundle *bundle, const struct trf_json 
 	TRF_TRY(open_part(bundle, owner, "iptTrace", &file));
 
 	struct trf_pt_part part = {.bytes = file.data, .size = file.size};
-	return schedule && trf_trace_add_part(bundle->trace, schedule, part, false)
+	return schedule && trf_pt_add_part(bundle->trace, schedule, part, false)
 		       ? TRF_OK
 		       : trf_no_memory(bundle->error);
 }
@@ -205,7 +205,7 @@ static enum trf_status read_kernel(struct bundle *bundle, const struct trf_json 
 
 static void read_cpu_info(struct bundle *bundle)
 {
-	struct trf_pt_config *config = &bundle->trace->config;
+	struct trf_pt_config *config = &bundle->trace->pt->config;
 	struct trf_json info = trf_json_field(
 		&bundle->root, trf_json_has(&bundle->root, "ptCpuInfo") ? "ptCpuInfo" : "cpuInfo");
 	bool is_intel = !strcmp(trf_json_string(&info, "vendor"), "GenuineIntel");

@@ -3,6 +3,7 @@
 #include "base/output/json.h"
 #include "format/bundle/folder.h"
 #include "format/bundle/save_buffers.h"
+#include "source/pt/source.h"
 
 #include <tracefold/write.h>
 
@@ -280,9 +281,9 @@ static void put_cpu(struct trf_json_out *json, const char *key, unsigned family,
 	trf_json_end(json, '}');
 }
 
-static void put_settings(struct trf_json_out *json, const struct trf_trace *trace)
+static void put_settings(struct trf_json_out *json, struct trf_trace *trace)
 {
-	const struct trf_pt_config *config = &trace->config;
+	const struct trf_pt_config *config = &trace->pt->config;
 
 	put_cpu(json, "cpuInfo", 6, is_known_to_lldb(config) ? config->cpu_model : STAND_IN_MODEL);
 	if (!is_known_to_lldb(config))
@@ -301,7 +302,7 @@ static void put_settings(struct trf_json_out *json, const struct trf_trace *trac
 		trf_json_begin(json, "ptPartial", '[');
 		for (size_t i = 0; i < trace->recorded_losses; i++) {
 			trf_json_begin(json, NULL, '{');
-			trf_json_put_string(json, "cause", trace->losses.items[i]);
+			trf_json_put_string(json, "cause", trf_monitor_loss(&trace->monitor, i));
 			trf_json_end(json, '}');
 		}
 		trf_json_end(json, ']');
@@ -342,10 +343,8 @@ static enum trf_status save(struct saver *saver)
 
 	TRF_TRY(trf_folder_create(&saver->folder, "trace.json", &out, saver->error));
 	saver->json = (struct trf_json_out){.out = &out, .pretty = true};
-	pthread_mutex_lock(&saver->trace->lock);
 
 	enum trf_status status = save_parts(saver);
-	pthread_mutex_unlock(&saver->trace->lock);
 	saver->json.out = NULL;
 	TRF_TRY(trf_folder_close_file(&out, status == TRF_OK ? saver->error : NULL));
 	return status;
@@ -357,14 +356,15 @@ enum trf_status trf_save_bundle(struct trf_trace *trace, const char *folder, boo
 	struct saver saver = {.trace = trace, .compact = compact, .error = error};
 
 	TRF_REQUIRE(trace && folder, error);
-	if (!trace->buffers.count || (trf_trace_is_per_cpu(trace) && !trace->timebase.multiplier))
+	if (!trace->pt->buffers.count ||
+	    (trf_trace_is_per_cpu(trace) && !trace->timebase.multiplier))
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has no %s, so it cannot be a bundle", trace->path,
-				trace->buffers.count ? "clock for its context switches"
-						     : "Intel PT");
+				trace->pt->buffers.count ? "clock for its context switches"
+							 : "Intel PT");
 	/* Decoding shows which binaries are needed. */
 	TRF_TRY(trf_trace_decode(trace, error));
-	saver.folder.progress = (struct trf_stage){&trace->progress, "saving"};
+	saver.folder.progress = (struct trf_stage){&trace->monitor, "saving"};
 	TRF_TRY(trf_folder_begin(&saver.folder, folder, error));
 
 	enum trf_status status = trf_folder_end(&saver.folder, save(&saver), error);

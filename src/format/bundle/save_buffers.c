@@ -1,4 +1,5 @@
 #include "format/bundle/save_buffers.h"
+#include "source/pt/source.h"
 
 #include <endian.h>
 #include <linux/perf_event.h>
@@ -39,7 +40,7 @@ void trf_out_pt_buffer(struct trf_out *out, const struct trf_trace *trace,
 {
 	bool follows_loss = false;
 
-	TRF_EACH(stream, &trace->buffers) {
+	TRF_EACH(stream, &trace->pt->buffers) {
 		if (stream->schedule != schedule)
 			continue;
 
@@ -85,7 +86,7 @@ static uint64_t next_psb_time(struct switches *switches, const struct trf_schedu
 			      uint64_t tsc)
 {
 	const struct trf_pt_buffer *end =
-		switches->trace->buffers.items + switches->trace->buffers.count;
+		switches->trace->pt->buffers.items + switches->trace->pt->buffers.count;
 
 	while (switches->psb_tsc < TRF_MAX(tsc, 1) && switches->stream < end) {
 		const struct trf_pt_buffer *stream = switches->stream;
@@ -140,7 +141,7 @@ static const struct trf_execution *last_foreign(const struct trf_execution *exec
 void trf_out_switches(struct trf_out *out, const struct trf_trace *trace,
 		      const struct trf_schedule *schedule, bool compact)
 {
-	struct switches switches = {.out = out, .trace = trace, .stream = trace->buffers.items};
+	struct switches switches = {.out = out, .trace = trace, .stream = trace->pt->buffers.items};
 	const struct trf_execution *end = TRF_LAST(&schedule->executions) + 1;
 
 	for (const struct trf_execution *turn = schedule->executions.items; turn < end; turn++) {

@@ -1,7 +1,7 @@
 /* pmcstat's -G text: for each counter, a tree from the sampled functions out to their callers. */
 #include "format/reading/format.h"
-#include "format/reading/text.h"
 #include "source/samples/result.h"
+#include "source/text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -160,11 +160,17 @@ static enum trf_status read_node(struct parser *parser, const struct line *line,
 }
 
 /* What comes before a bad line is kept. */
-static enum trf_status pass(struct trf_trace *trace, struct trf_collector *collector,
+struct graph {
+	struct trf_samples source;
+	trf_counters counters;
+};
+
+static enum trf_status pass(struct trf_samples *source, struct trf_collector *collector,
 			    struct trf_error *error)
 {
 	static const char STATISTICS[] = "CONVERSION STATISTICS:";
-	struct parser parser = {trace, collector, .counters = trace->other_state};
+	struct trf_trace *trace = source->trace;
+	struct parser parser = {trace, collector, .counters = &((struct graph *)source)->counters};
 	enum trf_status status = TRF_OK;
 	struct trf_error cause;
 	struct line line;
@@ -192,17 +198,10 @@ static enum trf_status pass(struct trf_trace *trace, struct trf_collector *colle
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }
 
-static enum trf_status profile(struct trf_trace *trace, const struct trf_profile_options *options,
-			       struct trf_profile **out, struct trf_error *error)
+static void free_graph(struct trf_samples *source)
 {
-	return trf_samples_profile(trace, trace->other_state, pass, options, out, error);
-}
-
-static void free_counters(void *counters)
-{
-	if (counters)
-		free(((trf_counters *)counters)->items);
-	free(counters);
+	free(((struct graph *)source)->counters.items);
+	free(source);
 }
 
 static bool recognises(const struct trf_file *file)
@@ -217,17 +216,21 @@ static bool recognises(const struct trf_file *file)
 static enum trf_status read_graph(struct trf_trace *trace, const struct trf_file *file,
 				  struct trf_lister *lister, struct trf_error *error)
 {
-	static const struct trf_streams streams = {.profile = profile, .free = free_counters};
-	trf_counters *counters = trace->other_state = calloc(1, sizeof(*counters));
+	struct graph *graph = calloc(1, sizeof(*graph));
 
-	trace->other = &streams;
+	if (!graph)
+		return trf_no_memory(error);
+
+	trf_counters *counters = &graph->counters;
+	graph->source = (struct trf_samples){trace, counters, pass, free_graph};
+	trf_samples_add_source(&graph->source, false);
 	if (lister)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s is text, and has no records",
 				file->path);
-	if (!counters || !trf_trace_add_thread(trace, -1, -1, &trace->shared_space) ||
+	if (!trf_trace_add_thread(trace, -1, -1, &trace->shared_space) ||
 	    !trf_text_warn_if_cut(trace, file))
 		return trf_no_memory(error);
-	TRF_TRY(pass(trace, NULL, error));
+	TRF_TRY(pass(&graph->source, NULL, error));
 	for (size_t i = 0; i < counters->count / 2; i++) {
 		struct trf_counter early = counters->items[i];
 

@@ -5,39 +5,25 @@
 #include "format/reading/format.h"
 #include "source/samples/result.h"
 
-static enum trf_status pass(struct trf_trace *trace, struct trf_collector *collector,
+struct samples {
+	struct trf_samples source;
+	struct trf_pmc_log *log;
+};
+
+static enum trf_status pass(struct trf_samples *source, struct trf_collector *collector,
 			    struct trf_error *error)
 {
-	struct trf_pmc_log *log = trace->other_state;
-	struct trf_reader records = {.data = trace->files.items->data, .size = log->offset};
+	struct trf_pmc_log *log = ((struct samples *)source)->log;
+	struct trf_reader records = {.data = source->trace->files.items->data, .size = log->offset};
 
-	return trf_pmc_log_collect(log, records, collector) ? TRF_OK : trf_no_memory(error);
+	return trf_explain(error, trf_pmc_log_collect(log, records, collector));
 }
 
-static const trf_counters *counters_of(const struct trf_trace *trace)
+static void free_samples(struct trf_samples *source)
 {
-	return &((struct trf_pmc_log *)trace->other_state)->counters;
+	trf_pmc_log_free(((struct samples *)source)->log);
+	free(source);
 }
-
-static enum trf_status decode(struct trf_trace *trace, struct trf_error *error)
-{
-	return trf_samples_check(trace, counters_of(trace), pass, error);
-}
-
-static enum trf_status profile(struct trf_trace *trace, const struct trf_profile_options *options,
-			       struct trf_profile **out, struct trf_error *error)
-{
-	return trf_samples_profile(trace, counters_of(trace), pass, options, out, error);
-}
-
-static enum trf_status addresses(struct trf_trace *trace, const struct trf_profile_options *options,
-				 trf_address_costs *costs, struct trf_error *error)
-{
-	return trf_samples_addresses(trace, counters_of(trace), pass, options, costs, error);
-}
-
-static const struct trf_streams streams = {
-	.decode = decode, .profile = profile, .addresses = addresses, .free = trf_pmc_log_free};
 
 static bool recognises(const struct trf_file *file)
 {
@@ -48,14 +34,18 @@ static enum trf_status read_log(struct trf_trace *trace, const struct trf_file *
 				struct trf_lister *lister, struct trf_error *error)
 {
 	struct trf_reader records = {.data = file->data, .size = file->size};
-	struct trf_pmc_log *log;
 	enum trf_pmc_step step;
-	enum trf_status status = trf_pmc_log_create(trace, records, &log, error);
+	struct samples *samples = calloc(1, sizeof(*samples));
 
-	trace->other = &streams;
-	trace->other_state = log;
-	TRF_TRY(status);
-	if (!trf_pmc_log_scan(log, &records, &step) ||
+	if (!samples)
+		return trf_no_memory(error);
+	samples->source = (struct trf_samples){.trace = trace, .pass = pass, .free = free_samples};
+	trf_samples_add_source(&samples->source, true);
+	TRF_TRY(trf_pmc_log_create(trace, records, &samples->log, error));
+
+	struct trf_pmc_log *log = samples->log;
+	samples->source.counters = &log->counters;
+	if (!trf_pmc_log_scan(log, &records, &step) || (!lister && !trf_pmc_log_place_code(log)) ||
 	    (lister && !trf_pmc_list(lister, &log->dialect, file->path,
 				     trf_reader_at(records, 0, records.offset))) ||
 	    !trf_pmc_log_report(log, step, trf_reader_left(&records)) ||
@@ -89,8 +79,9 @@ static enum trf_status read_live(void *state, struct trf_reader *bytes, bool is_
 	struct trf_reader records = *bytes;
 	enum trf_pmc_step step;
 
-	if (!trf_pmc_log_scan(log, bytes, &step) || !trf_pmc_log_collect(log, records, collector))
+	if (!trf_pmc_log_scan(log, bytes, &step))
 		return trf_no_memory(error);
+	TRF_TRY(trf_explain(error, trf_pmc_log_collect(log, records, collector)));
 	if (!is_last && step != TRF_PMC_DAMAGED)
 		return TRF_OK;
 	return trf_pmc_log_report(log, step, trf_reader_left(bytes)) ? TRF_ERROR_NO_ITEM

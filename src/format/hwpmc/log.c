@@ -1,6 +1,6 @@
 #include "format/hwpmc/log.h"
 
-#include "base/progress.h"
+#include "base/monitor.h"
 
 #include <stdio.h>
 
@@ -209,15 +209,15 @@ static bool note_other(struct trf_pmc_log *log, const struct trf_pmc_record *rec
 }
 
 /* The log is read once, so it should not push the tables out of the caches. */
-static inline void read_ahead(const struct trf_pmc_log *log, const struct trf_reader *records,
+static inline bool read_ahead(const struct trf_monitor *monitor, const struct trf_reader *records,
 			      const struct trf_pmc_record *record)
 {
 	enum { DISTANCE = 2048, CACHE_LINE = 64 };
 
 	for (size_t at = 0; at < record->size; at += CACHE_LINE)
 		__builtin_prefetch(record->body.data + DISTANCE + at, 0, 0);
-	trf_stage_report_bytes(&log->trace->progress, records->offset - record->size,
-			       records->offset, records->size);
+	return trf_report_reading(monitor, records->offset - record->size, records->offset,
+				  records->size);
 }
 
 bool trf_pmc_log_scan(struct trf_pmc_log *log, struct trf_reader *records, enum trf_pmc_step *step)
@@ -229,7 +229,7 @@ bool trf_pmc_log_scan(struct trf_pmc_log *log, struct trf_reader *records, enum 
 	     trf_pmc_next(&log->dialect, &ahead, &record) == TRF_PMC_GOT_RECORD;)
 		trf_pmc_learn_word(&log->dialect, &record);
 	while ((*step = trf_pmc_next(&log->dialect, records, &record)) == TRF_PMC_GOT_RECORD) {
-		read_ahead(log, records, &record);
+		read_ahead(&log->trace->monitor, records, &record);
 		if (!(trf_pmc_is_sample(&record) ? note_sample : note_other)(log, &record))
 			return false;
 		log->offset += record.size;
@@ -287,18 +287,30 @@ static bool add_chain(struct trf_pmc_log *log, struct trf_collector *collector,
 	return trf_collector_end(collector, sample, first_known->layout, first);
 }
 
-bool trf_pmc_log_collect(struct trf_pmc_log *log, struct trf_reader records,
-			 struct trf_collector *collector)
+bool trf_pmc_log_place_code(struct trf_pmc_log *log)
+{
+	struct trf_pmc_process *kernel = trf_pmc_process(&log->processes, TRF_PMC_KERNEL_PID);
+
+	TRF_EACH(own, &log->threads)
+		if (own->thread && !trf_pmc_space(&log->processes, own->process))
+			return false;
+	return kernel && trf_pmc_space(&log->processes, kernel);
+}
+
+enum trf_status trf_pmc_log_collect(struct trf_pmc_log *log, struct trf_reader records,
+				    struct trf_collector *collector)
 {
 	struct trf_pmc_process *kernel = trf_pmc_process(&log->processes, TRF_PMC_KERNEL_PID);
 	struct trf_pmc_record record;
 	struct trf_pmc_sample chain;
 
-	if (log->resolved_edition && log->resolved_edition != log->processes.edition + 1)
+	if (collector->resolver.edition &&
+	    collector->resolver.edition != log->processes.edition + 1)
 		trf_resolver_forget(&collector->resolver);
-	log->resolved_edition = log->processes.edition + 1;
+	collector->resolver.edition = log->processes.edition + 1;
 	while (trf_pmc_next(&log->dialect, &records, &record) == TRF_PMC_GOT_RECORD) {
-		read_ahead(log, &records, &record);
+		if (!read_ahead(collector->monitor, &records, &record))
+			return TRF_ERROR_STOPPED;
 		if (!trf_pmc_is_sample(&record) ||
 		    !trf_pmc_read_sample(&log->dialect, &record, &chain))
 			continue;
@@ -319,9 +331,9 @@ bool trf_pmc_log_collect(struct trf_pmc_log *log, struct trf_reader records,
 				      : layout_of(log, collector, kernel, record.time);
 		if (!sample.counter-- || !user_layout || !kernel_layout ||
 		    !add_chain(log, collector, &chain, &sample, user_layout, kernel_layout))
-			return false;
+			return TRF_ERROR_MEMORY;
 	}
-	return true;
+	return TRF_OK;
 }
 
 bool trf_pmc_log_report(struct trf_pmc_log *log, enum trf_pmc_step step, size_t left)

@@ -30,7 +30,6 @@ struct trf_pmc_log {
 	TRF_VECTOR(struct trf_pmc_tenure) tenures; /* By counter. */
 	TRF_VECTOR(struct trf_pmc_thread) threads;
 	struct trf_map counter_index, thread_index;
-	uint64_t resolved_edition; /* Of the processes, at the last second pass. */
 	uint64_t start_time;
 	double ns_per_tick; /* NAN where the log has no frequency. */
 
@@ -49,9 +48,12 @@ void trf_pmc_log_free(void *state);
  */
 bool trf_pmc_log_scan(struct trf_pmc_log *log, struct trf_reader *records, enum trf_pmc_step *step);
 
+/* Builds every address space that a sample needs, so that collecting changes nothing. */
+bool trf_pmc_log_place_code(struct trf_pmc_log *log);
+
 /* The second pass, over what the first has read. */
-bool trf_pmc_log_collect(struct trf_pmc_log *log, struct trf_reader records,
-			 struct trf_collector *collector);
+enum trf_status trf_pmc_log_collect(struct trf_pmc_log *log, struct trf_reader records,
+				    struct trf_collector *collector);
 
 /* Warns of what was lost, and of @p left bytes after the last record. */
 bool trf_pmc_log_report(struct trf_pmc_log *log, enum trf_pmc_step step, size_t left);

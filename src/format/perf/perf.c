@@ -210,7 +210,7 @@ static bool has_untimed_change(const struct reading *reading)
 		reading->queue.count &&
 		trf_perf_machine_ticks(&reading->machine, TRF_LAST(&reading->queue)->time_ns);
 
-	if (has_times || !reading->trace->buffers.count)
+	if (has_times || !reading->trace->pt->buffers.count)
 		return false;
 	TRF_EACH(process, &reading->machine.processes)
 		TRF_EACH(mapping, &process->space->mappings)
@@ -239,7 +239,7 @@ static bool warn(struct reading *reading)
 		    !trf_trace_warn_of_loss(trace, "%s: %" PRIu64 " %s", trace->path,
 					    counts[i].count, counts[i].text))
 			return false;
-	if (reading->info.is_pt && !trace->buffers.count)
+	if (reading->info.is_pt && !trace->pt->buffers.count)
 		return trf_trace_warn(
 			trace,
 			"%s: Intel PT was set up, but the file holds none of its data; in snapshot mode, send perf SIGUSR2 or record with -Se",
@@ -257,7 +257,10 @@ static enum trf_status read_perf(struct trf_trace *trace, const struct trf_file 
 	struct reading reading = {
 		.trace = trace,
 		.lister = lister,
-		.walk = {.trace = trace, .context = &reading, .visit = collect},
+		.walk = {.trace = trace,
+			 .monitor = &trace->monitor,
+			 .context = &reading,
+			 .visit = collect},
 		.buffers = {.trace = trace, .info = &reading.info},
 		.machine = {.trace = trace, .header = &reading.walk.header},
 		.cpus = {.machine = &reading.machine},

@@ -1,4 +1,5 @@
 /* pprof profiles, tracefold's own and other programs', packed with gzip or not. */
+#include "profile/pprof.h"
 #include "binary/space/image_names.h"
 #include "format/pprof/protobuf.h"
 #include "format/reading/format.h"

@@ -3,7 +3,7 @@
 #define TRF_FORMAT_PPROF_PROTOBUF_H
 
 #include "base/reader.h"
-#include "profile/pprof.h"
+#include "base/wire.h"
 
 struct trf_wire_field {
 	uint64_t number;

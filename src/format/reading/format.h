@@ -3,6 +3,7 @@
 #define TRF_FORMAT_READING_FORMAT_H
 
 #include "format/reading/lister.h"
+#include "source/pt/source.h"
 
 struct trf_format {
 	const char *name;
@@ -31,6 +32,12 @@ extern const struct trf_format trf_xray_basic_format, trf_xray_fdr_format, trf_x
 
 /* NULL if it is in none. */
 const struct trf_format *trf_format_of(const struct trf_file *file);
+
+/* Works out the clock's settings from the packets, if the format lacks them. */
+void trf_format_calibrate(struct trf_trace *trace, const struct trf_format *format);
+
+/* An empty recording for a reader to fill in. NULL if memory ran out. */
+struct trf_trace *trf_trace_new(const char *path);
 
 /*
  * As trf_trace_open(), with whole @p options. The trace takes @p file, which is closed on failure.

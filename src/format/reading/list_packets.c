@@ -1,5 +1,6 @@
 /* Intel PT packets as raw records. Their names are those of libipt's ptdump. */
 #include "format/reading/lister.h"
+#include "source/pt/source.h"
 
 #include <stdio.h>
 
@@ -201,13 +202,13 @@ static void put_stream(struct scan *scan)
 
 void trf_lister_put_packets(struct trf_lister *lister, const struct trf_trace *trace)
 {
-	TRF_EACH(buffer, &trace->buffers) {
+	TRF_EACH(buffer, &trace->pt->buffers) {
 		const struct trf_schedule *schedule = buffer->schedule;
 		struct scan scan = {.lister = lister,
 				    .trace = trace,
 				    .buffer = buffer,
-				    .packets.errata = trace->config.errata,
-				    .clock.config = &trace->config};
+				    .packets.errata = trace->pt->config.errata,
+				    .clock.config = &trace->pt->config};
 
 		if (schedule->cpu != TRF_NO_CPU)
 			snprintf(scan.owner, sizeof(scan.owner), "cpu %" PRIu32, schedule->cpu);

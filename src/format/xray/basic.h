@@ -2,7 +2,7 @@
 #ifndef TRF_FORMAT_XRAY_BASIC_H
 #define TRF_FORMAT_XRAY_BASIC_H
 
-#include "format/xray/log.h"
+#include "source/xray/log.h"
 
 enum { TRF_BASIC_RECORD_SIZE = 32 };
 

@@ -2,7 +2,8 @@
 #ifndef TRF_FORMAT_XRAY_BLOCKS_H
 #define TRF_FORMAT_XRAY_BLOCKS_H
 
-#include "format/xray/log.h"
+#include "format/reading/lister.h"
+#include "source/xray/log.h"
 
 struct trf_xray_blocks {
 	struct trf_reader file;

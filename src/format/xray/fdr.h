@@ -2,7 +2,7 @@
 #ifndef TRF_FORMAT_XRAY_FDR_H
 #define TRF_FORMAT_XRAY_FDR_H
 
-#include "format/xray/log.h"
+#include "source/xray/log.h"
 
 /* The kinds of metadata, as the files number them; then function records. */
 enum trf_fdr_kind {

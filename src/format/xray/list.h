@@ -2,7 +2,8 @@
 #ifndef TRF_FORMAT_XRAY_LIST_H
 #define TRF_FORMAT_XRAY_LIST_H
 
-#include "format/xray/log.h"
+#include "format/reading/lister.h"
+#include "source/xray/log.h"
 
 /* Both need only the log's header, and note damage in the log. */
 void trf_xray_list_basic(struct trf_xray_log *log);

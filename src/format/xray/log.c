@@ -1,10 +1,10 @@
 /* Opening an XRay log: its header, its threads, and the report on what it lacks. */
-#include "format/xray/log.h"
+#include "source/xray/log.h"
 
-#include "base/progress.h"
+#include "base/monitor.h"
 #include "format/reading/format.h"
 #include "format/xray/list.h"
-#include "format/xray/yaml.h"
+#include "source/xray/yaml.h"
 
 #include <sys/mman.h>
 
@@ -46,7 +46,7 @@ void trf_xray_move_window(const struct trf_xray_log *log, size_t *window, size_t
 	size_t start = *window;
 
 	*window = offset - offset % WINDOW_SIZE;
-	trf_stage_report_bytes(&log->trace->progress, start, *window, log->file.size);
+	trf_report_reading(&log->trace->monitor, start, *window, log->file.size);
 	/* A copy in memory has no file from which its pages could come back. */
 	if (*window != start && start < log->file.size && log->file.inode)
 		madvise((void *)(log->file.data + start),
@@ -198,16 +198,15 @@ static enum trf_status begin(struct trf_trace *trace, const struct trf_file *fil
 			     const struct trf_open_options *options, struct trf_lister *lister,
 			     struct trf_error *error)
 {
-	static const struct trf_streams streams = {.open_calls = trf_xray_open_calls,
-						   .free = free_log};
+	static const struct trf_source_kind kind = {.open_calls = trf_xray_open_calls,
+						    .free = free_log};
 	struct trf_xray_log *log = calloc(1, sizeof(*log));
 
 	if (!log)
 		return trf_no_memory(error);
 	*log = (struct trf_xray_log){
 		.trace = trace, .file = *file, .lister = lister, .origin_ticks = UINT64_MAX};
-	trace->other = &streams;
-	trace->other_state = log;
+	trf_trace_add_source(trace, &kind, log, TRF_STREAM_CALLS);
 	TRF_TRY(trf_xray_names_init(&log->names, trace, options, error));
 	TRF_TRY(read_records(log, error));
 	trf_xray_move_window(log, &log->window, SIZE_MAX);
@@ -219,7 +218,7 @@ static enum trf_status read_log(struct trf_trace *trace, const struct trf_file *
 {
 	TRF_TRY(begin(trace, file, options, NULL, error));
 
-	struct trf_xray_log *log = trace->other_state;
+	struct trf_xray_log *log = trf_source_with(trace, TRF_STREAM_CALLS)->state;
 	TRF_EACH(thread, &log->threads)
 		if (!trf_xray_end_survey(log, thread))
 			return trf_no_memory(error);

@@ -1,7 +1,7 @@
 /* Traces in the YAML of `llvm-xray convert`. Unlike the binary logs, they are held in memory. */
-#include "format/reading/text.h"
 #include "format/xray/list.h"
-#include "format/xray/yaml.h"
+#include "source/text.h"
+#include "source/xray/yaml.h"
 
 #include <ctype.h>
 

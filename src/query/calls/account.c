@@ -354,7 +354,8 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 		.filter = &options->filter,
 		.options = {.inlines = options->inlines,
 			    .sources = true,
-			    .untimed = options->untimed},
+			    .untimed = options->untimed,
+			    .monitor = options->monitor},
 		.sieve = options->recursive_only ? NULL
 						 : &(struct trf_sieve){.below_ticks = UINT64_MAX},
 		.context = account,
@@ -368,7 +369,7 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 	TRF_TRY(trf_calls_pass_clock(&pass, &account->result.clock, error));
 	TRF_TRY(trf_calls_pass_run(&pass, error));
 	if (options->function && !has_met_function(account) &&
-	    !trf_report_no_function(trace, options->function))
+	    !trf_report_no_function(trace, options->monitor, options->function))
 		return trf_no_memory(error);
 	return finish(account, error);
 }

@@ -176,7 +176,8 @@ enum trf_status trf_call_graph_read_calls(struct trf_call_graph *graph, struct t
 		.trace = trace,
 		.filter = &part->filter,
 		.options = {.inlines = part->inlines,
-			    .untimed = !times || trf_names_metric(part, "instructions")},
+			    .untimed = !times || trf_names_metric(part, "instructions"),
+			    .monitor = part->monitor},
 		.sieve = part->filter.has_cpu ? NULL
 					      : &(struct trf_sieve){.below_ticks = UINT64_MAX},
 		.ignores_strands = !times,
@@ -188,6 +189,10 @@ enum trf_status trf_call_graph_read_calls(struct trf_call_graph *graph, struct t
 		.release = release,
 	};
 
+	if ((graph->has_calls && !times) || !trace ||
+	    trf_source_of_metric(trace, part) != trf_source_with(trace, TRF_STREAM_CALLS) ||
+	    part->event)
+		return TRF_OK;
 	if (times && part->filter.has_cpu)
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"a call can move between CPUs, so durations cannot be of one");

@@ -1,6 +1,6 @@
 /* The public face of a stream of calls, whichever input it comes from. */
 #include "base/options.h"
-#include "stack/replay/events.h"
+#include "query/calls/events.h"
 
 enum trf_status trf_calls_open(struct trf_thread *thread, const struct trf_calls_options *options,
 			       struct trf_calls **out, struct trf_error *error)
@@ -13,21 +13,19 @@ enum trf_status trf_calls_open(struct trf_thread *thread, const struct trf_calls
 	TRF_TAKE_OPTIONS(&own, options, error);
 
 	struct trf_trace *trace = thread->trace;
-	enum trf_status status;
+	const struct trf_source *source = trf_source_with(trace, TRF_STREAM_CALLS);
 
-	pthread_mutex_lock(&trace->lock);
-	if (trace->buffers.count)
-		status = trf_pt_open_calls(thread, &own, out, error);
-	else if (trace->other && trace->other->open_calls)
-		status = trace->other->open_calls(thread, &own, out, error);
-	else
-		status = trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				  "%s holds no calls in order; that takes Intel PT or an XRay log",
-				  trace->path);
-	pthread_mutex_unlock(&trace->lock);
-	if (status == TRF_OK)
-		(*out)->thread = thread;
-	return status;
+	if (!source)
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"%s holds no calls in order; that takes Intel PT or an XRay log",
+				trace->path);
+	own.monitor = trf_monitor_of(trace, own.monitor);
+	TRF_TRY(source->finest == TRF_STREAM_CALLS
+			? source->kind->open_calls(source->state, thread, &own, out, error)
+			: trf_replayed_calls_open(thread, &own, out, error));
+	(*out)->thread = thread;
+	(*out)->monitor = own.monitor;
+	return TRF_OK;
 }
 
 void trf_calls_close(struct trf_calls *calls)
@@ -41,6 +39,8 @@ enum trf_status trf_calls_read(struct trf_calls *calls, struct trf_call_event *e
 {
 	TRF_REQUIRE(calls && events && capacity && count, error);
 	*count = 0;
+	if (calls->monitor->is_stopped)
+		return trf_explain(error, TRF_ERROR_STOPPED);
 	return calls->read(calls, events, capacity, count, error);
 }
 

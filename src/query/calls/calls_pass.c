@@ -1,8 +1,8 @@
 #include "query/calls/calls_pass.h"
 
 #include "base/parallel.h"
+#include "query/calls/ranges.h"
 #include "query/range.h"
-#include "stack/replay/ranges.h"
 
 #include <stddef.h>
 
@@ -85,8 +85,8 @@ static enum trf_status run_by_thread(const struct trf_calls_pass *pass, struct t
 	struct run run = {pass, calloc(count + 1, sizeof(*run.tasks)), TRF_OK, error};
 	struct trf_tasks tasks = {
 		.count = count,
-		.workers = pass->is_serial ? 1 : trf_worker_count(pass->trace->jobs, count),
-		.progress = {&pass->trace->progress, "reading calls"},
+		.workers = pass->is_serial ? 1 : trf_worker_count(&pass->trace->pool, count),
+		.progress = {trf_monitor_of(pass->trace, pass->options.monitor), "reading calls"},
 		.context = &run,
 		.work = work,
 		.join = join,
@@ -95,7 +95,7 @@ static enum trf_status run_by_thread(const struct trf_calls_pass *pass, struct t
 	if (!run.tasks)
 		return trf_no_memory(error);
 
-	enum trf_status status = trf_tasks_run(&tasks);
+	enum trf_status status = trf_tasks_run(&pass->trace->pool, &tasks);
 	if (run.status == TRF_OK)
 		run.status = trf_explain(error, status);
 	while (count--)
@@ -106,7 +106,8 @@ static enum trf_status run_by_thread(const struct trf_calls_pass *pass, struct t
 
 enum trf_status trf_calls_pass_run(const struct trf_calls_pass *pass, struct trf_error *error)
 {
-	return (pass->trace->buffers.count ? trf_ranges_run : run_by_thread)(pass, error);
+	return (trf_trace_has_stream(pass->trace, TRF_STREAM_ITEMS) ? trf_ranges_run
+								    : run_by_thread)(pass, error);
 }
 
 enum trf_status trf_calls_pass_clock(const struct trf_calls_pass *pass,

@@ -1,6 +1,6 @@
 /*
  * A pass over the calls of a trace's threads, on all cores. Where threads switch stacks, the view
- * is given each strand as if it were a thread (stack/replay/strands.h), and calls->thread changes
+ * is given each strand as if it were a thread (query/calls/strands.h), and calls->thread changes
  * as it moves.
  */
 #ifndef TRF_QUERY_CALLS_CALLS_PASS_H
@@ -25,6 +25,12 @@ struct trf_sieve {
  */
 enum { TRF_CALL_SIFTED = TRF_CALL_SWITCH + 1 };
 
+/*
+ * The thread's code stops being traced, for the reason that its function stands for:
+ * TRF_FUNCTION_UNTRACED or TRF_FUNCTION_GAP. With a function of 0, the code goes on.
+ */
+enum { TRF_CALL_PAUSE = TRF_CALL_SIFTED + 1 };
+
 /* The code of an entry that is no call, but lasts while its strand waits to be resumed. */
 enum { TRF_CALL_SUSPENSION = TRF_BY_SWITCH + 1 };
 
@@ -43,6 +49,12 @@ struct trf_calls_pass {
 	bool is_serial;		 /* Threads are taken one after another. */
 	bool ignores_strands;	 /* A switch ends the open calls, as in trf_calls_read(). */
 	struct trf_sieve *sieve; /* May be NULL. */
+
+	/*
+	 * For a view of all of the time in a trace of items: it is given pauses, and a range that
+	 * ends at a time includes the item that was running then.
+	 */
+	bool covers_time;
 
 	void *context;
 
@@ -64,7 +76,6 @@ struct trf_calls_pass {
 	void (*release)(void *state);
 };
 
-/* Not with the trace's lock held. */
 enum trf_status trf_calls_pass_run(const struct trf_calls_pass *pass, struct trf_error *error);
 
 /* The clock that the pass's streams have. */

@@ -12,27 +12,6 @@ struct listing {
 	bool inlines;
 };
 
-static enum trf_status get_history(struct trf_trace *trace, bool inlines,
-				   const struct trf_history **history, struct trf_error *error)
-{
-	pthread_mutex_lock(&trace->lock);
-	enum trf_status status =
-		trf_history_get(trace, inlines ? TRF_BY_INLINE : TRF_BY_FUNCTION, history, error);
-	pthread_mutex_unlock(&trace->lock);
-	return status;
-}
-
-enum trf_status trf_trace_follow_stacks(struct trf_trace *trace, bool inlines,
-					struct trf_error *error)
-{
-	const struct trf_history *history;
-
-	TRF_REQUIRE(trace, error);
-	if (trace->buffers.count)
-		TRF_TRY(get_history(trace, inlines, &history, error));
-	return trf_trace_decode(trace, error);
-}
-
 static void list(struct listing *listing, struct trf_stack_frame frame,
 		 const struct trf_source_position *source)
 {
@@ -119,7 +98,7 @@ enum trf_status trf_cursor_stack(struct trf_cursor *cursor, bool inlines,
 	if (status != TRF_OK)
 		return trf_fail(error, status, "item %" PRId64 ": %s", cursor->position,
 				trf_status_text(status));
-	TRF_TRY(get_history(cursor->thread->trace, false, &history, error));
+	TRF_TRY(trf_history_get(cursor->thread->trace, false, NULL, &history, error));
 	if (!cursor->replay)
 		cursor->replay = calloc(1, sizeof(*cursor->replay));
 

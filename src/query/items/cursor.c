@@ -3,7 +3,6 @@
 #include "base/options.h"
 #include "binary/space/describe.h"
 #include "index/index.h"
-#include "source/pt/walk/lanes.h"
 #include "stack/replay/replay.h"
 
 /* Going backwards, each window costs a fast walk from the start of its segment. */
@@ -15,18 +14,20 @@ enum trf_status trf_cursor_open(struct trf_thread *thread, struct trf_cursor **o
 	TRF_REQUIRE(out, error);
 	*out = NULL;
 	TRF_REQUIRE(thread, error);
-	if (!thread->trace->buffers.count)
+
+	const struct trf_source *source = trf_source_with(thread->trace, TRF_STREAM_ITEMS);
+	if (!source)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has no Intel PT, and so no instructions", thread->trace->path);
 	TRF_TRY(trf_trace_decode(thread->trace, error));
 
 	struct trf_cursor *cursor = calloc(1, sizeof(*cursor));
-	if (!cursor)
+	if (!cursor || !(cursor->reader = source->kind->open_items(source->state))) {
+		free(cursor);
 		return trf_no_memory(error);
+	}
 	cursor->thread = thread;
 	cursor->position = (int64_t)thread->index.items - 1;
-	cursor->walker.table = cursor->surveyor.table = thread->trace->indexed_with;
-	cursor->walker.cache = cursor->surveyor.cache = &cursor->cache;
 	*out = cursor;
 	return TRF_OK;
 }
@@ -35,43 +36,11 @@ void trf_cursor_close(struct trf_cursor *cursor)
 {
 	if (!cursor)
 		return;
-	trf_walker_free(&cursor->walker);
-	trf_walker_free(&cursor->surveyor);
-	trf_walk_free(&cursor->walk);
-	trf_walk_free(&cursor->survey);
+	cursor->reader->close(cursor->reader);
 	if (cursor->replay)
 		trf_replay_free(cursor->replay);
 	free(cursor->replay);
-	free(cursor->listing.items);
 	free(cursor);
-}
-
-/* Lists at least the items [from, to) of a segment. @p first is the index of the first listed. */
-static bool list_items(struct trf_cursor *cursor, struct trf_pt_segment segment, uint64_t from,
-		       uint64_t to, uint64_t *first)
-{
-	struct trf_walker *walker = &cursor->walker;
-	trf_items *listing = &cursor->listing;
-	uint64_t walked = trf_walker_items(walker);
-	bool goes_on = trf_is_same_segment(walker->segment, segment) && !walker->failed &&
-		       from >= walked - listing->count;
-
-	if (goes_on && from < walked) {
-		memmove(listing->items, listing->items + listing->count - (walked - from),
-			(walked - from) * sizeof(*listing->items));
-		listing->count = walked - from;
-	} else {
-		listing->count = 0;
-		walker->listing = NULL;
-		if (!goes_on && !trf_walker_start(walker, segment,
-						  cursor->thread->trace->scan_flags, &cursor->walk))
-			return false;
-		trf_lanes_skip(walker, from);
-	}
-	*first = trf_walker_items(walker) - listing->count;
-	walker->listing = listing;
-	trf_lanes_reach(walker, to);
-	return !walker->failed;
 }
 
 enum trf_status trf_cursor_load(struct trf_cursor *cursor)
@@ -87,7 +56,7 @@ enum trf_status trf_cursor_load(struct trf_cursor *cursor)
 
 	const struct trf_index *index = &cursor->thread->index;
 	const struct trf_chunk *chunk = trf_index_find(index, id);
-	uint64_t from = id, to = id + 1, first;
+	uint64_t from = id, to = id + 1;
 
 	if (id + 1 == cursor->window_id) {
 		cursor->stride = TRF_MIN(4 * cursor->stride, BACKWARD_STRIDE);
@@ -104,28 +73,13 @@ enum trf_status trf_cursor_load(struct trf_cursor *cursor)
 	if (chunk->segment.buffer) {
 		uint64_t shift = chunk->first_item - chunk->first_id;
 
-		if (!list_items(cursor, chunk->segment, from + shift, to + shift, &first))
-			return TRF_ERROR_MEMORY;
-		if (first + cursor->listing.count < to + shift)
-			return TRF_ERROR_INPUT; /* The file has changed since it was indexed. */
-		cursor->window = cursor->listing.items + (from + shift - first);
+		TRF_TRY(cursor->reader->list(cursor->reader, &chunk->segment, from + shift,
+					     to + shift, &cursor->window));
 	}
 	cursor->chunk = chunk;
 	cursor->window_id = from;
 	cursor->window_count = to - from;
 	return TRF_OK;
-}
-
-bool trf_cursor_survey(struct trf_cursor *cursor, struct trf_pt_segment segment)
-{
-	unsigned flags = cursor->thread->trace->scan_flags | TRF_SCAN_TIMED;
-
-	if (trf_is_same_segment(cursor->surveyor.segment, segment) && !cursor->surveyor.failed)
-		return true;
-	if (trf_walker_start(&cursor->surveyor, segment, flags, &cursor->survey))
-		trf_lanes_skip(&cursor->surveyor, UINT64_MAX);
-	trf_walk_settle_readings(&cursor->survey);
-	return !cursor->surveyor.failed;
 }
 
 enum trf_status trf_cursor_skip_instructions(struct trf_cursor *cursor)
@@ -140,11 +94,13 @@ enum trf_status trf_cursor_skip_instructions(struct trf_cursor *cursor)
 
 		if (!chunk->segment.buffer)
 			break;
-		if (!trf_cursor_survey(cursor, chunk->segment))
+
+		const struct trf_walk *survey =
+			cursor->reader->survey(cursor->reader, &chunk->segment);
+		if (!survey)
 			return TRF_ERROR_MEMORY;
 
 		/* A context mark has the index of the item after it, and only starts a chunk. */
-		const struct trf_walk *survey = &cursor->survey;
 		size_t at = TRF_COUNT_UP_TO(&survey->marks, item, cursor->position + shift);
 		if (survey->marks.items[at - 1].item == cursor->position + shift &&
 		    survey->marks.items[at - 1].kind != TRF_MARK_CONTEXT)

@@ -10,13 +10,15 @@ enum trf_status trf_cursor_time_of(struct trf_cursor *cursor, uint64_t id, doubl
 	const struct trf_index *index = &cursor->thread->index;
 	bool is_in_window = id - cursor->window_id < cursor->window_count;
 	const struct trf_chunk *chunk = is_in_window ? cursor->chunk : trf_index_find(index, id);
+	const struct trf_walk *survey = NULL;
 
 	if (!trace->timebase.multiplier)
 		return TRF_ERROR_UNAVAILABLE;
-	if (chunk->segment.buffer && !trf_cursor_survey(cursor, chunk->segment))
+	if (chunk->segment.buffer &&
+	    !(survey = cursor->reader->survey(cursor->reader, &chunk->segment)))
 		return TRF_ERROR_MEMORY;
 
-	uint64_t tsc = trf_index_time(index, chunk, &cursor->survey, id);
+	uint64_t tsc = trf_index_time(index, chunk, survey, id);
 	if (!tsc)
 		return TRF_ERROR_UNAVAILABLE;
 	*time_ns = (double)(int64_t)(tsc - trace->first_tsc) * trf_ns_per_tick(&trace->timebase);

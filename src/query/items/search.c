@@ -1,206 +1,99 @@
+/*
+ * One pass notes the segments that can hold a match. A cursor then skips the others, and tests the
+ * items of those one by one.
+ */
 #include "base/options.h"
+#include "binary/elf/instruction.h"
 #include "binary/space/describe.h"
-#include "binary/space/wanted.h"
-#include "binary/symbols/name.h"
 #include "index/index.h"
 #include "query/items/cursor.h"
+#include "query/items/targets.h"
+#include "query/range.h"
 #include "recording/report.h"
 
-#include <stdio.h>
-#include <tracefold/explore.h>
-
-enum { NO_MATCH = 1, MATCH = 2 };
+enum { NO_MATCH = 1, MAY_MATCH = 2 };
 
 struct trf_search {
-	struct trf_watch watch; /* First, so that one is the other. */
-	struct trf_trace *trace;
-	struct trf_query query;
-	char *text;
-	struct trf_wanted function;
-	bool codes[32];	       /* The events or errors that match. */
-	struct trf_map places; /* Of an address, in each image that has ever been there. */
-	atomic_bool failed;
-
+	struct trf_targets targets;
+	struct trf_search_options options;
+	trf_ranges ranges;	 /* Empty unless the filter chooses. */
 	struct trf_map segments; /* Those that may hold a match. */
 	struct trf_layout layout;
-	struct trf_map verdicts; /* By address, under that layout. */
+	struct trf_map verdicts; /* By address, under that layout: whether any target has it. */
 };
 
-static bool is_about_code(const struct trf_search *search)
+#define EACH_TARGET(target, search)                                                                \
+	for (struct trf_target *target = (search)->targets.all;                                    \
+	     target < (search)->targets.all + (search)->targets.count; target++)
+
+static uint64_t segment_key(struct trf_pt_segment segment)
 {
-	return search->query.kind < TRF_QUERY_EVENT;
-}
-
-static uint64_t segment_key(const struct trf_search *search, struct trf_pt_segment segment)
-{
-	return trf_hash(segment.buffer - search->trace->buffers.items) + segment.offset;
-}
-
-static bool starts_function(struct trf_search *search, struct trf_module *module, uint64_t vaddr)
-{
-	struct trf_symbols *symbols = trf_module_symbols(module);
-	uint64_t end;
-	uint32_t index = symbols ? trf_symbols_find(symbols, vaddr, &end) : TRF_NO_SYMBOL;
-	struct trf_scope scope;
-
-	search->failed |= !symbols;
-	if (index == TRF_NO_SYMBOL || trf_symbols_at(symbols, index)->vaddr != vaddr ||
-	    !trf_symbols_at(symbols, index)->is_entry)
-		return false;
-	if (!trf_scope_describe(&search->trace->functions,
-				TRF_FIRST_FUNCTION + module->first_function + index, &scope)) {
-		search->failed = true;
-		return false;
-	}
-	return trf_wanted_matches(&search->function, scope.name, scope.image);
-}
-
-static bool is_wanted_code(struct trf_search *search, struct trf_place place)
-{
-	struct trf_description found;
-	uint64_t vaddr;
-
-	if (!trf_binary_vaddr(&place.module->binary, place.file_offset, &vaddr))
-		return false;
-	if (search->query.kind == TRF_QUERY_FUNCTION)
-		return starts_function(search, place.module, vaddr);
-	search->failed |= !trf_describe_vaddr(place.module, vaddr, &found);
-	return found.source.line == search->query.number &&
-	       trf_path_matches(found.source.path, search->text);
-}
-
-static bool is_watched(struct trf_watch *watch, uint32_t number, uint64_t offset)
-{
-	struct trf_search *search = (struct trf_search *)watch;
-	const struct trf_image *image = &search->trace->modules.images.items[number];
-
-	if (search->query.kind == TRF_QUERY_ADDRESS)
-		return trf_map_get(&search->places, trf_hash(number) + offset);
-	return is_wanted_code(search,
-			      (struct trf_place){image->module, image->file_offset + offset});
-}
-
-static bool note_places(struct trf_search *search, const struct trf_space *space)
-{
-	uint64_t address = search->query.number;
-
-	TRF_EACH(mapping, &space->mappings)
-		if (address >= mapping->start && address < mapping->end &&
-		    !trf_map_set(&search->places,
-				 trf_hash(mapping->image) + (address - mapping->start), 1))
-			return false;
-	return true;
-}
-
-static bool is_wanted_mark(const struct trf_search *search, unsigned kind, unsigned code)
-{
-	return !is_about_code(search) &&
-	       kind == (search->query.kind == TRF_QUERY_ERROR ? TRF_ITEM_ERROR : TRF_ITEM_EVENT) &&
-	       search->codes[code];
+	return trf_hash((uintptr_t)segment.buffer) + segment.offset;
 }
 
 static bool join(void *context, struct trf_thread *thread, struct trf_batch *batch,
 		 bool follows_gap)
 {
 	struct trf_search *search = context;
+	const struct trf_mark *marks = batch->marks.items;
 	size_t mark = 0;
 
 	(void)thread, (void)follows_gap;
 	TRF_EACH(walked, &batch->chunks) {
-		bool may_match = is_about_code(search) && walked->ran_watched;
+		bool may_match = search->targets.has_code && walked->ran_watched;
 
 		for (size_t end = mark + walked->mark_count; mark < end; mark++)
-			may_match |= is_wanted_mark(search, batch->marks.items[mark].kind,
-						    batch->marks.items[mark].code);
-		if (may_match &&
-		    !trf_map_set(&search->segments, segment_key(search, walked->segment), 1))
+			EACH_TARGET(target, search)
+		may_match |= trf_target_has_mark(target, marks[mark].kind, marks[mark].code);
+		if (may_match && !trf_map_set(&search->segments, segment_key(walked->segment), 1))
 			return false;
 	}
 	return true;
 }
 
-static enum trf_status choose_codes(struct trf_search *search, struct trf_error *error)
-{
-	bool is_event = search->query.kind == TRF_QUERY_EVENT, has_any = false;
-	char known[768] = "";
-	const char *text;
-
-	for (int code = 0; (text = is_event ? trf_event_text(code) : trf_gap_text(code)); code++) {
-		search->codes[code] = strcasestr(text, search->text);
-		has_any |= search->codes[code];
-		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
-			 code ? "; " : "", text);
-	}
-	return has_any ? TRF_OK
-		       : trf_fail(error, TRF_ERROR_ARGUMENT, "'%s' is in none of these texts: %s",
-				  search->text, known);
-}
-
-/* Which runs are watched is fixed when they are made, so a search for code needs its own table. */
 static enum trf_status make_pass(struct trf_search *search, struct trf_error *error)
 {
-	struct trf_trace *trace = search->trace;
-	struct trf_step_table own = {0}, *plain = &trace->tables[TRF_BY_BRANCH];
-	struct trf_sink sink = {.context = search, .table = plain, .join = join};
+	struct trf_trace *trace = search->targets.trace;
+	struct trf_monitor *monitor = search->options.monitor;
+	struct trf_sink sink = {.context = search,
+				.monitor = monitor,
+				.watch = search->targets.has_code ? &search->targets.watch : NULL,
+				.join = join};
 
-	if (is_about_code(search)) {
-		sink.table = plain->steps ? &own : plain;
-		sink.watch = &search->watch;
+	if (trf_filter_is_set(&search->options.filter) &&
+	    trf_trace_has_stream(trace, TRF_STREAM_ITEMS)) {
+		TRF_TRY(trf_ranges_of(trace, &search->options.filter, monitor, &search->ranges,
+				      error));
+		sink.ranges = search->ranges.count ? &search->ranges : NULL;
 	}
-
-	enum trf_status status = trf_pass_run(trace, &sink, error);
-	if (trace->indexed_with == &own)
-		trace->indexed_with = plain;
-	trf_step_table_free(&own);
-	return status == TRF_OK && search->failed ? trf_no_memory(error) : status;
+	TRF_TRY(trf_pass_run(trace, &sink, error));
+	EACH_TARGET(target, search)
+	if (target->kind == TRF_QUERY_FUNCTION && (!target->is_seen || !search->segments.count))
+		search->targets.failed |= !trf_report_no_function(trace, monitor, target->text);
+	return search->targets.failed ? trf_no_memory(error) : TRF_OK;
 }
 
-static enum trf_status prepare(struct trf_search *search, struct trf_error *error)
+enum trf_status trf_search_open_any(struct trf_trace *trace, const struct trf_query *const *queries,
+				    size_t count, const struct trf_search_options *options,
+				    struct trf_search **out, struct trf_error *error)
 {
-	struct trf_trace *trace = search->trace;
-
-	search->text = strdup(search->query.text ? search->query.text : "");
-	if (!search->text)
-		return trf_no_memory(error);
-	if ((unsigned)search->query.kind > TRF_QUERY_ERROR ||
-	    (!*search->text && is_about_code(search) && search->query.kind != TRF_QUERY_ADDRESS))
-		return trf_fail(error, TRF_ERROR_ARGUMENT,
-				"the query has no name, or is of no known kind");
-	if (search->query.kind == TRF_QUERY_FUNCTION)
-		TRF_TRY(trf_wanted_init(&search->function, search->text, &trace->modules, error));
-	if (!is_about_code(search))
-		TRF_TRY(choose_codes(search, error));
-	for (size_t i = 0; search->query.kind == TRF_QUERY_ADDRESS && i <= trace->spaces.count; i++)
-		if (!note_places(search, i ? trace->spaces.items[i - 1] : &trace->shared_space))
-			return trf_no_memory(error);
-	pthread_mutex_lock(&trace->lock);
-
-	enum trf_status status = make_pass(search, error);
-	pthread_mutex_unlock(&trace->lock);
-	if (status == TRF_OK && search->query.kind == TRF_QUERY_FUNCTION &&
-	    !search->segments.count && !trf_report_no_function(trace, search->text))
-		return trf_no_memory(error);
-	return status;
-}
-
-enum trf_status trf_search_open(struct trf_trace *trace, const struct trf_query *query,
-				struct trf_search **out, struct trf_error *error)
-{
-	struct trf_query own;
+	struct trf_search_options own;
 
 	TRF_REQUIRE(out, error);
 	*out = NULL;
-	TRF_REQUIRE(trace && query, error);
-	TRF_TAKE_OPTIONS(&own, query, error);
+	TRF_REQUIRE(trace && (queries || !count), error);
+	TRF_TAKE_OPTIONS(&own, options, error);
 
 	struct trf_search *search = calloc(1, sizeof(*search));
 	if (!search)
 		return trf_no_memory(error);
-	search->watch.is_watched = is_watched;
-	search->trace = trace;
-	search->query = own;
+	search->targets.trace = trace;
+	search->options = own;
+	search->options.monitor = trf_monitor_of(trace, own.monitor);
 
-	enum trf_status status = prepare(search, error);
+	enum trf_status status = trf_targets_init(&search->targets, queries, count, error);
+	if (status == TRF_OK)
+		status = make_pass(search, error);
 	if (status == TRF_OK)
 		*out = search;
 	else
@@ -208,118 +101,170 @@ enum trf_status trf_search_open(struct trf_trace *trace, const struct trf_query 
 	return status;
 }
 
+enum trf_status trf_search_open(struct trf_trace *trace, const struct trf_query *query,
+				struct trf_search **out, struct trf_error *error)
+{
+	return trf_search_open_any(trace, &query, 1, NULL, out, error);
+}
+
 void trf_search_close(struct trf_search *search)
 {
 	if (!search)
 		return;
-	trf_map_free(&search->places);
+	trf_targets_free(&search->targets);
 	trf_map_free(&search->segments);
 	trf_map_free(&search->verdicts);
-	trf_wanted_free(&search->function);
-	free(search->text);
+	free(search->ranges.items);
 	free(search);
 }
 
-static bool is_wanted_address(struct trf_search *search, struct trf_layout layout, uint64_t address)
+bool trf_search_matched(const struct trf_search *search, size_t index)
 {
-	if (search->query.kind == TRF_QUERY_ADDRESS)
-		return address == search->query.number;
+	return search && index < search->targets.count && search->targets.all[index].is_matched;
+}
+
+static bool may_match(struct trf_search *search, struct trf_layout layout, uint64_t address)
+{
 	if (!trf_layout_equal(layout, search->layout))
 		trf_map_free(&search->verdicts);
 	search->layout = layout;
 
 	uint32_t verdict = trf_map_get(&search->verdicts, address);
 	if (!verdict) {
-		verdict = is_wanted_code(search, trf_layout_place(layout, address)) ? MATCH
-										    : NO_MATCH;
-		search->failed |= !trf_map_set(&search->verdicts, address, verdict);
+		verdict = NO_MATCH;
+		EACH_TARGET(target, search)
+		if (trf_target_has_address(&search->targets, target, layout, address))
+			verdict = MAY_MATCH;
+		search->targets.failed |= !trf_map_set(&search->verdicts, address, verdict);
 	}
-	return verdict == MATCH;
+	return verdict == MAY_MATCH;
 }
 
 static bool loops_within(struct trf_search *search, struct trf_layout layout,
 			 const struct trf_item *branch, uint64_t target)
 {
 	struct trf_place place = trf_layout_place(layout, branch->value);
-	struct trf_x86_instruction decoded;
+	struct trf_code_at code = {place.module->binary.file.data + place.file_offset, branch->size,
+				   branch->value, branch->code};
+	struct trf_instruction decoded;
 	struct trf_description from, to;
 
-	if (!trf_x86_decode(place.module->binary.file.data + place.file_offset, branch->size,
-			    trf_x86_mode_of_width(branch->code), &decoded) ||
-	    (decoded.flow != TRF_X86_JUMP && decoded.flow != TRF_X86_CONDITIONAL))
+	if (!trf_code_decode(code, &decoded) ||
+	    (decoded.flow != TRF_FLOW_JUMP && decoded.flow != TRF_FLOW_CONDITIONAL))
 		return false;
-	search->failed |= !trf_describe(layout, branch->value, &from);
-	search->failed |= !trf_describe(layout, target, &to);
-	return !search->failed && from.symbol && to.symbol && from.module == to.module &&
+	search->targets.failed |= !trf_describe(layout, branch->value, &from);
+	search->targets.failed |= !trf_describe(layout, target, &to);
+	return !search->targets.failed && from.symbol && to.symbol && from.module == to.module &&
 	       from.symbol->owner == to.symbol->owner;
 }
 
-/*
- * Whether the cursor's instruction only carries on from the one before, on one line or in one call.
- */
-static enum trf_status carries_on(struct trf_search *search, struct trf_cursor *cursor,
-				  uint64_t address, bool *verdict)
+/* A line matches once for each visit, and a function when it is entered, not when it loops. */
+static enum trf_status test_arrival(struct trf_search *search, struct trf_target *target,
+				    struct trf_cursor *cursor, uint64_t address)
 {
 	int64_t position = cursor->position;
 	struct trf_item before = {.kind = TRF_ITEM_EVENT};
 	enum trf_status status = TRF_OK;
 
-	while (search->query.kind != TRF_QUERY_ADDRESS && status == TRF_OK &&
-	       before.kind == TRF_ITEM_EVENT && cursor->position-- > 0)
+	while (status == TRF_OK && before.kind == TRF_ITEM_EVENT && cursor->position-- > 0)
 		status = trf_cursor_item(cursor, &before);
-	*verdict = status == TRF_OK && before.kind == TRF_ITEM_INSTRUCTION &&
-		   (search->query.kind == TRF_QUERY_LINE
-			    ? is_wanted_address(search, cursor->chunk->layout, before.value)
-			    : loops_within(search, cursor->chunk->layout, &before, address));
 	cursor->position = position;
-	return status;
+	if (status != TRF_OK || before.kind != TRF_ITEM_INSTRUCTION)
+		return status;
+
+	struct trf_layout layout = cursor->chunk->layout;
+	target->is_matched = target->kind == TRF_QUERY_LINE
+				     ? !may_match(search, layout, before.value) ||
+					       !trf_target_has_address(&search->targets, target,
+								       layout, before.value)
+				     : !loops_within(search, layout, &before, address);
+	return TRF_OK;
 }
 
-static enum trf_status is_match(struct trf_search *search, struct trf_cursor *cursor, bool *verdict)
+static enum trf_status test_item(struct trf_search *search, struct trf_cursor *cursor, bool *found)
 {
 	TRF_TRY(trf_cursor_load(cursor));
 
-	const struct trf_item *item = &cursor->window[cursor->position - cursor->window_id];
-	bool is_old = false;
+	struct trf_item item = cursor->window[cursor->position - cursor->window_id];
+	struct trf_layout layout = cursor->chunk->layout;
+	bool is_code = item.kind == TRF_ITEM_INSTRUCTION;
 
-	if (item->kind != TRF_ITEM_INSTRUCTION || !is_about_code(search)) {
-		*verdict = item->kind != TRF_ITEM_INSTRUCTION &&
-			   is_wanted_mark(search, item->kind, item->code);
+	if (is_code && !may_match(search, layout, item.value))
 		return TRF_OK;
+	EACH_TARGET(target, search)
+	{
+		target->is_matched = is_code ? trf_target_has_address(&search->targets, target,
+								      layout, item.value)
+					     : trf_target_has_mark(target, item.kind, item.code);
+		if (is_code && target->is_matched && target->kind != TRF_QUERY_ADDRESS)
+			TRF_TRY(test_arrival(search, target, cursor, item.value));
+		*found |= target->is_matched;
 	}
-	*verdict = is_wanted_address(search, cursor->chunk->layout, item->value);
-	if (*verdict)
-		TRF_TRY(carries_on(search, cursor, item->value, &is_old));
-	*verdict &= !is_old;
-	return search->failed ? TRF_ERROR_MEMORY : TRF_OK;
+	return search->targets.failed ? TRF_ERROR_MEMORY : TRF_OK;
+}
+
+static struct trf_range range_for(const struct trf_search *search, struct trf_thread *thread)
+{
+	const trf_ranges *ranges = &search->ranges;
+	size_t at =
+		TRF_PARTITION(ranges->count, i, ranges->items[i].thread->number < thread->number);
+
+	if (at < ranges->count && ranges->items[at].thread == thread)
+		return ranges->items[at];
+	return (struct trf_range){thread, .to_id = trf_filter_is_set(&search->options.filter)
+							   ? 0
+							   : thread->index.items};
+}
+
+/* Stops at a match, or else at @p past. */
+static enum trf_status test_items(struct trf_search *search, struct trf_cursor *cursor,
+				  int64_t past, bool *found)
+{
+	const struct trf_filter *filter = &search->options.filter;
+	int step = cursor->forwards ? 1 : -1;
+	uint32_t cpu;
+
+	for (; cursor->position != past; cursor->position += step) {
+		if (!search->targets.has_code)
+			TRF_TRY(trf_cursor_skip_instructions(cursor));
+		if ((cursor->position - past) * step >= 0)
+			break;
+		TRF_TRY(test_item(search, cursor, found));
+		*found = *found && (!filter->has_cpu ||
+				    (trf_cursor_cpu(cursor, &cpu) == TRF_OK && cpu == filter->cpu));
+		if (*found)
+			break;
+	}
+	return TRF_OK;
 }
 
 enum trf_status trf_search_next(struct trf_search *search, struct trf_cursor *cursor)
 {
-	if (!search || !cursor || cursor->thread->trace != search->trace)
+	if (!search || !cursor || cursor->thread->trace != search->targets.trace)
 		return TRF_ERROR_ARGUMENT;
+	if (!trf_cursor_has_item(cursor))
+		return TRF_ERROR_NO_ITEM;
 
 	const struct trf_index *index = &cursor->thread->index;
-	int step = cursor->forwards ? 1 : -1;
+	struct trf_range range = range_for(search, cursor->thread);
+	int64_t first = (int64_t)range.from_id, end = (int64_t)range.to_id;
+	bool found = false;
 
-	while (trf_cursor_has_item(cursor)) {
+	cursor->position = cursor->forwards ? TRF_MAX(cursor->position, first)
+					    : TRF_MIN(cursor->position, end - 1);
+	while (!found && cursor->position >= first && cursor->position < end) {
 		const struct trf_chunk *chunk = trf_index_find(index, cursor->position);
-		int64_t past = cursor->forwards ? (int64_t)trf_chunk_end(index, chunk)
-						: (int64_t)chunk->first_id - 1;
-		bool found = false;
+		int64_t past = cursor->forwards ? TRF_MIN((int64_t)trf_chunk_end(index, chunk), end)
+						: TRF_MAX((int64_t)chunk->first_id, first) - 1;
 
+		if (search->options.monitor->is_stopped)
+			return TRF_ERROR_STOPPED;
 		if (chunk->segment.buffer &&
-		    !trf_map_get(&search->segments, segment_key(search, chunk->segment)))
+		    !trf_map_get(&search->segments, segment_key(chunk->segment)))
 			cursor->position = past;
-		for (; cursor->position != past; cursor->position += step) {
-			if (!is_about_code(search))
-				TRF_TRY(trf_cursor_skip_instructions(cursor));
-			if ((cursor->position - past) * step >= 0)
-				break;
-			TRF_TRY(is_match(search, cursor, &found));
-			if (found)
-				return TRF_OK;
-		}
+		TRF_TRY(test_items(search, cursor, past, &found));
 	}
-	return TRF_ERROR_NO_ITEM;
+	if (!found)
+		cursor->position = cursor->forwards ? (int64_t)index->items : -1;
+	return found ? TRF_OK : TRF_ERROR_NO_ITEM;
 }

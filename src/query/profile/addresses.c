@@ -6,11 +6,12 @@
 
 #include <string.h>
 
-static enum trf_status count_instructions(struct trf_trace *trace, const struct trf_filter *filter,
+static enum trf_status count_instructions(struct trf_trace *trace,
+					  const struct trf_profile_options *options,
 					  trf_address_costs *costs, struct trf_error *error)
 {
 	trf_address_counts counts = {0};
-	enum trf_status status = trf_trace_address_counts(trace, filter, &counts, error);
+	enum trf_status status = trf_trace_address_counts(trace, options, &counts, error);
 
 	TRF_EACH(count, &counts)
 		if (status == TRF_OK &&
@@ -48,22 +49,23 @@ static bool count_address(struct range_count *range, struct trf_layout layout, u
 }
 
 /* Counts of steps cannot be cut at an id, so a range is read item by item. */
-static enum trf_status count_range(struct range_count *range, struct trf_thread *thread,
-				   const struct trf_filter *filter, struct trf_error *error)
+static enum trf_status count_range(struct range_count *range, struct trf_range ids,
+				   const struct trf_profile_options *options,
+				   struct trf_error *error)
 {
+	const struct trf_filter *filter = &options->filter;
 	struct trf_cursor *cursor;
-	uint64_t id, end;
 	uint32_t cpu;
 	enum trf_status status = TRF_OK;
 
-	TRF_TRY(trf_filter_ids(filter, thread, &id, &end, error));
-	TRF_TRY(trf_cursor_open(thread, &cursor, error));
+	TRF_TRY(trf_cursor_open(ids.thread, &cursor, error));
 	trf_cursor_set_forwards(cursor, true);
-	for (; status == TRF_OK && id < end && trf_cursor_go_to_id(cursor, id) == TRF_OK; id++) {
+	for (uint64_t id = ids.from_id; status == TRF_OK && id < ids.to_id; id++) {
+		trf_cursor_go_to_id(cursor, id);
 		if (filter->has_cpu &&
 		    (trf_cursor_cpu(cursor, &cpu) != TRF_OK || cpu != filter->cpu))
 			continue;
-		status = trf_cursor_load(cursor);
+		status = options->monitor->is_stopped ? TRF_ERROR_STOPPED : trf_cursor_load(cursor);
 		if (status == TRF_OK &&
 		    cursor->window[id - cursor->window_id].kind == TRF_ITEM_INSTRUCTION &&
 		    !count_address(range, cursor->chunk->layout,
@@ -74,17 +76,20 @@ static enum trf_status count_range(struct range_count *range, struct trf_thread 
 	return trf_explain(error, status);
 }
 
-static enum trf_status count_ranges(struct trf_trace *trace, const struct trf_filter *filter,
+static enum trf_status count_ranges(struct trf_trace *trace,
+				    const struct trf_profile_options *options,
 				    trf_address_costs *costs, struct trf_error *error)
 {
-	struct range_count range = {.costs = costs};
-	enum trf_status status = TRF_OK;
+	struct range_count count = {.costs = costs};
+	trf_ranges ranges = {0};
+	enum trf_status status =
+		trf_ranges_of(trace, &options->filter, options->monitor, &ranges, error);
 
-	TRF_EACH(thread, &trace->threads)
-		if (status == TRF_OK &&
-		    trf_filter_has_thread(filter, (*thread)->pid, (*thread)->tid))
-			status = count_range(&range, *thread, filter, error);
-	trf_map_free(&range.known);
+	TRF_EACH(range, &ranges)
+		if (status == TRF_OK)
+			status = count_range(&count, *range, options, error);
+	trf_map_free(&count.known);
+	free(ranges.items);
 	return status;
 }
 
@@ -92,21 +97,19 @@ enum trf_status trf_trace_address_costs(struct trf_trace *trace,
 					const struct trf_profile_options *options,
 					trf_address_costs *costs, struct trf_error *error)
 {
-	bool is_pt =
-		trace->buffers.count && !options->event && strcmp(options->metric, "samples") != 0;
+	const struct trf_source *source = trf_source_of_metric(trace, options);
+	struct trf_profile_options own = *options;
 
-	if (is_pt && strcmp(options->metric, "instructions") != 0)
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				"a PT trace has costs by address in instructions, not in %s",
-				options->metric);
-	if (is_pt)
-		return (trf_filter_has_range(&options->filter) ? count_ranges : count_instructions)(
-			trace, &options->filter, costs, error);
-	if (!trace->other || !trace->other->addresses)
+	own.monitor = trf_monitor_of(trace, own.monitor);
+	if (source->kind->addresses)
+		return source->kind->addresses(source->state, &own, costs, error);
+	if (source->finest != TRF_STREAM_ITEMS)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has costs by function, but none by address", trace->path);
-	pthread_mutex_lock(&trace->lock);
-	enum trf_status status = trace->other->addresses(trace, options, costs, error);
-	pthread_mutex_unlock(&trace->lock);
-	return status;
+	if (strcmp(own.metric, "instructions") != 0)
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"a PT trace has costs by address in instructions, not in %s",
+				own.metric);
+	return (trf_filter_has_range(&own.filter) ? count_ranges
+						  : count_instructions)(trace, &own, costs, error);
 }

@@ -5,8 +5,8 @@
 #include "recording/trace.h"
 
 /*
- * Appends to @p costs, in no order; an address may come several times. It takes the trace's lock,
- * and may cost a pass over the trace. TRF_ERROR_UNAVAILABLE if the input or the metric has none.
+ * Appends to @p costs, in no order; an address may come several times. It
+ * may cost a pass over the trace. TRF_ERROR_UNAVAILABLE if the input or the metric has none.
  */
 enum trf_status trf_trace_address_costs(struct trf_trace *trace,
 					const struct trf_profile_options *options,

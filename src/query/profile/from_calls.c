@@ -1,15 +1,16 @@
 /*
- * The profile of any input that has calls: how often each path was entered, and its self time, or
- * the instructions in a range of a PT trace.
+ * A profile from the stream of calls: how often each path was entered, and its self time or its
+ * instructions. It walks only its range.
  */
-#include "profile/profile.h"
+#include "index/index.h"
 #include "query/calls/calls_pass.h"
+#include "query/profile/builders.h"
 
 #include <math.h>
 #include <string.h>
 
 struct sums {
-	uint64_t ticks, calls;
+	uint64_t ticks, calls : 63, is_kept : 1;
 	uint32_t function, parent; /* As in the tree, to be in one cache line. */
 	uint32_t next;		   /* The node that was entered after this one, last time. */
 	uint32_t first_child;	   /* The callee that came first, last time. */
@@ -19,6 +20,7 @@ struct place {
 	uint32_t node;
 	uint32_t last_left; /* The callee that has just ended, or 0. */
 	uint64_t ticks;
+	uint32_t pause; /* The function that stands for the time while no code is traced, or 0. */
 	bool is_on_cpu;
 };
 
@@ -32,6 +34,8 @@ struct builder {
 	struct trf_filter filter;
 	struct trf_calls_clock clock;
 	bool has_time, has_calls, has_instructions;
+	bool covers_time;	       /* As in the pass. */
+	uint64_t from_ticks, to_ticks; /* The clock stands still outside them. */
 	struct trf_profile *profile;
 	TRF_VECTOR(uint32_t) functions; /* By the stream's number: 1 + the profile's, or 0. */
 };
@@ -54,6 +58,26 @@ static uint32_t *guess_of(struct sums *sums, struct place at)
 	return at.last_left ? &sums[at.last_left].next : &sums[at.node].first_child;
 }
 
+/* A pause is charged when it ends, as only then is it known whether it was a gap. */
+static bool end_pause(struct thread_state *state, struct place at, uint64_t ticks)
+{
+	if (ticks == at.ticks || !at.node || !at.is_on_cpu)
+		return true;
+
+	uint32_t node = add_callee(state, at.node, at.pause);
+	state->sums.items[node].ticks += ticks - at.ticks;
+	return node;
+}
+
+static bool begin_thread(struct thread_state *state, const struct trf_filter *filter,
+			 const struct trf_thread *thread, uint64_t id)
+{
+	const struct trf_stamp *cpu = trf_stamp_at(&thread->index.cpus, id);
+
+	state->at.is_on_cpu = !filter->has_cpu || (cpu && cpu->value == filter->cpu);
+	return trf_tree_init(&state->tree) && TRF_PUSH(&state->sums, (struct sums){0});
+}
+
 static bool take(void *context, void *own, struct trf_calls *calls,
 		 const struct trf_call_event *events, size_t count)
 {
@@ -61,19 +85,26 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 	const struct trf_filter *filter = &builder->filter;
 	struct thread_state *state = own;
 
-	(void)calls;
-	if (!state->sums.count) {
-		state->at.is_on_cpu = !filter->has_cpu;
-		if (!trf_tree_init(&state->tree) || !TRF_PUSH(&state->sums, (struct sums){0}))
-			return false;
-	}
+	if (!state->sums.count &&
+	    !begin_thread(state, filter, calls->thread, count ? events->id : 0))
+		return false;
 
 	struct place at = state->at;
 	struct sums *sums = state->sums.items;
 	for (const struct trf_call_event *event = events; event < events + count; event++) {
-		if (at.is_on_cpu)
-			sums[at.node].ticks += event->ticks - at.ticks;
-		at.ticks = event->ticks;
+		uint64_t ticks =
+			TRF_MIN(TRF_MAX(event->ticks, builder->from_ticks), builder->to_ticks);
+
+		if (__builtin_expect(!at.pause, 1)) {
+			sums[at.node].ticks += at.is_on_cpu ? ticks - at.ticks : 0;
+			at.ticks = ticks;
+		} else if (event->kind <= TRF_CALL_EXIT ||
+			   (event->kind == TRF_CALL_PAUSE && !event->function)) {
+			if (!end_pause(state, at, ticks))
+				return false;
+			sums = state->sums.items;
+			at.ticks = ticks;
+		}
 		if (event->kind == TRF_CALL_ENTER) {
 			uint32_t callee = *guess_of(sums, at);
 
@@ -94,6 +125,11 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 			at.ticks += builder->has_instructions;
 			if (event->kind == TRF_CALL_EVENT && event->code == TRF_EVENT_CPU_CHANGED)
 				at.is_on_cpu = !filter->has_cpu || event->value == filter->cpu;
+			if (event->kind == TRF_CALL_GAP && at.pause)
+				at.pause = TRF_FUNCTION_GAP;
+		} else if (event->kind == TRF_CALL_PAUSE &&
+			   (at.pause != TRF_FUNCTION_GAP || !event->function)) {
+			at.pause = event->function;
 		}
 	}
 	state->at = at;
@@ -136,9 +172,21 @@ static enum trf_status join(void *context, void *own, struct trf_calls *calls,
 	const struct trf_thread *thread = calls->thread;
 	struct trf_node *nodes = state->tree.nodes.items;
 
+	/* A profile of time alone has no use for the paths that took none. */
+	for (size_t node = state->sums.count; node-- > 1;) {
+		struct sums *sums = &state->sums.items[node];
+
+		sums->is_kept |= sums->ticks || !builder->covers_time;
+		state->sums.items[sums->parent].is_kept |= sums->is_kept;
+	}
+
 	/* Each node's function is overwritten with its path, once it has served. */
 	for (size_t node = 1; node < state->sums.count; node++) {
 		const struct sums *sums = &state->sums.items[node];
+
+		if (!sums->is_kept)
+			continue;
+
 		uint32_t path = nodes[node].function = add_path(
 			builder, calls, nodes[nodes[node].parent].function, nodes[node].function);
 
@@ -162,10 +210,22 @@ static void release(void *own)
 	free(state->sums.items);
 }
 
+static uint64_t ticks_at(const struct builder *builder, struct trf_point point, uint64_t otherwise)
+{
+	const struct trf_calls_clock *clock = &builder->clock;
+
+	if (!builder->covers_time || point.kind != TRF_POINT_TIME || clock->ns_per_tick <= 0)
+		return otherwise;
+	return clock->origin_ticks +
+	       (uint64_t)fmin(fmax(point.time_ns, 0) / clock->ns_per_tick + 0.5, 0x1p62);
+}
+
 static enum trf_status build(struct builder *builder, const struct trf_calls_pass *pass,
 			     struct trf_error *error)
 {
 	TRF_TRY(trf_calls_pass_clock(pass, &builder->clock, error));
+	builder->from_ticks = ticks_at(builder, builder->filter.from, 0);
+	builder->to_ticks = ticks_at(builder, builder->filter.to, UINT64_MAX);
 	TRF_TRY(trf_profile_new(&builder->profile, error));
 	if ((builder->has_time &&
 	     !trf_profile_add_metric(builder->profile, "time",
@@ -182,21 +242,22 @@ enum trf_status trf_profile_from_calls(struct trf_trace *trace,
 				       struct trf_profile **out, struct trf_error *error)
 {
 	const char *metric = options->metric;
-
-	if (!metric && trace->buffers.count)
-		metric = "instructions";
-
+	bool has_items = trf_trace_has_stream(trace, TRF_STREAM_ITEMS);
 	struct builder builder = {
 		.filter = options->filter,
 		.has_time = !metric || !strcmp(metric, "time"),
 		.has_calls = !metric || !strcmp(metric, "calls"),
-		.has_instructions = trace->buffers.count && !strcmp(metric, "instructions"),
+		.has_instructions = has_items && trf_names_metric(options, "instructions"),
+		.covers_time = has_items && trf_names_metric(options, "time"),
 	};
 	struct trf_calls_pass pass = {
 		.trace = trace,
 		.filter = &builder.filter,
-		.options = {.inlines = options->inlines, .untimed = !builder.has_time},
+		.options = {.inlines = options->inlines,
+			    .untimed = !builder.has_time,
+			    .monitor = options->monitor},
 		.ignores_strands = true,
+		.covers_time = builder.covers_time,
 		.context = &builder,
 		.state_size = sizeof(struct thread_state),
 		.take = take,

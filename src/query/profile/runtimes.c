@@ -51,7 +51,8 @@ static uint64_t nameless_cost(const struct trf_profile *profile)
 	return total;
 }
 
-bool trf_advise_on_generated_code(struct trf_trace *trace, const struct trf_profile *profile)
+bool trf_advise_on_generated_code(struct trf_trace *trace, struct trf_monitor *monitor,
+				  const struct trf_profile *profile)
 {
 	bool has_any = false;
 
@@ -62,7 +63,7 @@ bool trf_advise_on_generated_code(struct trf_trace *trace, const struct trf_prof
 	    (double)nameless_cost(profile) * 100 <=
 		    (double)profile->metrics.items->total * WORTH_ADVICE_PERCENT)
 		return true;
-	return trf_trace_lock_and_warn(
-		trace, "much of this run is generated code with no names; to get them, %s",
-		advice_for(trace));
+	return trf_query_warn(trace, monitor,
+			      "much of this run is generated code with no names; to get them, %s",
+			      advice_for(trace));
 }

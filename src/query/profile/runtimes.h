@@ -5,6 +5,7 @@
 #include "profile/profile.h"
 
 /* Warns if much of @p profile is such code. Takes the trace's lock. False if memory ran out. */
-bool trf_advise_on_generated_code(struct trf_trace *trace, const struct trf_profile *profile);
+bool trf_advise_on_generated_code(struct trf_trace *trace, struct trf_monitor *monitor,
+				  const struct trf_profile *profile);
 
 #endif

@@ -1,7 +1,6 @@
 #include "source/samples/collector.h"
 
 #include "base/parallel.h"
-#include "query/range.h"
 
 enum { MOST_KNOWN_ADDRESSES = 1 << 20 };
 
@@ -19,8 +18,9 @@ struct trf_collector *trf_collector_create(struct trf_trace *trace, const trf_co
 		.trace = trace, .profile = trf_profile_create(), .inlines = options->inlines};
 	collector->counters = counters;
 	collector->filter = options->filter;
+	collector->monitor = trf_monitor_of(trace, options->monitor);
 	collector->keeps_paths = true;
-	collector->counts_aside = trf_worker_count(trace->jobs, 2) > 1;
+	collector->counts_aside = trf_worker_count(&trace->pool, 2) > 1;
 	if (collector->resolver.profile) {
 		collector->counter = (struct trf_chain_counter){&collector->resolver.profile->paths,
 								.tallies = &collector->paths};

@@ -45,6 +45,7 @@ struct trf_collector {
 	struct trf_resolver resolver; /* Its profile holds the functions and the paths. */
 	const trf_counters *counters;
 	struct trf_filter filter;
+	const struct trf_monitor *monitor;
 	bool keeps_paths, keeps_addresses;
 	bool has_missed_time; /* The filter has a range, which a sample could not be held to. */
 

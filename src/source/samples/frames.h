@@ -31,6 +31,7 @@ struct trf_resolver {
 	struct trf_known_layout *last_layout; /* Or NULL. */
 	size_t known_addresses;
 	uint64_t serials;
+	uint64_t edition; /* For a reader whose spaces change, to tell when to forget. */
 	TRF_VECTOR(struct trf_sampled_frame) frames;
 	struct trf_map frame_of_scope, frame_of_function;
 };

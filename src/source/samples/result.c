@@ -309,20 +309,21 @@ static bool warn_of_other_events(struct trf_trace *trace, const struct plan *pla
 		if (group != plan->chosen)
 			snprintf(strchr(names, 0), sizeof(names) - strlen(names), ", %s",
 				 group->name);
-	return trf_trace_warn(
-		trace, "`samples` counts %s alone; %s chooses another: %s", plan->chosen->name,
-		TRF_WORDS(trace->modules.wording, TRF_REMEDY_CHOOSE_EVENT), names + 2);
+	return trf_query_warn(
+		trace, options->monitor, "`samples` counts %s alone; %s chooses another: %s",
+		plan->chosen->name, TRF_WORDS(trace->modules.wording, TRF_REMEDY_CHOOSE_EVENT),
+		names + 2);
 }
 
-enum trf_status trf_samples_profile(struct trf_trace *trace, const trf_counters *counters,
-				    trf_sample_pass *pass,
-				    const struct trf_profile_options *options,
-				    struct trf_profile **out, struct trf_error *error)
+static enum trf_status profile_samples(void *state, const struct trf_profile_options *options,
+				       struct trf_profile **out, struct trf_error *error)
 {
+	struct trf_samples *samples = state;
+	struct trf_trace *trace = samples->trace;
 	struct plan plan = {.options = options,
-			    .collector = trf_collector_create(trace, counters, options)};
-	enum trf_status status =
-		plan.collector ? pass(trace, plan.collector, error) : trf_no_memory(error);
+			    .collector = trf_collector_create(trace, samples->counters, options)};
+	enum trf_status status = plan.collector ? samples->pass(samples, plan.collector, error)
+						: trf_no_memory(error);
 
 	if (status == TRF_OK)
 		status = make_plan(&plan, error);
@@ -339,36 +340,48 @@ enum trf_status trf_samples_profile(struct trf_trace *trace, const trf_counters 
 	return status;
 }
 
-enum trf_status trf_samples_addresses(struct trf_trace *trace, const trf_counters *counters,
-				      trf_sample_pass *pass,
-				      const struct trf_profile_options *options,
-				      trf_address_costs *costs, struct trf_error *error)
+/* With no @p costs, the pass only finds out which binaries the samples need. */
+static enum trf_status count_addresses(void *state, const struct trf_profile_options *options,
+				       trf_address_costs *costs, struct trf_error *error)
 {
-	struct trf_collector *collector = trf_collector_create(trace, counters, options);
+	struct trf_samples *samples = state;
+	struct trf_collector *collector =
+		trf_collector_create(samples->trace, samples->counters, options);
 
 	if (!collector)
 		return trf_no_memory(error);
 	collector->keeps_paths = false;
-	collector->keeps_addresses = true;
+	collector->keeps_addresses = costs;
 
-	enum trf_status status = pass(trace, collector, error);
-	if (status == TRF_OK)
+	enum trf_status status = samples->pass(samples, collector, error);
+	if (status == TRF_OK && costs)
 		status = trf_collector_addresses(collector, options, costs, error);
 	trf_collector_free(collector);
 	return status;
 }
 
-enum trf_status trf_samples_check(struct trf_trace *trace, const trf_counters *counters,
-				  trf_sample_pass *pass, struct trf_error *error)
+static enum trf_status check(void *samples, struct trf_monitor *monitor, struct trf_error *error)
 {
-	struct trf_collector *collector =
-		trf_collector_create(trace, counters, &(struct trf_profile_options){0});
+	TRF_TRY(count_addresses(samples, &(struct trf_profile_options){.monitor = monitor}, NULL,
+				error));
+	return trf_report_modules(((struct trf_samples *)samples)->trace) ? TRF_OK
+									  : trf_no_memory(error);
+}
 
-	if (!collector)
-		return trf_no_memory(error);
-	collector->keeps_paths = false;
+static void free_samples(void *samples)
+{
+	((struct trf_samples *)samples)->free(samples);
+}
 
-	enum trf_status status = pass(trace, collector, error);
-	trf_collector_free(collector);
-	return status != TRF_OK || trf_report_modules(trace) ? status : trf_no_memory(error);
+void trf_samples_add_source(struct trf_samples *samples, bool has_addresses)
+{
+	static const struct trf_source_kind by_function = {.profile = profile_samples,
+							   .free = free_samples},
+					    by_address = {.profile = profile_samples,
+							  .addresses = count_addresses,
+							  .check = check,
+							  .free = free_samples};
+
+	trf_trace_add_source(samples->trace, has_addresses ? &by_address : &by_function, samples,
+			     TRF_STREAM_PATHS);
 }

@@ -4,23 +4,19 @@
 
 #include "source/samples/collector.h"
 
-/* A pass over all of a recording's samples. */
-typedef enum trf_status trf_sample_pass(struct trf_trace *trace, struct trf_collector *collector,
-					struct trf_error *error);
+/* A file of samples as a source. It is the first member of its reader's own struct. */
+struct trf_samples {
+	struct trf_trace *trace;
+	const trf_counters *counters;
 
-/* The bodies of struct trf_streams' calls, for a file of samples. */
-enum trf_status trf_samples_profile(struct trf_trace *trace, const trf_counters *counters,
-				    trf_sample_pass *pass,
-				    const struct trf_profile_options *options,
-				    struct trf_profile **out, struct trf_error *error);
-enum trf_status trf_samples_addresses(struct trf_trace *trace, const trf_counters *counters,
-				      trf_sample_pass *pass,
-				      const struct trf_profile_options *options,
-				      trf_address_costs *costs, struct trf_error *error);
+	/* Gives all the samples to @p collector. Several passes may run side by side. */
+	enum trf_status (*pass)(struct trf_samples *samples, struct trf_collector *collector,
+				struct trf_error *error);
+	void (*free)(struct trf_samples *samples);
+};
 
-/* Makes a pass only to warn of the binaries that samples need and that are not there. */
-enum trf_status trf_samples_check(struct trf_trace *trace, const trf_counters *counters,
-				  trf_sample_pass *pass, struct trf_error *error);
+/* Its trace then owns @p samples. @p has_addresses is false where samples name only functions. */
+void trf_samples_add_source(struct trf_samples *samples, bool has_addresses);
 
 /* For a collector that goes on: all that it has, or with @p is_delta what came since its mark. */
 enum trf_status trf_collector_snapshot(struct trf_collector *collector,

@@ -2,15 +2,24 @@
 
 #include "profile/merge.h"
 #include "profile/rows.h"
-#include "query/range.h"
 
 #include <stdio.h>
 #include <string.h>
 
+struct stored {
+	struct trf_trace *trace;
+	struct trf_profile *profile;
+};
+
+static struct trf_profile *profile_of(const struct trf_trace *trace)
+{
+	return ((struct stored *)trace->sources[trace->source_count - 1].state)->profile;
+}
+
 static enum trf_status refuse_metric(const struct trf_trace *trace, const struct trf_metric *metric,
 				     struct trf_error *error)
 {
-	const struct trf_profile *whole = trace->other_state;
+	const struct trf_profile *whole = profile_of(trace);
 	char others[256] = "";
 
 	TRF_EACH(other, &whole->metrics)
@@ -22,10 +31,11 @@ static enum trf_status refuse_metric(const struct trf_trace *trace, const struct
 			trace->path, metric->name, others);
 }
 
-static enum trf_status give_part(struct trf_trace *trace, const struct trf_profile_options *options,
+static enum trf_status give_part(void *state, const struct trf_profile_options *options,
 				 struct trf_profile **out, struct trf_error *error)
 {
-	const struct trf_profile *whole = trace->other_state;
+	const struct trf_trace *trace = ((struct stored *)state)->trace;
+	const struct trf_profile *whole = profile_of(trace);
 	const char *metric = options->event ? options->event : options->metric;
 	struct trf_merge_rule rule = {
 		.keeps_xray_ids = true, .drops_clones = true, .filter = &options->filter};
@@ -47,17 +57,22 @@ static enum trf_status give_part(struct trf_trace *trace, const struct trf_profi
 	return trf_profile_hand_over(part, trf_profile_absorb(part, whole, &rule, error), out);
 }
 
-static void free_profile(void *profile)
+static void free_stored(void *state)
 {
-	trf_profile_free(profile);
+	trf_profile_free(((struct stored *)state)->profile);
+	free(state);
 }
 
 struct trf_profile *trf_stored_begin(struct trf_trace *trace)
 {
-	static const struct trf_streams streams = {.profile = give_part, .free = free_profile};
+	static const struct trf_source_kind kind = {.profile = give_part, .free = free_stored};
+	struct stored *stored = malloc(sizeof(*stored));
 
-	trace->other = &streams;
-	return trace->other_state = trf_profile_create();
+	if (!stored)
+		return NULL;
+	*stored = (struct stored){trace, trf_profile_create()};
+	trf_trace_add_source(trace, &kind, stored, TRF_STREAM_PATHS);
+	return stored->profile;
 }
 
 static bool find_whole(const struct trf_profile *profile, const char *name, uint32_t *metric)
@@ -120,7 +135,7 @@ static bool add_facts(struct trf_trace *trace, const struct trf_profile *profile
 
 bool trf_stored_end(struct trf_trace *trace)
 {
-	const struct trf_profile *profile = trace->other_state;
+	const struct trf_profile *profile = profile_of(trace);
 	const size_t mark_size = strlen(TRF_WARNING_MARK);
 	struct trf_rows rows;
 	bool has_memory = trf_rows_init(&rows, profile) && add_threads(trace, &rows);

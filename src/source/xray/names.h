@@ -2,8 +2,8 @@
 #ifndef TRF_SOURCE_XRAY_NAMES_H
 #define TRF_SOURCE_XRAY_NAMES_H
 
-#include "format/xray/sleds.h"
 #include "recording/trace.h"
+#include "source/xray/sleds.h"
 
 /* Ids below this are looked up in a plain table. */
 enum { TRF_XRAY_DIRECT_IDS = 1 << 17 };

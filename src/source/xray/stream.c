@@ -1,6 +1,6 @@
 /* A thread's records as a stream of calls that always nest, by the plan that the survey made. */
-#include "format/xray/log.h"
 #include "source/xray/callees.h"
+#include "source/xray/log.h"
 
 /* How many calls with no exit are tried as the caller of the next. */
 enum { MAX_TRIED_CALLERS = 256 };
@@ -344,11 +344,11 @@ static void close_stream(struct trf_calls *calls)
 	free(stream);
 }
 
-enum trf_status trf_xray_open_calls(struct trf_thread *thread,
+enum trf_status trf_xray_open_calls(void *state, struct trf_thread *thread,
 				    const struct trf_calls_options *options, struct trf_calls **out,
 				    struct trf_error *error)
 {
-	const struct trf_xray_log *log = thread->trace->other_state;
+	const struct trf_xray_log *log = state;
 	struct stream *stream = calloc(1, sizeof(*stream));
 
 	if (!stream)

@@ -3,7 +3,7 @@
  * plans the seams: the callers that a stretch of records begins under show only when they exit.
  */
 #include "base/sort.h"
-#include "format/xray/log.h"
+#include "source/xray/log.h"
 
 /* Coroutines make exits with no entry without end, and each would deepen every earlier stack. */
 enum { MAX_UNENTERED = 1024 };

@@ -182,11 +182,12 @@ static bool number_strands(struct trf_history *history)
 }
 
 static enum trf_status build(struct trf_trace *trace, enum trf_grain grain,
-			     struct trf_history *history, struct trf_error *error)
+			     struct trf_monitor *monitor, struct trf_history *history,
+			     struct trf_error *error)
 {
 	const struct trf_sink sink = {
 		.context = history,
-		.table = history->table,
+		.monitor = monitor,
 		.grain = grain,
 		.points = &history->points,
 		.digest = digest,
@@ -196,6 +197,8 @@ static enum trf_status build(struct trf_trace *trace, enum trf_grain grain,
 	};
 
 	history->points.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	history->table = trf_pass_table(trace, grain);
+	history->thread_count = trace->threads.count;
 	if (!trf_all_stacks_init(&history->stacks, trace, &history->table->graph))
 		return trf_no_memory(error);
 	TRF_TRY(trf_pass_run(trace, &sink, error));
@@ -210,33 +213,10 @@ static enum trf_status build(struct trf_trace *trace, enum trf_grain grain,
 		       : trf_no_memory(error);
 }
 
-enum trf_status trf_history_get(struct trf_trace *trace, enum trf_grain grain,
-				const struct trf_history **out, struct trf_error *error)
+static void free_history(void *memory)
 {
-	if (!trace->histories[grain]) {
-		struct trf_history *history = calloc(
-			1, sizeof(*history) + trace->threads.count * sizeof(*history->threads));
+	struct trf_history *history = memory;
 
-		if (!history)
-			return trf_no_memory(error);
-		history->table = &trace->tables[grain];
-		history->thread_count = trace->threads.count;
-
-		enum trf_status status = build(trace, grain, history, error);
-		if (status != TRF_OK) {
-			trf_history_free(history);
-			return status;
-		}
-		trace->histories[grain] = history;
-	}
-	*out = trace->histories[grain];
-	return TRF_OK;
-}
-
-void trf_history_free(struct trf_history *history)
-{
-	if (!history)
-		return;
 	for (size_t i = 0; i < history->thread_count; i++) {
 		free(history->threads[i].chunks.items);
 		free(history->threads[i].outcomes.items);
@@ -245,4 +225,27 @@ void trf_history_free(struct trf_history *history)
 	trf_resume_points_free(&history->points);
 	free(history->depths);
 	free(history);
+}
+
+enum trf_status trf_history_get(struct trf_trace *trace, bool inlines, struct trf_monitor *monitor,
+				const struct trf_history **out, struct trf_error *error)
+{
+	enum trf_grain grain = inlines ? TRF_BY_INLINE : TRF_BY_FUNCTION;
+	struct trf_once *once = &trace->histories[grain];
+	enum trf_status status = TRF_OK;
+
+	monitor = trf_monitor_of(trace, monitor);
+	TRF_TRY(trf_once_begin(once, monitor, error));
+	if (!once->value) {
+		struct trf_history *history = calloc(
+			1, sizeof(*history) + trace->threads.count * sizeof(*history->threads));
+
+		status = history ? build(trace, grain, monitor, history, error)
+				 : trf_no_memory(error);
+		if (history && status != TRF_OK)
+			free_history(history);
+		trf_once_end(once, status == TRF_OK ? history : NULL, free_history);
+	}
+	*out = once->value;
+	return status;
 }

@@ -38,9 +38,8 @@ struct trf_history {
 	struct trf_thread_history threads[];
 };
 
-/* With the trace's lock held. It is made once, belongs to the trace, and never changes. */
-enum trf_status trf_history_get(struct trf_trace *trace, enum trf_grain grain,
+/* It is made once, belongs to the trace, and never changes. @p monitor may be NULL. */
+enum trf_status trf_history_get(struct trf_trace *trace, bool inlines, struct trf_monitor *monitor,
 				const struct trf_history **out, struct trf_error *error);
-void trf_history_free(struct trf_history *history);
 
 #endif

@@ -93,7 +93,7 @@ bool trf_replay_start(struct trf_replay *replay, struct trf_range range,
 	const struct trf_index *index = &range.thread->index;
 	struct trf_route route = {
 		.table = history->table,
-		.scan_flags = range.thread->trace->scan_flags | (timed ? TRF_SCAN_TIMED : 0),
+		.scan_flags = range.thread->trace->pt->scan_flags | (timed ? TRF_SCAN_TIMED : 0),
 		.next_span = next_span,
 		.context = replay,
 	};
@@ -212,9 +212,14 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 	size_t index = replay->transfer++, depth = replay->stack.count;
 	const struct trf_transfer *transfer = &replay->walk->transfers.items[index];
 	const struct trf_owner *owners = replay->convoy.route.table->graph.owners;
+	const struct trf_hints *hints = &replay->walk->hints;
 	enum trf_move move = trf_how_move(transfer->how);
 
 	step->kind = TRF_REPLAY_MOVE;
+	step->move =
+		move == TRF_MOVE_HINTED
+			? hints->all.items[TRF_COUNT_UP_TO(&hints->all, transfer, index) - 1].move
+			: move;
 	step->tsc = transfer->cost;
 	step->kept = depth;
 	step->is_seen = true;

@@ -33,15 +33,9 @@ struct trf_replay_step {
 	 * in.
 	 */
 	size_t kept;
+	enum trf_move move;
 	bool is_seen; /* An instruction made the move, rather than a gap or a switch of stacks. */
 	uint32_t left_stint; /* If it is a switch, which keeps no frame; else 0. */
-};
-
-/* Some of a thread's ids. Where one range goes on in another, a chunk starts. */
-struct trf_range {
-	struct trf_thread *thread;
-	uint64_t from_id, to_id;
-	bool resumes, goes_on;
 };
 
 /* Transfers in a row that need only trf_replay_follow(). */

@@ -190,7 +190,8 @@ static enum trf_status write_threads(struct trf_call_tree *tree, struct trf_trac
 		.trace = trace,
 		.filter = &options->filter,
 		.options = {.inlines = options->inlines,
-			    .untimed = options->min_duration.kind == TRF_POINT_ID},
+			    .untimed = options->min_duration.kind == TRF_POINT_ID,
+			    .monitor = options->monitor},
 		.is_serial = true,
 		.context = tree,
 		.state_size = sizeof(bool),
@@ -207,7 +208,7 @@ static enum trf_status write_threads(struct trf_call_tree *tree, struct trf_trac
 
 	enum trf_status status = trf_calls_pass_run(&pass, error);
 	if (status == TRF_OK && options->function && !tree->min_ticks && !has_met_function(tree) &&
-	    !trf_report_no_function(trace, options->function))
+	    !trf_report_no_function(trace, options->monitor, options->function))
 		status = trf_no_memory(error);
 	if (options->style != TRF_DUMP_TEXT && status == TRF_OK)
 		trf_json_end(&tree->json, ']');
@@ -222,7 +223,12 @@ enum trf_status trf_write_call_tree(struct trf_trace *trace,
 
 	TRF_REQUIRE(trace && stream, error);
 	TRF_TAKE_OPTIONS(&tree.options, options, error);
-	TRF_TRY(trf_trace_follow_stacks(trace, tree.options.inlines, error));
+
+	const struct trf_prepare_options needs = {.size = sizeof(needs),
+						  .stacks = true,
+						  .inlines = tree.options.inlines,
+						  .monitor = tree.options.monitor};
+	TRF_TRY(trf_trace_prepare(trace, &needs, error));
 
 	bool is_text = tree.options.style == TRF_DUMP_TEXT;
 	tree.writer = is_text ? &trf_call_tree_text : &trf_call_tree_json;

@@ -10,9 +10,9 @@
 #include "view/dump/dump_items.h"
 
 /* One thread's part in a listing. */
-struct source {
+struct track {
 	struct trf_cursor *cursor;
-	uint64_t from_id, to_id;
+	struct trf_range range;
 	double rank;	 /* Its next item's time, negated when going backwards. */
 	unsigned number; /* In its process, from 1 as in LLDB. 0 until it is needed. */
 };
@@ -22,14 +22,15 @@ struct plan {
 	uint64_t left;		  /* Of the items that count. */
 	bool shows[3], counts[3]; /* By kind. */
 	bool has_met_function;
-	TRF_VECTOR(struct source *) waiting; /* A heap, when threads are merged. */
+	TRF_VECTOR(struct track *) waiting; /* A heap, when threads are merged. */
 };
 
-static bool is_inside(const struct source *source)
+static bool is_inside(const struct track *track)
 {
-	uint64_t id = source->cursor->position;
+	uint64_t id = track->cursor->position;
 
-	return trf_cursor_has_item(source->cursor) && id >= source->from_id && id < source->to_id;
+	return trf_cursor_has_item(track->cursor) && id >= track->range.from_id &&
+	       id < track->range.to_id;
 }
 
 static enum trf_status is_shown(struct plan *plan, struct trf_cursor *cursor,
@@ -52,12 +53,13 @@ static enum trf_status is_shown(struct plan *plan, struct trf_cursor *cursor,
 }
 
 /* Up to the end of the window, of the range, or of the instructions in a row. */
-static size_t plain_stretch(const struct plan *plan, const struct source *source)
+static size_t plain_stretch(const struct plan *plan, const struct track *track)
 {
-	const struct trf_cursor *cursor = source->cursor;
+	const struct trf_cursor *cursor = track->cursor;
 	uint64_t id = cursor->position, at = id - cursor->window_id;
-	uint64_t most = cursor->forwards ? TRF_MIN(cursor->window_count - at, source->to_id - id)
-					 : TRF_MIN(at, id - source->from_id) + 1;
+	uint64_t most = cursor->forwards
+				? TRF_MIN(cursor->window_count - at, track->range.to_id - id)
+				: TRF_MIN(at, id - track->range.from_id) + 1;
 	ptrdiff_t step = cursor->forwards ? 1 : -1;
 	size_t count = 1;
 
@@ -67,51 +69,56 @@ static size_t plain_stretch(const struct plan *plan, const struct source *source
 	return count;
 }
 
-static void turn_to(struct trf_dump *dump, struct source *source)
+static void turn_to(struct trf_dump *dump, struct track *track)
 {
-	const struct trf_thread *thread = source->cursor->thread;
+	const struct trf_thread *thread = track->cursor->thread;
 
-	if (dump->cursor == source->cursor)
+	if (dump->cursor == track->cursor)
 		return;
-	dump->cursor = source->cursor;
+	dump->cursor = track->cursor;
 	dump->context = 0;
 	dump->follows_error = false;
-	if (!source->number)
+	if (!track->number)
 		for (uint32_t i = 0; i <= thread->number; i++)
-			source->number += thread->trace->threads.items[i]->space == thread->space;
+			track->number += thread->trace->threads.items[i]->space == thread->space;
 	if (dump->options.style == TRF_DUMP_TEXT)
-		trf_out_format(&dump->out, "thread #%u: tid = %" PRId64 "\n", source->number,
+		trf_out_format(&dump->out, "thread #%u: tid = %" PRId64 "\n", track->number,
 			       thread->tid);
 }
 
 static enum trf_status skip_hidden(const struct trf_dump_options *options,
 				   struct trf_cursor *cursor)
 {
-	if (options->search && trf_search_next(options->search, cursor) == TRF_ERROR_MEMORY)
-		return TRF_ERROR_MEMORY;
+	enum trf_status status =
+		options->search ? trf_search_next(options->search, cursor) : TRF_OK;
+
+	if (options->monitor && options->monitor->is_stopped)
+		return TRF_ERROR_STOPPED;
+	if (status != TRF_OK && status != TRF_ERROR_NO_ITEM)
+		return status;
 	return options->only_events ? trf_cursor_skip_instructions(cursor) : TRF_OK;
 }
 
 /* Writes the next item that is shown, or as many as need no thought. */
-static enum trf_status write_some(struct plan *plan, struct source *source)
+static enum trf_status write_some(struct plan *plan, struct track *track)
 {
 	const struct trf_dump_options *options = &plan->dump.options;
-	struct trf_cursor *cursor = source->cursor;
+	struct trf_cursor *cursor = track->cursor;
 	bool shown;
 
 	TRF_TRY(skip_hidden(options, cursor));
-	if (!is_inside(source))
+	if (!is_inside(track))
 		return TRF_OK;
 	TRF_TRY(trf_cursor_load(cursor));
 
 	const struct trf_item *item = &cursor->window[cursor->position - cursor->window_id];
 	bool is_plain = item->kind == TRF_ITEM_INSTRUCTION && !options->search &&
 			!options->function && !plan->dump.is_merged;
-	size_t count = is_plain ? plain_stretch(plan, source) : 1;
+	size_t count = is_plain ? plain_stretch(plan, track) : 1;
 
 	TRF_TRY(is_shown(plan, cursor, item, &shown));
 	if (shown) {
-		turn_to(&plan->dump, source);
+		turn_to(&plan->dump, track);
 		TRF_TRY(trf_dump_items(&plan->dump, cursor->position, count));
 	}
 	plan->left -= shown && plan->counts[item->kind] ? count : 0;
@@ -119,32 +126,32 @@ static enum trf_status write_some(struct plan *plan, struct source *source)
 	return TRF_OK;
 }
 
-static enum trf_status rank(const struct plan *plan, struct source *source)
+static enum trf_status rank(const struct plan *plan, struct track *track)
 {
-	struct trf_cursor *cursor = source->cursor;
+	struct trf_cursor *cursor = track->cursor;
 	double time_ns = 0;
 
 	TRF_TRY(skip_hidden(&plan->dump.options, cursor));
-	if (is_inside(source) && trf_cursor_time(cursor, &time_ns) == TRF_ERROR_MEMORY)
+	if (is_inside(track) && trf_cursor_time(cursor, &time_ns) == TRF_ERROR_MEMORY)
 		return TRF_ERROR_MEMORY;
-	source->rank = cursor->forwards ? time_ns : -time_ns;
+	track->rank = cursor->forwards ? time_ns : -time_ns;
 	return TRF_OK;
 }
 
-static bool is_before(struct source *const *a, struct source *const *b)
+static bool is_before(struct track *const *a, struct track *const *b)
 {
 	return (*a)->rank < (*b)->rank || ((*a)->rank == (*b)->rank && *a < *b);
 }
 
-static enum trf_status write_merged(struct plan *plan, struct source *sources, size_t count)
+static enum trf_status write_merged(struct plan *plan, struct track *tracks, size_t count)
 {
-	for (struct source *source = sources; source < sources + count; source++) {
-		TRF_TRY(rank(plan, source));
-		if (is_inside(source) && !TRF_HEAP_PUSH(&plan->waiting, is_before, source))
+	for (struct track *track = tracks; track < tracks + count; track++) {
+		TRF_TRY(rank(plan, track));
+		if (is_inside(track) && !TRF_HEAP_PUSH(&plan->waiting, is_before, track))
 			return TRF_ERROR_MEMORY;
 	}
 	while (plan->left && plan->waiting.count && !plan->dump.out.failure) {
-		struct source *first = *plan->waiting.items;
+		struct track *first = *plan->waiting.items;
 		double now = first->rank;
 
 		/* Items of one time stay together. */
@@ -157,22 +164,22 @@ static enum trf_status write_merged(struct plan *plan, struct source *sources, s
 	return TRF_OK;
 }
 
-static enum trf_status write_sources(struct plan *plan, struct source *sources, size_t count)
+static enum trf_status write_tracks(struct plan *plan, struct track *tracks, size_t count)
 {
 	bool has_more = false;
 
 	if (plan->dump.is_merged) {
-		TRF_TRY(write_merged(plan, sources, count));
+		TRF_TRY(write_merged(plan, tracks, count));
 	} else {
-		turn_to(&plan->dump, sources);
-		while (plan->left && is_inside(sources) && !plan->dump.out.failure)
-			TRF_TRY(write_some(plan, sources));
+		turn_to(&plan->dump, tracks);
+		while (plan->left && is_inside(tracks) && !plan->dump.out.failure)
+			TRF_TRY(write_some(plan, tracks));
 	}
-	for (struct source *source = sources; source < sources + count; source++) {
-		struct trf_cursor *cursor = source->cursor;
+	for (struct track *track = tracks; track < tracks + count; track++) {
+		struct trf_cursor *cursor = track->cursor;
 
-		has_more |= is_inside(source);
-		if (!is_inside(source))
+		has_more |= is_inside(track);
+		if (!is_inside(track))
 			cursor->position =
 				cursor->forwards ? (int64_t)cursor->thread->index.items : -1;
 	}
@@ -181,30 +188,28 @@ static enum trf_status write_sources(struct plan *plan, struct source *sources, 
 	return TRF_OK;
 }
 
-static enum trf_status prepare(struct source *source, struct trf_cursor *cursor,
+static enum trf_status prepare(struct track *track, struct trf_cursor *cursor,
 			       const struct trf_dump *dump, struct trf_error *error)
 {
 	const struct trf_trace *trace = cursor->thread->trace;
 
-	source->cursor = cursor;
+	track->cursor = cursor;
 	if (dump->is_merged && !dump->options.search &&
 	    (!trace->timebase.multiplier || !trace->first_tsc))
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has no times to merge its threads by; choose one with %s",
 				trace->path,
 				TRF_WORDS(trace->modules.wording, TRF_REMEDY_CHOOSE_THREAD));
-	TRF_TRY(trf_filter_ids(&dump->options.filter, cursor->thread, &source->from_id,
-			       &source->to_id, error));
-	source->to_id = TRF_MIN(source->to_id, cursor->thread->index.items);
-	source->from_id = TRF_MIN(source->from_id, source->to_id);
+	TRF_TRY(trf_range_of(cursor->thread, &dump->options.filter, dump->options.monitor,
+			     &track->range, error));
 	if (trf_cursor_has_item(cursor) && cursor->forwards)
-		cursor->position = TRF_MAX(cursor->position, (int64_t)source->from_id);
+		cursor->position = TRF_MAX(cursor->position, (int64_t)track->range.from_id);
 	else if (trf_cursor_has_item(cursor))
-		cursor->position = TRF_MIN(cursor->position, (int64_t)source->to_id - 1);
+		cursor->position = TRF_MIN(cursor->position, (int64_t)track->range.to_id - 1);
 	return TRF_OK;
 }
 
-static enum trf_status write_plan(struct plan *plan, struct source *sources, size_t count,
+static enum trf_status write_plan(struct plan *plan, struct track *tracks, size_t count,
 				  struct trf_error *error)
 {
 	struct trf_dump *dump = &plan->dump;
@@ -223,10 +228,11 @@ static enum trf_status write_plan(struct plan *plan, struct source *sources, siz
 	if (options->style != TRF_DUMP_TEXT)
 		trf_json_begin(&dump->json, NULL, '[');
 
-	struct trf_trace *trace = sources->cursor->thread->trace;
-	enum trf_status status = write_sources(plan, sources, count);
+	struct trf_trace *trace = tracks->cursor->thread->trace;
+	enum trf_status status = write_tracks(plan, tracks, count);
 	if (status == TRF_OK && options->function && !options->only_events &&
-	    !plan->has_met_function && !trf_report_no_function(trace, options->function))
+	    !plan->has_met_function &&
+	    !trf_report_no_function(trace, options->monitor, options->function))
 		status = TRF_ERROR_MEMORY;
 	if (options->style != TRF_DUMP_TEXT)
 		trf_json_end(&dump->json, ']');
@@ -248,17 +254,17 @@ static enum trf_status write_dump(struct trf_cursor *const *cursors, size_t coun
 		TRF_REQUIRE(cursors[i], error);
 	TRF_TAKE_OPTIONS(&plan.dump.options, options, error);
 
-	struct source *sources = calloc(count, sizeof(*sources));
-	enum trf_status status = sources ? TRF_OK : trf_no_memory(error);
+	struct track *tracks = calloc(count, sizeof(*tracks));
+	enum trf_status status = tracks ? TRF_OK : trf_no_memory(error);
 	for (size_t i = 0; i < count && status == TRF_OK; i++)
-		status = prepare(&sources[i], cursors[i], &plan.dump, error);
+		status = prepare(&tracks[i], cursors[i], &plan.dump, error);
 	if (status == TRF_OK)
 		status = trf_wanted_init(&plan.dump.listing.function, plan.dump.options.function,
 					 &cursors[0]->thread->trace->modules, error);
 	if (status == TRF_OK)
-		status = write_plan(&plan, sources, count, error);
+		status = write_plan(&plan, tracks, count, error);
 	trf_listing_free(&plan.dump.listing);
-	free(sources);
+	free(tracks);
 	return status;
 }
 

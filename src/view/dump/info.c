@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "base/output/json.h"
 #include "index/index.h"
+#include "query/prepare.h"
 #include "recording/report.h"
 
 #include <tracefold/write.h>
@@ -23,11 +24,10 @@ static uint64_t sum(const uint64_t *counts, size_t count)
 
 static struct totals total_up(const struct trf_trace *trace)
 {
-	struct totals totals = {
-		.code_bytes = trace->buffers.count ? trf_step_table_bytes(trace->indexed_with) : 0};
+	const struct trf_source *items = trf_source_with(trace, TRF_STREAM_ITEMS);
+	struct totals totals = {.raw_bytes = trace->raw_bytes,
+				.code_bytes = items ? items->kind->code_bytes(items->state) : 0};
 
-	TRF_EACH(stream, &trace->buffers)
-		totals.raw_bytes += trf_pt_buffer_end(stream) - trf_pt_buffer_begin(stream);
 	TRF_EACH(thread, &trace->threads) {
 		const struct trf_index *index = &(*thread)->index;
 
@@ -71,7 +71,7 @@ static void write_thread(struct trf_out *out, const struct trf_thread *thread)
 		trf_out_format(out, "  Samples: %" PRIu64 "\n", thread->samples);
 	if (thread->calls)
 		trf_out_format(out, "  Calls: %" PRIu64 "\n", thread->calls);
-	if (!thread->trace->buffers.count)
+	if (!trf_trace_has_stream(thread->trace, TRF_STREAM_ITEMS))
 		return;
 	if (trf_trace_is_per_cpu(thread->trace))
 		trf_out_format(out, "  Executions on a CPU: %" PRIu64 "\n", thread->executions);
@@ -101,24 +101,25 @@ static void write_missing(struct trf_out *out, const struct trf_module *module)
 		       trf_report_remedy(module).text);
 }
 
-static void write_text(struct trf_out *out, const struct trf_trace *trace,
+static void write_text(struct trf_out *out, struct trf_trace *trace,
 		       const struct trf_filter *filter)
 {
 	struct totals totals = total_up(trace);
+	const char *loss;
 
 	trf_out_format(out, "format: %s\n  Threads: %zu\n", trace->format, trace->threads.count);
 	if (trace->is_emulated)
 		trf_out_string(out, "  Recorded under emulation: times are not a CPU's\n");
-	TRF_EACH(loss, &trace->losses) {
+	for (size_t i = 0; (loss = trf_monitor_loss(&trace->monitor, i)); i++) {
 		trf_out_string(out, "  Partial: ");
-		trf_out_name(out, *loss, "");
+		trf_out_name(out, loss, "");
 		trf_out_char(out, '\n');
 	}
 	if (totals.samples)
 		trf_out_format(out, "  Samples: %" PRIu64 "\n", totals.samples);
 	TRF_EACH(fact, &trace->facts)
 		trf_out_format(out, "  %s: %" PRIu64 "\n", fact->label, fact->value);
-	if (trace->buffers.count) {
+	if (trf_trace_has_stream(trace, TRF_STREAM_ITEMS)) {
 		trf_out_format(out,
 			       "  Raw trace size: %.2f KiB\n  Items: %" PRIu64
 			       "\n  Instructions: %" PRIu64 "\n",
@@ -253,10 +254,11 @@ static void put_totals(struct trf_json_out *json, const struct trf_trace *trace)
 	trf_json_end(json, '}');
 }
 
-static void write_json(struct trf_out *out, const struct trf_trace *trace,
+static void write_json(struct trf_out *out, struct trf_trace *trace,
 		       const struct trf_filter *filter)
 {
 	struct trf_json_out json = {.out = out, .pretty = true};
+	const char *loss;
 
 	trf_json_begin(&json, NULL, '{');
 	trf_json_put_string(&json, "format", trace->format);
@@ -264,10 +266,10 @@ static void write_json(struct trf_out *out, const struct trf_trace *trace,
 		trf_json_key(&json, "emulated");
 		trf_out_string(out, "true");
 	}
-	if (trace->losses.count) {
+	if (trf_monitor_loss(&trace->monitor, 0)) {
 		trf_json_begin(&json, "partial", '[');
-		TRF_EACH(loss, &trace->losses)
-			trf_json_put_string(&json, NULL, *loss);
+		for (size_t i = 0; (loss = trf_monitor_loss(&trace->monitor, i)); i++)
+			trf_json_put_string(&json, NULL, loss);
 		trf_json_end(&json, ']');
 	}
 	trf_json_begin(&json, "threads", '[');
@@ -287,7 +289,7 @@ enum trf_status trf_write_info(struct trf_trace *trace, const struct trf_info_op
 
 	TRF_REQUIRE(trace && stream, error);
 	TRF_TAKE_OPTIONS(&own, options, error);
-	TRF_TRY(trf_trace_decode(trace, error));
+	TRF_TRY(trf_query_decode(trace, own.monitor, error));
 	(own.json ? write_json : write_text)(&out, trace, &own.filter);
 	return trf_out_finish(&out, error);
 }

@@ -1,8 +1,7 @@
+#include "format/records.h"
 #include "base/options.h"
 #include "base/output/json.h"
 #include "base/vector.h"
-
-#include <tracefold/records.h>
 
 enum { TYPE_WIDTH = 12, OFFSET_DIGITS = 8 };
 
@@ -117,7 +116,7 @@ enum trf_status trf_write_records(struct trf_trace *trace,
 	TRF_TAKE_OPTIONS(&own, options, error);
 
 	struct writer writer = {.out.stream = stream, .is_json = own.json};
-	enum trf_status status = trf_records_visit(trace, &own.filter, put_record, &writer, error);
+	enum trf_status status = trf_records_list(trace, &own, put_record, &writer, error);
 	if (own.json && (writer.has_records || status == TRF_OK))
 		trf_out_string(&writer.out, writer.has_records ? "]\n" : "[]\n");
 

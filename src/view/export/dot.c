@@ -314,7 +314,8 @@ static enum trf_status draw_profile(struct dot *dot, struct trf_export *export,
 				     latest > COUNT, error));
 	if (latest >= COUNT &&
 	    (!dot->graphs->has_calls ||
-	     (latest > COUNT && !(export->trace && trf_trace_has_calls(export->trace)))))
+	     (latest > COUNT &&
+	      !(export->trace && trf_trace_has_stream(export->trace, TRF_STREAM_CALLS)))))
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"the statistic '%s' takes calls, as in Intel PT or an XRay log",
 				STATISTICS[latest]);

@@ -66,7 +66,7 @@ const struct trf_export_format *trf_export_format(size_t index)
 
 bool trf_export_warn(struct trf_export *export, const char *text)
 {
-	return !export->trace || trf_trace_lock_and_warn(export->trace, "%s", text);
+	return !export->trace || trf_query_warn(export->trace, export->part.monitor, "%s", text);
 }
 
 bool trf_export_check_source(struct trf_export *export, const struct trf_description *place)
@@ -91,8 +91,8 @@ bool trf_export_check_source(struct trf_export *export, const struct trf_descrip
 		return true;
 	return export->changed_sources++ == MOST_NAMED
 		       ? trf_export_warn(export, "the same holds for more source files")
-		       : trf_trace_lock_and_warn(
-				 export->trace,
+		       : trf_query_warn(
+				 export->trace, export->part.monitor,
 				 "%s: %s; the export has the lines that were compiled, so view it with that text",
 				 path, source.change);
 }
@@ -101,13 +101,15 @@ enum trf_status trf_export_calls_options(const struct trf_export *export,
 					 struct trf_calls_options *options, struct trf_error *error)
 {
 	const struct trf_profile_options *part = &export->part;
-	bool untimed = trf_names_metric(part, "instructions") && export->trace->buffers.count;
+	bool untimed = trf_names_metric(part, "instructions") &&
+		       trf_trace_has_stream(export->trace, TRF_STREAM_ITEMS);
 
-	*options = (struct trf_calls_options){.inlines = part->inlines, .untimed = untimed};
+	*options = (struct trf_calls_options){
+		.inlines = part->inlines, .untimed = untimed, .monitor = part->monitor};
 	if (part->filter.has_cpu)
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"a call can move between CPUs, so a timeline cannot be of one");
-	if (!trf_trace_has_calls(export->trace))
+	if (!trf_trace_has_stream(export->trace, TRF_STREAM_CALLS))
 		return trf_fail(
 			error, TRF_ERROR_UNAVAILABLE,
 			"%s holds no calls in order; a timeline takes Intel PT or an XRay log",

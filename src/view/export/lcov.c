@@ -204,8 +204,8 @@ static bool write_records(const struct lcov *lcov)
 		trf_out_string(out, "end_of_record\n");
 	}
 	return !absent ||
-	       trf_trace_lock_and_warn(
-		       export->trace,
+	       trf_query_warn(
+		       export->trace, export->part.monitor,
 		       "source files that are not here are left out of the coverage: %zu, such as %s",
 		       absent, first_absent);
 }
@@ -214,7 +214,7 @@ static enum trf_status write_file(struct lcov *lcov, struct trf_error *error)
 {
 	struct trf_export *export = lcov->export;
 
-	if (!export->trace->buffers.count)
+	if (!trf_trace_has_stream(export->trace, TRF_STREAM_ITEMS))
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s does not hold every instruction; coverage takes Intel PT",
 				export->trace->path);
@@ -224,8 +224,7 @@ static enum trf_status write_file(struct lcov *lcov, struct trf_error *error)
 	    (export->part.metric && strcmp(export->part.metric, "instructions") != 0))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"coverage counts instructions, and no other metric");
-	TRF_TRY(trf_trace_address_counts(export->trace, &export->part.filter, &lcov->counts,
-					 error));
+	TRF_TRY(trf_trace_address_counts(export->trace, &export->part, &lcov->counts, error));
 	if (!list_binaries(lcov) || !cover_binaries(lcov))
 		return trf_no_memory(error);
 	if (!lcov->coverage.count)

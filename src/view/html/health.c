@@ -1,5 +1,5 @@
 /* What the input is, and what is missing from it: warnings, gaps by thread, and binaries. */
-#include "query/range.h"
+#include "query/prepare.h"
 #include "recording/report.h"
 #include "view/html/report.h"
 
@@ -9,7 +9,9 @@ static void put_warnings(struct trf_report *report)
 	const char *warning;
 
 	trf_json_begin(&report->json, "warnings", '[');
-	for (size_t i = 0; report->trace && (warning = trf_trace_warning(report->trace, i)); i++)
+	for (size_t i = 0; report->trace &&
+			   (warning = trf_query_warning(report->trace, report->part->monitor, i));
+	     i++)
 		trf_json_put_string(&report->json, NULL, warning);
 	TRF_EACH(comment, &report->profile->comments)
 		if (!strncmp(*comment, TRF_WARNING_MARK, mark))
@@ -75,7 +77,7 @@ static void put_trace(struct trf_report *report, const struct trf_trace *trace)
 enum trf_status trf_report_health(struct trf_report *report, struct trf_error *error)
 {
 	if (report->trace) {
-		TRF_TRY(trf_trace_decode(report->trace, error));
+		TRF_TRY(trf_query_decode(report->trace, report->part->monitor, error));
 		put_trace(report, report->trace);
 	}
 	put_warnings(report);

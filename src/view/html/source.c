@@ -236,10 +236,9 @@ enum trf_status trf_report_source(struct trf_report *report, struct trf_error *e
 	struct listing listing = {.report = report};
 	trf_address_costs addresses = {0};
 
-	/* PT counts instructions by address, whatever the rest of the report measures. */
+	/* Items are counted by address, whatever the rest of the report measures. */
 	options.metric = report->sides->metric->name;
-	if (report->trace->buffers.count && !options.event &&
-	    strcmp(options.metric, "samples") != 0)
+	if (trf_source_of_metric(report->trace, &options)->finest == TRF_STREAM_ITEMS)
 		options.metric = "instructions";
 
 	enum trf_status status =

@@ -124,7 +124,8 @@ enum trf_status trf_report_latencies(struct trf_report *report, struct trf_error
 {
 	struct trf_account_options options = {.size = sizeof(options),
 					      .inlines = report->part->inlines,
-					      .filter = report->part->filter};
+					      .filter = report->part->filter,
+					      .monitor = report->part->monitor};
 	struct trf_account *account;
 
 	TRF_TRY(trf_report_check_calls(report, error));

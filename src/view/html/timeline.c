@@ -234,7 +234,9 @@ static void put_timeline(struct timeline *timeline)
 
 	trf_report_put_clock(report, timeline->clock);
 	trf_json_put_number(json, "threshold", timeline->slices.threshold_ticks);
-	trf_json_put_string(json, "command", report->trace->buffers.count ? "dump" : "calls");
+	trf_json_put_string(json, "command",
+			    trf_trace_has_stream(report->trace, TRF_STREAM_ITEMS) ? "dump"
+										  : "calls");
 	trf_json_begin(json, "tracks", '[');
 	hide_empty_strands(timeline);
 	TRF_EACH(track, &timeline->tracks) {
@@ -263,7 +265,7 @@ enum trf_status trf_report_timeline(struct trf_report *report, struct trf_error 
 	struct trf_calls_pass pass = {
 		.trace = report->trace,
 		.filter = &report->part->filter,
-		.options = {.inlines = report->part->inlines},
+		.options = {.inlines = report->part->inlines, .monitor = report->part->monitor},
 		.sieve = &timeline.sieve,
 		.context = &timeline,
 		.state_size = sizeof(struct thread_state),

@@ -190,8 +190,9 @@ static enum trf_status write_trace(struct writer *writer, const struct trf_expor
 		if (!TRF_PUSH(
 			    &writer->sources,
 			    (struct source){.thread = *thread,
-					    .writes_unseen_entries = trace->buffers.count ||
-								     trf_filter_has_range(filter)}))
+					    .writes_unseen_entries =
+						    trf_trace_has_stream(trace, TRF_STREAM_ITEMS) ||
+						    trf_filter_has_range(filter)}))
 			return trf_no_memory(writer->error);
 		TRF_TRY(trf_calls_open_range(*thread, filter, options,
 					     &TRF_LAST(&writer->sources)->calls, writer->error));

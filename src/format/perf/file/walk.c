@@ -1,6 +1,6 @@
 #include "format/perf/file/walk.h"
 
-#include "base/progress.h"
+#include "base/monitor.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -29,8 +29,8 @@ static bool walk_data(struct trf_perf_walk *walk, const char *path, struct trf_r
 		size_t before = records.input.offset;
 
 		next = walk->should_stop ? TRF_PERF_END : trf_perf_records_next(&records, &record);
-		trf_stage_report_bytes(&walk->trace->progress, before, records.input.offset,
-				       data.size);
+		if (!trf_report_reading(walk->monitor, before, records.input.offset, data.size))
+			walk->should_stop = walk->is_called_off = true;
 		walk->is_cut = next == TRF_PERF_CUT_TAIL;
 		if ((next == TRF_PERF_WHOLE || walk->is_cut) && !visit(walk, &record))
 			next = TRF_PERF_NO_MEMORY;
@@ -140,5 +140,7 @@ enum trf_status trf_perf_walk(struct trf_perf_walk *walk, const struct trf_file 
 	TRF_TRY(trf_perf_header_read(&walk->header, file, error));
 	if (!walk_data(walk, file->path, walk->header.data) || !warn_of_header(walk, file))
 		return trf_no_memory(error);
-	return walk->header.is_folder ? walk_folder(walk, file->path, error) : TRF_OK;
+	if (walk->header.is_folder)
+		TRF_TRY(walk_folder(walk, file->path, error));
+	return walk->is_called_off ? trf_explain(error, TRF_ERROR_STOPPED) : TRF_OK;
 }

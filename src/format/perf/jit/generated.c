@@ -2,7 +2,7 @@
 
 #include "format/perf/file/emulation.h"
 #include "format/perf/jit/load_names.h"
-#include "format/reading/text.h"
+#include "source/text.h"
 
 #include <limits.h>
 #include <stdio.h>

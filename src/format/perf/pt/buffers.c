@@ -44,7 +44,7 @@ static bool add_chunk(struct trf_perf_buffers *buffers, struct trf_perf_buffer *
 	if (is_unpacked && chunk.part.size) {
 		void *copy = malloc(chunk.part.size);
 
-		if (!copy || !TRF_PUSH(&buffers->trace->blocks, copy)) {
+		if (!copy || !TRF_PUSH(&buffers->trace->pt->blocks, copy)) {
 			free(copy);
 			return false;
 		}
@@ -154,7 +154,7 @@ static bool add_part(struct join *join, struct trf_pt_part *part, uint64_t size)
 
 	skip(part, size);
 	join->follows_loss = false;
-	return trf_trace_add_part(join->trace, join->schedule, first, follows_loss);
+	return trf_pt_add_part(join->trace, join->schedule, first, follows_loss);
 }
 
 /* Tracing may have stopped and gone on again between two of perf's reads. */
@@ -199,7 +199,7 @@ bool trf_perf_buffer_join(struct trf_perf_buffer *buffer, struct trf_trace *trac
 		/* The offsets of a ring go round, so its parts are numbered afresh. */
 		if (chunk->is_snapshot)
 			part.offset = end;
-		trace->config.is_snapshot |= chunk->is_snapshot;
+		trace->pt->config.is_snapshot |= chunk->is_snapshot;
 		end = part.offset + part.size;
 		if (!add_around_losses(&join, part))
 			return false;
@@ -207,7 +207,7 @@ bool trf_perf_buffer_join(struct trf_perf_buffer *buffer, struct trf_trace *trac
 	}
 	/* The buffer also filled up after the last of the data. */
 	join.follows_loss |= join.next_loss < buffer->losses.count;
-	return trf_trace_add_part(trace, schedule, (struct trf_pt_part){0}, join.follows_loss);
+	return trf_pt_add_part(trace, schedule, (struct trf_pt_part){0}, join.follows_loss);
 }
 
 void trf_perf_buffers_free(struct trf_perf_buffers *buffers)

@@ -4,6 +4,7 @@
 
 #include "format/perf/file/sample.h"
 #include "format/perf/pt/info.h"
+#include "source/pt/source.h"
 
 /* What one record holds of a buffer. */
 struct trf_perf_chunk {

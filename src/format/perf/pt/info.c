@@ -1,4 +1,5 @@
 #include "format/perf/pt/info.h"
+#include "source/pt/source.h"
 
 #include <stdio.h>
 
@@ -69,7 +70,7 @@ static bool take_filter(struct trf_trace *trace, const char *action, char *range
 			trace->path, action, range ? range : "");
 	if (*end && !(filter.path = strdup(end + 1)))
 		return false;
-	if (TRF_PUSH(&trace->config.filters, filter))
+	if (TRF_PUSH(&trace->pt->config.filters, filter))
 		return true;
 	free(filter.path);
 	return false;
@@ -118,10 +119,10 @@ static bool take_auxtrace_info(struct trf_perf_pt_info *info, struct trf_trace *
 	info->is_pt = true;
 	info->is_snapshot = words[IS_SNAPSHOT];
 	info->is_per_cpu = words[IS_PER_CPU];
-	take_cpu(&trace->config, header->cpuid);
+	take_cpu(&trace->pt->config, header->cpuid);
 	TRF_EACH(event, &header->events)
 		if (event->type == words[PMU_TYPE])
-			take_event(info, &trace->config, event, words);
+			take_event(info, &trace->pt->config, event, words);
 
 	const char *filters = words[FILTER_LENGTH] ? trf_read_string(body) : "";
 	if (words[HAS_TIME_ZERO] &&
@@ -138,7 +139,7 @@ bool trf_perf_pt_info_take(struct trf_perf_pt_info *info, struct trf_trace *trac
 	if (record->type == TRF_PERF_AUXTRACE_INFO && !info->is_pt)
 		return take_auxtrace_info(info, trace, header, body);
 	if (record->type == TRF_PERF_FEATURE)
-		take_cpu(&trace->config, header->cpuid);
+		take_cpu(&trace->pt->config, header->cpuid);
 	if (record->type == TRF_PERF_TIME_CONV && !trace->timebase.multiplier) {
 		uint64_t shift = trf_read_uint(body, 8), multiplier = trf_read_uint(body, 8);
 		uint64_t zero_ns = trf_read_uint(body, 8);

@@ -5,7 +5,8 @@
 #include "source/samples/result.h"
 
 struct samples {
-	trf_counters counters; /* First, so that the state is these too. */
+	struct trf_samples source;
+	trf_counters counters;
 	struct trf_perf_machine machine;
 	uint64_t start_ns; /* Of the earliest sample, which may lie anywhere in the file. */
 };
@@ -17,12 +18,13 @@ static bool visit(void *chains, struct trf_perf_record *record)
 	return record->type != TRF_PERF_SAMPLE || trf_perf_chains_take(chains, record, &thread);
 }
 
-static enum trf_status pass(struct trf_trace *trace, struct trf_collector *collector,
+static enum trf_status pass(struct trf_samples *source, struct trf_collector *collector,
 			    struct trf_error *error)
 {
-	struct samples *samples = trace->other_state;
+	struct samples *samples = (struct samples *)source;
+	struct trf_trace *trace = source->trace;
 	struct trf_file file = *trace->files.items;
-	struct trf_perf_walk walk = {.trace = trace, .visit = visit};
+	struct trf_perf_walk walk = {.trace = trace, .monitor = collector->monitor, .visit = visit};
 	struct trf_perf_chains chains = {&samples->machine, &walk.header, .collector = collector,
 					 .start_ns = samples->start_ns};
 
@@ -37,28 +39,9 @@ static enum trf_status pass(struct trf_trace *trace, struct trf_collector *colle
 	return status;
 }
 
-/* Beside PT, what the instructions lack is what matters. */
-static enum trf_status decode(struct trf_trace *trace, struct trf_error *error)
+static void free_samples(struct trf_samples *source)
 {
-	return trace->buffers.count ? TRF_OK
-				    : trf_samples_check(trace, trace->other_state, pass, error);
-}
-
-static enum trf_status profile(struct trf_trace *trace, const struct trf_profile_options *options,
-			       struct trf_profile **out, struct trf_error *error)
-{
-	return trf_samples_profile(trace, trace->other_state, pass, options, out, error);
-}
-
-static enum trf_status addresses(struct trf_trace *trace, const struct trf_profile_options *options,
-				 trf_address_costs *costs, struct trf_error *error)
-{
-	return trf_samples_addresses(trace, trace->other_state, pass, options, costs, error);
-}
-
-static void free_samples(void *state)
-{
-	struct samples *samples = state;
+	struct samples *samples = (struct samples *)source;
 
 	trf_perf_machine_free(&samples->machine);
 	free(samples->counters.items);
@@ -67,15 +50,14 @@ static void free_samples(void *state)
 
 bool trf_perf_samples_attach(struct trf_perf_machine *machine, uint64_t start_ns)
 {
-	static const struct trf_streams streams = {
-		.decode = decode, .profile = profile, .addresses = addresses, .free = free_samples};
 	const struct trf_perf_header *header = machine->header;
 	struct samples *samples = calloc(1, sizeof(*samples));
 
 	if (!samples)
 		return false;
-	machine->trace->other = &streams;
-	machine->trace->other_state = samples;
+	samples->source =
+		(struct trf_samples){machine->trace, &samples->counters, pass, free_samples};
+	trf_samples_add_source(&samples->source, true);
 	samples->start_ns = start_ns;
 	samples->machine = *machine;
 	samples->machine.header = NULL;

@@ -6,22 +6,13 @@
 #ifndef TRF_SOURCE_PT_PACKETS_SCAN_H
 #define TRF_SOURCE_PT_PACKETS_SCAN_H
 
+#include "recording/source.h"
 #include "source/pt/packets/buffer.h"
 
 #include <tracefold/item.h>
 
 /* Keeps bit positions within 31 bits. A CPU writes a PSB at least every 64 MiB. */
 enum { TRF_PT_SEGMENT_SIZE_LIMIT = 256 << 20 };
-
-struct trf_pt_segment {
-	const struct trf_pt_buffer *buffer;
-	uint64_t offset, size;
-};
-
-static inline bool trf_is_same_segment(struct trf_pt_segment a, struct trf_pt_segment b)
-{
-	return a.buffer == b.buffer && a.offset == b.offset;
-}
 
 enum trf_pt_event_kind {
 	TRF_PT_EVENT_CONTEXT, /* code is unused; value is the execution, and to the coarse time. */

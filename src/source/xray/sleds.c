@@ -1,8 +1,8 @@
-#include "format/xray/sleds.h"
+#include "source/xray/sleds.h"
 
 #include "binary/elf/section.h"
-#include "format/xray/log.h"
-#include "format/xray/yaml.h"
+#include "source/xray/log.h"
+#include "source/xray/yaml.h"
 
 enum { FIRST_RELATIVE_VERSION = 2 };
 

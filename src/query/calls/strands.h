@@ -3,11 +3,11 @@
  * and enters those of the other stack. Here each strand's stints are put end to end, so that a call
  * lasts until its own return, with a call of [suspended] inside it for each wait.
  */
-#ifndef TRF_STACK_REPLAY_STRANDS_H
-#define TRF_STACK_REPLAY_STRANDS_H
+#ifndef TRF_QUERY_CALLS_STRANDS_H
+#define TRF_QUERY_CALLS_STRANDS_H
 
 #include "base/tree.h"
-#include "stack/replay/spool.h"
+#include "query/calls/spool.h"
 
 /* A stint's events, less those that only leave or enter its stack. */
 struct trf_stint_calls {

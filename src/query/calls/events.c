@@ -1,4 +1,4 @@
-#include "stack/replay/events.h"
+#include "query/calls/events.h"
 
 #include "binary/space/describe.h"
 #include "index/index.h"
@@ -15,7 +15,7 @@ struct shown {
 	bool is_unseen;
 };
 
-struct pt_calls {
+struct replayed_calls {
 	struct trf_calls public;
 	struct trf_trace *trace;
 	const struct trf_history *history;
@@ -24,6 +24,8 @@ struct pt_calls {
 	uint64_t end_id; /* A call that is entered here belongs to the next range. */
 	uint64_t ticks;
 	unsigned bus_ratio;
+	bool shows_pauses;
+	uint32_t pause; /* As the function of a TRF_CALL_PAUSE. */
 
 	/* The first stands for the thread. The reader has been told of those that are announced. */
 	TRF_VECTOR(struct shown) shown;
@@ -41,12 +43,12 @@ struct pt_calls {
 	struct trf_replay replay;
 };
 
-static inline uint64_t ticks_at(const struct pt_calls *calls, uint64_t id)
+static inline uint64_t ticks_at(const struct replayed_calls *calls, uint64_t id)
 {
 	return calls->public.clock.is_time ? calls->ticks : id;
 }
 
-static inline void pass_time(struct pt_calls *calls, uint64_t tsc)
+static inline void pass_time(struct replayed_calls *calls, uint64_t tsc)
 {
 	calls->ticks = TRF_MAX(calls->ticks, tsc);
 }
@@ -54,7 +56,7 @@ static inline void pass_time(struct pt_calls *calls, uint64_t tsc)
 /*
  * The caller fills in the rest, in place: a copy of an event that was built in parts would stall.
  */
-static inline struct trf_call_event *add(struct pt_calls *calls, unsigned kind, uint64_t id,
+static inline struct trf_call_event *add(struct replayed_calls *calls, unsigned kind, uint64_t id,
 					 uint64_t ticks, size_t depth)
 {
 	if (__builtin_expect(!TRF_RESERVE(&calls->ready, calls->ready.count + 1), 0)) {
@@ -71,7 +73,7 @@ static inline struct trf_call_event *add(struct pt_calls *calls, unsigned kind, 
 	return event;
 }
 
-static inline void announce_sifted(struct pt_calls *calls, size_t caller, uint64_t ticks)
+static inline void announce_sifted(struct replayed_calls *calls, size_t caller, uint64_t ticks)
 {
 	struct shown *call = &calls->shown.items[caller];
 
@@ -81,8 +83,8 @@ static inline void announce_sifted(struct pt_calls *calls, size_t caller, uint64
 	calls->sifted_count = call->sifted_ticks = 0;
 }
 
-static inline struct trf_call_event *add_call(struct pt_calls *calls, unsigned kind, uint64_t id,
-					      uint64_t ticks, size_t place)
+static inline struct trf_call_event *add_call(struct replayed_calls *calls, unsigned kind,
+					      uint64_t id, uint64_t ticks, size_t place)
 {
 	struct trf_call_event *event = add(calls, kind, id, ticks, place - 1);
 
@@ -91,7 +93,7 @@ static inline struct trf_call_event *add_call(struct pt_calls *calls, unsigned k
 }
 
 /* An entry is held back for as long as its call may be sifted. */
-static void announce(struct pt_calls *calls, uint64_t id)
+static void announce(struct replayed_calls *calls, uint64_t id)
 {
 	for (; calls->announced < calls->shown.count; calls->announced++) {
 		const struct shown *call = &calls->shown.items[calls->announced];
@@ -102,7 +104,7 @@ static void announce(struct pt_calls *calls, uint64_t id)
 	announce_sifted(calls, calls->announced - 1, ticks_at(calls, id));
 }
 
-static inline void enter(struct pt_calls *calls, uint32_t scope, size_t frame, uint64_t id,
+static inline void enter(struct replayed_calls *calls, uint32_t scope, size_t frame, uint64_t id,
 			 bool is_unseen)
 {
 	uint64_t ticks = ticks_at(calls, id);
@@ -118,7 +120,7 @@ static inline void enter(struct pt_calls *calls, uint32_t scope, size_t frame, u
 			is_unseen;
 }
 
-static void hand_over_whole(struct pt_calls *calls)
+static void hand_over_whole(struct replayed_calls *calls)
 {
 	const struct trf_calls_pass *pass = calls->sifter;
 
@@ -128,7 +130,7 @@ static void hand_over_whole(struct pt_calls *calls)
 	calls->whole_count = 0;
 }
 
-static inline void leave(struct pt_calls *calls, uint64_t id, bool is_unseen)
+static inline void leave(struct replayed_calls *calls, uint64_t id, bool is_unseen)
 {
 	size_t place = calls->shown.count - 1;
 	struct shown *call = &calls->shown.items[place];
@@ -151,14 +153,15 @@ static inline void leave(struct pt_calls *calls, uint64_t id, bool is_unseen)
 	calls->shown.count = place;
 }
 
-static inline void close_down_to(struct pt_calls *calls, size_t count, uint64_t id, bool is_unseen)
+static inline void close_down_to(struct replayed_calls *calls, size_t count, uint64_t id,
+				 bool is_unseen)
 {
 	while (calls->shown.count > count)
 		leave(calls, id, is_unseen);
 }
 
 /* How many of the shown calls are in the stack's first @p frames, with the one for the thread. */
-static size_t count_shown(const struct pt_calls *calls, size_t frames)
+static size_t count_shown(const struct replayed_calls *calls, size_t frames)
 {
 	size_t count = calls->shown.count;
 
@@ -167,7 +170,8 @@ static size_t count_shown(const struct pt_calls *calls, size_t frames)
 	return count;
 }
 
-static void show_with_inlines(struct pt_calls *calls, size_t kept, uint64_t id, bool is_unseen)
+static void show_with_inlines(struct replayed_calls *calls, size_t kept, uint64_t id,
+			      bool is_unseen)
 {
 	const trf_open_calls *stack = &calls->replay.stack;
 
@@ -189,7 +193,7 @@ static void show_with_inlines(struct pt_calls *calls, size_t kept, uint64_t id, 
 }
 
 /* Brings what was shown into line with the stack, of which the first @p kept frames go on. */
-static inline __attribute__((always_inline)) void show(struct pt_calls *calls, size_t kept,
+static inline __attribute__((always_inline)) void show(struct replayed_calls *calls, size_t kept,
 						       uint64_t id, bool is_unseen)
 {
 	const trf_open_calls *stack = &calls->replay.stack;
@@ -203,8 +207,25 @@ static inline __attribute__((always_inline)) void show(struct pt_calls *calls, s
 		enter(calls, stack->items[kept].scope, kept, id, is_unseen);
 }
 
+static void add_pause(struct replayed_calls *calls, uint64_t id)
+{
+	if (calls->shows_pauses && calls->has_begun)
+		add(calls, TRF_CALL_PAUSE, id, calls->ticks, calls->shown.count - 1)->function =
+			calls->pause;
+}
+
+static inline void note_pause(struct replayed_calls *calls, enum trf_move move, uint64_t id)
+{
+	if (__builtin_expect(move < TRF_MOVE_STOP || move > TRF_MOVE_GAP, 1))
+		return;
+	calls->pause = move == TRF_MOVE_STOP  ? TRF_FUNCTION_UNTRACED
+		       : move == TRF_MOVE_GAP ? TRF_FUNCTION_GAP
+					      : 0;
+	add_pause(calls, id);
+}
+
 /* Nearly all of the time goes here. */
-static __attribute__((flatten)) void take_plain(struct pt_calls *calls,
+static __attribute__((flatten)) void take_plain(struct replayed_calls *calls,
 						struct trf_plain_transfers plain)
 {
 	const struct trf_owner *owners = calls->history->table->graph.owners;
@@ -212,18 +233,18 @@ static __attribute__((flatten)) void take_plain(struct pt_calls *calls,
 	for (size_t i = 0; i < plain.count; i++) {
 		const struct trf_transfer *transfer = &plain.transfers[i];
 		size_t kept = trf_replay_follow(&calls->replay.stack, owners, transfer);
+		uint64_t id = plain.first_id +
+			      (plain.instructions ? plain.instructions[i] : transfer->cost);
 
 		pass_time(calls, TRF_MIN(transfer->cost, plain.end_tsc));
+		note_pause(calls, trf_how_move(transfer->how), id);
 		if (calls->has_begun)
-			show(calls, kept,
-			     plain.first_id +
-				     (plain.instructions ? plain.instructions[i] : transfer->cost),
-			     false);
+			show(calls, kept, id, false);
 	}
 }
 
-static void add_note(struct pt_calls *calls, enum trf_call_kind kind, uint64_t id, unsigned code,
-		     uint64_t value)
+static void add_note(struct replayed_calls *calls, enum trf_call_kind kind, uint64_t id,
+		     unsigned code, uint64_t value)
 {
 	announce(calls, id);
 
@@ -233,13 +254,13 @@ static void add_note(struct pt_calls *calls, enum trf_call_kind kind, uint64_t i
 	note->value = value;
 }
 
-static const struct trf_stint *stint_of(const struct pt_calls *calls, uint32_t number)
+static const struct trf_stint *stint_of(const struct replayed_calls *calls, uint32_t number)
 {
 	return &calls->history->stacks.stints.items[number];
 }
 
-/* The event's function is the stint, for stack/replay/strands.h. */
-static void add_switch(struct pt_calls *calls, uint64_t id)
+/* The event's function is the stint, for query/calls/strands.h. */
+static void add_switch(struct replayed_calls *calls, uint64_t id)
 {
 	struct trf_call_event *event = add(calls, TRF_CALL_SWITCH, id, ticks_at(calls, id), 0);
 
@@ -247,14 +268,14 @@ static void add_switch(struct pt_calls *calls, uint64_t id)
 	event->value = stint_of(calls, calls->replay.stint)->strand;
 }
 
-static void mark_as_switched(struct pt_calls *calls, size_t first_event)
+static void mark_as_switched(struct replayed_calls *calls, size_t first_event)
 {
 	for (size_t i = first_event; i < calls->ready.count; i++)
 		if (calls->ready.items[i].kind != TRF_CALL_SWITCH)
 			calls->ready.items[i].code = TRF_BY_SWITCH;
 }
 
-static void switch_stacks(struct pt_calls *calls, uint32_t left_stint, uint64_t id)
+static void switch_stacks(struct replayed_calls *calls, uint32_t left_stint, uint64_t id)
 {
 	trf_open_calls *stack = &calls->replay.stack;
 	enum trf_stint_kind kind = stint_of(calls, calls->replay.stint)->kind;
@@ -277,7 +298,7 @@ static void switch_stacks(struct pt_calls *calls, uint32_t left_stint, uint64_t 
 	show(calls, stack->count - makes_call, id, false);
 }
 
-static void report(struct pt_calls *calls, const struct trf_replay_step *step)
+static void report(struct replayed_calls *calls, const struct trf_replay_step *step)
 {
 	const struct trf_item *item = &step->item;
 
@@ -296,7 +317,7 @@ static void report(struct pt_calls *calls, const struct trf_replay_step *step)
 }
 
 /* False at the end. */
-static bool take_step(struct pt_calls *calls, uint64_t up_to)
+static bool take_step(struct replayed_calls *calls, uint64_t up_to)
 {
 	struct trf_replay_step step;
 
@@ -305,6 +326,8 @@ static bool take_step(struct pt_calls *calls, uint64_t up_to)
 		return false;
 	if (step.tsc != UINT64_MAX)
 		pass_time(calls, step.tsc);
+	if (step.kind == TRF_REPLAY_MOVE)
+		note_pause(calls, step.move, step.id);
 	if (calls->has_begun)
 		report(calls, &step);
 	take_plain(calls, trf_replay_plain(&calls->replay, up_to));
@@ -315,7 +338,7 @@ static bool take_step(struct pt_calls *calls, uint64_t up_to)
  * The transfers at a range's first id lie between two ranges. The calls that they end belong to the
  * one before, and those that they begin to this one.
  */
-static void begin_range(struct pt_calls *calls, uint64_t id)
+static void begin_range(struct replayed_calls *calls, uint64_t id)
 {
 	while (id && take_step(calls, id - 1))
 		;
@@ -334,9 +357,10 @@ static void begin_range(struct pt_calls *calls, uint64_t id)
 		add_call(calls, TRF_CALL_ENTER, id, call->ticks, calls->announced)->is_unseen =
 			call->is_unseen;
 	}
+	add_pause(calls, id);
 }
 
-static void advance(struct pt_calls *calls)
+static void advance(struct replayed_calls *calls)
 {
 	const struct trf_range *range = &calls->range;
 
@@ -351,7 +375,7 @@ static void advance(struct pt_calls *calls)
 	close_down_to(calls, 1, range->to_id, true);
 }
 
-static void start(struct pt_calls *calls)
+static void start(struct replayed_calls *calls)
 {
 	const struct trf_range *range = &calls->range;
 	const struct trf_index *index = &range->thread->index;
@@ -361,6 +385,7 @@ static void start(struct pt_calls *calls)
 	calls->has_ended = range->from_id >= range->to_id;
 	calls->ticks = calls->trace->first_tsc;
 	calls->bus_ratio = 0;
+	calls->pause = TRF_FUNCTION_UNTRACED;
 	/* The next range will not see the transfers after this one's last instruction. */
 	calls->end_id = range->goes_on ? UINT64_MAX : range->to_id;
 	calls->shown.count = calls->announced = 1;
@@ -376,10 +401,11 @@ static void start(struct pt_calls *calls)
 		begin_range(calls, range->from_id);
 }
 
-bool trf_pt_calls_replay(struct trf_calls *stream, struct trf_range range,
-			 const struct trf_calls_pass *pass, void *state, trf_call_events *events)
+bool trf_replayed_calls_fill(struct trf_calls *stream, struct trf_range range,
+			     const struct trf_calls_pass *pass, void *state,
+			     trf_call_events *events)
 {
-	struct pt_calls *calls = (struct pt_calls *)stream;
+	struct replayed_calls *calls = (struct replayed_calls *)stream;
 	const struct trf_sieve *sieve = pass->sieve;
 
 	stream->thread = range.thread;
@@ -387,6 +413,7 @@ bool trf_pt_calls_replay(struct trf_calls *stream, struct trf_range range,
 	calls->ready = *events;
 	calls->sifter = sieve ? pass : NULL;
 	calls->sifter_state = state;
+	calls->shows_pauses = pass->covers_time;
 	calls->sift_below = 0;
 	calls->sift_depth = sieve && sieve->from_depth ? sieve->from_depth : UINT64_MAX;
 	for (start(calls); !calls->failed && !calls->has_ended; advance(calls))
@@ -397,15 +424,15 @@ bool trf_pt_calls_replay(struct trf_calls *stream, struct trf_range range,
 	return !calls->failed;
 }
 
-const struct trf_history *trf_pt_calls_history(const struct trf_calls *stream)
+const struct trf_history *trf_replayed_calls_history(const struct trf_calls *stream)
 {
-	return ((const struct pt_calls *)stream)->history;
+	return ((const struct replayed_calls *)stream)->history;
 }
 
 static enum trf_status read_calls(struct trf_calls *stream, struct trf_call_event *events,
 				  size_t capacity, size_t *count, struct trf_error *error)
 {
-	struct pt_calls *calls = (struct pt_calls *)stream;
+	struct replayed_calls *calls = (struct replayed_calls *)stream;
 
 	if (!calls->has_started)
 		start(calls);
@@ -426,7 +453,7 @@ static enum trf_status read_calls(struct trf_calls *stream, struct trf_call_even
 static enum trf_status describe(struct trf_calls *stream, uint32_t function,
 				struct trf_function_info *info)
 {
-	struct pt_calls *calls = (struct pt_calls *)stream;
+	struct replayed_calls *calls = (struct replayed_calls *)stream;
 	struct trf_description start = {0};
 	struct trf_scope scope;
 
@@ -444,7 +471,7 @@ static enum trf_status describe(struct trf_calls *stream, uint32_t function,
 
 static void close_calls(struct trf_calls *stream)
 {
-	struct pt_calls *calls = (struct pt_calls *)stream;
+	struct replayed_calls *calls = (struct replayed_calls *)stream;
 
 	trf_replay_free(&calls->replay);
 	free(calls->shown.items);
@@ -453,17 +480,16 @@ static void close_calls(struct trf_calls *stream)
 	free(calls);
 }
 
-enum trf_status trf_pt_open_calls(struct trf_thread *thread,
-				  const struct trf_calls_options *options, struct trf_calls **out,
-				  struct trf_error *error)
+enum trf_status trf_replayed_calls_open(struct trf_thread *thread,
+					const struct trf_calls_options *options,
+					struct trf_calls **out, struct trf_error *error)
 {
 	struct trf_trace *trace = thread->trace;
 	const struct trf_history *history;
 
-	TRF_TRY(trf_history_get(trace, options->inlines ? TRF_BY_INLINE : TRF_BY_FUNCTION, &history,
-				error));
+	TRF_TRY(trf_history_get(trace, options->inlines, options->monitor, &history, error));
 
-	struct pt_calls *calls = calloc(1, sizeof(*calls));
+	struct replayed_calls *calls = calloc(1, sizeof(*calls));
 	bool timed = trace->first_tsc && !options->untimed;
 	if (!calls)
 		return trf_no_memory(error);

@@ -1,8 +1,8 @@
 /* Events that are put by in one order, to be read in another. Most of a large number go to disk. */
-#ifndef TRF_STACK_REPLAY_SPOOL_H
-#define TRF_STACK_REPLAY_SPOOL_H
+#ifndef TRF_QUERY_CALLS_SPOOL_H
+#define TRF_QUERY_CALLS_SPOOL_H
 
-#include "stack/replay/events.h"
+#include "query/calls/events.h"
 
 /* Starts zeroed. */
 struct trf_spool {

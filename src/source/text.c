@@ -1,4 +1,4 @@
-#include "format/reading/text.h"
+#include "source/text.h"
 
 bool trf_text_warn_if_cut(struct trf_trace *trace, const struct trf_file *file)
 {

@@ -1,4 +1,4 @@
-#include "stack/replay/spool.h"
+#include "query/calls/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>

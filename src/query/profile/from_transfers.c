@@ -1,8 +1,6 @@
-/* The exact profile of a PT trace: one pass that follows every thread's stack. */
-#include "base/options.h"
+/* The exact profile of a whole trace of items: one pass that follows every thread's stack. */
 #include "index/pass.h"
-#include "query/profile/runtimes.h"
-#include "query/range.h"
+#include "query/profile/builders.h"
 #include "stack/join/stacks.h"
 
 enum { PREFETCH_DISTANCE = 16 };
@@ -15,12 +13,12 @@ struct name {
 struct builder {
 	struct trf_trace *trace;
 	struct trf_filter filter;
+	struct trf_monitor *monitor;
 	bool timed;
 	enum trf_grain grain;
 	struct trf_all_stacks stacks;
 	struct trf_charges *charges;	      /* By thread. */
 	const struct trf_space *chosen_space; /* That of the only thread that is chosen, or NULL. */
-	uint64_t (*ranges)[2];		      /* By thread, in ticks; NULL for all of the time. */
 
 	struct trf_profile *profile;
 	struct name *names; /* By scope. */
@@ -41,26 +39,6 @@ static bool is_followed(const struct builder *builder, const struct trf_batch *b
 	       (!builder->chosen_space || builder->chosen_space == thread->space);
 }
 
-/* Outside the range, the clock stands still. */
-static bool digest_range(struct trf_digester *digester, struct trf_digest *digest,
-			 const struct trf_transfer *transfers, size_t count,
-			 const uint64_t range[2])
-{
-	struct trf_transfer batch[256];
-
-	for (size_t i = 0, held = 0; i < count; i++) {
-		batch[held] = transfers[i];
-		if (batch[held].cost)
-			batch[held].cost = TRF_MIN(TRF_MAX(transfers[i].cost, range[0]), range[1]);
-		if (++held < TRF_COUNT(batch) && i + 1 < count)
-			continue;
-		if (!trf_digest_add(digester, digest, batch, held))
-			return false;
-		held = 0;
-	}
-	return true;
-}
-
 static bool digest(void *context, void **worker, struct trf_batch *batch,
 		   const struct trf_transfer *transfers, size_t count)
 {
@@ -74,13 +52,9 @@ static bool digest(void *context, void **worker, struct trf_batch *batch,
 							     : TRF_COSTS_INSTRUCTIONS);
 	if (!batch->digest)
 		batch->digest = calloc(1, sizeof(struct batch_digest));
-	if (!*worker || !batch->digest)
-		return false;
-
-	struct trf_digest *pieces = &((struct batch_digest *)batch->digest)->pieces;
-	return builder->ranges ? digest_range(*worker, pieces, transfers, count,
-					      builder->ranges[batch->execution->thread])
-			       : trf_digest_add(*worker, pieces, transfers, count);
+	return *worker && batch->digest &&
+	       trf_digest_add(*worker, &((struct batch_digest *)batch->digest)->pieces, transfers,
+			      count);
 }
 
 static bool end_batch(void *context, void *worker, struct trf_batch *batch)
@@ -256,7 +230,7 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 	const char *time_unit = trace->timebase.multiplier ? "nanoseconds" : "ticks";
 	struct trf_sink sink = {
 		.context = builder,
-		.table = &trace->tables[builder->grain],
+		.monitor = builder->monitor,
 		.grain = builder->grain,
 		.timed = builder->timed,
 		.digest = digest,
@@ -267,16 +241,11 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 	};
 
 	builder->profile = trf_profile_create();
-	if (!prepare_threads(builder, &sink.table->graph) || !builder->profile ||
+	if (!prepare_threads(builder, &trf_pass_table(trace, sink.grain)->graph) ||
+	    !builder->profile ||
 	    !trf_profile_add_metric(builder->profile, metric, builder->timed ? time_unit : "count"))
 		return trf_no_memory(error);
 	TRF_TRY(trf_pass_run(trace, &sink, error));
-	if (builder->timed && !trace->first_tsc)
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				"%s has no clock packets, so no time; use %s, or record with tsc=1",
-				trace->path,
-				TRF_WORDS(trace->modules.wording, TRF_REMEDY_COUNT_INSTRUCTIONS));
-
 	builder->names = calloc(trf_functions_count(&trace->functions), sizeof(*builder->names));
 	if (!builder->names || !finish_threads(builder))
 		return trf_no_memory(error);
@@ -290,46 +259,19 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 	return TRF_OK;
 }
 
-static enum trf_status find_ranges(struct builder *builder, struct trf_error *error)
+enum trf_status trf_profile_from_transfers(struct trf_trace *trace,
+					   const struct trf_profile_options *options,
+					   struct trf_profile **out, struct trf_error *error)
 {
-	const struct trf_trace *trace = builder->trace;
-
-	builder->ranges = calloc(trace->threads.count + 1, sizeof(*builder->ranges));
-	if (!builder->ranges)
-		return trf_no_memory(error);
-	TRF_EACH(thread, &trace->threads)
-		TRF_TRY(trf_filter_ticks(&builder->filter, *thread,
-					 builder->ranges[(*thread)->number], error));
-	return TRF_OK;
-}
-
-static enum trf_status profile_pt(struct trf_trace *trace,
-				  const struct trf_profile_options *options,
-				  struct trf_profile **out, struct trf_error *error)
-{
-	const char *metric = options->metric ? options->metric : "instructions";
 	struct builder builder = {
 		.trace = trace,
 		.filter = options->filter,
-		.timed = !strcmp(metric, "time"),
+		.monitor = options->monitor,
+		.timed = trf_names_metric(options, "time"),
 		.grain = options->inlines ? TRF_BY_INLINE : TRF_BY_FUNCTION,
 	};
+	enum trf_status status = build(&builder, options->metric, error);
 
-	if (!builder.timed && strcmp(metric, "instructions") != 0)
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				"a PT trace has no metric '%s'; it has: instructions, time, calls",
-				metric);
-
-	bool has_range = trf_filter_has_range(&options->filter);
-	if (!builder.timed && has_range)
-		return trf_profile_from_calls(trace, options, out, error);
-
-	enum trf_status status = has_range ? find_ranges(&builder, error) : TRF_OK;
-	pthread_mutex_lock(&trace->lock);
-	if (status == TRF_OK)
-		status = build(&builder, metric, error);
-	pthread_mutex_unlock(&trace->lock);
-	free(builder.ranges);
 	for (size_t i = 0; builder.charges && i < trace->threads.count; i++)
 		trf_charges_free(&builder.charges[i]);
 	free(builder.charges);
@@ -337,69 +279,4 @@ static enum trf_status profile_pt(struct trf_trace *trace,
 	free(builder.names);
 	trf_inline_chain_free(&builder.chain);
 	return trf_profile_hand_over(builder.profile, status, out);
-}
-
-static enum trf_status profile_other(struct trf_trace *trace,
-				     const struct trf_profile_options *options,
-				     struct trf_profile **out, struct trf_error *error)
-{
-	pthread_mutex_lock(&trace->lock);
-	enum trf_status status = trace->other->profile(trace, options, out, error);
-	pthread_mutex_unlock(&trace->lock);
-	return status;
-}
-
-/* What a comparison must know of where a profile came from. */
-static bool add_origin(struct trf_trace *trace, bool inlines, struct trf_profile *profile)
-{
-	bool has_memory = !inlines || !trace->modules.modules.count ||
-			  trf_profile_add_comment(profile, "", TRF_INLINES_COMMENT);
-
-	if (trace->is_emulated)
-		has_memory &= trf_profile_add_comment(profile, "", TRF_EMULATED_COMMENT);
-	pthread_mutex_lock(&trace->lock);
-	TRF_EACH(module, &trace->modules.modules) {
-		const char *path = (*module)->state == TRF_MODULE_READY
-					   ? (*module)->binary.file.path
-					   : (*module)->path;
-
-		if ((*module)->symbols || (*module)->is_sampled)
-			has_memory =
-				has_memory && trf_profile_add_file(profile, (*module)->name, path);
-	}
-	TRF_EACH(loss, &trace->losses)
-		has_memory = has_memory && trf_profile_add_comment(profile, TRF_LOSS_MARK, *loss);
-	pthread_mutex_unlock(&trace->lock);
-	return has_memory && trf_advise_on_generated_code(trace, profile);
-}
-
-enum trf_status trf_profile_from_trace(struct trf_trace *trace,
-				       const struct trf_profile_options *options,
-				       struct trf_profile **out, struct trf_error *error)
-{
-	struct trf_profile_options own;
-	struct trf_profile *profile;
-
-	TRF_REQUIRE(out, error);
-	*out = NULL;
-	TRF_REQUIRE(trace, error);
-	TRF_TAKE_OPTIONS(&own, options, error);
-
-	bool has_other = trace->other && trace->other->profile;
-	bool is_of_calls =
-		trace->buffers.count ? trf_names_metric(&own, "calls") : trf_trace_has_calls(trace);
-	if (own.event && (is_of_calls || !has_other))
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s has no %s, so no event '%s'",
-				trace->path, has_other ? "sampled calls" : "samples", own.event);
-	if (is_of_calls)
-		TRF_TRY(trf_profile_from_calls(trace, &own, &profile, error));
-	else if (has_other &&
-		 (!trace->buffers.count || own.event || trf_names_metric(&own, "samples")))
-		TRF_TRY(profile_other(trace, &own, &profile, error));
-	else
-		TRF_TRY(profile_pt(trace, &own, &profile, error));
-	profile->wording = trace->modules.wording;
-	return trf_profile_hand_over(
-		profile, add_origin(trace, own.inlines, profile) ? TRF_OK : trf_no_memory(error),
-		out);
 }

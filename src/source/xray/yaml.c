@@ -1,6 +1,6 @@
-#include "format/xray/yaml.h"
+#include "source/xray/yaml.h"
 
-#include "format/reading/text.h"
+#include "source/text.h"
 
 #include <errno.h>
 

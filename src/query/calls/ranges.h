@@ -1,6 +1,6 @@
 /* A pass over the calls of a PT trace. Threads are cut into ranges, which replay on all cores. */
-#ifndef TRF_STACK_REPLAY_RANGES_H
-#define TRF_STACK_REPLAY_RANGES_H
+#ifndef TRF_QUERY_CALLS_RANGES_H
+#define TRF_QUERY_CALLS_RANGES_H
 
 #include "query/calls/calls_pass.h"
 

@@ -1,9 +1,9 @@
-#include "stack/replay/ranges.h"
+#include "query/calls/ranges.h"
 
 #include "base/parallel.h"
 #include "index/index.h"
+#include "query/calls/strands.h"
 #include "query/range.h"
-#include "stack/replay/strands.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ struct worker {
 
 struct run {
 	const struct trf_calls_pass *pass;
-	TRF_VECTOR(struct trf_range) ranges;
+	trf_ranges ranges;
 	struct worker *workers, taker;
 	trf_call_events *buffers;
 	size_t buffer_count;
@@ -63,21 +63,23 @@ static bool cut(struct run *run, struct trf_range range, const struct trf_histor
 
 static enum trf_status plan(struct run *run, const struct trf_history *history)
 {
-	if (history->has_strands && !run->pass->ignores_strands)
-		run->sorter = (struct trf_strand_sorter){run->pass, .history = history};
-	TRF_EACH(thread, &run->pass->trace->threads) {
-		struct trf_range range = {.thread = *thread};
+	const struct trf_calls_pass *pass = run->pass;
+	trf_ranges whole = {0};
+	enum trf_status status =
+		trf_ranges_of(pass->trace, pass->filter, pass->options.monitor, &whole, run->error);
 
-		if (!trf_filter_has_thread(run->pass->filter, (*thread)->pid, (*thread)->tid))
-			continue;
-		TRF_TRY(trf_filter_ids(run->pass->filter, *thread, &range.from_id, &range.to_id,
-				       run->error));
-		range.to_id = TRF_MIN(range.to_id, (*thread)->index.items);
-		if (!(range.from_id < range.to_id ? cut(run, range, history)
-						  : TRF_PUSH(&run->ranges, range)))
-			return trf_no_memory(run->error);
+	if (history->has_strands && !pass->ignores_strands)
+		run->sorter = (struct trf_strand_sorter){pass, .history = history};
+	TRF_EACH(range, &whole) {
+		range->to_id += pass->covers_time && pass->filter->to.kind == TRF_POINT_TIME &&
+				range->to_id < range->thread->index.items;
+		if (status == TRF_OK &&
+		    !(range->from_id < range->to_id ? cut(run, *range, history)
+						    : TRF_PUSH(&run->ranges, *range)))
+			status = trf_no_memory(run->error);
 	}
-	return TRF_OK;
+	free(whole.items);
+	return status;
 }
 
 static enum trf_status hire(const struct trf_calls_pass *pass, struct worker *worker,
@@ -104,8 +106,8 @@ static bool work(void *context, unsigned number, size_t task)
 	struct run *run = context;
 	struct worker *worker = &run->workers[number];
 
-	return trf_pt_calls_replay(worker->calls, run->ranges.items[task], run->pass, worker->state,
-				   &run->buffers[task % run->buffer_count]);
+	return trf_replayed_calls_fill(worker->calls, run->ranges.items[task], run->pass,
+				       worker->state, &run->buffers[task % run->buffer_count]);
 }
 
 static enum trf_status join_state(const struct run *run, struct worker *worker)
@@ -189,7 +191,7 @@ static enum trf_status run_tasks(struct run *run, const struct trf_tasks *tasks)
 	for (unsigned i = 0; i < tasks->workers; i++)
 		TRF_TRY(hire(run->pass, &run->workers[i], run->error));
 
-	enum trf_status status = trf_tasks_run(tasks);
+	enum trf_status status = trf_tasks_run(&run->pass->trace->pool, tasks);
 	TRF_TRY(run->status);
 	TRF_TRY(trf_explain(run->error, status));
 	if (run->sorter.pass)
@@ -213,10 +215,10 @@ static enum trf_status run_ranges(struct run *run)
 	size_t count = run->ranges.count;
 	struct trf_tasks tasks = {
 		.count = count,
-		.workers = trf_worker_count(pass->trace->jobs,
+		.workers = trf_worker_count(&pass->trace->pool,
 					    TRF_MIN(count, most_workers(pass->sieve))),
 		.ahead = SLICES_AHEAD,
-		.progress = {&pass->trace->progress, "following calls"},
+		.progress = {trf_monitor_of(pass->trace, pass->options.monitor), "following calls"},
 		.context = run,
 		.work = work,
 		.join = join,
@@ -245,7 +247,7 @@ enum trf_status trf_ranges_run(const struct trf_calls_pass *pass, struct trf_err
 		return TRF_OK;
 	status = hire(pass, &run.taker, error);
 	if (status == TRF_OK)
-		status = plan(&run, trf_pt_calls_history(run.taker.calls));
+		status = plan(&run, trf_replayed_calls_history(run.taker.calls));
 	if (status == TRF_OK)
 		status = run_ranges(&run);
 	dismiss(pass, &run.taker);

@@ -1,6 +1,6 @@
 /* A program's instrumentation map, from its ELF file or from the YAML that llvm-xray extracts. */
-#ifndef TRF_FORMAT_XRAY_SLEDS_H
-#define TRF_FORMAT_XRAY_SLEDS_H
+#ifndef TRF_SOURCE_XRAY_SLEDS_H
+#define TRF_SOURCE_XRAY_SLEDS_H
 
 #include "binary/elf/binary.h"
 

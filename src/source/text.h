@@ -1,6 +1,6 @@
 /* What the readers of text share. */
-#ifndef TRF_FORMAT_READING_TEXT_H
-#define TRF_FORMAT_READING_TEXT_H
+#ifndef TRF_SOURCE_TEXT_H
+#define TRF_SOURCE_TEXT_H
 
 #include "base/lines.h"
 #include "recording/trace.h"

@@ -2,8 +2,8 @@
  * Walking a YAML document without holding it. A reader is called with the first event of a node,
  * and leaves the last one current.
  */
-#ifndef TRF_FORMAT_XRAY_YAML_H
-#define TRF_FORMAT_XRAY_YAML_H
+#ifndef TRF_SOURCE_XRAY_YAML_H
+#define TRF_SOURCE_XRAY_YAML_H
 
 #include "base/error.h"
 #include "base/file.h"

@@ -1,4 +1,4 @@
-#include "stack/replay/strands.h"
+#include "query/calls/strands.h"
 
 enum { BATCH = 256 };
 

@@ -2,11 +2,10 @@
  * An XRay log of any kind, as each thread's chunks of records in order. Records stay in the file
  * and are decoded whenever they are wanted, so memory does not grow with the log.
  */
-#ifndef TRF_FORMAT_XRAY_LOG_H
-#define TRF_FORMAT_XRAY_LOG_H
+#ifndef TRF_SOURCE_XRAY_LOG_H
+#define TRF_SOURCE_XRAY_LOG_H
 
 #include "base/reader.h"
-#include "format/reading/lister.h"
 #include "source/xray/names.h"
 
 enum { TRF_XRAY_HEADER_SIZE = 32, TRF_XRAY_BATCH = 256 };
@@ -186,7 +185,7 @@ bool trf_xray_survey_chunk(struct trf_xray_log *log, struct trf_xray_thread *thr
 bool trf_xray_end_stretch(struct trf_xray_log *log, struct trf_xray_thread *thread);
 bool trf_xray_end_survey(struct trf_xray_log *log, struct trf_xray_thread *thread);
 
-enum trf_status trf_xray_open_calls(struct trf_thread *thread,
+enum trf_status trf_xray_open_calls(void *state, struct trf_thread *thread,
 				    const struct trf_calls_options *options, struct trf_calls **out,
 				    struct trf_error *error);
 

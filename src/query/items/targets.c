@@ -1,0 +1,146 @@
+#include "query/items/targets.h"
+
+#include "base/options.h"
+#include "binary/space/describe.h"
+#include "binary/symbols/name.h"
+
+#include <stdio.h>
+
+static bool starts_function(struct trf_targets *targets, struct trf_target *target,
+			    struct trf_module *module, uint64_t vaddr)
+{
+	struct trf_symbols *symbols = trf_module_symbols(module);
+	uint64_t end;
+	uint32_t index = symbols ? trf_symbols_find(symbols, vaddr, &end) : TRF_NO_SYMBOL;
+	struct trf_scope scope;
+
+	targets->failed |= !symbols;
+	if (index == TRF_NO_SYMBOL || trf_symbols_at(symbols, index)->vaddr != vaddr ||
+	    !trf_symbols_at(symbols, index)->is_entry)
+		return false;
+	if (!trf_scope_describe(&targets->trace->functions,
+				TRF_FIRST_FUNCTION + module->first_function + index, &scope)) {
+		targets->failed = true;
+		return false;
+	}
+	return trf_wanted_matches(&target->function, scope.name, scope.image);
+}
+
+static bool is_wanted_code(struct trf_targets *targets, struct trf_target *target,
+			   struct trf_place place)
+{
+	struct trf_description found;
+	uint64_t vaddr;
+
+	if ((target->kind != TRF_QUERY_FUNCTION && target->kind != TRF_QUERY_LINE) ||
+	    !trf_binary_vaddr(&place.module->binary, place.file_offset, &vaddr))
+		return false;
+	if (target->kind == TRF_QUERY_FUNCTION)
+		return starts_function(targets, target, place.module, vaddr);
+	targets->failed |= !trf_describe_vaddr(place.module, vaddr, &found);
+	return found.source.line == target->number &&
+	       trf_path_matches(found.source.path, target->text);
+}
+
+static bool is_watched(struct trf_watch *watch, uint32_t number, uint64_t offset)
+{
+	struct trf_targets *targets = (struct trf_targets *)watch;
+	const struct trf_image *image = &targets->trace->modules.images.items[number];
+	struct trf_place place = {image->module, image->file_offset + offset};
+	bool is_any = trf_map_get(&targets->places, trf_hash(number) + offset);
+
+	for (struct trf_target *target = targets->all; target < targets->all + targets->count;
+	     target++)
+		if (is_wanted_code(targets, target, place))
+			is_any = target->is_seen = true;
+	return is_any;
+}
+
+bool trf_target_has_address(struct trf_targets *targets, struct trf_target *target,
+			    struct trf_layout layout, uint64_t address)
+{
+	return target->kind == TRF_QUERY_ADDRESS
+		       ? address == target->number
+		       : is_wanted_code(targets, target, trf_layout_place(layout, address));
+}
+
+static bool note_places(struct trf_targets *targets, uint64_t address,
+			const struct trf_space *space)
+{
+	TRF_EACH(mapping, &space->mappings)
+		if (address >= mapping->start && address < mapping->end &&
+		    !trf_map_set(&targets->places,
+				 trf_hash(mapping->image) + (address - mapping->start), 1))
+			return false;
+	return true;
+}
+
+static enum trf_status choose_codes(struct trf_target *target, struct trf_error *error)
+{
+	bool is_event = target->kind == TRF_QUERY_EVENT, has_any = false;
+	char known[768] = "";
+	const char *text;
+
+	for (int code = 0; (text = is_event ? trf_event_text(code) : trf_gap_text(code)); code++) {
+		target->codes[code] = strcasestr(text, target->text);
+		has_any |= target->codes[code];
+		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
+			 code ? "; " : "", text);
+	}
+	return has_any ? TRF_OK
+		       : trf_fail(error, TRF_ERROR_ARGUMENT, "'%s' is in none of these texts: %s",
+				  target->text, known);
+}
+
+static enum trf_status add_target(struct trf_targets *targets, const struct trf_query *given,
+				  struct trf_error *error)
+{
+	struct trf_trace *trace = targets->trace;
+	struct trf_target *target = &targets->all[targets->count++];
+	struct trf_query query;
+
+	TRF_REQUIRE(given, error);
+	TRF_TAKE_OPTIONS(&query, given, error);
+	target->kind = query.kind;
+	target->number = query.number;
+	target->text = strdup(query.text ? query.text : "");
+	if (!target->text)
+		return trf_no_memory(error);
+	if (query.kind == TRF_QUERY_EVENT || query.kind == TRF_QUERY_ERROR)
+		return choose_codes(target, error);
+	if ((unsigned)query.kind > TRF_QUERY_ERROR ||
+	    (!*target->text && query.kind != TRF_QUERY_ADDRESS))
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"the query has no name, or is of no known kind");
+	targets->has_code = true;
+	if (query.kind == TRF_QUERY_FUNCTION)
+		return trf_wanted_init(&target->function, target->text, &trace->modules, error);
+	for (size_t i = 0; query.kind == TRF_QUERY_ADDRESS && i <= trace->spaces.count; i++)
+		if (!note_places(targets, query.number,
+				 i ? trace->spaces.items[i - 1] : &trace->shared_space))
+			return trf_no_memory(error);
+	return TRF_OK;
+}
+
+enum trf_status trf_targets_init(struct trf_targets *targets,
+				 const struct trf_query *const *queries, size_t count,
+				 struct trf_error *error)
+{
+	targets->watch.is_watched = is_watched;
+	targets->all = calloc(count + 1, sizeof(*targets->all));
+	if (!targets->all)
+		return trf_no_memory(error);
+	for (size_t i = 0; i < count; i++)
+		TRF_TRY(add_target(targets, queries[i], error));
+	return TRF_OK;
+}
+
+void trf_targets_free(struct trf_targets *targets)
+{
+	for (size_t i = 0; i < targets->count; i++) {
+		trf_wanted_free(&targets->all[i].function);
+		free(targets->all[i].text);
+	}
+	free(targets->all);
+	trf_map_free(&targets->places);
+}
