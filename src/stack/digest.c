@@ -14,7 +14,11 @@ struct slot {
 
 struct frame {
 	uint32_t run, link;
-	uint32_t slot;
+	uint32_t slot; /* Of its node, if costs are kept. */
+
+	/* Else, nonzero once it has held a function other than the piece's first. Read only in the
+	 * first frame. */
+	uint32_t has_strayed;
 };
 
 struct trf_digester {
@@ -24,7 +28,6 @@ struct trf_digester {
 	uint32_t at;
 	struct frame *top;	 /* NULL while no code is running. */
 	uint32_t first_function; /* Of the piece at hand. */
-	bool left_first_function;
 	uint64_t cost;
 	bool is_stopped;
 	bool follows_throw; /* The next transfer is a jump to a handler, though it may look plain.
@@ -81,8 +84,13 @@ static inline uint32_t find_slot(struct trf_digester *digester, uint32_t parent,
 static inline uint32_t enter(struct trf_digester *digester, struct frame *top, uint32_t run,
 			     const struct trf_owner *owner, bool has_costs)
 {
+	uint32_t difference = owner->function ^ digester->first_function;
+
 	top->run = run;
-	return has_costs ? top->slot = find_slot(digester, top[-1].slot, owner->scope) : 0;
+	if (has_costs)
+		return top->slot = find_slot(digester, top[-1].slot, owner->scope);
+	top->has_strayed |= difference;
+	return 0;
 }
 
 /* A counting sort by level. Each node's number is first its level, and then its place. */
@@ -121,7 +129,7 @@ static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 				  top ? top - digester->stack : 0,
 				  digester->at,
 				  top && digester->owners[top->run].role == TRF_ROLE_SWITCHES,
-				  digester->left_first_function,
+				  top && digester->stack[1].has_strayed,
 				  ending};
 
 	if (!TRF_PUSH(&digest->pieces, piece) ||
@@ -135,7 +143,6 @@ static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 		digest->frames.items[digest->frames.count++] =
 			(struct trf_piece_frame){digester->stack[i].run, digester->stack[i].link};
 	digester->node_count = 0;
-	digester->left_first_function = false;
 	digester->top = NULL;
 	return true;
 }
@@ -147,7 +154,7 @@ static bool restart(struct trf_digester *digester, struct trf_digest *digest,
 		return false;
 	if (trf_how_move(ending.how) != TRF_MOVE_GAP) {
 		digester->top = &digester->stack[1];
-		digester->top->link = TRF_NO_RUN;
+		*digester->top = (struct frame){.link = TRF_NO_RUN};
 		digester->first_function = digester->owners[ending.target].function;
 		enter(digester, digester->top, ending.target, &digester->owners[ending.target],
 		      digester->costs);
@@ -209,8 +216,6 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 
 	digester->top = TRF_PLAIN_FOLLOW(top, transfer.how);
 	enter(digester, digester->top, transfer.target, to, digester->costs);
-	digester->left_first_function |=
-		digester->top == &digester->stack[1] && to->function != digester->first_function;
 	transfer.how = TRF_MOVE_ON;
 	return has_room(digester) || restart(digester, digest, transfer);
 }
@@ -227,7 +232,6 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 	const struct trf_owner *owners = digester->owners;
 	struct frame *top = digester->top;
 	uint32_t from = owners[top->run].function, slot = top->slot;
-	uint32_t first_function = digester->first_function, changes = 0;
 	uint64_t cost = digester->cost;
 
 	for (; transfer < end; transfer++) {
@@ -245,11 +249,7 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 		from = to->function;
 		top = TRF_PLAIN_FOLLOW(top, next.how);
 		slot = enter(digester, top, next.target, to, has_costs);
-		if (!has_costs)
-			changes |=
-				(from ^ first_function) & -(uint32_t)(top == &digester->stack[1]);
 	}
-	digester->left_first_function |= changes != 0;
 	digester->top = top;
 	digester->cost = cost;
 	return transfer - transfers;
