@@ -44,9 +44,8 @@ struct trf_lines {
 	struct trf_problem *problem;
 	TRF_VECTOR(struct unit) units;
 	TRF_VECTOR(struct unit_range) ranges;
-	struct trf_map
-		/* By Dwarf_CU: 1 + the index of a unit that is read only for its list of files. */
-		declaring_units;
+	/* By Dwarf_CU: 1 + the index of a unit that is read only for its list of files. */
+struct trf_map declaring_units;
 };
 
 struct query {
