@@ -1,3 +1,4 @@
+/* Looking for a program in the folders of PATH. */
 #include "recorder.h"
 
 #include <errno.h>

@@ -20,12 +20,11 @@ static const struct find_request defaults = {.query.size = sizeof(defaults.query
 
 static const char *ask(struct find_request *own, enum trf_query_kind kind, const char *text)
 {
-	if (text && !*text)
-		return "a name";
+
 	own->query.kind = kind;
 	own->query.text = text && kind >= TRF_QUERY_EVENT && !strcasecmp(text, "any") ? NULL : text;
 	own->query_count++;
-	return NULL;
+	return text && !*text ? "a name" : NULL;
 }
 
 static const char *take_function(void *own, const char *value)

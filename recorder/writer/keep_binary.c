@@ -1,3 +1,4 @@
+/* Keeping the binaries that ran, in perf's build-id cache. */
 #include "keep.h"
 
 #include "base/error.h"

@@ -1,3 +1,4 @@
+/* Keeping generated code, in a jitdump for each process. */
 #include "keep.h"
 
 #include "base/file.h"

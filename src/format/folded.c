@@ -96,7 +96,7 @@ static bool is_table_row(struct trf_line frames)
 	return memmem(frames.text, frames.size, "  ", 2) && !memchr(frames.text, ';', frames.size);
 }
 
-/* Any text has lines that end in a number, so a title or many other lines need a path beside. */
+/* Any text may have lines that end in a number. So where many lines do not, one must hold a ";". */
 static bool recognises(const struct trf_file *file)
 {
 	struct trf_reader reader = trf_text_reader(file);
@@ -122,7 +122,7 @@ static bool recognises(const struct trf_file *file)
 	       !trf_is_legacy_pprof(file);
 }
 
-/* A name may end in a number too, but hardly all of them. */
+/* There are two counts if all lines end in two numbers, since not all names would end in one. */
 static unsigned count_columns(struct trf_reader reader)
 {
 	struct count count;

@@ -1,3 +1,4 @@
+/* The public calls for live input: buffering bytes until their format is known, and snapshots. */
 #include "format/live.h"
 
 #include "base/options.h"

@@ -4,12 +4,12 @@
 static bool recognises(const struct trf_file *file)
 {
 	struct trf_pt_part part = {.bytes = file->data, .size = file->size};
-	struct trf_pt_buffer stream = {.parts = {&part, 1, 1}};
+	struct trf_pt_buffer buffer = {.parts = {&part, 1, 1}};
 
 	/* A decoder's own binary holds the pattern too. */
 	return file->size >= TRF_PT_PSB_SIZE &&
 	       __builtin_memcmp(file->data, ELFMAG, SELFMAG) != 0 &&
-	       trf_pt_buffer_find_psb(&stream, 0, file->size) < file->size;
+	       trf_pt_buffer_find_psb(&buffer, 0, file->size) < file->size;
 }
 
 static enum trf_status read_raw(struct trf_trace *trace, const struct trf_file *file,

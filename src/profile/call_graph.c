@@ -32,7 +32,9 @@ static void add_costs(struct trf_graph_costs *sum, const struct trf_graph_costs 
 	sum->calls += costs->calls;
 }
 
-/* @p vertices is by the profile's function. Without @p is_outermost, the weights are calls. */
+/*
+ * Fills @p vertices with each function's vertex. If @p is_outermost is NULL, weights count calls.
+ */
 static bool add_paths(struct trf_call_graph *graph, const struct trf_profile *profile,
 		      const struct trf_weights *weights, const bool *is_outermost,
 		      uint32_t *vertices)

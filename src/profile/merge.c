@@ -1,3 +1,4 @@
+/* Adding profiles together, and merging many inputs as they are loaded in parallel. */
 #include "profile/merge.h"
 
 #include "base/filter.h"
@@ -6,7 +7,7 @@
 #include "binary/symbols/name.h"
 #include "profile/rows.h"
 
-/* What the source's numbers become. */
+/* For each function, path and metric of the source, its number in the sum. */
 struct numbers {
 	uint32_t *functions, *paths, *metrics;
 };
@@ -242,7 +243,9 @@ enum trf_status trf_profile_merge(const struct trf_profile *const *profiles, siz
 	return trf_profile_hand_over(merger.sum, status, out);
 }
 
-/* A failure waits for its turn, so that the one reported does not depend on timing. */
+/*
+ * A failure is kept until its input is joined, so that which is reported does not depend on timing.
+ */
 static bool load(void *context, unsigned worker, size_t index)
 {
 	struct merger *merger = context;

@@ -1,3 +1,4 @@
+/* Building a profile: its functions, metrics, comments and costs. */
 #include "profile/profile.h"
 
 #include "base/filter.h"

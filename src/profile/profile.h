@@ -19,7 +19,7 @@ struct trf_metric {
 	char *name;
 	const char *unit; /* In the same allocation: "count", "nanoseconds" or "ticks". */
 	uint64_t total;
-	bool is_refused; /* A stored one that has negative values. No other profile takes it. */
+	bool is_refused; /* It was stored with negative values, so no other profile takes it. */
 };
 
 /* A count with decimals. Views of text show it as such, and it adds up with whole counts. */

@@ -1,3 +1,4 @@
+/* The public calls that put events and gaps into words. */
 #include <tracefold/item.h>
 
 #include <inttypes.h>

@@ -16,7 +16,7 @@
 /* What trf_out_room() may be asked for. */
 enum { TRF_OUT_ROOM = 512 };
 
-/* Set the stream, or nothing, in a zeroed one. It must not be moved while in use. */
+/* Start from a zeroed one, and set the stream if there is one. Do not move it while in use. */
 struct trf_out {
 	FILE *stream;
 	struct trf_stage progress; /* May be left zeroed. Asked at each write whether to go on. */

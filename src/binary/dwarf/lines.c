@@ -45,7 +45,7 @@ struct trf_lines {
 	TRF_VECTOR(struct unit) units;
 	TRF_VECTOR(struct unit_range) ranges;
 	/* By Dwarf_CU: 1 + the index of a unit that is read only for its list of files. */
-struct trf_map declaring_units;
+	struct trf_map declaring_units;
 };
 
 struct query {

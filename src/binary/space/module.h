@@ -39,7 +39,7 @@ struct trf_module {
 	enum trf_remedy_kind remedy; /* How to supply it. */
 	struct trf_binary binary, debug;
 	bool debug_tried;
-	struct trf_problem *debug_problem; /* From when the debug file is tried. */
+	struct trf_problem *debug_problem; /* Set once the debug file has been looked for. */
 	struct trf_names names;	     /* Besides those in its file. Added to only while opening. */
 	struct trf_module *named_by; /* For a kernel module: kallsyms lists its code too. */
 	struct trf_symbols *_Atomic symbols;
@@ -50,7 +50,7 @@ struct trf_module {
 
 	atomic_bool is_sampled; /* Samples needed its file, which it does not have. */
 	bool is_unplaced;	/* Without its file, not even its addresses are known. */
-	uint64_t missing_gaps, mismatch_gaps; /* Gaps that it is to blame for. */
+	uint64_t missing_gaps, mismatch_gaps; /* Gaps because its file is missing, or wrong. */
 };
 
 /* A stretch of a module's file that is mapped as a whole, wherever and in whichever process. */

@@ -4,10 +4,10 @@
 #include <endian.h>
 #include <linux/perf_event.h>
 
-static void copy(struct trf_out *out, const struct trf_pt_buffer *stream, uint64_t from,
+static void copy(struct trf_out *out, const struct trf_pt_buffer *buffer, uint64_t from,
 		 uint64_t to)
 {
-	TRF_EACH(part, &stream->parts) {
+	TRF_EACH(part, &buffer->parts) {
 		uint64_t start = TRF_MAX(from, part->offset),
 			 end = TRF_MIN(to, part->offset + part->size);
 
@@ -18,15 +18,15 @@ static void copy(struct trf_out *out, const struct trf_pt_buffer *stream, uint64
 }
 
 /* Where the last packet that is all there ends. */
-static uint64_t last_packet_end(const struct trf_pt_buffer *stream, uint64_t psb)
+static uint64_t last_packet_end(const struct trf_pt_buffer *buffer, uint64_t psb)
 {
-	uint64_t end = trf_pt_buffer_end(stream), at = psb;
-	struct trf_pt_packet_state state = {.errata = stream->config->errata};
+	uint64_t end = trf_pt_buffer_end(buffer), at = psb;
+	struct trf_pt_packet_state state = {.errata = buffer->config->errata};
 
-	while ((psb = trf_pt_buffer_find_psb(stream, psb + 1, end)) < end)
+	while ((psb = trf_pt_buffer_find_psb(buffer, psb + 1, end)) < end)
 		at = psb;
 	while (at < end) {
-		struct trf_pt_packet packet = trf_pt_buffer_packet(stream, &state, at);
+		struct trf_pt_packet packet = trf_pt_buffer_packet(buffer, &state, at);
 
 		if (packet.type == TRF_PT_CUT)
 			break;
@@ -40,15 +40,15 @@ void trf_out_pt_buffer(struct trf_out *out, const struct trf_trace *trace,
 {
 	bool follows_loss = false;
 
-	TRF_EACH(stream, &trace->pt->buffers) {
-		if (stream->schedule != schedule)
+	TRF_EACH(buffer, &trace->pt->buffers) {
+		if (buffer->schedule != schedule)
 			continue;
 
-		uint64_t begin = trf_pt_buffer_begin(stream), end = trf_pt_buffer_end(stream);
-		uint64_t psb = trf_pt_buffer_find_psb(stream, begin, end);
-		copy(out, stream, follows_loss ? psb : begin,
-		     stream->ends_in_loss ? last_packet_end(stream, psb) : end);
-		if (stream->ends_in_loss && psb < end)
+		uint64_t begin = trf_pt_buffer_begin(buffer), end = trf_pt_buffer_end(buffer);
+		uint64_t psb = trf_pt_buffer_find_psb(buffer, begin, end);
+		copy(out, buffer, follows_loss ? psb : begin,
+		     buffer->ends_in_loss ? last_packet_end(buffer, psb) : end);
+		if (buffer->ends_in_loss && psb < end)
 			trf_out_string(out, "\x02\xf3");
 		follows_loss = true;
 	}
@@ -59,8 +59,8 @@ struct switches {
 	const struct trf_trace *trace;
 	uint64_t last_ns;
 
-	/* The next PSB of this CPU. */
-	const struct trf_pt_buffer *stream;
+	/* Where the search for this CPU's next PSB stands. */
+	const struct trf_pt_buffer *buffer;
 	uint64_t psb, psb_tsc;
 };
 
@@ -88,24 +88,24 @@ static uint64_t next_psb_time(struct switches *switches, const struct trf_schedu
 	const struct trf_pt_buffer *end =
 		switches->trace->pt->buffers.items + switches->trace->pt->buffers.count;
 
-	while (switches->psb_tsc < TRF_MAX(tsc, 1) && switches->stream < end) {
-		const struct trf_pt_buffer *stream = switches->stream;
-		uint64_t limit = trf_pt_buffer_end(stream);
+	while (switches->psb_tsc < TRF_MAX(tsc, 1) && switches->buffer < end) {
+		const struct trf_pt_buffer *buffer = switches->buffer;
+		uint64_t limit = trf_pt_buffer_end(buffer);
 		struct trf_pt_header header;
 
 		switches->psb =
-			stream->schedule != schedule
+			buffer->schedule != schedule
 				? limit
 				: trf_pt_buffer_find_psb(
-					  stream,
-					  TRF_MAX(switches->psb, trf_pt_buffer_begin(stream)),
+					  buffer,
+					  TRF_MAX(switches->psb, trf_pt_buffer_begin(buffer)),
 					  limit);
 		if (switches->psb == limit) {
-			switches->stream++;
+			switches->buffer++;
 			switches->psb = 0;
 			continue;
 		}
-		trf_pt_header_read(stream, switches->psb++, &header);
+		trf_pt_header_read(buffer, switches->psb++, &header);
 		switches->psb_tsc = header.clock.coarse;
 	}
 	return switches->psb_tsc >= TRF_MAX(tsc, 1) ? switches->psb_tsc : UINT64_MAX;
@@ -125,7 +125,7 @@ static bool is_plain_foreign(const struct trf_execution *execution)
 	       execution->end == TRF_BOUND_RECORDED;
 }
 
-/* The last of the other processes' turns in a row from @p execution on. */
+/* The end of the run of other processes' executions that starts at @p execution. */
 static const struct trf_execution *last_foreign(const struct trf_execution *execution,
 						const struct trf_execution *end)
 {
@@ -141,36 +141,38 @@ static const struct trf_execution *last_foreign(const struct trf_execution *exec
 void trf_out_switches(struct trf_out *out, const struct trf_trace *trace,
 		      const struct trf_schedule *schedule, bool compact)
 {
-	struct switches switches = {.out = out, .trace = trace, .stream = trace->pt->buffers.items};
+	struct switches switches = {.out = out, .trace = trace, .buffer = trace->pt->buffers.items};
 	const struct trf_execution *end = TRF_LAST(&schedule->executions) + 1;
 
-	for (const struct trf_execution *turn = schedule->executions.items; turn < end; turn++) {
-		if (turn->thread == TRF_THREAD_UNKNOWN)
+	for (const struct trf_execution *execution = schedule->executions.items; execution < end;
+	     execution++) {
+		if (execution->thread == TRF_THREAD_UNKNOWN)
 			continue;
-		if (turn->start == TRF_BOUND_RECORDED) {
+		if (execution->start == TRF_BOUND_RECORDED) {
 			/*
 			 * perf starts the trace just before it records the switch; LLDB needs the
 			 * opposite.
 			 */
-			uint64_t psb = next_psb_time(&switches, schedule, turn->start_tsc);
-			bool is_late =
-				turn->switch_in_tsc > turn->start_tsc && psb <= turn->switch_in_tsc;
+			uint64_t psb = next_psb_time(&switches, schedule, execution->start_tsc);
+			bool is_late = execution->switch_in_tsc > execution->start_tsc &&
+				       psb <= execution->switch_in_tsc;
 
-			write_record(&switches, PERF_RECORD_SWITCH_CPU_WIDE, 0, turn->thread,
+			write_record(&switches, PERF_RECORD_SWITCH_CPU_WIDE, 0, execution->thread,
 				     is_late ? trf_tsc_to_ns(&trace->timebase, psb) - 1
-					     : time_of(&trace->timebase, turn->switch_in_tsc));
+					     : time_of(&trace->timebase, execution->switch_in_tsc));
 		}
 		if (compact)
-			turn = last_foreign(turn, end);
-		if (turn->end == TRF_BOUND_LOST)
-			write_record(&switches, PERF_RECORD_LOST, 0, turn->thread, 0);
-		if (turn->end == TRF_BOUND_OPEN || !turn->switch_out_tsc)
+			execution = last_foreign(execution, end);
+		if (execution->end == TRF_BOUND_LOST)
+			write_record(&switches, PERF_RECORD_LOST, 0, execution->thread, 0);
+		if (execution->end == TRF_BOUND_OPEN || !execution->switch_out_tsc)
 			continue;
 
 		/* At a tie, it is the thread coming in that owns the packets. */
-		bool is_tie = turn + 1 < end && turn[1].switch_in_tsc == turn->switch_out_tsc;
+		bool is_tie = execution + 1 < end &&
+			      execution[1].switch_in_tsc == execution->switch_out_tsc;
 		write_record(&switches, PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT,
-			     turn->thread,
-			     time_of(&trace->timebase, turn->switch_out_tsc) - is_tie);
+			     execution->thread,
+			     time_of(&trace->timebase, execution->switch_out_tsc) - is_tie);
 	}
 }

@@ -23,7 +23,7 @@ struct parser {
 	trf_counters *counters;
 	size_t sections, margin;
 	TRF_VECTOR(struct open_node) open; /* The first stands for the section. */
-	char *path;			   /* A line without one has that of the line above. */
+	char *path; /* The last path seen. A line with no path has this one. */
 };
 
 /* Passes over empty ones. */
@@ -159,7 +159,7 @@ static enum trf_status read_node(struct parser *parser, const struct line *line,
 		       : trf_no_memory(error);
 }
 
-/* What comes before a bad line is kept. */
+/* Reads the whole text. After a bad line, what came before it is kept. */
 struct graph {
 	struct trf_samples source;
 	trf_counters counters;

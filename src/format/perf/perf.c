@@ -22,7 +22,7 @@ struct queued {
 	uint64_t file_offset;
 };
 
-/* Whose it is can be told only once the lives of all threads are known. */
+/* A record's task and time. Which thread that was is known only once all forks and exits are. */
 struct sighting {
 	uint64_t time_ns;
 	struct trf_perf_task task;
@@ -131,7 +131,7 @@ static bool replay_record(struct reading *reading, const struct queued *entry)
 static bool add_cpu_buffers(struct reading *reading)
 {
 	TRF_EACH(buffer, &reading->buffers.all) {
-		if (buffer->cpu == -1 || !buffer->chunks.count)
+		if (buffer->cpu == -1 || !buffer->payloads.count)
 			continue;
 
 		struct trf_schedule *schedule = trf_perf_cpus_add(&reading->cpus, buffer->cpu);
@@ -144,14 +144,16 @@ static bool add_cpu_buffers(struct reading *reading)
 static bool add_thread_buffers(struct reading *reading)
 {
 	TRF_EACH(buffer, &reading->buffers.all) {
-		if (buffer->cpu != -1 || !buffer->chunks.count)
+		if (buffer->cpu != -1 || !buffer->payloads.count)
 			continue;
 
 		/*
-		 * perf opens such a buffer on a thread that exists; the emulator follows new ones.
+		 * perf's buffer is of the first thread with this tid. The emulator's may be of a
+		 * later one.
 		 */
-		uint64_t time_ns =
-			reading->trace->is_emulated ? buffer->chunks.items->part.reference_tsc : 0;
+		uint64_t time_ns = reading->trace->is_emulated
+					   ? buffer->payloads.items->part.reference_tsc
+					   : 0;
 		struct trf_schedule *schedule = trf_trace_add_thread_schedule(
 			reading->trace,
 			trf_perf_machine_thread(&reading->machine,

@@ -149,7 +149,9 @@ static bool add_frame(struct pprof *pprof, const char *name, const char *image)
 	       TRF_PUSH(&pprof->frames, function);
 }
 
-/* Both count from 1. Each pair is a copy of the name, which a file must not make without end. */
+/*
+ * @p name and @p file are 1 + indexes of strings. Each pair is added once, as that copies the name.
+ */
 static bool add_line(struct pprof *pprof, uint32_t name, uint32_t file, const char *image)
 {
 	uint32_t known = trf_map_get(&pprof->function_index, trf_pair(name, file));
@@ -488,7 +490,7 @@ static bool recognises(const struct trf_file *file)
 		return looks_like_pprof((struct trf_reader){.data = file->data, .size = file->size},
 					false);
 
-	/* Reading reports what stopped this. */
+	/* A file that cannot be unpacked is taken, so that reading it reports why. */
 	bool is_pprof =
 		trf_gunzip(file, PEEK_SIZE, &start, NULL) != TRF_OK ||
 		looks_like_pprof((struct trf_reader){.data = start.items, .size = start.count},

@@ -12,7 +12,7 @@ struct trf_format {
 
 	/*
 	 * Fills in the trace, which holds @p file already. With a @p lister, it also sends it the
-	 * format's own records, and needs no code. PT packets are listed from the trace's streams.
+	 * format's own records, and needs no code. PT packets are listed from the trace's buffers.
 	 */
 	enum trf_status (*read)(struct trf_trace *trace, const struct trf_file *file,
 				struct trf_lister *lister, struct trf_error *error);

@@ -31,7 +31,7 @@ void trf_lister_hex(struct trf_lister *lister, const char *name, uint64_t number
 void trf_lister_text(struct trf_lister *lister, const char *name, const char *text);
 void trf_lister_end(struct trf_lister *lister);
 
-/* The packets of all the trace's streams. */
+/* The packets of all the trace's buffers. */
 void trf_lister_put_packets(struct trf_lister *lister, const struct trf_trace *trace);
 
 #endif

@@ -112,7 +112,9 @@ static bool report_damage(const struct trf_xray_log *log)
 				      log->counts[TRF_XRAY_BAD_BYTES]);
 }
 
-/* Only the flight data recorder has a ring that wraps. */
+/*
+ * Whether this count means lost records. Exits with no entry do so only in an FDR log, which wraps.
+ */
 static bool is_loss(const struct trf_xray_log *log, size_t count)
 {
 	return count == TRF_XRAY_DUPLICATE_BUFFERS || count == TRF_XRAY_SHORT_BUFFERS ||

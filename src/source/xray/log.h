@@ -42,7 +42,7 @@ struct trf_xray_chunk {
 
 /* Where a thread's stack has to be rebuilt: at its start, and after each loss of records. */
 struct trf_xray_seam {
-	size_t chunk; /* The first after it. */
+	size_t chunk; /* The first chunk after the seam. */
 	uint64_t ticks;
 	uint32_t kept;	/* Frames that stay open across it. */
 	uint32_t floor; /* No exit before the next seam reaches the frames below this. */
@@ -51,7 +51,7 @@ struct trf_xray_seam {
 
 typedef TRF_VECTOR(uint32_t) trf_xray_ids;
 
-/* A record that does not mean what it says alone. Only later records show that. */
+/* An entry or an exit that later records show to be out of the ordinary. */
 struct trf_xray_oddity {
 	uint64_t record; /* Its index in the thread. */
 	enum {
@@ -165,7 +165,7 @@ static inline void trf_xray_seek(const struct trf_xray_log *log, struct trf_xray
 	cursor->reader.size = chunk->end;
 }
 
-/* Gives back the pages around @p *window once reading has gone elsewhere; SIZE_MAX is nowhere. */
+/* Notes that reading has moved to @p offset, and frees the pages that it left. SIZE_MAX ends it. */
 void trf_xray_move_window(const struct trf_xray_log *log, size_t *window, size_t offset);
 
 /* Added if new, and valid until the next is. -1 is no pid. NULL if memory ran out. */
@@ -175,7 +175,7 @@ struct trf_xray_thread *trf_xray_thread(struct trf_xray_log *log, int64_t pid, u
 void trf_xray_note_damage(struct trf_xray_log *log, size_t offset, size_t size,
 			  const char *problem);
 
-/* The readers find the chunks, and have each surveyed in its thread's order. */
+/* Each finds the log's chunks, and passes a thread's to trf_xray_survey_chunk() in order. */
 enum trf_status trf_xray_read_basic(struct trf_xray_log *log, struct trf_error *error);
 enum trf_status trf_xray_read_fdr(struct trf_xray_log *log, struct trf_error *error);
 enum trf_status trf_xray_read_yaml(struct trf_xray_log *log, struct trf_error *error);

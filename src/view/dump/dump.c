@@ -99,7 +99,7 @@ static enum trf_status skip_hidden(const struct trf_dump_options *options,
 	return options->only_events ? trf_cursor_skip_instructions(cursor) : TRF_OK;
 }
 
-/* Writes the next item that is shown, or as many as need no thought. */
+/* Writes the next item if it is shown, or a whole run of instructions if nothing filters them. */
 static enum trf_status write_some(struct plan *plan, struct track *track)
 {
 	const struct trf_dump_options *options = &plan->dump.options;

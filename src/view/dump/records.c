@@ -1,3 +1,4 @@
+/* The raw records of a file, as text or JSON. */
 #include "format/records.h"
 #include "base/options.h"
 #include "base/output/json.h"

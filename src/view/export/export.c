@@ -1,3 +1,4 @@
+/* The table of export formats, and making the profile that each writer needs. */
 #include "view/export/export.h"
 
 #include "base/options.h"
@@ -64,11 +65,6 @@ const struct trf_export_format *trf_export_format(size_t index)
 	return index < TRF_COUNT(rows) ? &rows[index].format : NULL;
 }
 
-bool trf_export_warn(struct trf_export *export, const char *text)
-{
-	return !export->trace || trf_query_warn(export->trace, export->part.monitor, "%s", text);
-}
-
 bool trf_export_check_source(struct trf_export *export, const struct trf_description *place)
 {
 	enum { MOST_NAMED = 10 };
@@ -91,8 +87,8 @@ bool trf_export_check_source(struct trf_export *export, const struct trf_descrip
 		return true;
 	return export->changed_sources++ == MOST_NAMED
 		       ? trf_export_warn(export, "the same holds for more source files")
-		       : trf_query_warn(
-				 export->trace, export->part.monitor,
+		       : trf_export_warn(
+				 export,
 				 "%s: %s; the export has the lines that were compiled, so view it with that text",
 				 path, source.change);
 }

@@ -40,7 +40,8 @@ enum trf_status trf_export_calls_options(const struct trf_export *export,
 					 struct trf_error *error);
 
 /* Adds to the trace's warnings, if there is a trace. False if memory ran out. */
-bool trf_export_warn(struct trf_export *export, const char *text);
+#define trf_export_warn(export, ...)                                                               \
+	(!(export)->trace || trf_query_warn((export)->trace, (export)->part.monitor, __VA_ARGS__))
 
 /* Warns if the reader of the export would show another text than the one that was compiled. */
 bool trf_export_check_source(struct trf_export *export, const struct trf_description *place);

@@ -70,28 +70,28 @@ static bool list_binaries(struct lcov *lcov)
 	return true;
 }
 
+static bool warn_of_sources(struct trf_export *export, const char *name, bool is_covered)
+{
+	if (is_covered)
+		return trf_export_warn(
+			export, "the sources of %s are not here, but the coverage lists them",
+			name);
+	return trf_export_warn(
+		export,
+		"the sources of %s are not here, so the coverage leaves it out; %s chooses it",
+		name, TRF_WORDS(export->trace->modules.wording, TRF_REMEDY_CHOOSE_IMAGE));
+}
+
 /* genhtml stops at a file that it cannot read, such as those of the system's libraries. */
 static bool cover_binaries(struct lcov *lcov)
 {
-	char warning[TRF_OUT_ROOM];
-
 	TRF_EACH(binary, &lcov->binaries)
 		lcov->has_sources |= binary->has_sources;
 	TRF_EACH(binary, &lcov->binaries) {
 		bool is_covered = binary->has_sources || !lcov->has_sources;
 
-		if (is_covered)
-			snprintf(warning, sizeof(warning),
-				 "the sources of %s are not here, but the coverage lists them",
-				 name_of(binary));
-		else
-			snprintf(
-				warning, sizeof(warning),
-				"the sources of %s are not here, so the coverage leaves it out; %.200s chooses it",
-				name_of(binary),
-				TRF_WORDS(lcov->export->trace->modules.wording,
-					  TRF_REMEDY_CHOOSE_IMAGE));
-		if ((!binary->has_sources && !trf_export_warn(lcov->export, warning)) ||
+		if ((!binary->has_sources &&
+		     !warn_of_sources(lcov->export, name_of(binary), is_covered)) ||
 		    (is_covered &&
 		     !trf_coverage_add(&lcov->coverage, binary->counts, binary->count)))
 			return false;

@@ -22,7 +22,8 @@ struct writer {
 	struct trf_out plain;	       /* Whole fields that wait to be packed. */
 	struct trf_out message, inner; /* A field in the making, and one inside that. */
 	uint64_t string_count;
-	struct trf_profile *images, *functions; /* Only to number them. */
+	/* Not for costs: its table of functions numbers these names. */
+	struct trf_profile *images, *functions;
 	struct trf_call_graph graph;
 	struct trf_spots spots;
 };
@@ -91,7 +92,7 @@ static uint32_t write_mapping(struct writer *writer, const char *image)
 	return number + 1;
 }
 
-/* A location may be in the making meanwhile. */
+/* Uses writer->inner, since writer->message may hold an unfinished location. */
 static void write_function(struct writer *writer, uint64_t id, const char *name, const char *path,
 			   uint32_t first_line)
 {

@@ -128,7 +128,7 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 			has_memory = TRF_PUSH(&state->track.gaps,
 					      (struct gap){event->ticks, event->id, event->code});
 	}
-	/* No thread's threshold is above the one that all of them end with. */
+	/* The final threshold is at least this thread's, so shorter calls need not be read. */
 	if (state->slices.threshold_ticks > timeline->sieve.below_ticks)
 		timeline->sieve.below_ticks = state->slices.threshold_ticks;
 	return has_memory;

@@ -244,7 +244,7 @@ static bool give_notice(struct trf_timeline *timeline, const struct fit *fit, st
 	trf_out_char(&out, 0);
 	timeline->notice = out.failure ? NULL : strdup(out.begin);
 	trf_out_finish(&out, NULL);
-	return timeline->notice && trf_export_warn(timeline->export, timeline->notice);
+	return timeline->notice && trf_export_warn(timeline->export, "%s", timeline->notice);
 }
 
 static enum trf_status choose(struct trf_timeline *timeline, const struct fit *fit,

@@ -189,14 +189,13 @@ static void leave(struct trf_timeline *timeline, uint64_t time)
 
 static bool warn_of_folding(struct trf_timeline *timeline)
 {
-	char text[400];
-
-	snprintf(text, sizeof(text),
-		 "Perfetto shows only %d levels, so %" PRIu64
-		 " deeper calls are folded into their callers; %.200s show them",
-		 TRF_TIMELINE_LEVELS, timeline->folded_calls,
-		 TRF_WORDS(timeline->export->trace->modules.wording, TRF_REMEDY_SEE_CALLS));
-	return !timeline->folded_calls || trf_export_warn(timeline->export, text);
+	return !timeline->folded_calls ||
+	       trf_export_warn(
+		       timeline->export,
+		       "Perfetto shows only %d levels, so %" PRIu64
+		       " deeper calls are folded into their callers; %s show them",
+		       TRF_TIMELINE_LEVELS, timeline->folded_calls,
+		       TRF_WORDS(timeline->export->trace->modules.wording, TRF_REMEDY_SEE_CALLS));
 }
 
 /* Writes all that comes before the first entry that might still prove too short. */

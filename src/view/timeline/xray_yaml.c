@@ -47,7 +47,10 @@ static enum trf_status peek(struct writer *writer, struct source *source, size_t
 	return TRF_OK;
 }
 
-/* A reader works out again the exits at a thread's end, and entries from the exits that follow. */
+/*
+ * Whether to leave @p event out, as a reader infers it: an exit at a thread's end, or an unseen
+ * entry.
+ */
 static enum trf_status is_implied(struct writer *writer, struct source *source,
 				  const struct trf_call_event *event, bool *implied)
 {

@@ -279,8 +279,8 @@ bool trf_perf_add_generated_code(struct trf_perf_machine *machine)
 
 		sources[i].inherits =
 			parent && (parent->inherits || parent->dump.loads.count) &&
-			(machine->trace->is_emulated || /* It holds all code that came later. */
-			 next_exec(process->space, 0) == UINT64_MAX);
+			/* An emulator's dump has the code after an exec too. */
+			(machine->trace->is_emulated || next_exec(process->space, 0) == UINT64_MAX);
 
 		ok = open_source(machine->trace, process, &sources[i]) &&
 		     add_names(machine, sources, i);

@@ -36,28 +36,28 @@ static struct trf_perf_buffer *buffer_of_origin(struct trf_perf_buffers *buffers
 	return buffer_of(buffers, buffers->info->is_per_cpu ? origin->cpu : -1, origin->tid);
 }
 
-static bool add_chunk(struct trf_perf_buffers *buffers, struct trf_perf_buffer *buffer,
-		      struct trf_perf_chunk chunk, bool is_unpacked)
+static bool add_payload(struct trf_perf_buffers *buffers, struct trf_perf_buffer *buffer,
+			struct trf_perf_payload payload, bool is_unpacked)
 {
 	if (!buffer)
 		return false;
-	if (is_unpacked && chunk.part.size) {
-		void *copy = malloc(chunk.part.size);
+	if (is_unpacked && payload.part.size) {
+		void *copy = malloc(payload.part.size);
 
 		if (!copy || !TRF_PUSH(&buffers->trace->pt->blocks, copy)) {
 			free(copy);
 			return false;
 		}
-		chunk.part.bytes = memcpy(copy, chunk.part.bytes, chunk.part.size);
+		payload.part.bytes = memcpy(copy, payload.part.bytes, payload.part.size);
 	}
-	return TRF_PUSH(&buffer->chunks, chunk);
+	return TRF_PUSH(&buffer->payloads, payload);
 }
 
 static bool take_auxtrace(struct trf_perf_buffers *buffers, struct trf_perf_record *record,
 			  bool is_cut)
 {
 	struct trf_perf_auxtrace auxtrace = trf_perf_auxtrace_read(&record->body);
-	struct trf_perf_chunk chunk = {
+	struct trf_perf_payload payload = {
 		.part = {auxtrace.offset & OFFSET_MASK, record->tail.data, record->tail.size,
 			 auxtrace.reference_tsc},
 		.is_snapshot = buffers->info->is_snapshot,
@@ -69,12 +69,13 @@ static bool take_auxtrace(struct trf_perf_buffers *buffers, struct trf_perf_reco
 		return true;
 
 	struct trf_perf_buffer *buffer = buffer_of(buffers, auxtrace.cpu, auxtrace.tid);
-	if (buffer && buffer->cpu == -1 && buffer->chunks.count && buffer->index != auxtrace.index)
+	if (buffer && buffer->cpu == -1 && buffer->payloads.count &&
+	    buffer->index != auxtrace.index)
 		buffer =
 			add_buffer(buffers, -1, auxtrace.tid); /* Another thread has the tid now. */
 	if (buffer)
 		buffer->index = auxtrace.index;
-	return add_chunk(buffers, buffer, chunk, record->is_unpacked);
+	return add_payload(buffers, buffer, payload, record->is_unpacked);
 }
 
 static bool take_aux(struct trf_perf_buffers *buffers, struct trf_reader *body,
@@ -112,19 +113,21 @@ bool trf_perf_buffers_take_sample(struct trf_perf_buffers *buffers,
 	}
 
 	uint64_t tsc = trf_ns_to_tsc(&buffers->trace->timebase, sample->origin.time_ns);
-	struct trf_perf_chunk chunk = {.part = {0, sample->aux.data, sample->aux.size, tsc},
-				       .is_snapshot = true};
-	return add_chunk(buffers, buffer_of_origin(buffers, &sample->origin), chunk, is_unpacked);
+	struct trf_perf_payload payload = {.part = {0, sample->aux.data, sample->aux.size, tsc},
+					   .is_snapshot = true};
+	return add_payload(buffers, buffer_of_origin(buffers, &sample->origin), payload,
+			   is_unpacked);
 }
 
-/* Cuts the padding off @p chunk, and says how much of @p next is not new. False at a gap. */
-static bool fit(struct trf_perf_chunk *chunk, const struct trf_perf_chunk *next, uint64_t *repeated)
+/* Cuts the padding off @p payload, and says how much of @p next is not new. False at a gap. */
+static bool fit(struct trf_perf_payload *payload, const struct trf_perf_payload *next,
+		uint64_t *repeated)
 {
-	struct trf_pt_part *part = &chunk->part;
+	struct trf_pt_part *part = &payload->part;
 	uint64_t distance = next->part.offset - part->offset;
 
 	*repeated = 0;
-	if (chunk->has_offset && next->has_offset && distance <= part->size &&
+	if (payload->has_offset && next->has_offset && distance <= part->size &&
 	    distance >= trf_perf_unpadded_size(part)) {
 		part->size = distance;
 		return true;
@@ -186,20 +189,23 @@ bool trf_perf_buffer_join(struct trf_perf_buffer *buffer, struct trf_trace *trac
 	uint64_t repeated = 0, end = 0;
 
 	TRF_SORT(&buffer->losses, by_value);
-	TRF_EACH(chunk, &buffer->chunks) {
+	TRF_EACH(payload, &buffer->payloads) {
 		uint64_t known = repeated;
-		bool is_last = chunk == TRF_LAST(&buffer->chunks);
-		bool goes_on = is_last ? !chunk->is_cut : fit(chunk, chunk + 1, &repeated);
-		struct trf_pt_part part = chunk->part;
+		bool is_last = payload == TRF_LAST(&buffer->payloads);
+		bool goes_on = is_last ? !payload->is_cut : fit(payload, payload + 1, &repeated);
+		struct trf_pt_part part = payload->part;
 
-		/* The stream may reach beyond this chunk already. */
+		/*
+		 * What was joined already may cover all of this record's bytes, and some of the
+		 * next's.
+		 */
 		if (goes_on && known > part.size)
 			repeated += known - part.size;
 		skip(&part, TRF_MIN(known, part.size));
 		/* The offsets of a ring go round, so its parts are numbered afresh. */
-		if (chunk->is_snapshot)
+		if (payload->is_snapshot)
 			part.offset = end;
-		trace->pt->config.is_snapshot |= chunk->is_snapshot;
+		trace->pt->config.is_snapshot |= payload->is_snapshot;
 		end = part.offset + part.size;
 		if (!add_around_losses(&join, part))
 			return false;
@@ -213,7 +219,7 @@ bool trf_perf_buffer_join(struct trf_perf_buffer *buffer, struct trf_trace *trac
 void trf_perf_buffers_free(struct trf_perf_buffers *buffers)
 {
 	TRF_EACH(buffer, &buffers->all) {
-		free(buffer->chunks.items);
+		free(buffer->payloads.items);
 		free(buffer->losses.items);
 	}
 	free(buffers->all.items);

@@ -1,4 +1,4 @@
-/* The PT buffers of a recording: collected in file order, then joined into the trace's streams. */
+/* The PT data of a recording: collected in file order, then joined into the trace's buffers. */
 #ifndef TRF_FORMAT_PERF_PT_BUFFERS_H
 #define TRF_FORMAT_PERF_PT_BUFFERS_H
 
@@ -7,16 +7,16 @@
 #include "source/pt/source.h"
 
 /* What one record holds of a buffer. */
-struct trf_perf_chunk {
+struct trf_perf_payload {
 	struct trf_pt_part part;
-	bool is_snapshot; /* The end of a ring, which may repeat some of the chunk before. */
+	bool is_snapshot; /* The end of a ring, which may repeat some of the payload before. */
 	bool has_offset, is_cut;
 };
 
 struct trf_perf_buffer {
 	int32_t cpu, tid; /* It is one thread's if the cpu is -1. */
 	uint32_t index;	  /* As its AUXTRACE records give it. */
-	TRF_VECTOR(struct trf_perf_chunk) chunks;
+	TRF_VECTOR(struct trf_perf_payload) payloads;
 	TRF_VECTOR(uint64_t) losses; /* Offsets at which it was full. */
 };
 

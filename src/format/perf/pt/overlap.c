@@ -15,10 +15,10 @@ uint64_t trf_perf_unpadded_size(const struct trf_pt_part *part)
 
 static uint64_t find_psb(struct trf_pt_part part, uint64_t from)
 {
-	struct trf_pt_buffer stream = {.parts = {&part, 1, 1}};
+	struct trf_pt_buffer buffer = {.parts = {&part, 1, 1}};
 
 	part.offset = 0;
-	return trf_pt_buffer_find_psb(&stream, from, part.size);
+	return trf_pt_buffer_find_psb(&buffer, from, part.size);
 }
 
 /*
