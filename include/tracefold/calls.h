@@ -5,7 +5,7 @@
 #ifndef TRACEFOLD_CALLS_H
 #define TRACEFOLD_CALLS_H
 
-#include <tracefold/trace.h>
+#include <tracefold/profile.h>
 
 struct trf_calls;
 
@@ -60,6 +60,7 @@ struct trf_calls_options {
 	/* The calls that are open at from_id are entered there, unseen; likewise those at to_id. */
 	uint64_t from_id, to_id; /* to_id is exclusive; 0 is the end. */
 	struct trf_monitor *monitor;
+	struct trf_filter filter; /* If it has a range, that stands for the two ids. */
 };
 
 /**

@@ -46,13 +46,14 @@ enum trf_remedy_kind {
 	TRF_REMEDY_SEE_SLEDS,
 };
 
-/** Fields that the kind does not have are zero. Later versions add fields at the end. */
+/** Fields that the kind does not have are zero. */
 struct trf_remedy {
 	enum trf_remedy_kind kind;
 	uint32_t object;
 	const char *path;
 	const char *format, *ending; /* An export's format, and the usual ending of its files. */
 	const struct trf_profile_options *part;
+	uint64_t reserved[4];
 };
 
 /**

@@ -10,7 +10,8 @@
  * - Other structs have room to grow: leave `reserved` zero. Only the pairs that name a thread, a
  *   function or a metric are fixed.
  * - The library has no global state that changes. Traces and finished profiles may be shared among
- *   threads; cursors, streams of calls, searches and views are for one thread at a time.
+ *   threads; cursors, streams of calls, searches, navigators and views are for one thread at a
+ * time.
  */
 #ifndef TRACEFOLD_TRACEFOLD_H
 #define TRACEFOLD_TRACEFOLD_H
@@ -22,7 +23,9 @@
 #include <tracefold/explore.h>
 #include <tracefold/live.h>
 #include <tracefold/monitor.h>
+#include <tracefold/navigate.h>
 #include <tracefold/profile.h>
+#include <tracefold/program.h>
 #include <tracefold/records.h>
 #include <tracefold/remedy.h>
 #include <tracefold/top.h>

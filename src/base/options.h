@@ -24,6 +24,7 @@ enum trf_status trf_check_filter(const struct trf_filter *filter, struct trf_err
 #define TRF_FILTER_OFFSET(own)                                                                     \
 	_Generic(own,                                                                              \
 		TRF_HAS_FILTER(trf_account_options),                                               \
+		TRF_HAS_FILTER(trf_calls_options),                                                 \
 		TRF_HAS_FILTER(trf_call_tree_options),                                             \
 		TRF_HAS_FILTER(trf_dump_options),                                                  \
 		TRF_HAS_FILTER(trf_info_options),                                                  \

@@ -106,17 +106,3 @@ enum trf_status trf_ranges_of(struct trf_trace *trace, const struct trf_filter *
 	}
 	return TRF_OK;
 }
-
-enum trf_status trf_calls_open_range(struct trf_thread *thread, const struct trf_filter *filter,
-				     struct trf_calls_options options, struct trf_calls **out,
-				     struct trf_error *error)
-{
-	struct trf_range range;
-
-	TRF_TRY(trf_range_of(thread, filter, options.monitor, &range, error));
-	options.size = sizeof(options);
-	/* The stream takes an end of 0 for no end. */
-	options.from_id = range.to_id ? range.from_id : 1;
-	options.to_id = range.to_id ? range.to_id : 1;
-	return trf_calls_open(thread, &options, out, error);
-}

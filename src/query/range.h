@@ -17,9 +17,4 @@ enum trf_status trf_ranges_of(struct trf_trace *trace, const struct trf_filter *
 			      struct trf_monitor *monitor, trf_ranges *ranges,
 			      struct trf_error *error);
 
-/* As trf_calls_open(), over the filter's range. */
-enum trf_status trf_calls_open_range(struct trf_thread *thread, const struct trf_filter *filter,
-				     struct trf_calls_options options, struct trf_calls **out,
-				     struct trf_error *error);
-
 #endif

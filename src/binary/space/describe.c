@@ -35,6 +35,21 @@ bool trf_describe(struct trf_layout layout, uint64_t address, struct trf_descrip
 	return true;
 }
 
+struct trf_location trf_description_location(const struct trf_description *found)
+{
+	return (struct trf_location){
+		.module = found->module ? found->module->path : NULL,
+		.symbol = found->name,
+		.inlined = found->source.inlined_name,
+		.source = found->source.path,
+		.symbol_offset = found->symbol ? found->vaddr - found->symbol->vaddr : 0,
+		.inlined_offset =
+			found->source.inlined_name ? found->vaddr - found->source.inlined_vaddr : 0,
+		.line = found->source.line,
+		.column = found->source.column,
+	};
+}
+
 bool trf_describe_function(const struct trf_description *description, const char **name)
 {
 	struct trf_module *module = description->module;

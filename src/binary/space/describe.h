@@ -4,6 +4,8 @@
 
 #include "binary/space/space.h"
 
+#include <tracefold/cursor.h>
+
 /* What is unknown is NULL or 0. */
 struct trf_description {
 	struct trf_module *module;
@@ -19,6 +21,9 @@ bool trf_describe(struct trf_layout layout, uint64_t address, struct trf_descrip
 /* For a module that has its file. */
 bool trf_describe_vaddr(struct trf_module *module, uint64_t vaddr,
 			struct trf_description *description);
+
+/* As the public API gives it. */
+struct trf_location trf_description_location(const struct trf_description *found);
 
 /* The name of the function that the symbol belongs to, or NULL. */
 bool trf_describe_function(const struct trf_description *description, const char **name);

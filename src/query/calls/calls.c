@@ -1,6 +1,21 @@
 /* The public face of a stream of calls, whichever input it comes from. */
 #include "base/options.h"
 #include "query/calls/events.h"
+#include "query/range.h"
+
+static enum trf_status take_range(struct trf_thread *thread, struct trf_calls_options *options,
+				  struct trf_error *error)
+{
+	struct trf_range range;
+
+	if (!options->filter.from.kind && !options->filter.to.kind)
+		return TRF_OK;
+	TRF_TRY(trf_range_of(thread, &options->filter, options->monitor, &range, error));
+	/* The stream takes an end of 0 for no end. */
+	options->from_id = range.to_id ? range.from_id : 1;
+	options->to_id = range.to_id ? range.to_id : 1;
+	return TRF_OK;
+}
 
 enum trf_status trf_calls_open(struct trf_thread *thread, const struct trf_calls_options *options,
 			       struct trf_calls **out, struct trf_error *error)
@@ -20,6 +35,7 @@ enum trf_status trf_calls_open(struct trf_thread *thread, const struct trf_calls
 				"%s holds no calls in order; that takes Intel PT or an XRay log",
 				trace->path);
 	own.monitor = trf_monitor_of(trace, own.monitor);
+	TRF_TRY(take_range(thread, &own, error));
 	TRF_TRY(source->finest == TRF_STREAM_CALLS
 			? source->kind->open_calls(source->state, thread, &own, out, error)
 			: trf_replayed_calls_open(thread, &own, out, error));

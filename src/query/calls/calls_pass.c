@@ -25,9 +25,11 @@ static enum trf_status read_thread(const struct trf_calls_pass *pass, struct trf
 				   struct task *task)
 {
 	struct trf_call_event events[BATCH];
+	struct trf_calls_options options = pass->options;
 
-	TRF_TRY(trf_calls_open_range(thread, pass->filter, pass->options, &task->calls,
-				     &task->error));
+	options.size = sizeof(options);
+	options.filter = *pass->filter;
+	TRF_TRY(trf_calls_open(thread, &options, &task->calls, &task->error));
 	for (size_t count = 1; count;) {
 		TRF_TRY(trf_calls_read(task->calls, events, BATCH, &count, &task->error));
 		if (!pass->take(pass->context, task->state, task->calls, events, count))

@@ -287,16 +287,6 @@ enum trf_status trf_cursor_location(struct trf_cursor *cursor, struct trf_locati
 	TRF_TRY(item_of_kind(cursor, TRF_ITEM_INSTRUCTION, location, &item));
 	if (!trf_describe(cursor->chunk->layout, item.value, &found))
 		return TRF_ERROR_MEMORY;
-	*location = (struct trf_location){
-		.module = found.module ? found.module->path : NULL,
-		.symbol = found.name,
-		.inlined = found.source.inlined_name,
-		.source = found.source.path,
-		.symbol_offset = found.symbol ? found.vaddr - found.symbol->vaddr : 0,
-		.inlined_offset =
-			found.source.inlined_name ? found.vaddr - found.source.inlined_vaddr : 0,
-		.line = found.source.line,
-		.column = found.source.column,
-	};
+	*location = trf_description_location(&found);
 	return TRF_OK;
 }

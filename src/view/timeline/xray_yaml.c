@@ -186,6 +186,8 @@ static enum trf_status write_trace(struct writer *writer, const struct trf_expor
 	double ns_per_tick = 0;
 
 	TRF_TRY(trf_export_calls_options(export, &options, writer->error));
+	options.size = sizeof(options);
+	options.filter = *filter;
 	TRF_EACH(thread, &trace->threads) {
 		if (!trf_filter_has_thread(filter, (*thread)->pid, (*thread)->tid))
 			continue;
@@ -197,8 +199,8 @@ static enum trf_status write_trace(struct writer *writer, const struct trf_expor
 						    trf_trace_has_stream(trace, TRF_STREAM_ITEMS) ||
 						    trf_filter_has_range(filter)}))
 			return trf_no_memory(writer->error);
-		TRF_TRY(trf_calls_open_range(*thread, filter, options,
-					     &TRF_LAST(&writer->sources)->calls, writer->error));
+		TRF_TRY(trf_calls_open(*thread, &options, &TRF_LAST(&writer->sources)->calls,
+				       writer->error));
 		ns_per_tick = trf_calls_clock(TRF_LAST(&writer->sources)->calls).ns_per_tick;
 	}
 	trf_out_format(&writer->out,
