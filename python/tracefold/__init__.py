@@ -4,18 +4,32 @@
         for batch in trace.threads[0].cursor(forwards=True).batches():
             items = numpy.asarray(batch)
 """
-from ._library import (ArgumentError, Error, FileError, InputError, NoItemError, UnavailableError, UnsupportedError,
-                       WrongKindError, library, text)
-from .calls import Calls, Clock, Function, Latency
-from .cursor import Cursor, Frame, Location
+from ._library import (ArgumentError, Error, FileError, InputError, NoItemError, StoppedError, UnavailableError,
+                       UnsupportedError, WrongKindError, library, printable, text)
+from ._options import Code, PtSettings
+from .account import Account, Latency, TimedCall
+from .calls import Calls, Clock, Function
+from .cursor import Cursor, Frame
+from .diff import Change, Diff
 from .items import CallEvent, CallKind, Event, Gap, Item, Kind
-from .profile import Metric, Profile
-from .trace import Thread, ThreadStats, Trace
+from .live import Live
+from .monitor import Monitor
+from .navigator import Call, Edge, Navigator
+from .profile import Entry, ExportFormat, Metric, Profile, export_formats
+from .program import Location, Mapping, Program, Symbol
+from .records import Record, Records
+from .search import Match, Query, Search
+from .thread import Thread, ThreadStats
+from .top import Row, Top, Word
+from .trace import Trace
 
 open = Trace
 __version__ = text(library.trf_version())
 __all__ = [
-    "ArgumentError", "CallEvent", "CallKind", "Calls", "Clock", "Cursor", "Error", "Event", "FileError", "Frame",
-    "Function", "Gap", "InputError", "Item", "Kind", "Latency", "Location", "Metric", "NoItemError", "Profile",
-    "Thread", "ThreadStats", "Trace", "UnavailableError", "UnsupportedError", "WrongKindError", "open",
+    "Account", "ArgumentError", "Call", "CallEvent", "CallKind", "Calls", "Change", "Clock", "Code", "Cursor", "Diff",
+    "Edge", "Entry", "Error", "Event", "ExportFormat", "FileError", "Frame", "Function", "Gap", "InputError", "Item",
+    "Kind", "Latency", "Live", "Location", "Mapping", "Match", "Metric", "Monitor", "Navigator", "NoItemError",
+    "Profile", "Program", "PtSettings", "Query", "Record", "Records", "Row", "Search", "StoppedError", "Symbol",
+    "Thread", "ThreadStats", "TimedCall", "Top", "Trace", "UnavailableError", "UnsupportedError", "Word",
+    "WrongKindError", "export_formats", "open", "printable",
 ]

@@ -19,6 +19,7 @@ class Resource:
     def __init__(self, address: int | None, release: Callable[[int], None], parent: "Resource | None") -> None:
         self.address, self.release, self.parent = address, release, parent
         self.dependents: set[Resource] = set()
+        self.borrowed: object = None  # What the C object points to, and so must outlive it.
         if parent:
             parent.dependents.add(self)
 
@@ -39,10 +40,20 @@ class Handle:
                  *arguments: Any) -> None:
         address = c_void_p()
         call(create, *arguments, byref(address))
+        self._own(address.value, release, parent)
+
+    def _own(self, address: int | None, release: Callable[[int], None], parent: "Handle | None") -> None:
         self._parent = parent
-        self._resource: Resource = Resource(address.value, release, parent._resource if parent else None)
+        self._resource: Resource = Resource(address, release, parent._resource if parent else None)
         # At exit, a daemon thread may still be inside the library.
         weakref.finalize(self, self._resource.close).atexit = False
+
+    @classmethod
+    def _part_of(cls: type[Self], owner: "Handle", address: int) -> Self:
+        """For what the library releases together with its owner."""
+        part = cls.__new__(cls)
+        part._own(address, lambda _: None, owner)
+        return part
 
     @property
     def _address(self) -> int:

@@ -1,11 +1,12 @@
-"""The shared library: its calls' types, and its statuses as exceptions."""
+"""The shared library, its statuses as exceptions, and the ways to pass values to and from it."""
 import ctypes
 import os
 from collections.abc import Callable
-from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import byref, c_size_t
 from typing import Any, TypeVar
 
 from . import _structs as structs
+from ._signatures import SIGNATURES, P
 
 
 class Error(Exception):
@@ -40,72 +41,16 @@ class UnavailableError(Error):
     """The recording does not hold this."""
 
 
+class StoppedError(Error):
+    """A monitor or a progress function asked for it."""
+
+
 # By enum trf_status, from 1.
 EXCEPTIONS = (MemoryError, FileError, InputError, UnsupportedError, ArgumentError, NoItemError, WrongKindError,
-              UnavailableError)
+              UnavailableError, StoppedError)
 
 library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "libtracefold.so"))
 libc = ctypes.CDLL(None)
-P = c_void_p
-STATUS = c_int
-SIGNATURES: dict[str, tuple[Any, ...]] = {
-    "version": (c_char_p,),
-    "status_text": (c_char_p, c_int),
-    "trace_open": (STATUS, c_char_p, P, P, P),
-    "trace_close": (None, P),
-    "trace_format": (c_char_p, P),
-    "trace_is_emulated": (c_bool, P),
-    "trace_warning": (c_char_p, P, c_size_t),
-    "trace_thread": (P, P, c_size_t),
-    "thread_pid": (c_int64, P),
-    "thread_tid": (c_int64, P),
-    "thread_name": (c_char_p, P),
-    "thread_died": (c_bool, P),
-    "thread_stats": (STATUS, P, P, P),
-    "cursor_open": (STATUS, P, P, P),
-    "cursor_close": (None, P),
-    "cursor_set_forwards": (None, P, c_bool),
-    "cursor_is_forwards": (c_bool, P),
-    "cursor_has_item": (c_bool, P),
-    "cursor_has_id": (c_bool, P, c_uint64),
-    "cursor_position": (c_int64, P),
-    "cursor_next": (c_bool, P),
-    "cursor_seek": (STATUS, P, c_int64, c_int),
-    "cursor_go_to_id": (STATUS, P, c_uint64),
-    "cursor_go_to_time": (STATUS, P, c_double),
-    "cursor_read": (STATUS, P, P, c_size_t, P),
-    **{f"cursor_{name}": (STATUS, P, P) for name in ("item", "error", "cpu", "hardware_clock", "time", "location")},
-    "cursor_stack": (STATUS, P, c_bool, P, c_size_t, P, P),
-    "search_open": (STATUS, P, P, P, P),
-    "search_close": (None, P),
-    "search_next": (STATUS, P, P),
-    "calls_open": (STATUS, P, P, P, P),
-    "calls_close": (None, P),
-    "calls_read": (STATUS, P, P, c_size_t, P, P),
-    "calls_clock": (structs.calls_clock, P),
-    "calls_function": (STATUS, P, c_uint32, P),
-    "calls_custom": (STATUS, P, P, P, P, P),
-    "account_from_trace": (STATUS, P, P, P, P),
-    "account_free": (None, P),
-    "account_result": (POINTER(structs.account_result), P),
-    "profile_new": (STATUS, P, P),
-    "profile_free": (None, P),
-    "profile_from_trace": (STATUS, P, P, P, P),
-    "profile_load": (STATUS, c_char_p, P, P, P),
-    "profile_load_memory": (STATUS, c_char_p, c_size_t, P, P, P),
-    "profile_merge": (STATUS, P, c_size_t, P, P, P),
-    "profile_path_count": (c_uint32, P),
-    "profile_metric": (structs.metric_name, P, c_size_t),
-    "profile_comment": (c_char_p, P, c_size_t),
-    "profile_self_costs": (STATUS, P, c_char_p, P, P, P),
-    "profile_inclusive_costs": (STATUS, P, c_char_p, P, P, P),
-    "profile_intern_path": (STATUS, P, P, c_size_t, P, P),
-    "profile_expand_path": (STATUS, P, c_uint32, P, c_size_t, P),
-    "profile_add": (STATUS, P, structs.thread_id, structs.metric_name, c_uint32, c_uint64, P),
-    "profile_threads": (STATUS, P, P, c_size_t, P, P),
-    "write_export": (STATUS, P, P, P, P),
-    "export_trace": (STATUS, P, P, P, P, P),
-}
 for _name, (_result, *_arguments) in SIGNATURES.items():
     _function = getattr(library, f"trf_{_name}")
     _function.restype, _function.argtypes = _result, _arguments
@@ -137,6 +82,13 @@ def fitting(kind: Any, number: int) -> int:
     return number
 
 
+def numbered(name: str, names: str) -> int:
+    """The value of a C enum, whose members are given in order."""
+    if name not in names.split():
+        raise ArgumentError(f"{name!r} is not one of {', '.join(names.split())}")
+    return names.split().index(name)
+
+
 def check(status: int, message: bytes = b"") -> None:
     if status:
         raise EXCEPTIONS[status - 1](text(message or library.trf_status_text(status)))
@@ -150,7 +102,7 @@ def call(function: Callable[..., int], *arguments: Any) -> None:
 
 def copied(kind: Callable[..., Value], struct: ctypes.Structure) -> Value:
     """A named tuple with the struct's fields, which no longer points into the library's memory."""
-    values = (getattr(struct, field[0]) for field in struct._fields_ if field[0] != "reserved")
+    values = (getattr(struct, field[0]) for field in struct._fields_ if field[0] not in ("reserved", "spare"))
     return kind(*(text(value) if isinstance(value, bytes) else value for value in values))
 
 
@@ -183,3 +135,8 @@ def written(function: Callable[..., int], *arguments: Any) -> bytes:
     finally:
         libc.fclose(stream)
         libc.free(data)
+
+
+def printable(name: str) -> str:
+    """With control characters and bad UTF-8 as \\xNN, so that a terminal only shows it."""
+    return text(written(lambda stream, _: int(library.trf_write_text(encoded(name), stream))))

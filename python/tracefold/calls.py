@@ -25,20 +25,6 @@ class Function(NamedTuple):
     xray_id: int
 
 
-class Latency(NamedTuple):
-    """The whole calls of one function. Durations are in the clock's ticks."""
-    function: Function
-    clock: Clock
-    calls: int
-    min: int
-    median: int
-    p90: int
-    p99: int
-    max: int
-    sum: int
-    self_sum: int
-
-
 class Calls(Stream[CallEvent]):
     """From Thread.calls()."""
     _element = CallEvent

@@ -1,27 +1,21 @@
 """A place in a thread's history of instructions."""
 import os
-from collections.abc import Callable, Iterator
-from ctypes import Array, byref, c_double, c_int64, c_size_t, c_uint32, c_uint64, create_string_buffer
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from ctypes import Array, byref, c_double, c_int64, c_size_t, c_uint32, c_uint64, c_void_p, create_string_buffer
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _structs as structs
-from ._handle import Handle, Stream
+from ._handle import Stream
 from ._library import (ArgumentError, NoItemError, UnavailableError, call, check, copied, encoded, fitting, library,
-                       listed, text)
-from .items import Item
+                       listed, numbered, text, written)
+from ._options import STYLES, part
+from .items import ERROR_TEXT_SIZE, Item
+from .monitor import Monitor
+from .program import Location
+from .search import Query, Search
 
-ERROR_TEXT_SIZE = 128
-
-
-class Location(NamedTuple):
-    module: str | None
-    symbol: str | None
-    inlined: str | None
-    source: str | None
-    symbol_offset: int
-    inlined_offset: int
-    line: int
-    column: int
+if TYPE_CHECKING:
+    from .trace import Trace
 
 
 class Frame(NamedTuple):
@@ -39,7 +33,7 @@ class Cursor(Stream[Item]):
     """From Thread.cursor(). It may leave the trace, where reading its item raises NoItemError."""
     _element = Item
 
-    def __init__(self, trace: Handle, thread: int, forwards: bool) -> None:
+    def __init__(self, trace: "Trace", thread: int, forwards: bool) -> None:
         super().__init__(library.trf_cursor_close, trace, library.trf_cursor_open, thread)
         self._trace = trace
         self.forwards = forwards
@@ -124,32 +118,44 @@ class Cursor(Stream[Item]):
 
     def stack(self, inlines: bool = False) -> list[Frame]:
         """Innermost first."""
+        self._trace._need(stacks=True)
         frames = listed(structs.stack_frame,
                         lambda *rest: call(library.trf_cursor_stack, self._address, inlines, *rest))
         return [copied(Frame, frame) for frame in frames]
 
-    def find(self, *, function: str | None = None, address: int | None = None, line: tuple[str, int] | None = None,
-             event: str | None = None, error: str | None = None) -> Iterator[Item]:
-        """Stops on each match from here on, in the cursor's direction. "" matches every event or error."""
-        # By enum trf_query_kind.
-        queries = [None if function is None else (function, 0), None if address is None else (None, address), line,
-                   None if event is None else (event, 0), None if error is None else (error, 0)]
-        given = [structs.query(kind=kind, text=encoded(query[0]), number=fitting(c_uint64, query[1]))
-                 for kind, query in enumerate(queries) if query]
-        if len(given) != 1:
-            raise ArgumentError("find takes one of function, address, line, event and error")
-        return self._matches(Handle(library.trf_search_close, self._trace, library.trf_search_open,
-                                    self._trace._address, byref(given[0])))
+    def stack_text(self, inlines: bool = False, *, json: bool = False) -> str:
+        """As `tracefold stack` prints it."""
+        self._trace._need(stacks=True)
+        options = structs.stack_options(json=json, inlines=inlines)
+        return text(written(library.trf_write_stack, self._address, byref(options)))
 
-    def _matches(self, search: Handle) -> Iterator[Item]:
-        with search:
-            while True:
-                try:
-                    check(library.trf_search_next(search._address, self._address))
-                except NoItemError:
-                    return
-                yield self.item
-                self.next()
+    def find(self, *, function: str | None = None, address: int | None = None, line: tuple[str, int] | None = None,
+             event: str | None = None, error: str | None = None, monitor: Monitor | None = None,
+             **where: Any) -> Iterator[Item]:
+        """Stops on each match from here on, in the cursor's direction. Trace.search() takes many queries."""
+        search = self._trace.search(Query(function, address, line, event, error), monitor=monitor, **where)
+
+        def items() -> Iterator[Item]:
+            with search:
+                for match in search.matches(self):
+                    yield match.item
+        return items()
+
+    def dump(self, count: int, *, style: str = "text", events: bool = False, only_events: bool = False,
+             raw: bool = False, time: bool = False, kind: bool = False, intel_syntax: bool = False,
+             function: str | None = None, search: Search | None = None, merged_with: Sequence["Cursor"] = (),
+             monitor: Monitor | None = None, **where: Any) -> str:
+        """As `tracefold dump` lists them, and moves past them. A count of 0 is all. Merged cursors go by time."""
+        if where.keys() & {"pid", "tid"}:
+            raise ArgumentError("a cursor has its thread already")
+        cursors = (c_void_p * (1 + len(merged_with)))(*(cursor._address for cursor in (self, *merged_with)))
+        options = structs.dump_options(
+            style=numbered(style, STYLES), count=fitting(c_uint64, count), events=events, only_events=only_events,
+            raw=raw, time=time, kind=kind, intel_syntax=intel_syntax, function=encoded(function),
+            filter=part(**where), search=search._address if search else None)
+        return text(self._trace._run(monitor, options, lambda: (
+            written(library.trf_write_merged_dump, cursors, len(cursors), byref(options)) if merged_with
+            else written(library.trf_write_dump, self._address, byref(options)))))
 
     def _fill(self, batch: "Array[Item]", count: c_size_t) -> None:
         check(library.trf_cursor_read(self._address, batch, len(batch), byref(count)))

@@ -1,6 +1,10 @@
 """What bulk reads are made of. An array of either struct is a structured array to NumPy."""
-from ctypes import Structure, c_bool, c_uint8, c_uint32, c_uint64
+from ctypes import Structure, byref, c_bool, c_uint8, c_uint32, c_uint64, create_string_buffer
 from enum import IntEnum
+
+from ._library import check, library, text
+
+ERROR_TEXT_SIZE = 128
 
 
 class Kind(IntEnum):
@@ -25,6 +29,10 @@ class Event(IntEnum):
     EXECUTION_STOPPED = 12
     WAKE = 13
 
+    @property
+    def text(self) -> str:
+        return text(library.trf_event_text(self))
+
 
 class Gap(IntEnum):
     UNMAPPED = 0
@@ -40,6 +48,10 @@ class Gap(IntEnum):
     LOST_SWITCH_IN = 10
     LOST_SWITCH_OUT = 11
     UNCOUNTED_LOOP = 12
+
+    @property
+    def text(self) -> str:
+        return text(library.trf_gap_text(self))
 
 
 class CallKind(IntEnum):
@@ -62,6 +74,13 @@ class Item(Structure):
     size: int
     _fields_ = [("id", c_uint64), ("value", c_uint64), ("kind", c_uint8), ("code", c_uint8), ("size", c_uint8),
                 ("reserved", c_uint8 * 5)]
+
+    @property
+    def error(self) -> str:
+        """An error item's whole message."""
+        message = create_string_buffer(ERROR_TEXT_SIZE)
+        check(library.trf_item_error_text(byref(self), message))
+        return text(message.value)
 
     def __repr__(self) -> str:
         return f"Item(id={self.id}, kind={Kind(self.kind).name}, code={self.code}, value={self.value:#x})"

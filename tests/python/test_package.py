@@ -12,10 +12,11 @@ from collections import Counter
 import numpy
 import tracefold
 from support import PROGRAMS, ROOT, Case, folded, run, run_json, tool
-from tracefold import CallKind, Kind, Metric, Profile, _library, _structs
+from tracefold import CallKind, Kind, Metric, Profile, _library, _signatures, _structs, _wording
 
 # The sanitizer's runtime is for this process, not for the tools that it starts.
 os.environ.pop("LD_PRELOAD", None)
+HEADERS = "".join(path.read_text() for path in (ROOT / "include/tracefold").iterdir())
 
 
 class Package(Case):
@@ -32,7 +33,9 @@ class Package(Case):
 
     def test_layouts_and_enums_equal_the_headers(self):
         structs = {name: kind for name, kind in vars(_structs).items() if hasattr(kind, "_fields_")}
-        checks = []
+        self.assertEqual({*structs, "item", "call_event"}, set(re.findall(r"^struct trf_(\w+) \{", HEADERS, re.M)))
+        checks = [f"TRF_REMEDY_{name} == {value}" for name, (value, _) in _wording.WORDS.items()]
+        checks += [f"TRF_EDGE_{edge.name} == {edge.value}" for edge in tracefold.Edge]
         for name, kind in {**structs, "item": tracefold.Item, "call_event": tracefold.CallEvent}.items():
             checks.append(f"sizeof(struct trf_{name}) == {ctypes.sizeof(kind)}")
             checks += [f"offsetof(struct trf_{name}, {field}) == {getattr(kind, field).offset}"
@@ -40,9 +43,21 @@ class Package(Case):
         for prefix, enum in ("ITEM", Kind), ("CALL", CallKind), ("EVENT", tracefold.Event), ("GAP", tracefold.Gap):
             checks += [f"TRF_{prefix}_{member.name} == {member.value}" for member in enum]
         checks += [f"TRF_EVENT_COUNT == {len(tracefold.Event)}", f"TRF_GAP_COUNT == {len(tracefold.Gap)}",
-                   f"TRF_ERROR_UNAVAILABLE == {len(_library.EXCEPTIONS)}"]
+                   f"TRF_ERROR_STOPPED == {len(_library.EXCEPTIONS)}"]
         tool("gcc", "-fsyntax-only", "-I", ROOT / "include", "-xc", "-", input="#include <tracefold/tracefold.h>\n"
              + "".join(f'_Static_assert({check}, "{check}");\n' for check in checks))
+
+    def test_every_exported_call_is_bound(self):
+        exported = re.findall(r" T trf_(\w+)", tool("nm", "-D", "--defined-only", _library.library._name))
+        self.assertCountEqual(_signatures.SIGNATURES, exported)
+        for name, parameters in re.findall(r"^TRF_API [^(]*?trf_(\w+)\((.*?)\);", HEADERS, re.M | re.S):
+            count = 0 if parameters == "void" else len(parameters.split(","))
+            self.assertEqual(len(_signatures.SIGNATURES[name]), 1 + count, name)
+        # The package gets what these give by other calls: from the item, prepare(), search() and prepare(stacks=True).
+        sources = "".join(path.read_text() for path in (ROOT / "python/tracefold").glob("*.py"))
+        self.assertEqual(set(exported) - set(re.findall(r"library\.trf_(\w+)", sources)),
+                         {"cursor_address", "cursor_event", "cursor_sync_offset", "trace_decode", "search_open",
+                          "trace_follow_stacks"})
 
     def test_bulk_reads_equal_dump(self):
         listed = re.findall(r"(\d+): (0x\w+)", run("dump", "-f", "-a", "-r", self.path).stdout)
@@ -135,5 +150,6 @@ class Package(Case):
         total = self.thread.stats().instructions
         with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.chdir(self.folder):
             runpy.run_path(ROOT / "examples/last_call.py")["main"]("perf.data", "marker")
-            exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[1], {})
+            for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S):
+                exec(example, {})
         self.assertRegex(printed.getvalue(), rf"(?s)'marker' < .*'main'.* of {total} instructions\n.*\n{total} \[")
