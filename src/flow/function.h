@@ -23,9 +23,9 @@ enum trf_role {
 	TRF_ROLE_RESUMES, /* On a scheduler's stack, switches back to the stack that entered it. */
 	TRF_ROLE_CATCHES_ALL, /* No exception of V8's passes it. */
 	TRF_ROLE_DEOPTIMIZED, /* V8 returns into it, from where it has rebuilt some frames. */
-	TRF_ROLE_INTERPRETS,  /* And then into this, once for each of those frames. */
+	TRF_ROLE_INTERPRETS,  /* V8 then returns into this, once for each of those frames. */
 
-	/* Leaving one of the rest is never a plain transfer. */
+	/* A transfer that leaves a function with any of the roles below is never plain. */
 	TRF_ROLE_SETS_JUMP, /* May return again, later. */
 	TRF_ROLE_SWITCHES,  /* Goes on in another stack. */
 	TRF_ROLE_THROWS,    /* Its caller's next jump is to the handler of an exception of V8's. */
@@ -95,8 +95,7 @@ struct trf_inline_chain {
 	size_t parent_count;
 };
 
-/* Makes @p chain that of @p scope, which had its number at the first call. False if memory ran out.
- */
+/* Lists the chain of @p scope, which must be older than @p chain. False if memory ran out. */
 bool trf_inline_chain_list(struct trf_inline_chain *chain, struct trf_functions *functions,
 			   uint32_t scope);
 void trf_inline_chain_free(struct trf_inline_chain *chain);

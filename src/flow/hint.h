@@ -6,7 +6,7 @@
 #include "flow/hint_format.h"
 
 struct trf_hint {
-	uint32_t transfer; /* Its index in the segment. It has TRF_MOVE_HINTED for a move. */
+	uint32_t transfer; /* Its index in the walk. Its own move is now TRF_MOVE_HINTED. */
 	uint8_t move;	   /* The enum trf_move that the transfer had. */
 	uint8_t kind;	   /* enum trf_hint_kind */
 	bool pushes, is_cut;

@@ -68,7 +68,7 @@ static bool add_walked(struct trf_thread *thread, const struct trf_walked_chunk 
 		       const struct trf_mark *marks)
 {
 	struct trf_index *index = &thread->index;
-	/* A segment cannot know the tick that came before it. */
+	/* A segment is walked alone, so its first tick may repeat the thread's last one. */
 	size_t repeated = walked->mark_count && marks->item == walked->first_item &&
 			  marks->kind == TRF_ITEM_EVENT && marks->code == TRF_EVENT_CLOCK_TICK &&
 			  ends_with(&index->ticks, marks->value);

@@ -1,4 +1,4 @@
-/* One task of a pass: the segments that start in a range of a stream, walked side by side. */
+/* One task of a pass: the segments that start in a stretch of a buffer, walked side by side. */
 #ifndef TRF_INDEX_TASK_H
 #define TRF_INDEX_TASK_H
 
@@ -16,7 +16,7 @@ struct trf_task {
 	bool is_cut, lacks_hints, times_switches;
 };
 
-/* One thread's memory. Set the first three in a zeroed one. */
+/* One worker's memory. Set the first three in a zeroed one. */
 struct trf_worker {
 	const struct trf_sink *sink;
 	unsigned scan_flags;

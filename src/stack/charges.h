@@ -6,14 +6,14 @@
 #include "stack/digest.h"
 #include "stack/frames.h"
 
-/* A frame that may yet turn into something else has a blank node until the end. */
+/* A floor or a bet (stack/frames.h) may still change, so its node stays blank until the end. */
 struct trf_blank {
 	uint32_t node, frame;
 };
 
 /* Starts zeroed. */
 struct trf_charges {
-	struct trf_tree paths;	    /* A blank stands for its parent. Paths may come twice. */
+	struct trf_tree paths;	    /* A blank stands for its parent. A path may repeat. */
 	TRF_VECTOR(uint64_t) costs; /* By node; may be shorter than the nodes. */
 	bool is_timed;
 	bool is_muted; /* Nothing is counted for now. */

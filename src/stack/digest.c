@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-enum { SLOT_BITS = 17, SLOTS = 1 << SLOT_BITS, MAX_NODES = SLOTS / 3, BATCH = 1024 };
+enum { SLOT_BITS = 17, SLOTS = 1 << SLOT_BITS, MAX_NODES = SLOTS / 3, BURST = 1024 };
 
+/* A node of the piece at hand, in a hash table by parent and scope. */
 struct slot {
 	uint64_t key; /* 0 if free. */
 	uint64_t cost;
@@ -16,8 +17,10 @@ struct frame {
 	uint32_t run, link;
 	uint32_t slot; /* Of its node, if costs are kept. */
 
-	/* Else, nonzero once it has held a function other than the piece's first. Read only in the
-	 * first frame. */
+	/*
+	 * Else, nonzero once it has held a function other than the piece's first. Read only in the
+	 * first frame.
+	 */
 	uint32_t has_strayed;
 };
 
@@ -30,14 +33,13 @@ struct trf_digester {
 	uint32_t first_function; /* Of the piece at hand. */
 	uint64_t cost;
 	bool is_stopped;
-	bool follows_throw; /* The next transfer is a jump to a handler, though it may look plain.
-			     */
+	bool follows_throw;	  /* The next transfer goes to a handler, however plain it looks. */
 	struct trf_transfer stop; /* Held back, since the code mostly goes on where it stopped. */
 
 	uint32_t node_count;
-	uint32_t order[MAX_NODES + BATCH + 2];
-	struct frame stack[MAX_NODES + BATCH + 4]; /* The first is the base. */
-	uint16_t numbers[SLOTS], level_starts[MAX_NODES + BATCH + 4];
+	uint32_t order[MAX_NODES + BURST + 2];	   /* The slots in use, oldest first. */
+	struct frame stack[MAX_NODES + BURST + 4]; /* The first stands for the unknown caller. */
+	uint16_t numbers[SLOTS], level_starts[MAX_NODES + BURST + 4];
 };
 
 struct trf_digester *trf_digester_create(const struct trf_owner *owners, enum trf_costs costs)
@@ -93,7 +95,10 @@ static inline uint32_t enter(struct trf_digester *digester, struct frame *top, u
 	return 0;
 }
 
-/* A counting sort by level. Each node's number is first its level, and then its place. */
+/*
+ * Empties the slots into @p nodes, by a counting sort on their levels in the tree. A slot's number
+ * is first its level, and then its place in @p nodes.
+ */
 static void move_nodes(struct trf_digester *digester, struct trf_piece_node *nodes)
 {
 	uint16_t *numbers = digester->numbers, *starts = digester->level_starts;
@@ -147,6 +152,7 @@ static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 	return true;
 }
 
+/* Ends the piece, and begins the next at the target of @p ending. */
 static bool restart(struct trf_digester *digester, struct trf_digest *digest,
 		    struct trf_transfer ending)
 {
@@ -257,7 +263,7 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 
 /* On its own, so that the loops have all the registers. */
 __attribute__((noinline)) static size_t
-take_batch(struct trf_digester *digester, const struct trf_transfer *transfers, size_t count)
+take_burst(struct trf_digester *digester, const struct trf_transfer *transfers, size_t count)
 {
 	return digester->costs ? take_plain(digester, transfers, count, true)
 			       : take_plain(digester, transfers, count, false);
@@ -271,8 +277,8 @@ bool trf_digest_add(struct trf_digester *digester, struct trf_digest *digest,
 				!digester->follows_throw && has_room(digester) &&
 				digester->owners[digester->top->run].role < TRF_ROLE_SETS_JUMP;
 
-		taken = is_plain ? take_batch(digester, transfers + done,
-					      TRF_MIN(count - done, BATCH))
+		taken = is_plain ? take_burst(digester, transfers + done,
+					      TRF_MIN(count - done, BURST))
 				 : 0;
 		digester->at = done;
 		if (!taken && !take_carefully(digester, digest, transfers[done + taken++]))

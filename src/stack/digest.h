@@ -3,6 +3,7 @@
  *
  * Plain calls, returns and tail calls need only the frames that the batch itself made. Anything
  * else ends a piece, and is left to stack/join/stacks.h, which sees the pieces in order.
+ * docs/stacks.md has a worked example.
  */
 #ifndef TRF_STACK_DIGEST_H
 #define TRF_STACK_DIGEST_H
@@ -14,8 +15,8 @@
 enum { TRF_PIECE_BASE = UINT32_MAX };
 
 /*
- * Node numbers count from the piece's first. Nodes come level by level, so whoever looks them up
- * knows a node's parent well before its batch, and need not wait for memory.
+ * Node numbers count from the piece's first. Nodes come level by level, so a parent comes well
+ * before its children, and whoever grafts them can prefetch.
  */
 struct trf_piece_node {
 	uint32_t parent, scope;
@@ -30,15 +31,17 @@ struct trf_piece_frame {
 struct trf_piece {
 	uint32_t node_count;
 
-	/* What is left standing; the first replaces the frame it started in. */
+	/* The frames that are open at its end. The first replaces the one that it started in. */
 	uint32_t frame_count;
 
 	/* The index of the ending among the transfers of its call to trf_digest_add(). */
 	uint32_t at;
 
-	bool is_in_switch;	  /* It ends in a function with TRF_ROLE_SWITCHES. */
-	bool left_first_function; /* By a tail call from its first frame. Known only without costs.
-				   */
+	bool is_in_switch; /* It ends in a function with TRF_ROLE_SWITCHES. */
+
+	/* Its first frame made a tail call. Known only if no costs are kept. */
+	bool left_first_function;
+
 	struct trf_transfer ending; /* TRF_MOVE_ON if it only ran out of room. */
 };
 
@@ -50,7 +53,7 @@ struct trf_digest {
 
 enum trf_costs { TRF_COSTS_NONE, TRF_COSTS_INSTRUCTIONS, TRF_COSTS_TIME };
 
-/* One thread's working memory. NULL if memory ran out. */
+/* One worker's memory. NULL if memory ran out. */
 struct trf_digester *trf_digester_create(const struct trf_owner *owners, enum trf_costs costs);
 void trf_digester_free(void *digester);
 

@@ -19,9 +19,9 @@ enum trf_frame_kind {
 	TRF_FRAME_HANDLER,  /* Of a signal or an interrupt. Its link is where that struck. */
 	TRF_FRAME_RESTORER, /* What a signal handler returns to. */
 	TRF_FRAME_LABEL,    /* [gap] or [unknown], for any number of frames. */
-	TRF_FRAME_FLOOR,
-	TRF_FRAME_ALIAS,
-	TRF_FRAME_BET, /* An alias that turns into a label if the frames on it prove wrong. */
+	TRF_FRAME_FLOOR,    /* Callers that are not known yet. */
+	TRF_FRAME_ALIAS,    /* No frame: it stands for its parent. */
+	TRF_FRAME_BET,	    /* An alias that becomes a label if the frames on it prove wrong. */
 };
 
 struct trf_frame {

@@ -1,5 +1,7 @@
-/* The worked example of docs/stacks.md: its transfers, their pieces, and what the join makes of
- * them. */
+/*
+ * The worked example of docs/stacks.md: its transfers, their pieces, and what the join makes of
+ * them.
+ */
 #include "stack/join/stacks.h"
 #include "support/check.h"
 

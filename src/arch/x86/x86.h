@@ -1,5 +1,4 @@
-/* x86 instructions: their lengths, their effect on control flow, and their text. All calls are
- * thread-safe. */
+/* x86 instructions: their lengths, control flow and text. All calls are thread-safe. */
 #ifndef TRF_ARCH_X86_X86_H
 #define TRF_ARCH_X86_X86_H
 

@@ -11,7 +11,7 @@
 enum { RANGE_TRANSFERS = 1 << 18, RANGE_BYTES = 1 << 20 };
 
 /* Events are large, and until there is a sieve the one core that takes them sets the pace. */
-enum { SLICES_AHEAD = 2, UNSIFTED_WORKERS = 4, RISING_SIEVE_WORKERS = 12 };
+enum { RANGES_AHEAD = 2, UNSIFTED_WORKERS = 4, RISING_SIEVE_WORKERS = 12 };
 
 struct worker {
 	struct trf_calls *calls;
@@ -217,7 +217,7 @@ static enum trf_status run_ranges(struct run *run)
 		.count = count,
 		.workers = trf_worker_count(&pass->trace->pool,
 					    TRF_MIN(count, most_workers(pass->sieve))),
-		.ahead = SLICES_AHEAD,
+		.ahead = RANGES_AHEAD,
 		.progress = {trf_monitor_of(pass->trace, pass->options.monitor), "following calls"},
 		.context = run,
 		.work = work,
@@ -225,7 +225,7 @@ static enum trf_status run_ranges(struct run *run)
 	};
 
 	run->workers = calloc(tasks.workers, sizeof(*run->workers));
-	run->buffer_count = tasks.workers > 1 ? tasks.workers * SLICES_AHEAD : 1;
+	run->buffer_count = tasks.workers > 1 ? tasks.workers * RANGES_AHEAD : 1;
 	run->buffers = calloc(run->buffer_count, sizeof(*run->buffers));
 
 	enum trf_status status = run_tasks(run, &tasks);

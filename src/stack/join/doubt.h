@@ -15,10 +15,10 @@
 /* With more suspects than this, only the frames that the first and the last share are kept. */
 enum { TRF_MAX_SUSPECTS = 256 };
 
+/* A frame that the code may have gone on in. */
 struct trf_suspect {
 	uint32_t frame;
-	uint32_t
-		parked; /* For a resumption: which stack it is part of. See stack/join/parking.h. */
+	uint32_t parked; /* For a resumption, its stack's number in stack/join/parking.h. */
 };
 
 struct trf_suspects {
@@ -38,12 +38,12 @@ struct trf_doubt {
 	uint32_t label; /* TRF_FUNCTION_GAP or TRF_FUNCTION_UNKNOWN */
 
 	/*
-	 * The frames that the bottom frame may be. With none, it may be any of the two stacks
-	 * below.
+	 * The frames that the bottom frame may be. With none, it may be any frame of the
+	 * stacks before and last_known.
 	 */
 	TRF_VECTOR(struct trf_suspect) suspects;
-	bool is_crowded;
-	bool bets; /* The suspects are nested callers of setjmp, innermost first. */
+	bool is_crowded; /* There were more than TRF_MAX_SUSPECTS. */
+	bool bets;	 /* The suspects are nested callers of setjmp, innermost first. */
 	uint32_t before, last_known;
 	uint32_t returned_to; /* The function of the bottom frame, if a return led there. */
 };

@@ -1,4 +1,7 @@
-/* The returns that follow a leap tell which frame it went to, and the digest already has them. */
+/*
+ * A longjmp or a switch of stacks may fit several frames. The returns that follow tell which it
+ * went to, and they can be read ahead, as the endings of the next pieces.
+ */
 #include "stack/join/rules.h"
 
 enum { MOST_PIECES = 64 };
@@ -6,10 +9,10 @@ enum { MOST_PIECES = 64 };
 struct returns {
 	uint32_t targets[MOST_PIECES];
 	size_t count;
-	bool are_all; /* Another leap comes before any more of them. */
+	bool are_all; /* Another such jump comes before any more returns. */
 };
 
-/* Those that leave the frame that the next piece starts in, and then its callers. */
+/* Finds the returns that leave the frame that the next piece starts in, and then its callers. */
 static void find_returns(const struct trf_stacks *stacks, struct returns *returns)
 {
 	size_t depth = 0;

@@ -6,7 +6,7 @@
  */
 #include "stack/join/rules.h"
 
-/* No frame is taken to be larger, where nothing shows where it ends. */
+/* A frame whose end is not known is taken to be no larger than this. */
 enum { LARGEST_FRAME = 1 << 16 };
 
 static uint64_t address_of(uint64_t slot)

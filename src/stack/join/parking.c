@@ -1,6 +1,6 @@
 #include "stack/join/parking.h"
 
-/* So many stacks stay in a list although they are gone. */
+/* A list keeps up to this many stacks that have been resumed, in case they are parked again. */
 enum { REMEMBERED = 64 };
 
 /* A stack is found by the granules of memory in which its innermost slots lie. */

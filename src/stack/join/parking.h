@@ -11,14 +11,17 @@
 
 enum { TRF_ANY_THREAD = UINT32_MAX };
 
-/* Equal stacks. A thread's own stays with it, but any thread may resume a coroutine. */
+/*
+ * All parked stacks that have the same frames. A thread's own stays with it, but any thread may
+ * resume a coroutine.
+ */
 struct trf_parked {
 	uint32_t frame, thread;
 	uint32_t next;	 /* In the list of those that return to one place. */
-	uint32_t stints; /* The exclusive or of theirs: with one left, that is its own. */
+	uint32_t stints; /* Their stints, XORed: when one is left, this is its stint. */
 	int64_t count;	 /* Negative if a resumption was seen before what it resumed. */
 	bool is_listed;
-	bool is_mixed; /* One has gone, and no one knows which. */
+	bool is_mixed; /* One of them has been resumed, but which is not known. */
 };
 
 /* One stack, whose place in memory is known. */
@@ -39,7 +42,7 @@ struct trf_parking {
 	struct trf_map by_slot, by_goroutine;
 };
 
-/* Who parks or looks. */
+/* The thread that parks a stack or looks for one, and where it does so. */
 struct trf_parker {
 	struct trf_parking *parking;
 	struct trf_frames *frames;
@@ -61,10 +64,9 @@ static inline struct trf_placed *trf_placed(struct trf_parker parker, uint32_t n
 uint32_t trf_park(struct trf_parker parker, uint32_t frame, uint32_t stint);
 
 /*
- * The callers of the stacks that return to @p run, each with its number among the parked. If this
- * is
- * @p out_of_order, coroutines that were parked before count too: another thread may just have
- * again.
+ * The callers of the stacks that return to @p run, each with its number among the parked. If
+ * threads may have been joined @p out_of_order, coroutines that have been resumed count too, since
+ * another thread may have parked them again.
  */
 void trf_parking_find(struct trf_parker parker, uint32_t run, bool out_of_order,
 		      struct trf_suspects *found);

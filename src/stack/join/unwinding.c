@@ -107,7 +107,7 @@ bool trf_unwind(struct trf_stacks *stacks, uint32_t run)
 	struct trf_suspects catchers;
 	enum evidence evidence = find_catchers(stacks, run, &catchers);
 
-	/* There may be more of them under the floor. */
+	/* More frames that could catch it may lie under the floor. */
 	if (evidence != HAS_LANDING_PAD && stacks->doubt.floor &&
 	    (catchers.count != 1 || stacks->doubt.suspects.count)) {
 		trf_settle(stacks);

@@ -10,7 +10,10 @@ static bool is_same_call(const struct trf_open_call *a, const struct trf_open_ca
 	return a->function == b->function && (a->link == b->link || !a->link || !b->link);
 }
 
-/* Takes time for what changes, not for the depth of the stack. */
+/*
+ * Makes the replay's stack that of the history's @p frame, and says how many frames are @p kept.
+ * The time that it takes goes by the frames that change, not by the depth.
+ */
 static bool adopt(struct trf_replay *replay, uint32_t frame, size_t *kept)
 {
 	const struct trf_frames *frames = &replay->whole_history->stacks.frames;
@@ -117,7 +120,7 @@ bool trf_replay_start(struct trf_replay *replay, struct trf_range range,
 		trf_index_find(index, range.from_id - (range.from_id && !range.resumes));
 	replay->chunk = replay->chunk_ahead = first - index->chunks.items;
 	replay->end_chunk = trf_index_find(index, range.to_id - 1) + 1 - index->chunks.items;
-	/* Times come from the next clock reading, so only ids can do without the rest. */
+	/* A time depends on the next clock reading, so only an untimed walk can stop early. */
 	if (!timed && first->segment.buffer && range.to_id < trf_chunk_end(index, first))
 		route.items_needed = first->first_item + (range.to_id - first->first_id);
 	trf_convoy_begin(&replay->convoy, route);
@@ -241,7 +244,7 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 		return true;
 	}
 
-	/* Unwinding and signals are seen. A stack that is found again enters in mid-call. */
+	/* Unwinding and signals count as seen, unlike frames that turn up after a gap. */
 	size_t entered = replay->stack.count - step->kept;
 	bool enters = move == TRF_MOVE_INTERRUPT || TRF_MOVE_DEPTH(move) > 0 ||
 		      owners[transfer->target].is_entry;

@@ -29,13 +29,13 @@ struct trf_replay_step {
 	struct trf_item item;
 
 	/*
-	 * The stack is as it was up to kept frames, apart from which inlined copy the last one is
-	 * in.
+	 * So many of the outermost frames are unchanged, though the last of them may now be in
+	 * another inlined copy.
 	 */
 	size_t kept;
 	enum trf_move move;
 	bool is_seen; /* An instruction made the move, rather than a gap or a switch of stacks. */
-	uint32_t left_stint; /* If it is a switch, which keeps no frame; else 0. */
+	uint32_t left_stint; /* The stint that a switch of stacks has ended, or 0. */
 };
 
 /* Transfers in a row that need only trf_replay_follow(). */

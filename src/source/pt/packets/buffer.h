@@ -1,6 +1,6 @@
 /*
- * An unbroken stretch of PT bytes from one buffer, and who ran while it was written. perf.data
- * stores it in parts, which may part in mid-packet.
+ * An unbroken stretch of PT bytes, and who ran while it was written. perf.data stores it in
+ * parts, and a packet may straddle two of them.
  */
 #ifndef TRF_SOURCE_PT_PACKETS_BUFFER_H
 #define TRF_SOURCE_PT_PACKETS_BUFFER_H
@@ -34,11 +34,11 @@ static inline uint64_t trf_pt_buffer_end(const struct trf_pt_buffer *buffer)
 	return TRF_LAST(&buffer->parts)->offset + TRF_LAST(&buffer->parts)->size;
 }
 
-/* A range of the stream: in place if one part holds it, or else copied to @p spare. */
+/* Some bytes of the buffer: in place if one part holds it, or else copied to @p spare. */
 const uint8_t *trf_pt_buffer_bytes(const struct trf_pt_buffer *buffer, uint64_t offset, size_t size,
 				   uint8_t *spare);
 
-/* The packet at @p offset, which is before the stream's end. */
+/* The packet at @p offset, which is before the buffer's end. */
 struct trf_pt_packet trf_pt_buffer_packet(const struct trf_pt_buffer *buffer,
 					  struct trf_pt_packet_state *state, uint64_t offset);
 

@@ -30,7 +30,7 @@ bool trf_pt_bulk_available(void)
 	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
 }
 
-/* AMD's was microcode before Zen 3. */
+/* AMD's pext was slow microcode before Zen 3. */
 static bool has_fast_pext(void)
 {
 	return !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");

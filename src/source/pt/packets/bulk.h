@@ -4,7 +4,7 @@
 
 #include "source/pt/packets/scan.h"
 
-/* Bytes that must be writable past the last bit; stops, past one for every three bytes. */
+/* A bulk scan writes ahead: so many bytes past the last bit, and so many stops past the last. */
 enum { TRF_PT_BITS_MARGIN = 16, TRF_PT_STOPS_MARGIN = 8 };
 
 struct trf_bit_writer {
@@ -32,7 +32,7 @@ struct trf_pt_bulk {
 	struct trf_pt_packet_state packets;
 	struct trf_pt_clock clock;
 	uint64_t deadline;    /* An MTC that reaches it is left to the caller. */
-	bool stops_at_timing; /* All MTC and CYC are. Otherwise CYC is skipped. */
+	bool stops_at_timing; /* So is every MTC and CYC. Otherwise CYC is skipped. */
 };
 
 /* Whether this CPU has the instructions for trf_pt_bulk_scan(). */

@@ -2,7 +2,7 @@
 
 enum {
 	SAMPLE_SIZE = 1 << 17,
-	MAX_STREAMS = 16,
+	MAX_BUFFERS = 16,
 	PERIODS = 16,
 	RATIO_UNIT = 24 * 1024, /* Exact for the ratios of 19.2, 24, 25 and 38.4 MHz crystals. */
 	/* TMA holds 16 bits of a clock that is at least 16 times slower than the TSC. */
@@ -67,13 +67,13 @@ static void sample(struct evidence *seen, const struct trf_pt_buffer *buffer)
 	}
 }
 
-void trf_pt_calibrate(struct trf_pt_config *config, const struct trf_pt_buffer *streams,
+void trf_pt_calibrate(struct trf_pt_config *config, const struct trf_pt_buffer *buffers,
 		      size_t count, double tsc_hz)
 {
 	struct evidence seen = {.periods = (1U << PERIODS) - 1};
 
-	for (size_t i = 0; i < TRF_MIN(count, MAX_STREAMS); i++)
-		sample(&seen, &streams[i]);
+	for (size_t i = 0; i < TRF_MIN(count, MAX_BUFFERS); i++)
+		sample(&seen, &buffers[i]);
 	if (seen.has_cyc && !config->nominal_ratio)
 		config->nominal_ratio = (unsigned)TRF_MIN(tsc_hz / TRF_PT_BUS_HZ + 0.5, UINT8_MAX);
 

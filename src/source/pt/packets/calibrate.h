@@ -5,10 +5,10 @@
 #include "source/pt/packets/buffer.h"
 
 /*
- * Fills in the clock settings that @p config lacks, where the start of the streams leaves only one
+ * Fills in the clock settings that @p config lacks, where the start of the buffers leaves only one
  * answer. @p tsc_hz is 0 if unknown.
  */
-void trf_pt_calibrate(struct trf_pt_config *config, const struct trf_pt_buffer *streams,
+void trf_pt_calibrate(struct trf_pt_config *config, const struct trf_pt_buffer *buffers,
 		      size_t count, double tsc_hz);
 
 #endif

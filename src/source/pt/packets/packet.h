@@ -8,7 +8,7 @@
 
 enum { TRF_PT_PSB_SIZE = 16 };
 
-/* Each comment says what is in payload; extra. */
+/* Each comment says what is in the packet's payload, and after a semicolon, in its extra. */
 enum trf_pt_packet_type {
 	TRF_PT_BAD,
 	TRF_PT_CUT, /* The bytes end inside the packet. */

@@ -198,7 +198,7 @@ static void take_rare(struct scanner *scanner, const struct trf_pt_packet *packe
 		scanner->bulk.packets.last_ip = 0;
 		scanner->fup_is_claimed = true;
 		break;
-	/* Once it has its instruction, that one cannot be taken for the end of tracing. */
+	/* Binding PIP to its mov to CR3 keeps a later TIP.PGD from being bound to that mov. */
 	case TRF_PT_PIP:
 		if (scanner->is_on && !scanner->has_from)
 			add_bare_event(scanner, (struct trf_pt_event){.kind = TRF_PT_EVENT_WAYPOINT,
@@ -334,7 +334,7 @@ static void take_header(struct scanner *scanner, const struct trf_pt_checkpoint 
 		skip_damage(scanner, TRF_GAP_UNEXPECTED_PACKET, scanner->segment.offset);
 }
 
-/* Everyone who ran before the buffer goes on has lost something. */
+/* Each thread that ran before the buffer goes on gets a gap. */
 static void add_loss(struct scanner *scanner)
 {
 	uint64_t offset = scanner->segment.offset + scanner->segment.size;

@@ -15,7 +15,7 @@
 enum { TRF_PT_SEGMENT_SIZE_LIMIT = 256 << 20 };
 
 enum trf_pt_event_kind {
-	TRF_PT_EVENT_CONTEXT, /* code is unused; value is the execution, and to the coarse time. */
+	TRF_PT_EVENT_CONTEXT, /* value is the execution, and to is the coarse time. */
 	TRF_PT_EVENT_READING, /* Only a clock reading. */
 	TRF_PT_EVENT_MODE,    /* Only a new mode for the targets after it. */
 	TRF_PT_EVENT_SYNC,
@@ -24,7 +24,7 @@ enum trf_pt_event_kind {
 	TRF_PT_EVENT_INTERRUPT,
 	TRF_PT_EVENT_WAYPOINT, /* The code passed this address. */
 	TRF_PT_EVENT_NOTE,     /* code is an enum trf_event, which leaves the flow alone. */
-	TRF_PT_EVENT_HINT,     /* Its bytes are those of the hints from value up to to. */
+	TRF_PT_EVENT_HINT,     /* value and to bound its bytes among the hints. */
 	TRF_PT_EVENT_GAP,      /* code is an enum trf_gap. */
 	TRF_PT_EVENT_END,      /* code is true if the next PSB says that tracing is off. */
 };

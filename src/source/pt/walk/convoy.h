@@ -34,7 +34,9 @@ struct trf_convoy {
 
 void trf_convoy_begin(struct trf_convoy *convoy, struct trf_route route);
 
-/* The caller's until the next call. NULL at the end, and on failure. */
+/*
+ * The next walk, which the caller may change until the next call. NULL at the end, or on failure.
+ */
 struct trf_walk *trf_convoy_next(struct trf_convoy *convoy);
 void trf_convoy_free(struct trf_convoy *convoy);
 

@@ -35,8 +35,10 @@ static inline uint64_t trf_span_size(struct trf_pt_span span)
 	       (span.from ? span.from->checkpoint.header.size : 0);
 }
 
-/* Walkers on any thread add to it. Once it is sorted, it is only read. Set the lock in a zeroed
- * one. */
+/*
+ * Walkers on any thread add to it. Once it is sorted, it is only read. Set the lock in a zeroed
+ * one.
+ */
 struct trf_resume_points {
 	pthread_mutex_t lock;
 	TRF_VECTOR(struct trf_resume_point *) all;

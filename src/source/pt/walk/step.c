@@ -104,7 +104,8 @@ struct composition {
 };
 
 /*
- * A step holds one open call, so it can pass through a leaf function. False if @p part won't fit.
+ * Adds the step of one run to @p whole, or is false if it does not fit. A step has room for one
+ * open call, so it can pass through a leaf function.
  */
 static bool append(struct composition *whole, trf_step part)
 {
@@ -208,8 +209,7 @@ bool trf_step_table_init(struct trf_step_table *table, struct trf_functions *fun
 	struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
 
 	table->key_bits = trf_key_bits(grain != TRF_BY_BRANCH);
-	/* Where address space is rationed, settle for less, and leave room for tallies and layouts.
-	 */
+	/* Under a limit on address space, take a quarter of it at most. */
 	getrlimit(RLIMIT_AS, &limit);
 	for (uint32_t runs =
 		     TRF_MIN(TRF_MAX(limit.rlim_cur / 4 / steps_size(table, 1), MIN_RUN_CAPACITY),

@@ -19,7 +19,8 @@ static inline unsigned trf_key_bits(bool is_by_function)
 }
 
 /*
- * A run's slots. Some keys are common everywhere; with even rows they would share few cache sets.
+ * A run has a slot for each key, and one spare. A few keys are common in all runs, and with rows of
+ * a power of two, their slots would crowd into a few cache sets.
  */
 static inline size_t trf_row_size(unsigned key_bits)
 {
@@ -61,7 +62,7 @@ static inline unsigned trf_step_instructions(trf_step step)
 	return step >> 56;
 }
 
-/* A call that ends its image returns to another, which only an address space can find. */
+/* A call at the very end of an image returns into the next, which only a layout can tell. */
 static inline bool trf_step_lacks_link(trf_step step)
 {
 	enum trf_move move = trf_step_move(step);
@@ -69,7 +70,7 @@ static inline bool trf_step_lacks_link(trf_step step)
 	return (TRF_MOVE_DEPTH(move) > 0 || move == TRF_MOVE_THUNK_CALL) && !trf_step_link(step);
 }
 
-/* A lane's four places in memory, or how far a step moves them. */
+/* A lane's position, stop, top and log as one vector, or how far a step moves each of them. */
 typedef int64_t trf_places __attribute__((vector_size(32), aligned(8), may_alias));
 
 /* What a step's first byte means, as masks and amounts, so that taking one needs no branch. */
@@ -114,7 +115,7 @@ struct trf_lane {
 	int32_t available;
 };
 
-/* The next bits. Those past the next stop read as 0, which is how a return knows to take a TIP. */
+/* The next TNT bits. Those past the next stop read as 0, which tells a return to take a TIP. */
 static inline unsigned trf_lane_key(const struct trf_lane *lane, int32_t available,
 				    unsigned key_bits)
 {
@@ -129,8 +130,8 @@ static inline unsigned trf_lane_key(const struct trf_lane *lane, int32_t availab
 }
 
 /*
- * False, with nothing changed, if the packets do not fit the step, if its next run is unknown, or
- * if it pops an unknown call. The stack and the log must have room for one more.
+ * Takes a step. False, with nothing changed, if the packets do not fit the step, if its next run is
+ * unknown, or if it pops an unknown call. The stack and the log must have room for one more.
  */
 static inline __attribute__((always_inline)) bool
 trf_lane_take(struct trf_lane *lane, trf_step step, int32_t available, bool logs)
@@ -155,7 +156,7 @@ trf_lane_take(struct trf_lane *lane, trf_step step, int32_t available, bool logs
 	return true;
 }
 
-/* Whether a run's last instruction is explained by no packet. */
+/* Whether a run is left with no TNT bit and no TIP. */
 static inline bool trf_run_is_direct(const struct trf_run *run)
 {
 	return run->flow == TRF_X86_PLAIN || run->flow == TRF_X86_JUMP ||

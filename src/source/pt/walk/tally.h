@@ -34,7 +34,7 @@ bool trf_tally_init(struct trf_tally *tally, const struct trf_step_table *table,
 void trf_tally_free(struct trf_tally *tally);
 
 /*
- * Adds @p part, which is then only to be freed. Of @p whole, only the choice need be set at first.
+ * Adds @p part to @p whole, which may be zeroed but for its choice. @p part can then only be freed.
  */
 bool trf_tally_merge(struct trf_tally *whole, struct trf_tally *part, struct trf_step_table *table);
 

@@ -148,7 +148,10 @@ static bool is_in_silent_loop(struct trf_walker *walker, bool *calls)
 	return false;
 }
 
-/* The place stays known, and so does the stack, but for the calls that a recursion has added. */
+/*
+ * Marks a gap if @p event struck in a loop that makes no packets, so that its rounds are unknown.
+ * The place stays known, and so does the stack, but for the calls that a recursion has added.
+ */
 static void mark_uncounted_rounds(struct trf_walker *walker, const struct trf_pt_event *event)
 {
 	bool is_asynchronous = event->kind == TRF_PT_EVENT_DISABLE ||
@@ -300,7 +303,7 @@ static void lose_code(struct trf_walker *walker)
 	trf_walker_lose(walker, gap, address, address);
 }
 
-/* Brent's method, over the direct branches since the last packet. */
+/* Finds an endless loop among the direct branches since the last packet, by Brent's method. */
 static void watch_for_loop(struct trf_walker *walker)
 {
 	const struct trf_lane *lane = &walker->lane;
@@ -328,7 +331,7 @@ static void restart_loop_watch(struct trf_walker *walker)
 	walker->loop.branches = 0;
 }
 
-/* Settles what the fast loop leaves open about the TIP that a step needs. */
+/* Lets a step take a TIP that the fast loop refuses: one that is deferred, or that has no code. */
 static void prepare_target(struct trf_walker *walker, const struct trf_effect *effect)
 {
 	int32_t available = trf_walker_available(walker);

@@ -163,7 +163,7 @@ static bool is_about_to_enable(const struct trf_walker *walker)
 	return event->kind == TRF_PT_EVENT_ENABLE;
 }
 
-/* An event that names an instruction gives the place back, if tracing went on after it. */
+/* A lost walker finds its place again at an event that has an address, if tracing is on there. */
 static bool resume_for_event(struct trf_walker *walker)
 {
 	const struct trf_pt_event *event = walker->event;
@@ -173,7 +173,7 @@ static bool resume_for_event(struct trf_walker *walker)
 	    (event->binding != TRF_BIND_BEFORE && event->binding != TRF_BIND_AFTER) ||
 	    walker->segment.buffer->config->no_branches || is_about_to_enable(walker))
 		return false;
-	/* After an overflow the address is the CPU's own word, so missing code there is news. */
+	/* The address after an overflow can be trusted, so missing code there is worth a gap. */
 	bool follows_overflow =
 		event[-1].kind == TRF_PT_EVENT_GAP && event[-1].code == TRF_GAP_OVERFLOW;
 	if (!follows_overflow &&

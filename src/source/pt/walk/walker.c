@@ -170,7 +170,7 @@ void trf_walker_take_hint(struct trf_walker *walker, const struct trf_pt_event *
 	if (hints->all.count == known)
 		return;
 
-	/* Tracing began with a transfer, so there is one. */
+	/* The start of tracing was logged, so the log is not empty. */
 	const struct trf_transfer *last = walker->lane.log - 1;
 	if (event->binding == TRF_BIND_CALL || last->cost != walker->lane.instructions ||
 	    trf_how_move(last->how) == TRF_MOVE_HINTED)
@@ -200,7 +200,10 @@ uint32_t trf_walker_run_at(struct trf_walker *walker, uint64_t address, enum trf
 	return run ? run : TRF_RUN_NOWHERE;
 }
 
-/* Up to the next event, which may change the mode or the mappings. No code leaves run 0. */
+/*
+ * Finds the runs of the targets up to the next event, which may change the mode or the mappings. A
+ * target that has no code gets TRF_NO_RUN, which sends the fast loop to the careful walker.
+ */
 void trf_walker_resolve_targets(struct trf_walker *walker, enum trf_x86_mode mode)
 {
 	struct trf_pt_stop *stops = walker->scanned.stops.items;
@@ -231,7 +234,8 @@ static uint32_t tag_of(struct trf_target_cache *cache, struct trf_layout layout)
 		if (cache->last_tag > UINT32_MAX - 8)
 			memset(cache, 0, sizeof(*cache));
 		cache->contexts[slot].layout = layout;
-		cache->contexts[slot].tag = cache->last_tag += 4; /* The mode goes below it. */
+		/* The lowest two bits are left for the mode. */
+		cache->contexts[slot].tag = cache->last_tag += 4;
 	}
 	return cache->contexts[slot].tag;
 }

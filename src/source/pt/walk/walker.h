@@ -27,8 +27,10 @@ struct trf_target_cache {
 
 typedef TRF_VECTOR(struct trf_item) trf_items;
 
-/* Set table, cache, and perhaps tally and points, in a zeroed one; it can then walk any number of
- * segments. */
+/*
+ * Set table, cache, and perhaps tally and points, in a zeroed one; it can then walk any number of
+ * segments.
+ */
 struct trf_walker {
 	struct trf_lane lane;
 	struct trf_step_table *table;
@@ -47,12 +49,13 @@ struct trf_walker {
 	const struct trf_execution *execution;
 	struct trf_layout layout;
 	uint32_t layout_tag;
-	const struct trf_mapping *mapping; /* The last one asked about. */
+	const struct trf_mapping *mapping; /* The last that an address was looked up in. */
 	uint64_t nowhere;		   /* The address that TRF_RUN_NOWHERE stands for. */
 	uint64_t marked_items, last_tick, instructions_at_start;
 	const struct trf_pt_event *resumed_for;
 	uint32_t last_point; /* Its offset in the segment. */
 
+	/* For finding endless loops: the packet that the walk stands at, and a run seen since. */
 	struct {
 		const struct trf_pt_stop *stop;
 		int32_t position;
@@ -65,8 +68,10 @@ struct trf_walker {
 bool trf_walker_start(struct trf_walker *walker, struct trf_pt_segment segment, unsigned scan_flags,
 		      struct trf_walk *walk);
 
-/* The same for a span. Items and instructions count from the segment's start, transfers from the
- * span's. */
+/*
+ * The same for a span. Items and instructions count from the segment's start, transfers from the
+ * span's.
+ */
 bool trf_walker_start_span(struct trf_walker *walker, struct trf_pt_span span, unsigned scan_flags,
 			   struct trf_walk *walk);
 
