@@ -54,9 +54,12 @@ struct trf_item_reader {
 				const struct trf_pt_segment *segment, uint64_t from, uint64_t to,
 				const struct trf_item **items);
 
-	/* The segment's events and clock readings, until the next call. NULL if memory ran out. */
+	/*
+	 * The events and clock readings of at least the chunk that holds the segment's @p item.
+	 * They last until the next call. NULL if memory ran out.
+	 */
 	const struct trf_walk *(*survey)(struct trf_item_reader *reader,
-					 const struct trf_pt_segment *segment);
+					 const struct trf_pt_segment *segment, uint64_t item);
 	void (*close)(struct trf_item_reader *reader);
 };
 

@@ -131,9 +131,12 @@ class SharedSegments(Shapes):
 
     def views(self, packets, switches):
         trace = self.bundle(cpus={0: (packets, switches)})
-        self.assertNotIn("error", run("dump", trace, "-a", "-j", *self.CLOCK).stdout)
-        return [run(*words, trace, *self.CLOCK).stdout for words in (
-            ["calls", "--events"], ["calls", "--from", "1500ns"], ["export", "--format", "chrome", "-o", "-"])]
+        items = [run("dump", trace, "--all-threads", "-a", "-e", "-t", "-j", *self.CLOCK, *way).stdout
+                 for way in ([], ["-f"])]
+        self.assertNotIn("error", items[0])
+        return items + [run(*words, trace, *self.CLOCK).stdout for words in (
+            ["calls", "--events"], ["calls", "--from", "1500ns"], ["export", "--format", "chrome", "-o", "-"],
+            ["stack", "--all-threads"])]
 
     def test_resuming_changes_no_call_id_or_time(self):
         for seed in range(8):

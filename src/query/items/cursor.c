@@ -96,7 +96,7 @@ enum trf_status trf_cursor_skip_instructions(struct trf_cursor *cursor)
 			break;
 
 		const struct trf_walk *survey =
-			cursor->reader->survey(cursor->reader, &chunk->segment);
+			cursor->reader->survey(cursor->reader, &chunk->segment, chunk->first_item);
 		if (!survey)
 			return TRF_ERROR_MEMORY;
 

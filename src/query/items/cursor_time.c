@@ -15,7 +15,7 @@ enum trf_status trf_cursor_time_of(struct trf_cursor *cursor, uint64_t id, doubl
 	if (!trace->timebase.multiplier)
 		return TRF_ERROR_UNAVAILABLE;
 	if (chunk->segment.buffer &&
-	    !(survey = cursor->reader->survey(cursor->reader, &chunk->segment)))
+	    !(survey = cursor->reader->survey(cursor->reader, &chunk->segment, chunk->first_item)))
 		return TRF_ERROR_MEMORY;
 
 	uint64_t tsc = trf_index_time(index, chunk, survey, id);

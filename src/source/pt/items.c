@@ -6,12 +6,52 @@
 
 struct reader {
 	struct trf_item_reader public;
-	unsigned scan_flags;
+	struct trf_pt *pt;
+	struct trf_pt_span listed, surveyed;
 	struct trf_walker walker, surveyor;
 	struct trf_walk walk, survey;
 	trf_items listing; /* The walker's latest items. */
 	struct trf_target_cache cache;
 };
+
+/* Two segments may share a key. The second then finds no point of its own, and is walked whole. */
+static uint64_t key_of(struct trf_pt_segment segment)
+{
+	return trf_hash((uintptr_t)segment.buffer) + segment.offset;
+}
+
+/* All of the segment, unless an earlier survey has left points in it. */
+static struct trf_pt_span span_around(struct trf_pt *pt, struct trf_pt_segment segment,
+				      uint64_t item)
+{
+	struct trf_pt_span span = {.segment = segment};
+
+	pthread_mutex_lock(&pt->surveyed.lock);
+	uint32_t known = trf_map_get(&pt->surveyed.by_segment, key_of(segment));
+	if (known)
+		span = trf_span_around(pt->surveyed.all.items[known - 1], segment, item);
+	pthread_mutex_unlock(&pt->surveyed.lock);
+	return span;
+}
+
+/* Points only save time, so they are dropped if memory runs out. */
+static void keep_points(struct trf_pt *pt, const struct trf_walker *surveyor)
+{
+	struct trf_resume_points *points = surveyor->points;
+	uint64_t key = key_of(surveyor->segment);
+
+	pthread_mutex_lock(&pt->surveyed.lock);
+	bool is_kept = !surveyor->failed && points->all.count &&
+		       !trf_map_get(&pt->surveyed.by_segment, key) &&
+		       TRF_PUSH(&pt->surveyed.all, points);
+	if (is_kept)
+		(void)trf_map_set(&pt->surveyed.by_segment, key, pt->surveyed.all.count);
+	pthread_mutex_unlock(&pt->surveyed.lock);
+	if (!is_kept) {
+		trf_resume_points_free(points);
+		free(points);
+	}
+}
 
 /* The fast walker skips to the first item that is wanted, and the careful one lists from there. */
 static enum trf_status list(struct trf_item_reader *public, const struct trf_pt_segment *segment,
@@ -21,7 +61,8 @@ static enum trf_status list(struct trf_item_reader *public, const struct trf_pt_
 	struct trf_walker *walker = &reader->walker;
 	trf_items *listing = &reader->listing;
 	uint64_t walked = trf_walker_items(walker);
-	bool goes_on = trf_is_same_segment(walker->segment, *segment) && !walker->failed &&
+	struct trf_pt_span span = span_around(reader->pt, *segment, from);
+	bool goes_on = trf_is_same_span(reader->listed, span) && !walker->failed &&
 		       from >= walked - listing->count;
 
 	if (goes_on && from < walked) {
@@ -31,8 +72,9 @@ static enum trf_status list(struct trf_item_reader *public, const struct trf_pt_
 	} else {
 		listing->count = 0;
 		walker->listing = NULL;
+		reader->listed = span;
 		if (!goes_on &&
-		    !trf_walker_start(walker, *segment, reader->scan_flags, &reader->walk))
+		    !trf_walker_start_span(walker, span, reader->pt->scan_flags, &reader->walk))
 			return TRF_ERROR_MEMORY;
 		trf_lanes_skip(walker, from);
 	}
@@ -48,19 +90,34 @@ static enum trf_status list(struct trf_item_reader *public, const struct trf_pt_
 	return TRF_OK;
 }
 
-static const struct trf_walk *survey(struct trf_item_reader *public,
-				     const struct trf_pt_segment *segment)
+/* The first survey of a segment walks all of it, and leaves points for the other threads' cursors.
+ */
+static void walk_timed(struct reader *reader, struct trf_pt_span span)
 {
-	struct reader *reader = (struct reader *)public;
 	struct trf_walker *surveyor = &reader->surveyor;
 
-	if (!trf_is_same_segment(surveyor->segment, *segment) || surveyor->failed) {
-		if (trf_walker_start(surveyor, *segment, reader->scan_flags | TRF_SCAN_TIMED,
-				     &reader->survey))
-			trf_lanes_skip(surveyor, UINT64_MAX);
-		trf_walk_settle_readings(&reader->survey);
-	}
-	return surveyor->failed ? NULL : &reader->survey;
+	surveyor->points = span.from || span.until ? NULL : calloc(1, sizeof(*surveyor->points));
+	if (surveyor->points)
+		surveyor->points->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	if (trf_walker_start_span(surveyor, span, reader->pt->scan_flags | TRF_SCAN_TIMED,
+				  &reader->survey))
+		trf_lanes_skip(surveyor, UINT64_MAX);
+	trf_walk_settle_readings(&reader->survey);
+	if (surveyor->points)
+		keep_points(reader->pt, surveyor);
+	reader->surveyed = span;
+}
+
+static const struct trf_walk *survey(struct trf_item_reader *public,
+				     const struct trf_pt_segment *segment, uint64_t item)
+{
+	struct reader *reader = (struct reader *)public;
+	struct trf_pt_span last = reader->surveyed;
+
+	if (reader->surveyor.failed || !trf_is_same_segment(last.segment, *segment) ||
+	    (last.from && item < last.from->items) || (last.until && item >= last.until->items))
+		walk_timed(reader, span_around(reader->pt, *segment, item));
+	return reader->surveyor.failed ? NULL : &reader->survey;
 }
 
 static void close_reader(struct trf_item_reader *public)
@@ -82,8 +139,8 @@ struct trf_item_reader *trf_pt_open_items(void *pt)
 	if (!reader)
 		return NULL;
 	reader->public = (struct trf_item_reader){list, survey, close_reader};
-	reader->scan_flags = ((struct trf_pt *)pt)->scan_flags;
-	reader->walker.table = reader->surveyor.table = ((struct trf_pt *)pt)->indexed_with;
+	reader->pt = pt;
+	reader->walker.table = reader->surveyor.table = reader->pt->indexed_with;
 	reader->walker.cache = reader->surveyor.cache = &reader->cache;
 	return &reader->public;
 }

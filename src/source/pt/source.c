@@ -20,6 +20,12 @@ static void free_pt(void *state)
 	TRF_EACH(block, &pt->blocks)
 		free(*block);
 	free(pt->blocks.items);
+	TRF_EACH(points, &pt->surveyed.all) {
+		trf_resume_points_free(*points);
+		free(*points);
+	}
+	free(pt->surveyed.all.items);
+	trf_map_free(&pt->surveyed.by_segment);
 	free(pt);
 }
 

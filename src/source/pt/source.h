@@ -3,6 +3,7 @@
 #define TRF_SOURCE_PT_SOURCE_H
 
 #include "recording/trace.h"
+#include "source/pt/walk/resume.h"
 #include "source/pt/walk/step.h"
 
 struct trf_pt {
@@ -15,6 +16,13 @@ struct trf_pt {
 	pthread_mutex_t tables_lock;
 	struct trf_step_table tables[TRF_GRAINS];
 	struct trf_step_table *indexed_with;
+
+	/* The resume points that cursors have found, for indexed_with: a set for each segment. */
+	struct {
+		pthread_mutex_t lock;
+		struct trf_map by_segment;
+		TRF_VECTOR(struct trf_resume_points *) all;
+	} surveyed;
 };
 
 /* Gives the trace an empty source of PT, as trace->pt. False if memory ran out. */
