@@ -38,7 +38,7 @@ struct trf_stacks {
 
 	uint32_t top; /* The root before any code has run. */
 	bool is_lost;
-	bool lost_only_calls;	  /* So the stack is still there, under any number of frames. */
+	bool lost_only_calls;	  /* The old stack is still there, under any number of frames. */
 	uint32_t recursion_label; /* The latest that stands for such frames. */
 	uint32_t expected;	  /* Where the code should go on, while it is stopped. */
 	uint64_t stopped_at;
@@ -58,12 +58,13 @@ struct trf_stacks {
 		uint32_t parked, placed, stint;
 	} scheduled;
 
-	bool has_hints;	 /* So a transfer with none follows the plain rules. */
+	bool has_hints;	 /* If so, a transfer with no hint is never a longjmp or a switch. */
 	trf_slots slots; /* Of the frames that hints have listed, outermost first. */
 	uint64_t goroutine;
 
-	bool is_waiting; /* At a resumption, for the other threads to catch up. */
-	uint64_t waits_from_tsc, patience;
+	bool is_waiting;	 /* At a resumption, for the other threads to catch up. */
+	uint64_t waits_from_tsc; /* The earliest that the resumption may have been. */
+	uint64_t patience;	 /* How many ticks past its time the others must come. */
 
 	const struct trf_piece *ahead; /* Those that follow the ending at hand, in its batch. */
 	size_t ahead_count;
@@ -72,8 +73,9 @@ struct trf_stacks {
 struct trf_process_stacks {
 	TRF_VECTOR(uint32_t) threads;
 	uint32_t switchers; /* How many of them have switched stacks so far. */
-	bool is_whole; /* The trace has all of its run, so each stack is left before it is resumed.
-			*/
+
+	/* The trace has all of its run, so each stack is left before it is resumed. */
+	bool is_whole;
 	bool is_disordered; /* Its threads' clocks have been seen to disagree. */
 };
 
