@@ -75,4 +75,15 @@ TRF_API enum trf_status trf_navigator_neighbour(struct trf_navigator *navigator,
 						const struct trf_call *call, bool forwards,
 						struct trf_call *found, struct trf_error *error);
 
+/**
+ * Follows a coroutine or goroutine over a TRF_EDGE_SWITCH of @p call, to any thread: forwards, to
+ * the first item that runs on its stack again; backwards, to the last that ran on it before. The
+ * call goes on there at the same depth, unless the switch ended it, as recovering from a panic
+ * does.
+ */
+TRF_API enum trf_status trf_navigator_follow_switch(struct trf_navigator *navigator,
+						    const struct trf_call *call, bool forwards,
+						    struct trf_thread **thread, uint64_t *id,
+						    struct trf_error *error);
+
 #endif

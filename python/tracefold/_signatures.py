@@ -78,6 +78,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "navigator_caller": (STATUS, P, P, P, P),
     "navigator_callee": (STATUS, P, P, c_uint64, c_bool, P, P),
     "navigator_neighbour": (STATUS, P, P, c_bool, P, P),
+    "navigator_follow_switch": (STATUS, P, P, c_bool, P, P, P),
     # calls.h
     "calls_open": (STATUS, P, P, P, P),
     "calls_close": (None, P),

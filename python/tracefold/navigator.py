@@ -1,12 +1,16 @@
 """Moving among a thread's calls."""
 from collections.abc import Iterator
-from ctypes import byref, c_uint32, c_uint64
+from ctypes import byref, c_uint32, c_uint64, c_void_p
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _structs as structs
 from ._handle import Handle
 from ._library import NoItemError, call, fitting, library, text
+
+if TYPE_CHECKING:
+    from .thread import Thread
+    from .trace import Trace
 
 
 class Edge(IntEnum):
@@ -44,13 +48,20 @@ def taken(found: structs.call) -> Call:
 class Navigator(Handle):
     """From Thread.navigator(). A step gives None where there is no such call."""
 
+    def __init__(self, trace: "Trace", thread: int, options: structs.navigator_options) -> None:
+        super().__init__(library.trf_navigator_close, trace, library.trf_navigator_open, thread, byref(options))
+        self._trace = trace
+
+    def _finds(self, function: Any, *arguments: Any) -> bool:
+        try:
+            call(function, self._address, *arguments)
+        except NoItemError:
+            return False
+        return True
+
     def _step(self, function: Any, *arguments: Any) -> Call | None:
         found = structs.call()
-        try:
-            call(function, self._address, *arguments, byref(found))
-        except NoItemError:
-            return None
-        return taken(found)
+        return taken(found) if self._finds(function, *arguments, byref(found)) else None
 
     def call_at(self, id: int) -> Call | None:
         """The innermost call that holds the item."""
@@ -73,3 +84,10 @@ class Navigator(Handle):
 
     def previous(self, call: Call) -> Call | None:
         return self._step(library.trf_navigator_neighbour, given(call), False)
+
+    def follow_switch(self, call: Call, *, forwards: bool = True) -> "tuple[Thread, int] | None":
+        """The thread and item at which a suspended call's stack runs next, or at which it last ran before."""
+        address, id = c_void_p(), c_uint64()
+        if not self._finds(library.trf_navigator_follow_switch, given(call), forwards, byref(address), byref(id)):
+            return None
+        return next(thread for thread in self._trace.threads if thread._address == address.value), id.value

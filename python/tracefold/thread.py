@@ -69,8 +69,7 @@ class Thread:
 
     def navigator(self, *, inlines: bool = False, monitor: Monitor | None = None) -> Navigator:
         options = structs.navigator_options(inlines=inlines)
-        return self._trace._run(monitor, options, lambda: Navigator(
-            library.trf_navigator_close, self._trace, library.trf_navigator_open, self._address, byref(options)))
+        return self._trace._run(monitor, options, lambda: Navigator(self._trace, self._address, options))
 
     def program(self, id: int | None = None) -> Program:
         """Its mappings, bytes and symbols as of an item, by default the last."""

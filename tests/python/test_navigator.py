@@ -3,7 +3,7 @@ import bisect
 import os
 import random
 from collections import defaultdict
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import tracefold
@@ -110,6 +110,30 @@ class Navigation(StacksCase):
             _, trace = self.record(source, flags, SMALL_CHUNKS)
             self.assertIn(Edge.SWITCH, self.check(trace))
             self.check(as_from_a_cpu(trace))
+
+    def test_a_coroutine_is_followed_from_thread_to_thread(self):
+        _, path = self.record("requests.c", ["-O2", "-pthread"], SMALL_CHUNKS)
+        with tracefold.open(path) as trace:
+            stints = defaultdict(list)  # By strand: when each began, its thread, and its first and last items.
+            for thread in trace.threads:
+                switches = [event for event in thread.calls() if event.kind == CallKind.SWITCH]
+                for event, end in zip(switches, [event.id for event in switches[1:]] + [thread.stats().items]):
+                    if event.value:
+                        stints[event.value].append((event.ticks, thread.tid, event.id, end - 1))
+            navigators = {thread.tid: thread.navigator() for thread in trace.threads}
+
+            def follow(tid, id, forwards):
+                call = navigators[tid].call_at(id)
+                while caller := navigators[tid].caller(call):
+                    call = caller
+                found = navigators[tid].follow_switch(call, forwards=forwards)
+                return found and (found[0].tid, found[1])
+            pairs = [pair for strand in stints.values() for pair in pairwise(sorted(strand))]
+            self.assertTrue(any(before[1] != after[1] for before, after in pairs))
+            for (_, tid, _, last), (_, next_tid, first, _) in random.Random(1).sample(pairs, min(len(pairs), 100)):
+                self.assertEqual(follow(tid, last, True), (next_tid, first))
+                self.assertEqual(follow(next_tid, first, False), (tid, last))
+            self.assertIsNone(follow(*max(stints[1])[1::2], True))
 
     def test_inlined_calls(self):
         _, path = self.record("inlines.c", ["-O2", "-g"], SMALL_CHUNKS)

@@ -1,6 +1,7 @@
 /* The call around an item, and the calls next to it, made from their entries and exits. */
 #include "base/options.h"
 #include "query/inspect/edges.h"
+#include "query/inspect/stints.h"
 
 struct trf_navigator {
 	struct trf_edges edges;
@@ -196,4 +197,24 @@ enum trf_status trf_navigator_neighbour(struct trf_navigator *navigator,
 					found, error)
 			 : last_within(navigator, call->depth, 0, call->start_id, found, error),
 		"the thread has no more calls at this depth that way", error);
+}
+
+enum trf_status trf_navigator_follow_switch(struct trf_navigator *navigator,
+					    const struct trf_call *call, bool forwards,
+					    struct trf_thread **thread, uint64_t *id,
+					    struct trf_error *error)
+{
+	struct trf_thread_item found;
+
+	TRF_REQUIRE(thread && id, error);
+	TRF_TRY(check_call(navigator, call, call, error));
+	if ((forwards ? call->end : call->start) != TRF_EDGE_SWITCH)
+		return trf_fail(error, TRF_ERROR_NO_ITEM,
+				"the call has no switch of stacks at that end");
+	TRF_TRY(explain(
+		trf_stint_beside(&navigator->edges, call->start_id, forwards, &found, error),
+		"the trace does not show the call's stack beyond the switch", error));
+	*thread = found.thread;
+	*id = found.id;
+	return TRF_OK;
 }
