@@ -218,9 +218,10 @@ static inline void note_pause(struct replayed_calls *calls, enum trf_move move, 
 {
 	if (__builtin_expect(move < TRF_MOVE_STOP || move > TRF_MOVE_GAP, 1))
 		return;
-	calls->pause = move == TRF_MOVE_STOP  ? TRF_FUNCTION_UNTRACED
-		       : move == TRF_MOVE_GAP ? TRF_FUNCTION_GAP
-					      : 0;
+	if (move != TRF_MOVE_STOP || calls->pause != TRF_FUNCTION_GAP)
+		calls->pause = move == TRF_MOVE_STOP  ? TRF_FUNCTION_UNTRACED
+			       : move == TRF_MOVE_GAP ? TRF_FUNCTION_GAP
+						      : 0;
 	add_pause(calls, id);
 }
 
@@ -340,6 +341,9 @@ static bool take_step(struct replayed_calls *calls, uint64_t up_to)
  */
 static void begin_range(struct replayed_calls *calls, uint64_t id)
 {
+	calls->pause = calls->replay.history->chunks.items[calls->replay.chunk].is_lost
+			       ? TRF_FUNCTION_GAP
+			       : TRF_FUNCTION_UNTRACED;
 	while (id && take_step(calls, id - 1))
 		;
 	calls->has_begun = true;
@@ -384,8 +388,7 @@ static void start(struct replayed_calls *calls)
 	calls->has_begun = range->resumes;
 	calls->has_ended = range->from_id >= range->to_id;
 	calls->ticks = calls->trace->first_tsc;
-	calls->bus_ratio = 0;
-	calls->pause = TRF_FUNCTION_UNTRACED;
+	calls->bus_ratio = calls->pause = 0;
 	/* The next range will not see the transfers after this one's last instruction. */
 	calls->end_id = range->goes_on ? UINT64_MAX : range->to_id;
 	calls->shown.count = calls->announced = 1;

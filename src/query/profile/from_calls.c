@@ -100,7 +100,8 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 			at.ticks = ticks;
 		} else if (event->kind <= TRF_CALL_EXIT ||
 			   (event->kind == TRF_CALL_PAUSE && !event->function)) {
-			if (!end_pause(state, at, ticks))
+			/* Code that never goes on has ended, not paused. */
+			if (event->id < calls->thread->index.items && !end_pause(state, at, ticks))
 				return false;
 			sums = state->sums.items;
 			at.ticks = ticks;

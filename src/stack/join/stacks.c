@@ -175,9 +175,10 @@ static void charge_pause(struct trf_stacks *stacks, uint64_t until)
 				       stacks->is_lost ? TRF_FUNCTION_GAP : TRF_FUNCTION_UNTRACED,
 				       until - stacks->stopped_at};
 
-	if (stacks->charges && stacks->charges->is_timed && stacks->top && stacks->stopped_at &&
-	    until > stacks->stopped_at)
-		charge(stacks, stacks->top, &pause, 1);
+	if (stacks->charges && stacks->charges->is_timed && stacks->stopped_in &&
+	    stacks->stopped_at && until > stacks->stopped_at)
+		charge(stacks, stacks->stopped_in, &pause, 1);
+	stacks->stopped_at = 0;
 }
 
 static void start(struct trf_stacks *stacks, struct trf_transfer transfer,
@@ -208,8 +209,10 @@ static void start(struct trf_stacks *stacks, struct trf_transfer transfer,
 
 static void stop(struct trf_stacks *stacks, struct trf_transfer ending)
 {
-	if (!stacks->is_lost && ending.cost)
+	if (!stacks->stopped_at) {
 		stacks->stopped_at = ending.cost;
+		stacks->stopped_in = stacks->top;
+	}
 	stacks->expected = ending.target;
 	if (trf_how_move(ending.how) == TRF_MOVE_GAP) {
 		stacks->lost_only_calls = !stacks->is_lost && trf_how_link(ending.how);

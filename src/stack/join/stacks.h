@@ -41,6 +41,7 @@ struct trf_stacks {
 	bool lost_only_calls;	  /* The old stack is still there, under any number of frames. */
 	uint32_t recursion_label; /* The latest that stands for such frames. */
 	uint32_t expected;	  /* Where the code should go on, while it is stopped. */
+	uint32_t stopped_in;	  /* The stack that the pause is charged to. */
 	uint64_t stopped_at;
 	struct trf_doubt doubt;
 	uint32_t thrower;    /* The stack that has just looked for the handler of an exception. */

@@ -48,7 +48,8 @@ static bool pass_lone_items(struct trf_thread_history *own, const struct trf_ind
 	while (own->chunks.count < index->chunks.count &&
 	       !index->chunks.items[own->chunks.count].segment.buffer)
 		if (!TRF_PUSH(&own->chunks, (struct trf_chunk_start){.frame = stacks->top,
-								     .stint = stacks->stint}))
+								     .stint = stacks->stint,
+								     .is_lost = stacks->is_lost}))
 			return false;
 	return true;
 }
@@ -77,6 +78,7 @@ static bool join_chunk(struct trf_thread_history *own, struct trf_stacks *stacks
 		*start = (struct trf_chunk_start){
 			.frame = stacks->top,
 			.stint = stacks->stint,
+			.is_lost = stacks->is_lost,
 			.first_transfer = walked->first_transfer,
 			.end_transfer = walked->first_transfer + end.transfers,
 			.first_outcome = own->outcomes.count,

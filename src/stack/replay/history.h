@@ -19,6 +19,7 @@ struct trf_chunk_start {
 	uint32_t frame, stint;
 	uint32_t first_transfer, end_transfer;
 	uint32_t outcome_count;
+	bool is_lost; /* It starts inside a gap. */
 	size_t first_outcome;
 };
 
