@@ -4,22 +4,15 @@
  *   cursor_times read TRACE         the instructions and their hash, in batches
  *   cursor_times count TRACE        the items, read in batches and not looked at
  */
+#include "clock.h"
+
 #include <tracefold/tracefold.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { TRIALS = 1000, BATCH = 1024, FRAMES = 256 };
-
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static int ascending(const void *left, const void *right)
 {

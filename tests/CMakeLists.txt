@@ -11,6 +11,9 @@ target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src .)
 target_compile_definitions(test_support PUBLIC TRF_TEST_BUILD_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(test_support PUBLIC libtracefold PkgConfig::CMOCKA ${IPT_LIBRARY})
 
+add_executable(side_by_side side_by_side.c)
+target_link_libraries(side_by_side PRIVATE libtracefold)
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)

@@ -1,8 +1,10 @@
-"""No result depends on the number of cores. These are also the runs that ThreadSanitizer watches."""
+"""No result depends on the number of cores, or on other queries. ThreadSanitizer watches these runs too."""
+from pathlib import Path
+
 import xray_files as xray
 from hwpmc_support import Log, Machine
 from recording import RecordingCase
-from support import folded
+from support import TRACEFOLD, folded, tool
 
 VIEWS = ["info", "top", "top --inline --metric time", "stack", "find --function compare -b -c 3",
          "account --inline --slowest 5 --json", "calls --depth 9", "calls --min-duration 50us", "dump -f -c 300000",
@@ -17,11 +19,19 @@ class Jobs(RecordingCase):
         self.assertTrue(alone.stdout == together.stdout, arguments)
         self.assertEqual(alone.stderr, together.stderr)
 
+    def side_by_side(self, path):
+        return tool(Path(TRACEFOLD).parent / "tests/side_by_side", path, **self.place).strip()
+
     def test_views_of_a_threaded_program(self):
         self.record(self.build("sorting.c"))
         self.assertGreater((self.folder / "perf.data").stat().st_size, 2**21)
         for view in VIEWS:
             self.assert_same(*view.split())
+
+    def test_many_threads_query_one_recording(self):
+        # A static program spares each query the C library's debug file.
+        self.record(self.build("sorting.c", "-static", "-DCOUNT=500"))
+        self.assertEqual(self.side_by_side("perf.data"), "13 of 13")
 
     def test_logs_and_merges(self):
         calls = [(xray.ENTER, 1, 10), (xray.ENTER, 2, 20), (xray.EXIT, 2, 50), (xray.EXIT, 1, 100)]
@@ -29,6 +39,7 @@ class Jobs(RecordingCase):
         self.assert_same("account", "log")
         self.assert_same("export", "--format", "html", "log")
         self.assert_same("merge", *["log"] * 20)
+        self.assertEqual(self.side_by_side("log"), "8 of 13")
 
     def test_samples_are_counted_on_a_second_core(self):
         machine = Machine(self.folder / "root")
@@ -36,3 +47,4 @@ class Jobs(RecordingCase):
         log = Log(machine).samples(paths).save(self.folder / "log.pmc")
         self.assert_same("export", "--format", "pprof", "--sysroot", machine.root, log)
         self.assertEqual(folded("--sysroot", machine.root, "--jobs", 2, log), paths)
+        self.assertEqual(self.side_by_side(log), "2 of 13")

@@ -2,7 +2,11 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { THREADS = 3, COUNT = 24000 };
+#ifndef COUNT
+#define COUNT 24000
+#endif
+
+enum { THREADS = 3 };
 
 static int compare(const void *left, const void *right)
 {
