@@ -39,6 +39,8 @@ class PerCpu(Shapes):
         self.assertEqual([item["cpuId"] for item in self.items(trace) if "cpuId" in item], [0, 3, 0])
         self.assertEqual(folded(trace), {"line": 4})
         self.assertEqual(folded(trace, "--cpu", 3), {"line": 1})
+        on_3 = next(item["id"] for item in self.items(trace) if item.get("cpuId") == 3)
+        self.assertEqual(folded(trace, "--tid", 100, "--cpu", 3, "--from", on_3 + 1), {"line": 1})
         self.assertEqual(len(run_json("dump", trace, "--cpu", 0)), 2)
         self.assertEqual(run("info", trace).stderr, "")
 

@@ -60,8 +60,9 @@ static enum trf_status make_pass(struct trf_search *search, struct trf_error *er
 				.watch = search->targets.has_code ? &search->targets.watch : NULL,
 				.join = join};
 
-	if (trf_filter_is_set(&search->options.filter) &&
-	    trf_trace_has_stream(trace, TRF_STREAM_ITEMS)) {
+	if (!trf_trace_has_stream(trace, TRF_STREAM_ITEMS))
+		return TRF_OK;
+	if (trf_filter_is_set(&search->options.filter)) {
 		TRF_TRY(trf_ranges_of(trace, &search->options.filter, monitor, &search->ranges,
 				      error));
 		sink.ranges = search->ranges.count ? &search->ranges : NULL;
