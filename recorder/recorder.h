@@ -2,13 +2,44 @@
 #ifndef TRF_RECORDER_RECORDER_H
 #define TRF_RECORDER_RECORDER_H
 
-#include <tracefold/status.h>
+#include <tracefold/profile.h>
 
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 enum { MIN_PSB_PERIOD = 2048, MAX_PSB_PERIOD = 64 << 20 };
+
+/* What the calls of a function mean for the recording. */
+enum watch_role { WATCH_FUNCTION, WATCH_START, WATCH_STOP, WATCH_TRIGGER, WATCH_ARGUMENTS };
+
+enum { MAX_WATCHES = 32, WATCHED_NAME_BYTES = 1024, MAX_WATCHED_ARGUMENTS = 6 };
+
+struct watched {
+	char name[WATCHED_NAME_BYTES];
+	enum watch_role role;
+	unsigned argument_count;
+};
+
+struct watched_list {
+	struct watched all[MAX_WATCHES];
+	unsigned count;
+};
+
+/* The first with that role, or NULL. */
+static inline const struct watched *find_watched(const struct watched_list *watches,
+						 enum watch_role role)
+{
+	for (unsigned i = 0; i < watches->count; i++)
+		if (watches->all[i].role == role)
+			return &watches->all[i];
+	return NULL;
+}
+
+static inline bool has_regions(const struct watched_list *watches)
+{
+	return find_watched(watches, WATCH_FUNCTION) || find_watched(watches, WATCH_START);
+}
 
 struct recording {
 	char **command;
@@ -17,6 +48,13 @@ struct recording {
 	uint64_t limit, last, instructions; /* 0 is no bound. */
 	uint64_t psb_period;		    /* A power of two. */
 	bool no_return_compression;
+	uint32_t pid; /* The process to attach to; 0 records the command. */
+
+	struct watched_list watches;
+	struct trf_point
+		slower_than; /* For the trigger: a time, or in ids, a number of instructions. */
+	uint32_t snapshots;  /* How many times it may fire. */
+
 	__attribute__((format(printf, 1, 2))) void (*say)(const char *format, ...);
 };
 
@@ -26,7 +64,6 @@ enum timing { TIMING_NORMAL, TIMING_COARSE, TIMING_CYCLES };
 struct hardware_options {
 	enum timing timing;
 	bool traces_kernel;
-	uint32_t pid; /* 0 traces the command. */
 };
 
 /* Looks for a program as the shell does. False, with errno set, if there is none. */

@@ -47,6 +47,79 @@ static const char *take_pid(void *pid, const char *value)
 	return take_u32(pid, value) || !*(uint32_t *)pid ? "a process id" : NULL;
 }
 
+static const char *take_watched(struct watched_list *list, enum watch_role role, const char *name)
+{
+	if (list->count == MAX_WATCHES)
+		return "no more than 32 names in all";
+	if (!*name || strlen(name) >= WATCHED_NAME_BYTES)
+		return "a function's name, of up to 1,023 bytes";
+	list->all[list->count].role = role;
+	memcpy(list->all[list->count++].name, name, strlen(name) + 1);
+	return NULL;
+}
+
+static const char *take_function(void *list, const char *name)
+{
+	return take_watched(list, WATCH_FUNCTION, name);
+}
+
+static const char *take_start(void *list, const char *name)
+{
+	return take_watched(list, WATCH_START, name);
+}
+
+static const char *take_stop(void *list, const char *name)
+{
+	return take_watched(list, WATCH_STOP, name);
+}
+
+static const char *take_trigger(void *list, const char *name)
+{
+	return take_watched(list, WATCH_TRIGGER, name);
+}
+
+/* Names may have colons of their own, so only digits after the last one are a count. */
+static const char *take_arguments(void *target, const char *value)
+{
+	struct watched_list *list = target;
+	const char *expected = take_watched(list, WATCH_ARGUMENTS, value);
+
+	if (expected)
+		return expected;
+
+	struct watched *watched = &list->all[list->count - 1];
+	char *colon = strrchr(watched->name, ':');
+	if (colon && !take_u32(&watched->argument_count, colon + 1))
+		*colon = 0;
+	else
+		watched->argument_count = 1;
+	return *watched->name && watched->argument_count <= MAX_WATCHED_ARGUMENTS
+		       ? NULL
+		       : "NAME, or NAME:N with N from 0 to 6";
+}
+
+static const char *take_snapshots(void *count, const char *value)
+{
+	return take_u32(count, value) || !*(uint32_t *)count ? "a number from 1 up" : NULL;
+}
+
+static const struct option_spec part_options[] = {
+	{"function", 0, "NAME", "Trace only inside its calls; may be given several times",
+	 take_function, OWN(recording.watches), 0},
+	{"start", 0, "NAME", "Trace a thread from each call of this function ...", take_start,
+	 OWN(recording.watches), 0},
+	{"stop", 0, "NAME", "... up to a call of this one", take_stop, OWN(recording.watches), 0},
+	{"trigger", 0, "NAME", "Keep only the window that ends when a call of it returns",
+	 take_trigger, OWN(recording.watches), 0},
+	{"slower-than", 0, "D", "Only a call longer than a time, such as 5ms, or D instructions",
+	 take_point, OWN(recording.slower_than), 0},
+	{"snapshots", 0, "N", "How many such windows to keep (default: 1)", take_snapshots,
+	 OWN(recording.snapshots), 0},
+	{"args", 0, "NAME[:N]", "Keep its first N integer arguments (default: 1), and its result",
+	 take_arguments, OWN(recording.watches), 0},
+	{0},
+};
+
 static const struct option_spec options[] = {
 	{"output", 'o', "FILE", "Write here (default: perf.data); an old file becomes FILE.old",
 	 take_text, OWN(recording.output), 0},
@@ -63,7 +136,7 @@ static const struct option_spec options[] = {
 	{"kernel", 0, NULL, "Hardware: trace the kernel too", take_flag,
 	 OWN(hardware.traces_kernel), 0},
 	{"pid", 'p', "PID", "Hardware: trace this process, while COMMAND runs or until Ctrl-C",
-	 take_pid, OWN(hardware.pid), 0},
+	 take_pid, OWN(recording.pid), 0},
 	{"emulate", 0, NULL, "Record in software even if the CPU has Intel PT", take_flag,
 	 OWN(must_emulate), 0},
 	{"instructions", 0, "N", "Emulate, and stop tracing a thread after about N", take_u64,
@@ -110,16 +183,32 @@ static int emulate(struct record_request *own)
 
 static const char *option_for_hardware(const struct record_request *own)
 {
-	if (own->hardware.pid)
+	if (own->recording.pid)
 		return "--pid";
 	if (own->hardware.traces_kernel)
 		return "--kernel";
 	return own->hardware.timing == TIMING_CYCLES ? "--timing cycles" : NULL;
 }
 
+static const char *find_misuse_of_parts(const struct recording *recording)
+{
+	const struct watched_list *watches = &recording->watches;
+	bool has_trigger = find_watched(watches, WATCH_TRIGGER);
+
+	if (!has_trigger && (recording->slower_than.kind || recording->snapshots))
+		return "--slower-than and --snapshots need --trigger";
+	if (find_watched(watches, WATCH_STOP) && !find_watched(watches, WATCH_START))
+		return "--stop needs --start";
+	if (has_trigger && recording->limit)
+		return "--limit keeps the start and --trigger a window, so choose one";
+	if ((has_trigger || has_regions(watches)) && (recording->truth || recording->instructions))
+		return "--truth and --instructions count whole threads, not regions or windows";
+	return NULL;
+}
+
 static const char *find_misuse(const struct record_request *own)
 {
-	if (!*own->recording.command && !own->hardware.pid)
+	if (!*own->recording.command && !own->recording.pid)
 		return "name a command to record";
 	if (own->recording.limit && own->recording.last)
 		return "--limit keeps the start and --last the end, so choose one";
@@ -127,7 +216,7 @@ static const char *find_misuse(const struct record_request *own)
 		return "--last must be at least twice --psb-period";
 	if (!strcmp(own->recording.output, "-"))
 		return "a recording goes to a file, as standard output is the command's";
-	return NULL;
+	return find_misuse_of_parts(&own->recording);
 }
 
 static int run(struct request *request)
@@ -162,7 +251,7 @@ const struct command record_command = {
 	.summary = "Trace a command, with Intel PT or under emulation",
 	.examples = "  tracefold record -- ./app input.txt && tracefold top\n"
 		    "  tracefold record --last 10M -o crash.data -- ./app\n",
-	.groups = {options},
+	.groups = {options, part_options},
 	.max_operands = INT_MAX,
 	.options_come_first = true,
 	.defaults = &defaults,

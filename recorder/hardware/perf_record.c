@@ -130,8 +130,8 @@ static void become_perf(char *perf, char *event, const struct recording *recordi
 		*word++ = "--snapshot=e";
 		*word++ = pages;
 	}
-	if (options->pid) {
-		snprintf(pid, sizeof(pid), "--pid=%" PRIu32, options->pid);
+	if (recording->pid) {
+		snprintf(pid, sizeof(pid), "--pid=%" PRIu32, recording->pid);
 		*word++ = pid;
 	}
 	if (length)

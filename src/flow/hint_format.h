@@ -21,6 +21,19 @@
  *   r14      in which Go keeps its goroutine; or 0
  *
  * Slots and sp are each given as the distance from the one before, by trf_hint_distance().
+ *
+ * A TRF_HINT_DROP with TRF_HINT_LISTS_CALLERS follows the TIP.PGE at which a trace begins in the
+ * middle of a run, and gives the whole stack there. Its count is followed by that many return
+ * addresses, outermost first. Each is its distance from the one before, doubled, plus 1 if a signal
+ * struck there, so that what follows it is a handler. With TRF_HINT_IS_CUT, the outermost have
+ * callers that are not known. With TRF_HINT_PUSHES, the innermost call has just been made.
+ *
+ * Values travel in the same way, with TRF_VALUES_TAG_LAST for the last tag:
+ *
+ *   kind     an enum trf_values_kind
+ *   address  they belong before the instruction there. 0 while tracing is off.
+ *   count    how many follow, up to TRF_MOST_VALUES
+ *   values   each as trf_value_fold() gives it, which keeps small negative ones short
  */
 #ifndef TRF_FLOW_HINT_FORMAT_H
 #define TRF_FLOW_HINT_FORMAT_H
@@ -32,6 +45,24 @@
 
 enum { TRF_HINT_TAG_MORE = 0xd0, TRF_HINT_TAG_LAST = 0xd1, TRF_HINT_BYTES_PER_PACKET = 7 };
 
+enum { TRF_VALUES_TAG_LAST = 0xd2, TRF_MOST_VALUES = 9 };
+
+enum trf_values_kind {
+	/*
+	 * After the TIP.PGD of a system call: its number, its nanoseconds, its result and then its
+	 * arguments.
+	 */
+	TRF_VALUES_SYSTEM_CALL,
+	TRF_VALUES_LAST_CALL, /* One that does not return, such as exit(): its number and arguments.
+			       */
+	TRF_VALUES_ARGUMENTS, /* At a function's first instruction. */
+	TRF_VALUES_RESULT,    /* At the address that it has returned to. */
+
+	/* No values. What runs next is left out on purpose, so the thread's open calls end unseen.
+	 */
+	TRF_VALUES_OMISSION,
+};
+
 enum trf_hint_kind {
 	TRF_HINT_DROP,
 	TRF_HINT_ARRIVE, /* A jump or a return to a stack pointer that may be on another stack. */
@@ -42,6 +73,7 @@ enum trf_hint_kind {
 	TRF_HINT_HAS_ADDRESS = 4,
 	TRF_HINT_PUSHES = 8,  /* A handler's frame begins. */
 	TRF_HINT_IS_CUT = 16, /* Only the innermost frames are listed. */
+	TRF_HINT_LISTS_CALLERS = 32,
 };
 
 enum {
@@ -66,6 +98,16 @@ static inline uint64_t trf_hint_distance(uint64_t from, uint64_t to)
 static inline uint64_t trf_hint_follow(uint64_t from, uint64_t distance)
 {
 	return distance & 1 ? from + (distance >> 1) : from - (distance >> 1);
+}
+
+static inline uint64_t trf_value_fold(uint64_t value)
+{
+	return value << 1 ^ (uint64_t)((int64_t)value >> 63);
+}
+
+static inline uint64_t trf_value_unfold(uint64_t folded)
+{
+	return folded >> 1 ^ -(folded & 1);
 }
 
 #endif
