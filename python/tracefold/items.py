@@ -28,6 +28,10 @@ class Event(IntEnum):
     SLEEP = 11
     EXECUTION_STOPPED = 12
     WAKE = 13
+    SYSTEM_CALL = 14
+    ARGUMENTS = 15
+    RESULT = 16
+    OMISSION = 17
 
     @property
     def text(self) -> str:

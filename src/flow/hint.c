@@ -34,6 +34,25 @@ static bool read_slots(struct trf_hints *hints, struct trf_hint *hint, struct tr
 	return true;
 }
 
+/* Leaves each address doubled, plus 1 if a signal struck there. */
+static bool read_callers(struct trf_hints *hints, const struct trf_hint *hint,
+			 struct trf_reader *reader)
+{
+	uint64_t last = 0;
+
+	if (!TRF_RESERVE(&hints->slots, hint->first_slot + hint->count))
+		return false;
+	for (size_t i = 0; i < hint->count; i++) {
+		uint64_t number = read_number(reader);
+
+		last = trf_hint_follow(last, number >> 1);
+		hints->slots.items[hint->first_slot + i] = last << 1 | (number & 1);
+	}
+	if (!reader->overrun)
+		hints->slots.count += hint->count;
+	return true;
+}
+
 bool trf_hints_read(struct trf_hints *hints, const uint8_t *bytes, size_t size)
 {
 	struct trf_reader reader = {.data = bytes, .size = size};
@@ -47,6 +66,7 @@ bool trf_hints_read(struct trf_hints *hints, const uint8_t *bytes, size_t size)
 		.kind = head & TRF_HINT_KINDS,
 		.pushes = head & TRF_HINT_PUSHES,
 		.is_cut = head & TRF_HINT_IS_CUT,
+		.lists_callers = head & TRF_HINT_LISTS_CALLERS,
 		.count = count,
 		.first_slot = hints->slots.count,
 	};
@@ -54,6 +74,10 @@ bool trf_hints_read(struct trf_hints *hints, const uint8_t *bytes, size_t size)
 
 	if (hint.kind == TRF_HINT_TIME || count > (has_slots ? TRF_HINT_MAX_SLOTS : UINT32_MAX))
 		return true;
+	if (hint.lists_callers && (has_slots || count > size))
+		return true;
+	if (hint.lists_callers && !read_callers(hints, &hint, &reader))
+		return false;
 	if (has_slots && !read_slots(hints, &hint, &reader))
 		return false;
 	return reader.overrun || TRF_PUSH(&hints->all, hint);
@@ -64,7 +88,9 @@ bool trf_hints_copy(struct trf_hints *to, const struct trf_hints *from, const st
 	if (!TRF_PUSH(&to->all, *hint))
 		return false;
 	TRF_LAST(&to->all)->first_slot = to->slots.count;
-	for (size_t i = 0; hint->kind != TRF_HINT_DROP && i < hint->count; i++)
+	if (hint->kind == TRF_HINT_DROP && !hint->lists_callers)
+		return true;
+	for (size_t i = 0; i < hint->count; i++)
 		if (!TRF_PUSH(&to->slots, from->slots.items[hint->first_slot + i]))
 			return false;
 	return true;

@@ -10,10 +10,23 @@ struct trf_hint {
 	uint8_t move;	   /* The enum trf_move that the transfer had. */
 	uint8_t kind;	   /* enum trf_hint_kind */
 	bool pushes, is_cut;
+	bool lists_callers; /* Its slots are callers: see struct trf_caller. */
 	uint32_t count;
 	size_t first_slot;
 	uint64_t ended, sp, r14;
 	uint64_t earliest_tsc, tsc; /* Bounds on when it happened. */
+};
+
+/* A listed caller. Its slot is read as in the packets, and the walker then turns it into this. */
+struct trf_caller {
+	uint32_t run;	    /* Somewhere in the instruction that it waits at. */
+	uint32_t link : 31; /* The run at which it goes on. */
+	uint32_t was_interrupted : 1;
+};
+
+union trf_caller_slot {
+	uint64_t slot;
+	struct trf_caller caller;
 };
 
 typedef TRF_VECTOR(uint64_t) trf_slots;

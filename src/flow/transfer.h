@@ -2,6 +2,7 @@
 #ifndef TRF_FLOW_TRANSFER_H
 #define TRF_FLOW_TRANSFER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A transfer's link is the run that a call returns to. Other uses of it are noted here. */
@@ -62,6 +63,12 @@ static inline enum trf_move trf_how_move(uint32_t how)
 static inline uint32_t trf_how_link(uint32_t how)
 {
 	return how >> 8;
+}
+
+/* What follows was left out on purpose. Such a gap has a target, which others do not. */
+static inline bool trf_is_omission(struct trf_transfer transfer)
+{
+	return trf_how_move(transfer.how) == TRF_MOVE_GAP && transfer.target;
 }
 
 #endif

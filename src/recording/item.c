@@ -19,6 +19,10 @@ static const char *const events[TRF_EVENT_COUNT] = {
 	[TRF_EVENT_SLEEP] = "sleep state entered",
 	[TRF_EVENT_EXECUTION_STOPPED] = "execution stopped",
 	[TRF_EVENT_WAKE] = "sleep state left",
+	[TRF_EVENT_SYSTEM_CALL] = "system call",
+	[TRF_EVENT_ARGUMENTS] = "arguments",
+	[TRF_EVENT_RESULT] = "result",
+	[TRF_EVENT_OMISSION] = "omission",
 };
 
 enum detail { NONE, ADDRESS, SIZE, OFFSET, CPU };

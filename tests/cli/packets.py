@@ -65,6 +65,31 @@ def ptw(value, has_fup=False):
     return bytes([2, 0x12 | has_fup << 7]) + struct.pack("<I", value)
 
 
+def maintenance(last_tag, *numbers):
+    """The recorder's packets for a list of numbers, as in src/flow/hint_format.h."""
+    data = bytearray()
+    for number in numbers:
+        while number > 127:
+            data.append(number & 127 | 128)
+            number >>= 7
+        data.append(number)
+    return b"".join(MNT + bytes([0xd0 if at + 7 < len(data) else last_tag]) + data[at:at + 7].ljust(7, PAD)
+                    for at in range(0, len(data), 7))
+
+
+def callers(*addresses, pushes=False, is_cut=False, interrupted=()):
+    distances = [((last - to) * 2 if to <= last else (to - last) * 2 + 1) * 2 + (to in interrupted)
+                 for last, to in zip((0, *addresses), addresses)]
+    return maintenance(0xd1, 32 | pushes << 3 | is_cut << 4, len(addresses), *distances)
+
+
+SYSTEM_CALL, LAST_CALL, ARGUMENTS, RESULT, OMISSION = range(5)
+
+
+def values(kind, *numbers, address=0):
+    return maintenance(0xd2, kind, address, len(numbers), *(number << 1 ^ number >> 63 for number in numbers))
+
+
 def psb(time=None, address=None, more=b""):
     return PSB + (tsc(time) if time else b"") + more + MODE_64 + (fup(address) if address else b"") + PSBEND
 

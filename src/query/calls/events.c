@@ -299,6 +299,16 @@ static void switch_stacks(struct replayed_calls *calls, uint32_t left_stint, uin
 	show(calls, stack->count - makes_call, id, false);
 }
 
+/* A trace that begins at a function's entry has that call, and not those of its callers. */
+static void show_region(struct replayed_calls *calls, size_t kept, uint64_t id)
+{
+	trf_open_calls *stack = &calls->replay.stack;
+
+	stack->count--;
+	show(calls, kept, id, true);
+	show(calls, stack->count++, id, false);
+}
+
 static void report(struct replayed_calls *calls, const struct trf_replay_step *step)
 {
 	const struct trf_item *item = &step->item;
@@ -310,6 +320,8 @@ static void report(struct replayed_calls *calls, const struct trf_replay_step *s
 	}
 	if (step->kind == TRF_REPLAY_MOVE && step->left_stint)
 		switch_stacks(calls, step->left_stint, step->id);
+	else if (step->kind == TRF_REPLAY_MOVE && step->follows_call)
+		show_region(calls, step->kept, step->id);
 	else if (step->kind == TRF_REPLAY_MOVE)
 		show(calls, step->kept, step->id, !step->is_seen);
 	else

@@ -167,7 +167,8 @@ static enum trf_status test_arrival(struct trf_search *search, struct trf_target
 	struct trf_item before = {.kind = TRF_ITEM_EVENT};
 	enum trf_status status = TRF_OK;
 
-	while (status == TRF_OK && before.kind == TRF_ITEM_EVENT && cursor->position-- > 0)
+	while (status == TRF_OK && before.kind == TRF_ITEM_EVENT &&
+	       before.code != TRF_EVENT_OMISSION && cursor->position-- > 0)
 		status = trf_cursor_item(cursor, &before);
 	cursor->position = position;
 	if (status != TRF_OK || before.kind != TRF_ITEM_INSTRUCTION)

@@ -99,6 +99,7 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 			sums[at.node].ticks += at.is_on_cpu ? ticks - at.ticks : 0;
 			at.ticks = ticks;
 		} else if (event->kind <= TRF_CALL_EXIT ||
+			   (event->kind == TRF_CALL_EVENT && event->code == TRF_EVENT_OMISSION) ||
 			   (event->kind == TRF_CALL_PAUSE && !event->function)) {
 			/* Code that never goes on has ended, not paused. */
 			if (event->id < calls->thread->index.items && !end_pause(state, at, ticks))

@@ -185,3 +185,27 @@ void trf_take_hint(struct trf_stacks *stacks, const struct trf_hint *hint, uint3
 	else
 		drop(stacks, hint->kind == TRF_HINT_DROP ? hint->count : 0, run);
 }
+
+void trf_take_callers(struct trf_stacks *stacks, const struct trf_hints *hints,
+		      const struct trf_hint *hint, uint32_t run)
+{
+	struct trf_caller caller = {.link = TRF_NO_RUN};
+
+	/* On the root, equal lists make one stack. With no list, returns will show the callers. */
+	if (!hint->count)
+		stacks->top = trf_frames_add_floor(stacks->frames);
+	else if (hint->is_cut)
+		stacks->top =
+			trf_frames_push_label(stacks->frames, TRF_ROOT_FRAME, TRF_FUNCTION_UNKNOWN);
+	else
+		stacks->top = TRF_ROOT_FRAME;
+	for (size_t i = 0; i <= hint->count; i++) {
+		union trf_caller_slot next = {.caller.run = run};
+
+		if (i < hint->count)
+			next.slot = hints->slots.items[hint->first_slot + i];
+		trf_enter(stacks, stacks->top, next.caller.run, caller.link,
+			  caller.was_interrupted ? TRF_FRAME_HANDLER : TRF_FRAME_CALL);
+		caller = next.caller;
+	}
+}

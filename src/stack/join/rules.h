@@ -70,6 +70,9 @@ struct trf_parker trf_parker_of(const struct trf_stacks *stacks);
 /* Parks the stack, unless it is a scheduler's. */
 void trf_leave_stack(struct trf_stacks *stacks);
 
+/* The thread goes on with a stack that is not known, so a coroutine's strand ends here. */
+void trf_abandon_stack(struct trf_stacks *stacks);
+
 /* Goes on with the stack of one of the parked, whose top frame is still to be left. */
 void trf_resume_stack(struct trf_stacks *stacks, uint32_t parked, uint32_t stint);
 
@@ -97,5 +100,9 @@ void trf_list_slots(struct trf_stacks *stacks, const struct trf_hints *hints,
 		    const struct trf_hint *hint);
 bool trf_hint_stays_on_stack(const struct trf_stacks *stacks, const struct trf_hint *hint);
 void trf_take_hint(struct trf_stacks *stacks, const struct trf_hint *hint, uint32_t run);
+
+/* Replaces the stack with the callers that a hint lists, and a frame for @p run on top. */
+void trf_take_callers(struct trf_stacks *stacks, const struct trf_hints *hints,
+		      const struct trf_hint *hint, uint32_t run);
 
 #endif

@@ -220,6 +220,26 @@ static void stop(struct trf_stacks *stacks, struct trf_transfer ending)
 	}
 }
 
+/* At an exec, at an omission, and at the end of the thread. */
+static void end_stack(struct trf_stacks *stacks)
+{
+	trf_settle(stacks);
+	stacks->top = stacks->doubt.last_known = TRF_ROOT_FRAME;
+	stacks->slots.count = stacks->scheduled.parked = stacks->scheduled.placed = 0;
+}
+
+/* Nothing that was known of the stack holds after @p ending. A pause is charged only up to there.
+ */
+static void forget_stack(struct trf_stacks *stacks, struct trf_transfer ending)
+{
+	charge_pause(stacks, ending.cost);
+	end_stack(stacks);
+	stacks->expected = stacks->jump_point = TRF_NO_RUN;
+	stacks->thrower = TRF_ROOT_FRAME;
+	stacks->is_lost = process_of(stacks)->is_whole = false;
+	stacks->has_hints = true;
+}
+
 static void take_branch(struct trf_stacks *stacks, enum trf_move move, struct trf_transfer ending)
 {
 	enum trf_role role = trf_top_frame(stacks)->owner.role;
@@ -256,12 +276,22 @@ static void note_setjmp(struct trf_stacks *stacks)
 }
 
 static void take_ending(struct trf_stacks *stacks, struct trf_transfer ending,
-			const struct trf_hint *hint)
+			const struct trf_hints *hints, const struct trf_hint *hint)
 {
 	enum trf_move move = hint ? hint->move : trf_how_move(ending.how);
 
 	if (move == TRF_MOVE_ON)
 		return;
+	if (trf_is_omission(ending)) {
+		forget_stack(stacks, ending);
+		trf_abandon_stack(stacks);
+		return;
+	}
+	if (hint && hint->lists_callers) {
+		forget_stack(stacks, ending);
+		trf_take_callers(stacks, hints, hint, ending.target);
+		return;
+	}
 	if (hint && hint->kind == TRF_HINT_TIME)
 		hint = NULL;
 	if (move < TRF_BRANCH_MOVES && trf_top_frame(stacks)->owner.role == TRF_ROLE_SETS_JUMP)
@@ -374,16 +404,8 @@ bool trf_stacks_join(struct trf_stacks *stacks, const struct trf_hints *hints,
 	at->piece++;
 	at->hint += hint != NULL;
 	if (!stacks->frames->failed)
-		take_ending(stacks, ending, hint);
+		take_ending(stacks, ending, hints, hint);
 	return !stacks->frames->failed;
-}
-
-/* At an exec, and at the end of the thread. */
-static void end_stack(struct trf_stacks *stacks)
-{
-	trf_settle(stacks);
-	stacks->top = stacks->doubt.last_known = TRF_ROOT_FRAME;
-	stacks->slots.count = stacks->scheduled.parked = stacks->scheduled.placed = 0;
 }
 
 bool trf_stacks_begin_batch(struct trf_stacks *stacks, uint32_t execs, bool follows_gap)

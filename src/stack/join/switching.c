@@ -29,6 +29,13 @@ static void begin_stint(struct trf_stacks *stacks, enum trf_stint_kind kind)
 	stacks->slots.count = stacks->goroutine = 0;
 }
 
+void trf_abandon_stack(struct trf_stacks *stacks)
+{
+	if (stacks->is_coroutine)
+		begin_stint(stacks, TRF_STINT_RESUMES);
+	stacks->is_coroutine = false;
+}
+
 void trf_identify_stack(struct trf_stacks *stacks, uint32_t parked, uint32_t stint)
 {
 	struct trf_stint *stints = stacks->all->stints.items;

@@ -217,15 +217,17 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 	const struct trf_owner *owners = replay->convoy.route.table->graph.owners;
 	const struct trf_hints *hints = &replay->walk->hints;
 	enum trf_move move = trf_how_move(transfer->how);
+	const struct trf_hint *hint =
+		move == TRF_MOVE_HINTED
+			? &hints->all.items[TRF_COUNT_UP_TO(&hints->all, transfer, index) - 1]
+			: NULL;
 
 	step->kind = TRF_REPLAY_MOVE;
-	step->move =
-		move == TRF_MOVE_HINTED
-			? hints->all.items[TRF_COUNT_UP_TO(&hints->all, transfer, index) - 1].move
-			: move;
+	step->move = hint ? hint->move : move;
 	step->tsc = transfer->cost;
 	step->kept = depth;
 	step->is_seen = true;
+	step->follows_call = false;
 	step->left_stint = 0;
 	while (replay->outcome < start->first_outcome + start->outcome_count &&
 	       outcomes[replay->outcome].transfer == replay->skipped_transfers + index)
@@ -241,6 +243,12 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 		step->left_stint = replay->stint;
 		step->kept = 0;
 		replay->stint = outcome->stint;
+		return true;
+	}
+	if (trf_is_omission(*transfer) || (hint && hint->lists_callers)) {
+		step->is_seen = false;
+		step->follows_call = hint && hint->pushes && replay->stack.count;
+		step->kept = TRF_MIN(step->kept, replay->stack.count - step->follows_call);
 		return true;
 	}
 

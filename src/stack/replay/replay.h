@@ -35,6 +35,8 @@ struct trf_replay_step {
 	size_t kept;
 	enum trf_move move;
 	bool is_seen; /* An instruction made the move, rather than a gap or a switch of stacks. */
+	bool follows_call;   /* The move is unseen, but for the innermost call, which has just been
+				made. */
 	uint32_t left_stint; /* The stint that a switch of stacks has ended, or 0. */
 };
 

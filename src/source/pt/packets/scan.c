@@ -1,6 +1,7 @@
 #include "source/pt/packets/scan.h"
 
 #include "flow/hint.h"
+#include "flow/values.h"
 #include "source/pt/packets/scanner.h"
 
 /* After a bulk scan that got this few bytes, this many are taken a packet at a time. */
@@ -163,6 +164,22 @@ static void skip_damage(struct scanner *scanner, enum trf_gap gap, uint64_t valu
 	}
 }
 
+/* @p event has the bounds of their bytes. Values that are malformed are left out. */
+static void add_values(struct scanner *scanner, struct trf_pt_event event)
+{
+	struct trf_raw_values values;
+
+	if (!trf_raw_values_read(&values, scanner->bulk.scanned->hints.items + event.value,
+				 event.to - event.value))
+		return;
+	if (!scanner->is_on)
+		update_context(scanner);
+	event.kind = TRF_PT_EVENT_VALUES;
+	event.from = values.address;
+	event.binding = event.from && scanner->is_on ? TRF_BIND_BEFORE : TRF_BIND_NOW;
+	add_event(scanner, event);
+}
+
 static void take_hint(struct scanner *scanner, uint64_t payload)
 {
 	trf_bytes *hints = &scanner->bulk.scanned->hints;
@@ -170,13 +187,17 @@ static void take_hint(struct scanner *scanner, uint64_t payload)
 	uint8_t tag = payload;
 
 	if (!scanner->bulk.scanned->is_from_recorder ||
-	    (tag != TRF_HINT_TAG_MORE && tag != TRF_HINT_TAG_LAST))
+	    (tag != TRF_HINT_TAG_MORE && tag != TRF_HINT_TAG_LAST && tag != TRF_VALUES_TAG_LAST))
 		return;
 	for (int i = 1; i <= TRF_HINT_BYTES_PER_PACKET; i++)
 		scanner->failed |= !TRF_PUSH(hints, payload >> 8 * i);
 	if (tag == TRF_HINT_TAG_MORE || scanner->failed)
 		return;
 	event.to = scanner->hint_start = hints->count;
+	if (tag == TRF_VALUES_TAG_LAST) {
+		add_values(scanner, event);
+		return;
+	}
 	event.from = trf_hint_address(hints->items + event.value, event.to - event.value);
 	event.binding = event.from ? TRF_BIND_CALL : TRF_BIND_NOW;
 	add_bare_event(scanner, event);

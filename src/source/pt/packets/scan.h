@@ -25,6 +25,7 @@ enum trf_pt_event_kind {
 	TRF_PT_EVENT_WAYPOINT, /* The code passed this address. */
 	TRF_PT_EVENT_NOTE,     /* code is an enum trf_event, which leaves the flow alone. */
 	TRF_PT_EVENT_HINT,     /* value and to bound its bytes among the hints. */
+	TRF_PT_EVENT_VALUES,   /* Likewise. */
 	TRF_PT_EVENT_GAP,      /* code is an enum trf_gap. */
 	TRF_PT_EVENT_END,      /* code is true if the next PSB says that tracing is off. */
 };

@@ -1,4 +1,5 @@
 /* The careful walker at events, and in the stretches where it does not know its place. */
+#include "flow/values.h"
 #include "source/pt/walk/walker_private.h"
 
 static void mark_event(struct trf_walker *walker, enum trf_event code, uint64_t value)
@@ -89,6 +90,22 @@ static void interrupt(struct trf_walker *walker, const struct trf_pt_event *even
 	}
 }
 
+static void take_values(struct trf_walker *walker, const struct trf_pt_event *event)
+{
+	const uint8_t *bytes = walker->scanned.hints.items + event->value;
+	struct trf_raw_values values;
+
+	if (!trf_raw_values_read(&values, bytes, event->to - event->value))
+		return;
+	if (values.kind == TRF_VALUES_OMISSION) {
+		stop(walker, event->reading);
+		mark_event(walker, TRF_EVENT_OMISSION, 0);
+		trf_walker_log(walker, TRF_MOVE_GAP, TRF_RUN_NOWHERE, TRF_NO_RUN);
+		return;
+	}
+	mark_event(walker, trf_raw_values_event(&values), values.all[0]);
+}
+
 static void apply(struct trf_walker *walker, const struct trf_pt_event *event)
 {
 	switch (event->kind) {
@@ -120,6 +137,9 @@ static void apply(struct trf_walker *walker, const struct trf_pt_event *event)
 		break;
 	case TRF_PT_EVENT_HINT:
 		trf_walker_take_hint(walker, event);
+		break;
+	case TRF_PT_EVENT_VALUES:
+		take_values(walker, event);
 		break;
 	case TRF_PT_EVENT_GAP:
 		trf_walker_lose(walker, event->code, event->value, 0);

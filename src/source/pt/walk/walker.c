@@ -158,6 +158,22 @@ void trf_walker_free(struct trf_walker *walker)
 	free(walker->stack.items);
 }
 
+/* A call may be the last instruction of its function, so its caller is found just before the link.
+ */
+static void place_callers(struct trf_walker *walker, uint64_t *slots, size_t count)
+{
+	for (uint64_t *slot = slots; slot < slots + count; slot++) {
+		uint64_t address = *slot >> 1;
+		bool was_interrupted = *slot & 1;
+		union trf_caller_slot placed = {
+			.caller = {
+				trf_walker_run_at(walker, address - !was_interrupted, TRF_X86_64),
+				trf_walker_run_at(walker, address, TRF_X86_64), was_interrupted}};
+
+		*slot = placed.slot;
+	}
+}
+
 void trf_walker_take_hint(struct trf_walker *walker, const struct trf_pt_event *event)
 {
 	struct trf_hints *hints = &walker->walk->hints;
@@ -169,6 +185,10 @@ void trf_walker_take_hint(struct trf_walker *walker, const struct trf_pt_event *
 				     event->to - event->value));
 	if (hints->all.count == known)
 		return;
+
+	const struct trf_hint *hint = TRF_LAST(&hints->all);
+	if (hint->lists_callers && hint->count)
+		place_callers(walker, hints->slots.items + hint->first_slot, hint->count);
 
 	/* The start of tracing was logged, so the log is not empty. */
 	const struct trf_transfer *last = walker->lane.log - 1;
