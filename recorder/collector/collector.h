@@ -8,8 +8,10 @@
 #include "clock.h"
 #include "packer.h"
 #include "shared/session.h"
+#include "watched.h"
 #include "writer/keep.h"
 #include "writer/tail.h"
+#include "writer/window.h"
 
 enum { GROUP_SLOTS = 64, MAX_WORKERS = 64 };
 
@@ -20,10 +22,23 @@ struct member {
 	uint32_t index;
 	bool is_started;  /* The recording has the thread. */
 	bool has_stopped; /* It has met a bound. Its notes still count, for the other threads. */
-	bool took_fatal_signal;
+	bool took_fatal_signal, is_ending;
+	bool has_left_region;
 	struct stream stream;
 	struct packer packer;
 	struct mark last; /* The latest mark in the recording. */
+	uint8_t *chunk;	  /* The packets that are being made start here. */
+	struct window window;
+};
+
+/* Their windows, oldest first. */
+struct ended_threads {
+	TRF_VECTOR(struct ended_thread {
+		struct stream stream;
+		struct window window;
+	})
+	all;
+	uint64_t size;
 };
 
 /* Slots are mapped a group at a time, as they come into use. */
@@ -51,11 +66,14 @@ struct collector {
 	struct clock clock;
 	struct group *_Atomic groups[MAX_SLOTS / GROUP_SLOTS];
 	atomic_bool is_stopping, is_partial[PARTIAL_CAUSES];
+	struct lookup lookup;
+	atomic_uint snapshot_count;
 
 	pthread_mutex_t lock; /* For all that follows. */
 	struct perf_file file;
 	struct keeper keeper;
 	struct tail tail;
+	struct ended_threads ended;
 	FILE *truth;
 	uint32_t stream_count, open_streams, unrecorded_count;
 	uint64_t packet_bytes, latest_time; /* Of what --limit has let through. */
@@ -66,6 +84,8 @@ struct collector {
 /* members.c */
 enum trf_status collector_open_session(struct collector *collector, struct trf_error *error);
 void collector_close_session(struct collector *collector);
+/* Closes the session. The recording then fails with this errno. */
+void collector_fail(struct collector *collector, int cause);
 /* The next member from @p *index on whose slot is in the set, or NULL. Moves the index past it. */
 struct member *collector_next(struct collector *collector, const struct slot_set *set,
 			      uint32_t *index);
@@ -78,6 +98,28 @@ void collector_reap(struct collector *collector);
 /* drain.c. These need the member's lock. */
 void member_drain(struct collector *collector, struct member *member);
 void member_stop(struct collector *collector, struct member *member);
+void member_flush(struct collector *collector, struct member *member);
+
+static inline bool member_is_tracing(const struct member *member)
+{
+	enum log_record kind = (uint8_t)member->last.record;
+
+	return !member->has_stopped && (kind == LOG_TICK || kind == LOG_ON);
+}
+
+/* trigger.c. The first three need the member's lock. */
+bool trigger_wants_cut(const struct collector *collector, const struct member *member);
+/* Starts a block of the window by turning tracing on at @p ip. */
+void trigger_cut(struct collector *collector, struct member *member, uint64_t ip, uint64_t time);
+void trigger_keep_ended(struct collector *collector, struct member *member);
+void trigger_fire(struct collector *collector, struct member *member);
+bool trigger_is_spent(const struct collector *collector);
+void trigger_sum_up(struct collector *collector);
+
+static inline bool has_trigger(const struct collector *collector)
+{
+	return find_watched(&collector->recording->watches, WATCH_TRIGGER);
+}
 
 /* notes.c */
 void take_note(struct collector *collector, struct member *member, const struct note *note,

@@ -10,8 +10,9 @@ enum { CHUNK_BYTES = 256 << 10, READ_AHEAD = 32 };
 /* No less than what ends a thread: its last packets, their record and index entry, its exit. */
 enum { ENDING_BYTES = 192 };
 
-static void write_chunk(struct collector *collector, struct member *member, uint8_t *chunk)
+void member_flush(struct collector *collector, struct member *member)
 {
+	uint8_t *chunk = member->chunk;
 	size_t size = member->packer.encoder.at - chunk;
 	struct stream *stream = &member->stream;
 
@@ -22,6 +23,11 @@ static void write_chunk(struct collector *collector, struct member *member, uint
 	stream->task.time_ns = member->took_fatal_signal && collector->tail.capacity
 				       ? INT64_MAX
 				       : clock_ns(&collector->clock, member->last.time);
+	if (has_trigger(collector)) {
+		if (!window_add(&member->window, chunk, size, member->last.time))
+			collector_fail(collector, ENOMEM);
+		return;
+	}
 	pthread_mutex_lock(&collector->lock);
 	if (!collector->tail.capacity)
 		perf_file_add_packets(&collector->file, stream, chunk, size);
@@ -35,9 +41,7 @@ static void write_chunk(struct collector *collector, struct member *member, uint
 /* Tracing goes off at the last mark, which is the last place that is known. */
 static void stop_at_last_mark(struct member *member)
 {
-	enum log_record kind = (uint8_t)member->last.record;
-
-	if (!member->has_stopped && (kind == LOG_TICK || kind == LOG_ON))
+	if (member_is_tracing(member))
 		encode_interrupt(&member->packer.encoder, member->last.record >> 8);
 	member->has_stopped = true;
 }
@@ -46,9 +50,10 @@ void member_stop(struct collector *collector, struct member *member)
 {
 	uint8_t chunk[ENDING_BYTES];
 
-	member->packer.encoder.at = chunk;
+	member->packer.encoder.at = member->chunk = chunk;
 	stop_at_last_mark(member);
-	write_chunk(collector, member, chunk);
+	member_flush(collector, member);
+	member->chunk = NULL;
 }
 
 static bool fits_limit(struct collector *collector, size_t size, uint64_t time)
@@ -70,28 +75,52 @@ static bool fits_limit(struct collector *collector, size_t size, uint64_t time)
 	return fits;
 }
 
+/* Keeps the packets since @p before, or ends the thread's trace without them. */
+static bool keep_packets(struct collector *collector, struct member *member, struct encoder before,
+			 uint64_t time)
+{
+	if (member->is_started && !member->has_stopped &&
+	    (!collector->recording->limit ||
+	     fits_limit(collector, member->packer.encoder.at - before.at, time)))
+		return true;
+	member->packer.encoder = before;
+	stop_at_last_mark(member);
+	return false;
+}
+
 /* Keeps the stretch that ends at the mark, or takes the encoder back to @p before it. */
 static void take_mark(struct collector *collector, struct member *member, const struct mark *mark,
 		      struct encoder before)
 {
-	const struct recording *recording = collector->recording;
 	struct packer *packer = &member->packer;
-	bool is_kept = member->is_started && !member->has_stopped;
+	enum log_record kind = (uint8_t)mark->record;
 
-	if (is_kept && member->last.count >= collector->session->instruction_limit) {
+	if (member->is_started && !member->has_stopped &&
+	    member->last.count >= collector->session->instruction_limit) {
 		collector->is_partial[PARTIAL_INSTRUCTIONS] = true;
-		is_kept = false;
-	}
-	packer->until_sync -= packer->encoder.at - before.at;
-	pack_mark(packer, mark->record, clock_ns(&collector->clock, mark->time),
-		  recording->psb_period);
-	if (is_kept && (!recording->limit ||
-			fits_limit(collector, packer->encoder.at - before.at, mark->time))) {
-		member->last = *mark;
-	} else {
 		packer->encoder = before;
 		stop_at_last_mark(member);
+		before = packer->encoder;
 	}
+	if (packer->is_omitting) {
+		pack_mark(packer, mark->record, 0, 0);
+		packer->encoder = before;
+		member->last.time = mark->time;
+		return;
+	}
+	packer->until_sync -= packer->encoder.at - before.at;
+	if (member->is_started && !member->has_stopped && has_trigger(collector) &&
+	    (kind == LOG_TICK || kind == LOG_ON) && trigger_wants_cut(collector, member)) {
+		if (kind == LOG_TICK)
+			encode_interrupt(&packer->encoder, mark->record >> 8);
+		member->last = *mark;
+		trigger_cut(collector, member, mark->record >> 8, mark->time);
+		return;
+	}
+	pack_mark(packer, mark->record, clock_ns(&collector->clock, mark->time),
+		  collector->recording->psb_period);
+	if (keep_packets(collector, member, before, mark->time))
+		member->last = *mark;
 }
 
 /* Returns the place after the next mark or note; or NULL if the program has written over them. */
@@ -117,6 +146,9 @@ static const uint8_t *take_stretch(struct collector *collector, struct member *m
 	if (log + note.data_bytes > end)
 		return NULL;
 	take_note(collector, member, &note, log);
+	member->packer.until_sync -= member->packer.encoder.at - before.at;
+	if (member->packer.encoder.at != before.at)
+		keep_packets(collector, member, before, note.time);
 	return log + note.data_bytes;
 }
 
@@ -130,6 +162,14 @@ static void free_room(struct slot *slot, uint64_t tail)
 	}
 }
 
+/* What comes after a trigger must not push out what came before. */
+static bool waits_for_trigger(const struct collector *collector, const struct member *member)
+{
+	uint64_t time = collector->session->hooks.trigger_time;
+
+	return time && member->last.time > time && !member->is_ending;
+}
+
 void member_drain(struct collector *collector, struct member *member)
 {
 	struct slot *slot = member->slot;
@@ -140,8 +180,8 @@ void member_drain(struct collector *collector, struct member *member)
 		      6 * LOG_MARGIN]; /* With hints, packets can outgrow their log. */
 
 	member->packer.clock = &collector->clock;
-	member->packer.encoder.at = chunk;
-	while (tail < head && size > LOG_MARGIN) {
+	member->packer.encoder.at = member->chunk = chunk;
+	while (tail < head && size > LOG_MARGIN && !waits_for_trigger(collector, member)) {
 		const uint8_t *log = ring + tail % size;
 		uint64_t in_lap = size - tail % size;
 		const uint8_t *next = *log == LOG_WRAP
@@ -158,8 +198,9 @@ void member_drain(struct collector *collector, struct member *member)
 		if (tail - freed >= size / 16)
 			free_room(slot, freed = tail);
 		if (member->packer.encoder.at >= chunk + CHUNK_BYTES)
-			write_chunk(collector, member, chunk);
+			member_flush(collector, member);
 	}
 	free_room(slot, tail);
-	write_chunk(collector, member, chunk);
+	member_flush(collector, member);
+	member->chunk = NULL;
 }

@@ -63,7 +63,15 @@ enum trf_status collector_open_session(struct collector *collector, struct trf_e
 	session->max_backlog =
 		recording->limit ? TRF_MIN(TRF_MAX(recording->limit / 16, MIN_BACKLOG), LARGE_RING)
 				 : LARGE_RING;
-	return TRF_OK;
+	return watched_begin(collector, error);
+}
+
+void collector_fail(struct collector *collector, int cause)
+{
+	pthread_mutex_lock(&collector->lock);
+	collector->file.failure = cause;
+	collector->session->is_closed = true;
+	pthread_mutex_unlock(&collector->lock);
 }
 
 void collector_close_session(struct collector *collector)
@@ -82,6 +90,7 @@ void collector_close_session(struct collector *collector)
 	}
 	if (collector->session_file >= 0)
 		close(collector->session_file);
+	watched_free(&collector->lookup);
 }
 
 static struct group *map_group(const struct collector *collector, uint32_t first)
@@ -153,10 +162,14 @@ void member_end(struct collector *collector, struct member *member)
 {
 	struct slot *slot = member->slot;
 
+	member->is_ending = true;
 	member_drain(collector, member);
 	member_stop(collector, member);
 	if (member->is_started)
 		write_exit(collector, member);
+	if (has_trigger(collector))
+		trigger_keep_ended(collector, member);
+	callers_free(&member->packer.callers);
 	strands_free(&member->packer.strands);
 	memset(&member->is_started, 0, sizeof(*member) - offsetof(struct member, is_started));
 	if (collector->is_stopping) /* The thread may still be running. */

@@ -24,6 +24,8 @@ const char *unrecorded_text(enum unrecorded_reason reason)
 
 void warn_unrecorded(struct collector *collector, const char *name, enum unrecorded_reason reason)
 {
+	if (trigger_is_spent(collector))
+		return;
 	collector->is_partial[PARTIAL_UNRECORDED] = true;
 	if (collector->unrecorded_count < MAX_UNRECORDED_WARNINGS)
 		collector->recording->say("warning: %s runs unrecorded, with its children: %s",
@@ -45,6 +47,10 @@ static void start_thread(struct collector *collector, struct member *member, str
 		keep_start_program(&collector->keeper, task);
 	member->packer.depth = 0;
 	strands_start(&member->packer.strands);
+	callers_free(&member->packer.callers);
+	member->packer.callers.is_kept = collector->recording->watches.count;
+	member->packer.callers.under.is_cut = note->kind == NOTE_CLONE && task.pid == task.tid;
+	member->packer.is_omitting = has_regions(&collector->recording->watches);
 	if (member->is_started)
 		return;
 	member->is_started = true;
@@ -97,13 +103,61 @@ static void write_note(struct collector *collector, struct member *member, const
 	}
 }
 
+/* The omission before a region is written only now, so that a thread's trace ends in code. */
+static void begin_region(struct member *member, bool is_at_call)
+{
+	struct packer *packer = &member->packer;
+
+	if (member->has_left_region)
+		pack_values(packer, TRF_VALUES_OMISSION, 0, NULL, 0);
+	packer->is_omitting = false;
+	packer->callers.must_list = true;
+	packer->callers.is_at_call = is_at_call;
+}
+
+/* False if the note is not one for the thread's packets. */
+static bool pack_note(struct member *member, const struct note *note, const uint8_t *data)
+{
+	struct packer *packer = &member->packer;
+	union {
+		uint64_t values[TRF_MOST_VALUES];
+		struct caller callers[MAX_NOTED_CALLERS];
+	} own;
+
+	switch (note->kind) {
+	case NOTE_HANDLER:
+	case NOTE_RESUME:
+		strands_take_signal(&packer->strands, note);
+		return true;
+	case NOTE_REGION_BEGIN:
+		begin_region(member, note->size);
+		return true;
+	case NOTE_REGION_END:
+		packer->is_omitting = member->has_left_region = true;
+		return true;
+	case NOTE_CALLERS:
+		memcpy(own.callers, data, TRF_MIN(note->data_bytes, sizeof(own.callers)));
+		callers_seed(packer, own.callers,
+			     TRF_MIN(note->data_bytes, sizeof(own.callers)) / sizeof(*own.callers),
+			     note->size);
+		return true;
+	case NOTE_VALUES:
+		memcpy(own.values, data, TRF_MIN(note->data_bytes, sizeof(own.values)));
+		if (!packer->is_omitting)
+			pack_values(packer, note->values_kind, note->address, own.values,
+				    TRF_MIN(note->data_bytes, sizeof(own.values)) /
+					    sizeof(*own.values));
+		return true;
+	default:
+		return false;
+	}
+}
+
 void take_note(struct collector *collector, struct member *member, const struct note *note,
 	       const uint8_t *data)
 {
-	if (note->kind == NOTE_HANDLER || note->kind == NOTE_RESUME) {
-		strands_take_signal(&member->packer.strands, note);
+	if (pack_note(member, note, data))
 		return;
-	}
 	pthread_mutex_lock(&collector->lock);
 	/* Logs are drained out of order, so what another thread's trace needs can come late. */
 	if (!collector->is_partial[PARTIAL_LIMIT] || note->time <= collector->latest_time)

@@ -109,12 +109,42 @@ static __attribute__((noinline)) const uint8_t *pack_plain(struct packer *packer
 	return log;
 }
 
+/* The same for calls and returns alone. */
+static const uint8_t *skim_plain(struct strands *strands, const uint8_t *log, const uint8_t *end)
+{
+	struct open_call *top = strands->top;
+
+	while (log < end) {
+		uint64_t record;
+		uint32_t slot;
+
+		memcpy(&record, log, sizeof(record));
+		memcpy(&slot, log + RECORD_BYTES, sizeof(slot));
+
+		uint64_t starts = record & UINT64_C(0x8080808080808080);
+		if (!(record & 0x80)) {
+			log += starts ? __builtin_ctzll(starts) / 8 : RECORD_BYTES;
+		} else if ((uint8_t)record == LOG_CALL && is_plain_call(strands, top, slot)) {
+			*++top = (struct open_call){return_record_of(record), slot};
+			log += CALL_RECORD_BYTES;
+		} else if ((uint8_t)record == LOG_JUMP || record == top->return_record) {
+			top -= (uint8_t)record == LOG_RETURN;
+			log += RECORD_BYTES;
+		} else {
+			break;
+		}
+	}
+	strands->top = top;
+	return log;
+}
+
 const uint8_t *pack_branches(struct packer *packer, const uint8_t *log, const uint8_t *end)
 {
 	strands_begin_stretch(&packer->strands, log);
 	for (;;) {
 		if (!packer->strands.is_unsettled)
-			log = pack_plain(packer, log, end);
+			log = packer->is_omitting ? skim_plain(&packer->strands, log, end)
+						  : pack_plain(packer, log, end);
 		if (log >= end || *log >= LOG_TICK)
 			break;
 		if (*log >= LOG_RETURN)
@@ -133,6 +163,10 @@ void pack_mark(struct packer *packer, uint64_t record, uint64_t time_ns, uint64_
 	uint64_t ip = record >> 8;
 	bool syncs = packer->until_sync <= 0 && (kind == LOG_TICK || kind == LOG_ON);
 
+	if (packer->is_omitting) {
+		strands_take_mark(packer, record);
+		return;
+	}
 	if (syncs) {
 		packer->until_sync = (int64_t)psb_period;
 		encode_sync(encoder, time_ns, kind == LOG_TICK ? ip : 0);
@@ -142,6 +176,7 @@ void pack_mark(struct packer *packer, uint64_t record, uint64_t time_ns, uint64_
 	/* With a time here, perf could take new code for the instructions that came before. */
 	if (kind == LOG_INTERRUPT) {
 		encode_interrupt(encoder, ip);
+		packer->strands.stopped_at = ip;
 		return;
 	}
 	if (!syncs || kind == LOG_ON)
@@ -152,5 +187,13 @@ void pack_mark(struct packer *packer, uint64_t record, uint64_t time_ns, uint64_
 	} else if (kind != LOG_TICK) {
 		encode_disable(encoder);
 	}
-	strands_take_mark(packer, kind);
+	packer->after_enable = encoder->at;
+	strands_take_mark(packer, record);
+	if (kind == LOG_ON && packer->callers.must_list) {
+		encoder->at =
+			packer->after_enable; /* The list has what a signal's hint would say. */
+		callers_list(packer, packer->callers.is_at_call);
+		packer->callers.must_list = packer->callers.is_at_call = false;
+		packer->depth = 0;
+	}
 }

@@ -2,8 +2,9 @@
 #ifndef TRF_RECORDER_COLLECTOR_PACKER_H
 #define TRF_RECORDER_COLLECTOR_PACKER_H
 
+#include "callers.h"
 #include "strands.h"
-#include "writer/encoder.h"
+#include "writer/hints.h"
 
 enum { RETURN_STACK = 64 };
 
@@ -15,6 +16,11 @@ struct packer {
 	/* How many of the open calls a decoder remembers, so that their returns need only a bit. */
 	unsigned depth, max_depth;
 	struct strands strands;
+	struct callers callers;
+	uint8_t *after_enable; /* The end of the latest TIP.PGE, where its hints begin. */
+
+	/* Outside a region only the stack is followed, and the caller discards any packets. */
+	bool is_omitting;
 };
 
 void packer_prepare(void);
@@ -23,5 +29,12 @@ void packer_prepare(void);
 const uint8_t *pack_branches(struct packer *packer, const uint8_t *log, const uint8_t *end);
 
 void pack_mark(struct packer *packer, uint64_t record, uint64_t time_ns, uint64_t psb_period);
+
+/* @p address is 0 while tracing is off. */
+static inline void pack_values(struct packer *packer, enum trf_values_kind kind, uint64_t address,
+			       const uint64_t *values, size_t count)
+{
+	encode_values(&packer->encoder, kind, address, values, count);
+}
 
 #endif

@@ -131,6 +131,7 @@ static enum trf_status create_outputs(struct collector *collector, struct trf_er
 		return trf_fail(error, TRF_ERROR_IO, "cannot write %s: %m", truth);
 	clock_calibrate(&collector->clock);
 	collector->session->ticks_per_microsecond = (UINT64_C(1000) << 32) / collector->clock.scale;
+	watched_set_trigger(collector);
 	packer_prepare();
 	if (!workers_start(collector))
 		return trf_fail(error, TRF_ERROR_MEMORY, "cannot start a thread");
@@ -173,6 +174,8 @@ static enum trf_status record(struct collector *collector, int *wait_status,
 	TRF_TRY(status);
 
 	unsigned still_running = end_traces(collector);
+	watched_sum_up(collector);
+	trigger_sum_up(collector);
 	note_partial(collector, still_running);
 	tail_write(&collector->tail, &collector->file);
 	keep_finish(&collector->keeper, start);
@@ -192,7 +195,7 @@ enum trf_status record_emulated(const struct recording *recording, int *wait_sta
 		return trf_no_memory(error);
 	collector->recording = recording;
 	collector->keeper.file = &collector->file;
-	collector->tail.capacity = recording->last;
+	collector->tail.capacity = has_trigger(collector) ? 0 : recording->last;
 	pthread_mutex_init(&collector->lock, NULL);
 
 	enum trf_status status = record(collector, wait_status, error);

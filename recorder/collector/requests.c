@@ -35,6 +35,7 @@ static uint32_t keep(struct collector *collector, const struct maps_line *line)
 
 	uint32_t binary = keep_binary(&collector->keeper, line->path, line->inode);
 	pthread_mutex_unlock(&collector->lock);
+	watched_look_up(collector);
 	return binary;
 }
 
@@ -81,8 +82,10 @@ static bool read_page(struct collector *collector, struct request *request)
 	return is_read;
 }
 
-static bool grant(struct collector *collector, struct slot *slot)
+static bool grant(struct collector *collector, struct member *member)
 {
+	struct slot *slot = member->slot;
+
 	switch (atomic_load(&slot->pending)) {
 	case REQUEST_SURVEY:
 		return survey(collector, slot->tid, &slot->request);
@@ -92,6 +95,9 @@ static bool grant(struct collector *collector, struct slot *slot)
 		return follow_exec(slot->tid);
 	case REQUEST_EXEC_FAILED:
 		follow_cancel(slot->tid);
+		return true;
+	case REQUEST_SNAPSHOT:
+		trigger_fire(collector, member);
 		return true;
 	default:
 		return false;
@@ -106,7 +112,7 @@ void collector_serve(struct collector *collector)
 
 	for (struct member *member; (member = collector_next(collector, asking, &index));) {
 		slot_set_remove(asking, member->index);
-		member->slot->request.is_granted = grant(collector, member->slot);
+		member->slot->request.is_granted = grant(collector, member);
 		member->slot->pending = REQUEST_NONE;
 		futex_wake(&member->slot->pending);
 	}

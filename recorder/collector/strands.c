@@ -2,45 +2,7 @@
 
 #include "base/vector.h"
 
-/* Stands for the return record of a handler's frame, which no call made. */
-enum { HANDLER = 1 };
-
-enum { WORD = sizeof(uint64_t), TSC_BITS = 56, LONGEST_NUMBER = 10 };
-
-struct hint {
-	size_t size;
-	uint8_t bytes[(TRF_HINT_MAX_SLOTS + 8) * LONGEST_NUMBER];
-};
-
-static void add_number(struct hint *hint, uint64_t number)
-{
-	for (; number >= 0x80; number >>= 7)
-		hint->bytes[hint->size++] = number | 0x80;
-	hint->bytes[hint->size++] = number;
-}
-
-/* @p call is the return address of the call that it comes before, or 0. */
-static void begin_hint(struct hint *hint, unsigned head, uint64_t call, uint64_t count)
-{
-	hint->size = 0;
-	add_number(hint, head | (call ? TRF_HINT_HAS_ADDRESS : 0));
-	if (call)
-		add_number(hint, call);
-	add_number(hint, count);
-}
-
-static void write_hint(struct packer *packer, struct hint *hint)
-{
-	memset(hint->bytes + hint->size, 0, WORD);
-	for (size_t at = 0; at < hint->size; at += TRF_HINT_BYTES_PER_PACKET) {
-		bool is_last = at + TRF_HINT_BYTES_PER_PACKET >= hint->size;
-		uint64_t bytes;
-
-		memcpy(&bytes, hint->bytes + at, sizeof(bytes));
-		encode_maintenance(&packer->encoder,
-				   bytes << 8 | (is_last ? TRF_HINT_TAG_LAST : TRF_HINT_TAG_MORE));
-	}
-}
+enum { WORD = sizeof(uint64_t), TSC_BITS = 56 };
 
 static size_t call_count(const struct strands *strands)
 {
@@ -59,7 +21,7 @@ static void write_drop(struct packer *packer, unsigned flags, uint64_t call, siz
 	struct hint hint;
 
 	begin_hint(&hint, TRF_HINT_DROP | flags, call, count);
-	write_hint(packer, &hint);
+	write_hint(&packer->encoder, &hint, TRF_HINT_TAG_LAST);
 	drop_calls(packer, count);
 }
 
@@ -67,12 +29,6 @@ static void forget_calls(struct packer *packer)
 {
 	drop_calls(packer, call_count(&packer->strands));
 	packer->strands.is_cut = true;
-}
-
-/* The open calls are all on one stack, which is taken to be smaller than 2 GiB. */
-static uint64_t widen(uint64_t near, uint32_t slot)
-{
-	return near + (int32_t)(slot - (uint32_t)near);
 }
 
 /* Lists the open calls, whose stack the thread leaves. Returns the last slot. */
@@ -83,10 +39,11 @@ static uint64_t list_calls(struct packer *packer, struct hint *hint, unsigned he
 	bool is_cut = strands->is_cut || count < call_count(strands);
 	uint64_t last = 0;
 
+	callers_keep(packer);
 	begin_hint(hint, head | (is_cut ? TRF_HINT_IS_CUT : 0), call, count);
 	add_number(hint, strands->ended);
 	for (const struct open_call *at = strands->top + 1 - count; at <= strands->top; at++) {
-		uint64_t slot = widen(strands->left, at->slot) & ~(uint64_t)TRF_SLOT_IS_APART;
+		uint64_t slot = widen_slot(strands->left, at->slot) & ~(uint64_t)TRF_SLOT_IS_APART;
 
 		slot |= at == strands->calls + 1 && strands->is_apart ? TRF_SLOT_IS_APART : 0;
 		add_number(hint, trf_hint_distance(last, slot));
@@ -102,7 +59,7 @@ static void write_move(struct packer *packer, unsigned flags, uint64_t call)
 	struct hint hint;
 
 	list_calls(packer, &hint, TRF_HINT_MOVE | flags, call);
-	write_hint(packer, &hint);
+	write_hint(&packer->encoder, &hint, TRF_HINT_TAG_LAST);
 	packer->strands.is_apart = true;
 }
 
@@ -113,7 +70,8 @@ static void write_arrival(struct packer *packer, uint64_t sp)
 	add_number(&hint, trf_hint_distance(list_calls(packer, &hint, TRF_HINT_ARRIVE, 0), sp));
 	add_number(&hint, packer->strands.tsc ? clock_ns(packer->clock, packer->strands.tsc) : 0);
 	add_number(&hint, packer->strands.r14);
-	write_hint(packer, &hint);
+	callers_arrive(&packer->callers, sp);
+	write_hint(&packer->encoder, &hint, TRF_HINT_TAG_LAST);
 }
 
 static bool grow(struct strands *strands)
@@ -131,7 +89,7 @@ static bool grow(struct strands *strands)
 	return true;
 }
 
-static void push(struct packer *packer, uint64_t return_record, uint32_t slot)
+void strands_push(struct packer *packer, uint64_t return_record, uint32_t slot)
 {
 	struct strands *strands = &packer->strands;
 
@@ -172,12 +130,12 @@ static void take_call(struct packer *packer, uint64_t record, uint32_t slot)
 
 	if (!strands->is_unsettled)
 		ended = count_ended(strands, slot + WORD);
-	else if (!is_on_stack(strands, widen(strands->entered, slot) + WORD, &ended))
+	else if (!is_on_stack(strands, widen_slot(strands->entered, slot) + WORD, &ended))
 		write_move(packer, ended = 0, record >> 8);
 	if (ended)
 		write_drop(packer, 0, record >> 8, ended);
 	strands->is_unsettled = false;
-	push(packer, return_record_of(record), slot);
+	strands_push(packer, return_record_of(record), slot);
 	packer->depth += packer->depth < packer->max_depth;
 }
 
@@ -224,7 +182,8 @@ static void take_return(struct packer *packer, uint64_t record, const uint8_t *l
 {
 	struct strands *strands = &packer->strands;
 	uint64_t expected = strands->top->return_record;
-	bool is_expected = record == expected || expected == HANDLER || !call_count(strands);
+	bool is_expected =
+		record == expected || is_handler_record(expected) || !call_count(strands);
 	size_t ended;
 
 	encode_ip(&packer->encoder, PACKET_TIP, record >> 8);
@@ -309,7 +268,7 @@ static void enter_handler(struct packer *packer, uint64_t sp, uint64_t frame)
 	struct strands *strands = &packer->strands;
 
 	strands->interruptions[strands->next_interruption++ % KEPT_SIGNALS] =
-		(struct interruption){frame, sp, strands->is_unsettled};
+		(struct interruption){frame, sp, strands->stopped_at, strands->is_unsettled};
 	if (!strands->is_unsettled)
 		strands->left = sp;
 	if (strands->is_unsettled || sp - frame > LARGEST_SIGNAL_FRAME)
@@ -317,7 +276,7 @@ static void enter_handler(struct packer *packer, uint64_t sp, uint64_t frame)
 	else
 		write_drop(packer, TRF_HINT_PUSHES, 0, 0);
 	strands->is_unsettled = false;
-	push(packer, HANDLER, frame);
+	strands_push(packer, handler_record(strands->stopped_at), frame);
 }
 
 static void leave_handler(struct packer *packer, uint64_t frame, uint64_t sp)
@@ -339,22 +298,25 @@ static void leave_handler(struct packer *packer, uint64_t frame, uint64_t sp)
 	if (sp == was.sp - WORD) {
 		/* The handler has made up a call, as Go's does to preempt or to panic. */
 		write_drop(packer, TRF_HINT_PUSHES, 0, 0);
-		push(packer, HANDLER, sp);
+		strands_push(packer, handler_record(was.ip), sp);
 	} else if (sp != was.sp) {
 		settle(packer, sp, 0);
 	}
 }
 
-void strands_take_mark(struct packer *packer, enum log_record kind)
+void strands_take_mark(struct packer *packer, uint64_t record)
 {
+	enum log_record kind = (uint8_t)record;
 	struct strands *strands = &packer->strands;
 	size_t count = strands->change_count;
 
 	/* A decoder does not follow a branch that has no packet. */
 	if (kind == LOG_ASTRAY || count > KEPT_SIGNALS)
 		forget_calls(packer);
-	if (kind != LOG_ON)
+	if (kind != LOG_ON) {
+		strands->stopped_at = record >> 8;
 		return;
+	}
 	for (size_t i = count - TRF_MIN(count, KEPT_SIGNALS); i < count; i++) {
 		struct signal_change change = strands->changes[i % KEPT_SIGNALS];
 

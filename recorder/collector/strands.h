@@ -45,14 +45,32 @@ struct strands {
 		uint64_t before, after;
 	} changes[KEPT_SIGNALS];
 	size_t change_count;
+	uint64_t stopped_at; /* Where tracing last went off. */
 
 	/* What the latest handlers interrupted. */
 	struct interruption {
-		uint64_t frame, sp;
+		uint64_t frame, sp, ip;
 		bool was_unsettled;
 	} interruptions[KEPT_SIGNALS];
 	unsigned next_interruption;
 };
+
+/* The open calls are all on one stack, which is taken to be smaller than 2 GiB. */
+static inline uint64_t widen_slot(uint64_t near, uint32_t slot)
+{
+	return near + (int32_t)(slot - (uint32_t)near);
+}
+
+/* No call made a handler's frame, so it has a record that no return matches. */
+static inline uint64_t handler_record(uint64_t interrupted_ip)
+{
+	return interrupted_ip << 8 | 1;
+}
+
+static inline bool is_handler_record(uint64_t record)
+{
+	return (uint8_t)record == 1;
+}
 
 /* Such a call or return changes only strands->top. Any other is for strands_take(). */
 static inline bool is_plain_call(const struct strands *strands, const struct open_call *top,
@@ -74,9 +92,10 @@ void strands_end_stretch(struct strands *strands, const uint8_t *log);
 /* Packs one record, which is no mark, and returns the place after it. */
 const uint8_t *strands_take(struct packer *packer, const uint8_t *log);
 
+void strands_push(struct packer *packer, uint64_t return_record, uint32_t slot);
 void strands_take_signal(struct strands *strands, const struct note *note);
 
 /* After the packets of a mark. */
-void strands_take_mark(struct packer *packer, enum log_record kind);
+void strands_take_mark(struct packer *packer, uint64_t record);
 
 #endif

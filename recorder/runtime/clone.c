@@ -1,4 +1,5 @@
 /* New threads and processes. */
+#include "hooks.h"
 #include "signals.h"
 
 #include <linux/sched.h>
@@ -57,6 +58,7 @@ static void inherit(struct thread *child, const struct thread *parent,
 {
 	child->parent_pid = parent->process->pid;
 	child->parent_tid = parent->tid;
+	hooks_inherit(child, parent);
 	child->clone_flags = cloning->flags;
 	child->registers[REG_RAX] = 0;
 	if (cloning->stack_pointer)

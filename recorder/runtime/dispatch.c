@@ -1,4 +1,5 @@
 /* What happens between leaving translated code and going back to it. */
+#include "hooks.h"
 #include "signals.h"
 #include "translator/translator.h"
 
@@ -62,6 +63,8 @@ static bool prepare_to_run(struct thread *thread)
 {
 	uint64_t code_time = space.code_time;
 
+	if (space.session->hooks.is_used)
+		hooks_attend(thread, false);
 	/* A decoder looks at the mappings again when tracing comes back on. */
 	if (thread->code_time != code_time) {
 		log_interrupt(thread);
@@ -112,6 +115,9 @@ const void *dispatch_miss(struct thread *thread, enum landing_kind kind)
 		return dispatch_anew(thread);
 	}
 
+	if (space.session->hooks.is_used)
+		hooks_attend(thread, true);
+
 	const struct entry *entry = go_on(thread, (enum entry_kind)kind, NULL);
 	thread->tables[kind][table_index(kind, address)] = entry->code;
 	return entry->body;
@@ -147,6 +153,11 @@ const void *dispatch_exit(struct thread *thread, struct exit *exit)
 		if (!thread->is_kicked && prepare_to_run(thread))
 			return exit_site(exit);
 		break;
+	case EXIT_HOOK: /* It must not be met again, so a kick waits for the next check. */
+		hooks_take(thread, exit->hook);
+		if (!prepare_to_run(thread))
+			kick(thread);
+		return exit_site(exit);
 	case EXIT_BEFORE_SILENT:
 		log_interrupt(thread);
 		log_mark(thread, LOG_ON);

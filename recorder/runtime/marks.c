@@ -68,6 +68,8 @@ static uint64_t next_stride(const struct thread *thread)
 	uint64_t stride = TRF_MAX(thread->stride, MIN_STRIDE);
 	uint64_t limit = space.session->instruction_limit;
 
+	if (space.session->hooks.has_regions && !thread->watching.is_shown_inside)
+		return space.session->max_stride;
 	return thread->count < limit ? TRF_MIN(stride, (limit - thread->count) / LONG_BLOCK + 1)
 				     : stride;
 }
@@ -93,9 +95,8 @@ void log_interrupt(struct thread *thread)
 		log_mark(thread, LOG_INTERRUPT);
 }
 
-void log_note(struct thread *thread, struct note note, const void *data)
+static void add_note(struct thread *thread, struct note note, const void *data)
 {
-	log_interrupt(thread);
 	note.record = LOG_NOTE;
 	if (!note.time)
 		note.time = thread_time(thread);
@@ -104,6 +105,33 @@ void log_note(struct thread *thread, struct note note, const void *data)
 		memcpy(thread->log + sizeof(note), data, note.data_bytes);
 	thread->log += sizeof(note) + note.data_bytes;
 	publish(thread);
+}
+
+void log_note(struct thread *thread, struct note note, const void *data)
+{
+	log_interrupt(thread);
+	add_note(thread, note, data);
+}
+
+void log_place(struct thread *thread)
+{
+	log_mark(thread, thread->is_tracing ? LOG_TICK : LOG_ON);
+}
+
+void log_values(struct thread *thread, enum trf_values_kind kind, const uint64_t *values,
+		size_t count)
+{
+	if (space.session->hooks.has_regions && !thread->watching.is_shown_inside)
+		return;
+	log_place(thread);
+	add_note(thread,
+		 (struct note){.kind = NOTE_VALUES,
+			       .data_bytes = count * sizeof(*values),
+			       .time = thread->time,
+			       .address = thread->registers[REG_RIP],
+			       .values_kind = kind},
+		 values);
+	thread->next_tick = thread->log + next_stride(thread);
 }
 
 void log_name(struct thread *thread, struct note note)

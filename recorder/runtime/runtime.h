@@ -6,6 +6,7 @@
 #ifndef TRF_RECORDER_RUNTIME_RUNTIME_H
 #define TRF_RECORDER_RUNTIME_RUNTIME_H
 
+#include "flow/hint_format.h"
 #include "layout.h"
 #include "shared/log.h"
 #include "shared/session.h"
@@ -29,6 +30,18 @@ struct process {
 	struct action actions[SIGNAL_COUNT + 1]; /* As the program believes them to be. */
 };
 
+/* For hooks.h. */
+struct watching {
+	struct watched_call *calls, *spare; /* The innermost first. */
+	uint64_t goroutine;		    /* Whose calls those are, or 0. */
+	_Atomic uint64_t span;		    /* Nonzero from a call of --start to one of --stop. */
+	unsigned region_calls;		    /* Those of --function that have not been left. */
+	bool lingers;	      /* Go's scheduler runs, and the region may go on after it. */
+	bool is_shown_inside; /* What the collector was last told. */
+	bool has_switched;    /* The calls are on several stacks. */
+	bool has_loaded_stack, awaits_landing;
+};
+
 struct thread {
 	uint64_t registers[SAVED_REGISTERS];
 	uint8_t *log;		    /* In %r11 while translated code runs. */
@@ -44,6 +57,7 @@ struct thread {
 
 	uint64_t shown_flags; /* What pushf adds to the real ones. */
 
+	struct watching watching;
 	struct process *process;
 	struct thread *next, **link;
 	int32_t tid, parent_pid, parent_tid;
@@ -166,6 +180,10 @@ bool slot_request(struct thread *thread, enum request_kind kind);
 void log_mark(struct thread *thread, enum log_record kind);
 void log_interrupt(struct thread *thread); /* Turns tracing off, if it is on. */
 void log_note(struct thread *thread, struct note note, const void *data);
+void log_place(struct thread *thread); /* Notes the time, and turns tracing on if it is off. */
+/* They belong before the next instruction. */
+void log_values(struct thread *thread, enum trf_values_kind kind, const uint64_t *values,
+		size_t count);
 void log_name(struct thread *thread, struct note note);
 
 /* clock.c */

@@ -1,5 +1,5 @@
 /* A thread's memory, the list of threads, and stopping all but one. */
-#include "runtime.h"
+#include "hooks.h"
 
 #include <asm/prctl.h>
 #include <limits.h>
@@ -79,6 +79,7 @@ void thread_delist(struct thread *thread)
 {
 	if (!thread->link)
 		return;
+	drop_calls(thread);
 	*thread->link = thread->next;
 	if (thread->next)
 		thread->next->link = thread->link;

@@ -64,6 +64,19 @@ enum note_kind {
 	NOTE_RESUME,	 /* A handler has returned. %rsp was the address, and is the offset. */
 	NOTE_FATAL,	 /* The signal ends the process before the instruction at the address. */
 	NOTE_UNRECORDED, /* The program that the text names goes on natively, for the reason. */
+
+	NOTE_REGION_BEGIN, /* The size is 1 if a call has just been made. */
+	NOTE_REGION_END,
+	NOTE_CALLERS, /* The data is the stack, innermost first. The size is 1 if it goes on. */
+	NOTE_VALUES,  /* The data. This one may also follow a LOG_TICK or LOG_ON, at their address.
+		       */
+};
+
+enum { MAX_NOTED_CALLERS = 128 };
+
+struct caller {
+	uint64_t address; /* That the call returns to. */
+	uint64_t slot;	  /* Where that lies on the stack. */
 };
 
 enum unrecorded_reason {
@@ -86,7 +99,7 @@ struct note {
 	uint64_t time, address, size, offset;
 	union {
 		int32_t parent_tid, signal;
-		uint32_t binary, reason;
+		uint32_t binary, reason, values_kind;
 	};
 	uint32_t is_fault;
 };

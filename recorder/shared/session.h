@@ -11,6 +11,7 @@
 #define TRF_RECORDER_SHARED_SESSION_H
 
 #include "base/vector.h"
+#include "hooks.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -19,7 +20,7 @@ enum {
 	PAGE = 4096,
 	MAX_SLOTS = 1 << 18,
 	SLOT_HEADER_BYTES = 2 * PAGE,
-	IMAGE_OFFSET = 32 * PAGE,
+	IMAGE_OFFSET = 64 * PAGE,
 	SLOTS_OFFSET = 1 << 20,
 	THREAD_NAME_BYTES = 16,
 	MAX_SURVEYED = 64,
@@ -36,6 +37,7 @@ enum request_kind {
 	REQUEST_FILE_PAGE,   /* The page that the binary has at the offset. */
 	REQUEST_FOLLOW_EXEC, /* Enter the program that this thread is about to start. */
 	REQUEST_EXEC_FAILED,
+	REQUEST_SNAPSHOT, /* A call has fired the trigger. */
 };
 
 /* Part of an address space. */
@@ -60,6 +62,7 @@ enum range_flag {
 
 struct request {
 	uint64_t address, offset;
+	uint64_t start_time, end_time, length; /* Of the trigger's call. */
 	uint32_t binary;
 	bool is_granted;
 	uint32_t range_count; /* The one at the address, then later ones of the same binary. */
@@ -105,6 +108,7 @@ struct session {
 	_Atomic uint64_t failed_at; /* Where the runtime itself has faulted, or 0. */
 	_Alignas(64) _Atomic uint64_t latest_time; /* Of any thread's entry into the kernel. */
 	struct slot_set taken, asking, ready;
+	struct hooks hooks;
 };
 
 _Static_assert(sizeof(struct slot) <= SLOT_HEADER_BYTES, "the ring follows the slot");

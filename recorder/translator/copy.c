@@ -173,6 +173,11 @@ void build_plain(struct builder *builder, const struct instruction *instruction)
 	if (may_switch)
 		log_stack(builder, LOG_STACK_ENTERED);
 	builder->has_loaded_stack |= may_switch;
+	if (may_switch && space.session->hooks.is_used) {
+		EMIT(&builder->hot, "\x65\xc6\x04\x25"); /* movb $1, %gs:has_loaded_stack */
+		emit_32(&builder->hot, FIELD(watching.has_loaded_stack));
+		emit_8(&builder->hot, 1);
+	}
 }
 
 /* mov OPERAND, %r10 */

@@ -1,6 +1,7 @@
 #include "plan.h"
 
 #include "regions.h"
+#include "runtime/hooks.h"
 #include "runtime/signals.h"
 
 /* Volatile code is compared before it runs, this much at a time. */
@@ -60,14 +61,20 @@ static bool may_write_ahead(const struct instruction *instruction)
 }
 
 /* Calls and conditional branches do not end a unit: coming back for each would cost more. */
-static void choose_instructions(struct plan *plan, uint64_t address, size_t size)
+static void choose_instructions(struct plan *plan, const struct range *region, uint64_t address,
+				size_t size)
 {
+	bool has_hooks = space.session->hooks.is_used;
+	struct hook next;
+
+	plan->is_hooked = has_hooks && hooks_find(region, address, &plan->hook);
 	plan->count = 0;
 	plan->ends_in_known_call = false;
 	for (size_t offset = 0, unchecked = 0; plan->count < MAX_UNIT_INSTRUCTIONS;) {
 		struct instruction *instruction = &plan->instructions[plan->count];
 
-		if (!instruction_read(instruction, address + offset, plan->bytes + offset,
+		if ((has_hooks && offset && hooks_find(region, address + offset, &next)) ||
+		    !instruction_read(instruction, address + offset, plan->bytes + offset,
 				      size - offset))
 			return;
 		plan->count++;
@@ -207,7 +214,7 @@ void plan_unit(struct thread *thread, uint64_t address, enum entry_kind kind, st
 		size_t size = fetch_unit(thread, address, plan, &region);
 
 		plan->is_volatile = region.flags & RANGE_VOLATILE;
-		choose_instructions(plan, address, size);
+		choose_instructions(plan, &region, address, size);
 	} while (!is_shown(thread, plan, &region));
 
 	for (struct instruction *at = plan->instructions; at < plan->instructions + plan->count;

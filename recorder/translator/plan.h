@@ -12,6 +12,8 @@ struct plan {
 	unsigned count;
 	bool is_volatile;	 /* Its code can change at any time. */
 	bool ends_in_known_call; /* The last instruction is a call that has a translation. */
+	bool is_hooked;		 /* Only the first instruction can be. */
+	struct hook hook;
 	uint8_t bytes[MAX_UNIT_BYTES + 16];
 };
 

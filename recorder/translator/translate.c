@@ -66,7 +66,13 @@ static void build_table_branch(struct builder *builder, const struct instruction
 	emit_log_record(hot, branch->role == ROLE_RETURN ? LOG_RETURN : LOG_JUMP, R10);
 	EMIT(hot, "\x41\x0f\x0d\x8b\x00\x04\0\0"); /* prefetchw 1024(%r11) */
 	emit_with_thread(hot, STORE, RCX, THREAD_RCX);
-	if (branch->check == CHECK_AT_TABLE) { /* The top byte of a difference has its sign. */
+	if (builder->has_loaded_stack && space.session->hooks.is_used) {
+		/* A watched call may have been unwound, so the runtime must see where this lands.
+		 */
+		EMIT(hot, "\xeb\x00"); /* jmp */
+		after_check = *hot;
+	} else if (branch->check ==
+		   CHECK_AT_TABLE) { /* The top byte of a difference has its sign. */
 		emit_with_thread(hot, LOAD, RCX, THREAD_DEADLINE);
 		EMIT(hot, "\x48\xf7\xd1\x4a\x8d\x0c\x19");     /* not %rcx; lea (%rcx,%r11), %rcx */
 		EMIT(hot, "\x48\x0f\xc9\x0f\xb6\xc9\xe3\x00"); /* bswap; movzbl %cl, %ecx; jrcxz */
@@ -337,6 +343,8 @@ struct entry *translate(struct thread *thread, uint64_t address, enum entry_kind
 	const struct instruction *end = plan.instructions + plan.count;
 	for (const struct instruction *at = plan.instructions; at < end; at++) {
 		build_check(&builder, at);
+		if (plan.is_hooked && at == plan.instructions)
+			build_leave(&builder, EXIT_HOOK, address)->hook = plan.hook;
 		goes_on = build_instruction(&builder, at, at + 1 < end ? at + 1 : NULL);
 	}
 	if (goes_on) {

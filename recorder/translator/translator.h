@@ -36,6 +36,7 @@ enum exit_kind {
 	EXIT_PUSH_FLAGS,
 	EXIT_POP_FLAGS,
 	EXIT_FOREIGN,
+	EXIT_HOOK, /* A watched function is entered, or may have returned. */
 
 	/* Around the branch that closes a cycle with no packets: its rounds must be countable. */
 	EXIT_BEFORE_SILENT,
@@ -50,6 +51,7 @@ struct exit {
 		struct unit *unit;
 		uint64_t onward; /* Where the program goes on once the runtime has done its part. */
 		enum unrecorded_reason reason;
+		struct hook hook;
 	};
 	int32_t site; /* From here to a link's displacement, or to where the code goes on. */
 	uint8_t kind;

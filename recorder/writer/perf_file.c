@@ -241,7 +241,7 @@ void perf_file_add_packets(struct perf_file *file, struct stream *stream, const 
 
 void perf_file_add_note(struct perf_file *file, const char *format, ...)
 {
-	char text[96] = "; ";
+	char text[WATCHED_NAME_BYTES + 96] = "; ";
 	va_list arguments;
 
 	va_start(arguments, format);
