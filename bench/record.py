@@ -54,6 +54,14 @@ class Recorder:
                         f"instructions at {self.trace.stat().st_size * 8 / count:.2f} bits each")
         return ours.seconds / native.seconds
 
+    def slowdown_outside(self, name: str, command: Command) -> float:
+        """The region is the last thing that a program does."""
+        native = self.bench.time(command)
+        ours = self.bench.time([*self.record[:-1], "--function", "_exit", "--", *command])
+        require(self.trace.stat().st_size < MEGABYTE, f"{name}'s recording has more than its region")
+        self.bench.note(f"{name}, outside a region: {ours.seconds / native.seconds:.2f}x")
+        return ours.seconds / native.seconds
+
     def leads(self, name: str, command: Command) -> list[float]:
         """Over callgrind and cachegrind, from the start of the run to a profile."""
         ours = self.bench.time([*self.record, *command]).seconds
@@ -73,6 +81,8 @@ def run(bench: Bench) -> None:
     slowdowns = [recorder.slowdown(*named) for named in commands(folder, int(3e9 * bench.scale)).items()]
     bench.figure("`record --emulate`", "the native run's time", geometric_mean(slowdowns), "x", at_most=2.5)
     bench.figure("The same, on its worst program", "the native run's time", max(slowdowns), "x", at_most=4)
+    slowdowns = [recorder.slowdown_outside(*named) for named in commands(folder, int(3e9 * bench.scale)).items()]
+    bench.figure("The same, outside a region", "the native run's time", geometric_mean(slowdowns), "x", at_most=2.5)
     slowdowns = [recorder.slowdown(*named) for named in jit_commands(folder, bench.scale).items()]
     bench.figure("The same, on the worst JIT runtime", "the native run's time", max(slowdowns), "x", at_most=6)
     bench.figure("Peak memory of these, beyond the native run's", "", recorder.extra_bytes / MEGABYTE, " MB",
