@@ -1,6 +1,7 @@
 /* Comparing two profiles, by merging them into one tree with a cost for each side. */
 #include "base/options.h"
 #include "binary/space/wanted.h"
+#include "profile/conditions.h"
 #include "profile/merge.h"
 #include "profile/weights.h"
 
@@ -127,14 +128,6 @@ static bool are_one_event(const char *a, const char *b)
 	return length == length_without_modifiers(b) && !memcmp(a, b, length);
 }
 
-static bool is_emulated(const struct trf_profile *profile)
-{
-	TRF_EACH(comment, &profile->comments)
-		if (!strcmp(*comment, TRF_EMULATED_COMMENT))
-			return true;
-	return false;
-}
-
 static enum trf_status check_sides(const struct trf_profile *const profiles[2],
 				   const struct trf_metric *const metrics[2],
 				   struct trf_error *error)
@@ -148,12 +141,14 @@ static enum trf_status check_sides(const struct trf_profile *const profiles[2],
 					ORDINALS[side]);
 		events[side] = trf_metric_event(profiles[side], metrics[side]);
 	}
+	TRF_TRY(trf_check_conditions(profiles, error));
 	if (events[0] && events[1] && !are_one_event(events[0]->name, events[1]->name))
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"one profile samples %s and the other %s", events[0]->name,
 				events[1]->name);
 	if (!strcmp(metrics[0]->name, "time") &&
-	    is_emulated(profiles[0]) != is_emulated(profiles[1]))
+	    trf_profile_has_comment(profiles[0], TRF_EMULATED_COMMENT) !=
+		    trf_profile_has_comment(profiles[1], TRF_EMULATED_COMMENT))
 		return trf_fail(
 			error, TRF_ERROR_UNAVAILABLE,
 			"one profile was recorded under emulation, which changes its times");

@@ -126,6 +126,14 @@ enum trf_status trf_profile_allow_decimals(struct trf_profile *profile, uint32_t
 	return TRF_OK;
 }
 
+bool trf_profile_has_comment(const struct trf_profile *profile, const char *comment)
+{
+	uint64_t key = trf_hash_bytes(comment, strlen(comment), 0);
+
+	return TRF_MAP_FIND(&profile->comment_index, key, i,
+			    !strcmp(profile->comments.items[i], comment));
+}
+
 bool trf_profile_add_comment(struct trf_profile *profile, const char *mark, const char *text)
 {
 	char *comment;

@@ -71,6 +71,8 @@ struct trf_profile {
 #define TRF_LOSS_MARK "partial: " /* The same for a warning that says what is missing. */
 #define TRF_EMULATED_COMMENT "recorded under emulation"
 
+bool trf_profile_has_comment(const struct trf_profile *profile, const char *comment);
+
 /* NULL and false mean that memory ran out. */
 struct trf_profile *trf_profile_create(void);
 bool trf_profile_function(struct trf_profile *profile, const char *name, const char *image,

@@ -49,6 +49,9 @@ void trf_trace_close(struct trf_trace *trace)
 			trace->sources[i].kind->free(trace->sources[i].state);
 	trf_functions_free(&trace->functions);
 	free(trace->facts.items);
+	TRF_EACH(condition, &trace->conditions)
+		free(*condition);
+	free(trace->conditions.items);
 	trf_map_free(&trace->died_tids);
 	free_threads(trace);
 	trf_modules_free(&trace->modules);
@@ -71,6 +74,16 @@ enum trf_status trf_trace_add_file(struct trf_trace *trace, const char *path, st
 		return TRF_OK;
 	trf_file_close(file);
 	return trf_no_memory(error);
+}
+
+bool trf_trace_add_condition(struct trf_trace *trace, const char *text, size_t max_length)
+{
+	char *condition = strndup(text, max_length);
+
+	if (condition && TRF_PUSH(&trace->conditions, condition))
+		return true;
+	free(condition);
+	return false;
 }
 
 struct trf_space *trf_trace_add_space(struct trf_trace *trace)

@@ -86,7 +86,8 @@ struct trf_trace {
 	TRF_VECTOR(struct trf_schedule *) schedules;
 	struct trf_timebase timebase;
 	bool is_emulated;
-	struct trf_map died_tids; /* Of the threads that took a fatal signal. */
+	TRF_VECTOR(char *) conditions; /* That a gate compares, such as "repeatable: x86-64-v3". */
+	struct trf_map died_tids;      /* Of the threads that took a fatal signal. */
 	TRF_VECTOR(struct trf_fact) facts;
 	uint64_t raw_bytes; /* Of the source of items. */
 
@@ -112,6 +113,7 @@ struct trf_trace {
 /* For readers. What these return belongs to the trace; NULL and false mean that memory ran out. */
 enum trf_status trf_trace_add_file(struct trf_trace *trace, const char *path, struct trf_file *file,
 				   struct trf_error *error);
+bool trf_trace_add_condition(struct trf_trace *trace, const char *text, size_t max_length);
 struct trf_space *trf_trace_add_space(struct trf_trace *trace);
 struct trf_thread *trf_trace_add_thread(struct trf_trace *trace, int64_t pid, int64_t tid,
 					struct trf_space *space);

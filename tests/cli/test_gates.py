@@ -27,8 +27,8 @@ class Partial(PerfCase):
         run("diff", whole, whole, "--fail-above", 0)
         for cause, words in {"limit": "size limit", "last": "only the end", "instructions": "count of instructions",
                              "unrecorded": "ran unrecorded", "outlived": "outlived", "failed": "gave up",
-                             "of a newer kind": "of a newer kind"}.items():
-            part = self.made("part", "; thread 1: SIGSEGV at 0x1" * 7 + f"; partial: {cause}; thread 2: SIGINT at 0x1")
+                             "signal": "died of a signal", "of a newer kind": "of a newer kind"}.items():
+            part = self.made("part", "; thread 1: SIGPIPE at 0x1" * 7 + f"; partial: {cause}; thread 2: SIGINT at 0x1")
             run("merge", whole, part, "-o", saved)
             run("export", part, "--format", "bundle", "-o", bundle := self.scratch / cause)
             for path in part, saved, bundle:
@@ -39,6 +39,34 @@ class Partial(PerfCase):
                                      f"error: the limit cannot be checked: the {side} profile lacks .*{words}")
         for view in "top", "dump", "stack", "calls", "find --function three", "export --format folded":
             self.assertIn("is a partial recording", run(*view.split(), part).stderr, view)
+
+    def test_a_thread_that_crashed(self):
+        whole = self.made("whole", "; thread 2: SIGPIPE before 0x1")
+        crashed = self.made("crashed", "; thread 1: SIGSEGV at 0x1" * 7 + "; partial: signal; partial: limit")
+        run("diff", whole, whole, "--fail-above", 0)
+        self.assertRegex(run("diff", whole, crashed, "--fail-above", 5, status=1).stderr, "be checked.*died of SIGSEGV")
+        self.assertRegex(run("info", crashed).stdout, r"(  Partial: thread 1 died.*\n)+  Partial: .*size limit")
+
+    def test_levels_and_regions_must_be_the_same(self):
+        notes = ["repeatable: x86-64-v3", "region: start a\x1b", "region: stop b"]
+        base, saved, bundle = self.made("base", "; ".join(["", *notes])), self.scratch / "s.pb.gz", self.scratch / "b"
+        run("merge", base, "-o", saved)
+        run("export", base, "--format", "bundle", "-o", bundle)
+        others = {"repeatable.*first: x86-64-v3; the second: x86-64-v2": ["repeatable: x86-64-v2", *notes[1:]],
+                  "the second: not repeatable": notes[1:],
+                  "different regions.*, stop b; the second: the whole run": notes[:1],
+                  "different regions.*second: start a": notes[:2],
+                  "different regions.*second: .*attached": [*notes, "region: attached"]}
+        for path in base, saved, bundle:
+            result, info = run("info", path), run_json("info", path)
+            self.assertIn("  Recorded with repeatable: x86-64-v3\n  Recorded with region: start a", result.stdout)
+            self.assertNotIn("\x1b", result.stdout)
+            self.assertEqual((info["recordedWith"], info.get("partial"), result.stderr), (notes, None, ""))
+            run("diff", path, base, "--fail-above", 0)
+            for cause, other in others.items():
+                other = self.made("other", "; ".join(["", *other]))
+                self.assertRegex(run("diff", path, other, "--fail-above", 500, status=1).stderr, cause)
+        run("diff", base, other)
 
     def test_emulated_times_are_not_a_cpus(self):
         sides = []

@@ -254,6 +254,20 @@ static bool read_losses(struct bundle *bundle)
 	return true;
 }
 
+static bool read_conditions(struct bundle *bundle)
+{
+	struct trf_json conditions = trf_json_field(&bundle->root, "ptRecordedWith");
+
+	for (size_t i = 0; conditions.value && i < trf_json_length(&conditions); i++) {
+		struct trf_json entry = trf_json_element(&conditions, i);
+
+		if (!trf_trace_add_condition(bundle->trace, trf_json_string(&entry, "condition"),
+					     SIZE_MAX))
+			return false;
+	}
+	return true;
+}
+
 static enum trf_status read_parts(struct bundle *bundle)
 {
 	struct trf_json type = trf_json_field(&bundle->root, "type");
@@ -274,7 +288,7 @@ static enum trf_status read_parts(struct bundle *bundle)
 			&cpus,
 			"per-CPU mode is chosen with no CPU in it; to read the threads' own files, remove the empty list");
 	read_timebase(bundle, bundle->is_per_cpu && !is_kernel);
-	if (!read_losses(bundle))
+	if (!read_losses(bundle) || !read_conditions(bundle))
 		return trf_no_memory(bundle->error);
 	TRF_TRY(bundle->document.status);
 	if (is_kernel)

@@ -298,6 +298,15 @@ static void put_settings(struct trf_json_out *json, struct trf_trace *trace)
 	}
 	if (trace->is_emulated)
 		trf_json_put_true(json, "ptEmulated");
+	if (trace->conditions.count) {
+		trf_json_begin(json, "ptRecordedWith", '[');
+		TRF_EACH(condition, &trace->conditions) {
+			trf_json_begin(json, NULL, '{');
+			trf_json_put_string(json, "condition", *condition);
+			trf_json_end(json, '}');
+		}
+		trf_json_end(json, ']');
+	}
 	if (trace->recorded_losses) {
 		trf_json_begin(json, "ptPartial", '[');
 		for (size_t i = 0; i < trace->recorded_losses; i++) {

@@ -1,5 +1,6 @@
 /* The profile of any recording: which source has the metric, and how its stream is folded. */
 #include "base/options.h"
+#include "profile/conditions.h"
 #include "profile/merge.h"
 #include "query/profile/builders.h"
 #include "query/profile/runtimes.h"
@@ -56,6 +57,8 @@ static bool add_origin(struct trf_trace *trace, const struct trf_profile_options
 
 	if (trace->is_emulated)
 		has_memory &= trf_profile_add_comment(profile, "", TRF_EMULATED_COMMENT);
+	TRF_EACH(condition, &trace->conditions)
+		has_memory &= trf_profile_add_comment(profile, TRF_CONDITION_MARK, *condition);
 	TRF_EACH(module, &trace->modules.modules) {
 		const char *path = (*module)->state == TRF_MODULE_READY
 					   ? (*module)->binary.file.path

@@ -1,5 +1,6 @@
 #include "source/stored/stored.h"
 
+#include "profile/conditions.h"
 #include "profile/merge.h"
 #include "profile/rows.h"
 
@@ -154,6 +155,9 @@ bool trf_stored_end(struct trf_trace *trace)
 			has_memory &= trf_trace_warn(trace, "%s", *comment + mark_size);
 		else if (!strcmp(*comment, TRF_EMULATED_COMMENT))
 			trace->is_emulated = true;
+		else if (!strncmp(*comment, TRF_CONDITION_MARK, strlen(TRF_CONDITION_MARK)))
+			has_memory &= trf_trace_add_condition(
+				trace, *comment + strlen(TRF_CONDITION_MARK), SIZE_MAX);
 	return has_memory && add_facts(trace, profile);
 }
 

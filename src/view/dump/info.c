@@ -110,6 +110,11 @@ static void write_text(struct trf_out *out, struct trf_trace *trace,
 	trf_out_format(out, "format: %s\n  Threads: %zu\n", trace->format, trace->threads.count);
 	if (trace->is_emulated)
 		trf_out_string(out, "  Recorded under emulation: times are not a CPU's\n");
+	TRF_EACH(condition, &trace->conditions) {
+		trf_out_string(out, "  Recorded with ");
+		trf_out_name(out, *condition, "");
+		trf_out_char(out, '\n');
+	}
 	for (size_t i = 0; (loss = trf_monitor_loss(&trace->monitor, i)); i++) {
 		trf_out_string(out, "  Partial: ");
 		trf_out_name(out, loss, "");
@@ -265,6 +270,12 @@ static void write_json(struct trf_out *out, struct trf_trace *trace,
 	if (trace->is_emulated) {
 		trf_json_key(&json, "emulated");
 		trf_out_string(out, "true");
+	}
+	if (trace->conditions.count) {
+		trf_json_begin(&json, "recordedWith", '[');
+		TRF_EACH(condition, &trace->conditions)
+			trf_json_put_string(&json, NULL, *condition);
+		trf_json_end(&json, ']');
 	}
 	if (trf_monitor_loss(&trace->monitor, 0)) {
 		trf_json_begin(&json, "partial", '[');

@@ -17,15 +17,16 @@ static bool warn_of_signal(struct trf_trace *trace, const char *tid, const char 
 			   bool is_fault, const char *address)
 {
 	if (is_fault)
-		return trf_trace_warn(
+		return trf_trace_warn_of_loss(
 			trace,
 			"thread %s died of %s at %s; that instruction faulted, so the "
 			"thread's trace ends with the one before it",
 			tid, signal, address);
-	return trf_trace_warn(trace,
-			      "thread %s died of %s; its trace ends with the last instruction "
-			      "that ran, and the next would have been at %s",
-			      tid, signal, address);
+	return trf_trace_warn_of_loss(
+		trace,
+		"thread %s died of %s; its trace ends with the last instruction "
+		"that ran, and the next would have been at %s",
+		tid, signal, address);
 }
 
 static bool warn_of_part(struct trf_trace *trace, const char *cause)
@@ -37,12 +38,23 @@ static bool warn_of_part(struct trf_trace *trace, const char *cause)
 		{"unrecorded", "a child process ran unrecorded"},
 		{"outlived", "threads outlived the command"},
 		{"failed", "the recorder gave up on a process"},
+		{"signal", "the command died of a signal"},
 	};
 
 	for (size_t i = 0; i < TRF_COUNT(meanings); i++)
 		if (!strcmp(cause, meanings[i][0]))
 			cause = meanings[i][1];
 	return trf_trace_warn_of_loss(trace, "%s is a partial recording: %s", trace->path, cause);
+}
+
+static bool take_condition(struct trf_trace *trace, const char *note)
+{
+	static const char *const starts[] = {"; repeatable: ", "; region: "};
+
+	for (size_t i = 0; i < TRF_COUNT(starts); i++)
+		if (!strncmp(note, starts[i], strlen(starts[i])))
+			return trf_trace_add_condition(trace, note + 2, strcspn(note + 2, ";"));
+	return true;
 }
 
 bool trf_perf_emulation_take(struct trf_trace *trace, const char *cpu_description)
@@ -54,7 +66,11 @@ bool trf_perf_emulation_take(struct trf_trace *trace, const char *cpu_descriptio
 	     trace->is_emulated && (note = strchr(note + 1, ';'));) {
 		char tid[16], signal[16], place[8], address[24], cause[128];
 
-		if (sscanf(note, "; partial: %127[^;]", cause) == 1 && !warn_of_part(trace, cause))
+		if (!take_condition(trace, note))
+			return false;
+		/* A warning that names the thread and its signal has said more already. */
+		if (sscanf(note, "; partial: %127[^;]", cause) == 1 &&
+		    !(count && !strcmp(cause, "signal")) && !warn_of_part(trace, cause))
 			return false;
 		if (sscanf(note, "; thread %15[0-9]: %15s %7s %23[0-9a-fx]", tid, signal, place,
 			   address) != 4 ||

@@ -4,7 +4,7 @@
 
 #include "recording/trace.h"
 
-/* Marks the trace, and warns of fatal signals. NULL is no text. False if memory ran out. */
+/* Marks the trace, and warns of what it lacks. NULL is no text. False if memory ran out. */
 bool trf_perf_emulation_take(struct trf_trace *trace, const char *cpu_description);
 
 /* Whether the recorder has copied each perf-PID.map that there was. */
