@@ -41,6 +41,13 @@ static inline bool has_regions(const struct watched_list *watches)
 	return find_watched(watches, WATCH_FUNCTION) || find_watched(watches, WATCH_START);
 }
 
+enum { MAX_VARIABLES = 64 };
+
+struct variable_list {
+	const char *all[MAX_VARIABLES]; /* Each is NAME=VALUE. */
+	unsigned count;
+};
+
 struct recording {
 	char **command;
 	const char *output;
@@ -54,6 +61,9 @@ struct recording {
 	struct trf_point
 		slower_than; /* For the trigger: a time, or in ids, a number of instructions. */
 	uint32_t snapshots;  /* How many times it may fire. */
+
+	unsigned cpu_level; /* N makes the recording repeatable, as on x86-64-vN; 0 does not. */
+	struct variable_list variables; /* For the environment of a repeatable one. */
 
 	__attribute__((format(printf, 1, 2))) void (*say)(const char *format, ...);
 };

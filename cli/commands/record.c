@@ -16,13 +16,15 @@ struct record_request {
 	struct recording recording;
 	struct hardware_options hardware;
 	struct choice timing;
-	bool must_emulate;
+	struct choice cpu_level;
+	bool must_emulate, is_repeatable, has_cpu_level;
 };
 #define OWN(field) offsetof(struct record_request, field)
 
 static const struct record_request defaults = {
 	.recording = {.output = "perf.data", .say = say},
 	.timing = {"normal|coarse|cycles", TIMING_NORMAL},
+	.cpu_level = {"x86-64-v1|x86-64-v2|x86-64-v3|x86-64-v4", 2},
 };
 
 static const char *take_size(void *size, const char *value)
@@ -120,6 +122,31 @@ static const struct option_spec part_options[] = {
 	{0},
 };
 
+static const char *take_variable(void *target, const char *text)
+{
+	struct variable_list *list = target;
+	const char *value = getenv(text);
+
+	if (list->count == MAX_VARIABLES)
+		return "no more than 64 variables in all";
+	if (*text == '=' || (!value && !strchr(text, '=')))
+		return "NAME=VALUE, or the name of a variable that is set";
+	/* In the environment, a value comes right after its name and the sign. */
+	list->all[list->count++] = strchr(text, '=') ? text : value - strlen(text) - 1;
+	return NULL;
+}
+
+static const struct option_spec repeatable_options[] = {
+	{"repeatable", 0, NULL,
+	 "For benchmarks: fix the CPU, addresses, environment and randomness", take_flag,
+	 OWN(is_repeatable), OWN(must_emulate)},
+	{"cpu-level", 0, "LEVEL", "The CPU that it shows: x86-64-v1 to -v4 (default: x86-64-v3)",
+	 take_choice, OWN(cpu_level), OWN(has_cpu_level)},
+	{"env", 0, "NAME[=VALUE]", "Add to its environment; may be given several times",
+	 take_variable, OWN(recording.variables), 0},
+	{0},
+};
+
 static const struct option_spec options[] = {
 	{"output", 'o', "FILE", "Write here (default: perf.data); an old file becomes FILE.old",
 	 take_text, OWN(recording.output), 0},
@@ -174,6 +201,9 @@ static int emulate(struct record_request *own)
 
 	if (!own->recording.psb_period)
 		own->recording.psb_period = default_psb_period(own);
+	if (own->is_repeatable)
+		say("repeatable as x86-64-v%u, for benchmarks only: its random numbers are not secret",
+		    own->recording.cpu_level);
 	if (record_emulated(&own->recording, &wait_status, &error) == TRF_OK)
 		return pass_on(wait_status);
 
@@ -216,6 +246,10 @@ static const char *find_misuse(const struct record_request *own)
 		return "--last must be at least twice --psb-period";
 	if (!strcmp(own->recording.output, "-"))
 		return "a recording goes to a file, as standard output is the command's";
+	if (!own->is_repeatable && (own->has_cpu_level || own->recording.variables.count))
+		return "--cpu-level and --env need --repeatable";
+	if (own->is_repeatable && own->recording.pid)
+		return "--repeatable must start the program, so it cannot go with --pid";
 	return find_misuse_of_parts(&own->recording);
 }
 
@@ -225,6 +259,7 @@ static int run(struct request *request)
 
 	own->hardware.timing = own->timing.index;
 	own->recording.command = request->operands;
+	own->recording.cpu_level = own->is_repeatable ? own->cpu_level.index + 1 : 0;
 	if (find_misuse(own)) {
 		say("error: %s; see `tracefold record --help`", find_misuse(own));
 		return EXIT_USAGE;
@@ -251,7 +286,7 @@ const struct command record_command = {
 	.summary = "Trace a command, with Intel PT or under emulation",
 	.examples = "  tracefold record -- ./app input.txt && tracefold top\n"
 		    "  tracefold record --last 10M -o crash.data -- ./app\n",
-	.groups = {options, part_options},
+	.groups = {options, part_options, repeatable_options},
 	.max_operands = INT_MAX,
 	.options_come_first = true,
 	.defaults = &defaults,

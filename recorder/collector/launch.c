@@ -1,6 +1,7 @@
 #include "collector/launch.h"
 
 #include "base/error.h"
+#include "collector/repeatable.h"
 #include "shared/privileges.h"
 
 #include <elf.h>
@@ -52,13 +53,15 @@ static bool is_elf(const char *path)
 }
 
 /* Waits for a byte that says that it is followed. It sends back an errno if it cannot go on. */
-static _Noreturn void become_command(const char *path, char **command, int channel)
+static _Noreturn void become_command(const char *path, const struct recording *recording,
+				     int channel)
 {
 	char byte;
 
 	if (read(channel, &byte, 1) == 1) {
 		/* execvp() has a shell run what the kernel cannot, which is no use for a binary. */
-		(is_elf(path) ? execv : execvp)(path, command);
+		if (repeatable_prepare_command(recording))
+			(is_elf(path) ? execv : execvp)(path, recording->command);
 
 		int cause = errno;
 		send(channel, &cause, sizeof(cause), MSG_NOSIGNAL);
@@ -81,7 +84,7 @@ static pid_t fork_command(struct collector *collector, const char *path, const i
 		sigaction(SIGCHLD, &child_action, NULL);
 		sigprocmask(SIG_SETMASK, &before, NULL);
 		close(channel[0]);
-		become_command(path, collector->recording->command, channel[1]);
+		become_command(path, collector->recording, channel[1]);
 	}
 	for (size_t i = 0; command_pid > 0 && i < TRF_COUNT(forwarded_signals); i++)
 		sigaction(forwarded_signals[i], &action, NULL);

@@ -57,6 +57,7 @@ enum trf_status collector_open_session(struct collector *collector, struct trf_e
 	pthread_mutex_lock(&session->alive);
 	session->collector_pid = getpid();
 	session->slot_count = slot_count;
+	session->cpu_level = recording->cpu_level;
 	session->counts = recording->truth || recording->instructions;
 	session->instruction_limit = recording->instructions ? recording->instructions : UINT64_MAX;
 	session->max_stride = TRF_MIN(recording->psb_period / 2, MAX_STRIDE);

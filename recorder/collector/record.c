@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "collector/futex.h"
 #include "collector/launch.h"
+#include "collector/repeatable.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -166,6 +167,7 @@ static enum trf_status record(struct collector *collector, int *wait_status,
 {
 	time_t start = time(NULL);
 
+	TRF_TRY(repeatable_check(collector->recording, error));
 	clock_start(&collector->clock);
 	TRF_TRY(collector_open_session(collector, error));
 
@@ -177,6 +179,9 @@ static enum trf_status record(struct collector *collector, int *wait_status,
 	watched_sum_up(collector);
 	trigger_sum_up(collector);
 	note_partial(collector, still_running);
+	if (!collector->recording->pid && WIFSIGNALED(*wait_status))
+		perf_file_add_note(&collector->file, "partial: signal");
+	repeatable_finish(collector);
 	tail_write(&collector->tail, &collector->file);
 	keep_finish(&collector->keeper, start);
 	keep_free_binaries(&collector->keeper);

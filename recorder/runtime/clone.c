@@ -60,6 +60,7 @@ static void inherit(struct thread *child, const struct thread *parent,
 	child->parent_tid = parent->tid;
 	hooks_inherit(child, parent);
 	child->clone_flags = cloning->flags;
+	child->random_state = parent->child_random_state;
 	child->registers[REG_RAX] = 0;
 	if (cloning->stack_pointer)
 		child->registers[REG_RSP] = cloning->stack_pointer;

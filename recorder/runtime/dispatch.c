@@ -1,5 +1,6 @@
 /* What happens between leaving translated code and going back to it. */
 #include "hooks.h"
+#include "repeatable.h"
 #include "signals.h"
 #include "translator/translator.h"
 
@@ -181,6 +182,10 @@ const void *dispatch_exit(struct thread *thread, struct exit *exit)
 	case EXIT_PUSH_FLAGS:
 	case EXIT_POP_FLAGS:
 		move_flags(thread, exit);
+		break;
+	case EXIT_CPUID:
+	case EXIT_XGETBV:
+		answer_for_cpu(thread, exit->kind == EXIT_CPUID, exit->onward);
 		break;
 	case EXIT_FOREIGN:
 		leave_process(thread, exit->reason);

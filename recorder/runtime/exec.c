@@ -1,4 +1,5 @@
 /* Replacing the program, and starting in the new one. The collector carries the runtime across. */
+#include "repeatable.h"
 #include "shared/privileges.h"
 #include "signals.h"
 
@@ -98,6 +99,8 @@ void start_program(struct session *session, uint64_t entry, uint64_t stack, uint
 	space.owner = &process;
 	space.home = (uintptr_t)image_start;
 	SYSTEM(madvise, (long)session, IMAGE_OFFSET, MADV_DONTDUMP);
+	if (session->cpu_level)
+		settle_program(registers);
 
 	struct thread *thread = thread_create(&process, slot_index);
 	if (!thread) {
@@ -108,6 +111,7 @@ void start_program(struct session *session, uint64_t entry, uint64_t stack, uint
 	memcpy(thread->registers, registers, sizeof(registers));
 	thread->mask = mask;
 	thread->lag = thread->slot->lag;
+	thread->random_state = thread->slot->random_state;
 	thread_catch_up(thread, session->latest_time);
 	thread_enlist(thread);
 	thread_adopt(thread);

@@ -55,7 +55,8 @@ struct thread {
 	uint64_t spilled_rax, spilled_scratch;
 	uint64_t count, hash; /* Of the instructions that have run, if the session counts. */
 
-	uint64_t shown_flags; /* What pushf adds to the real ones. */
+	uint64_t shown_flags;			   /* What pushf adds to the real ones. */
+	uint64_t random_state, child_random_state; /* For a repeatable recording. */
 
 	struct watching watching;
 	struct process *process;

@@ -1,4 +1,5 @@
 /* The program's system calls. Most go to the kernel as they are. */
+#include "repeatable.h"
 #include "signals.h"
 #include "translator/translator.h"
 
@@ -122,7 +123,9 @@ static long change_mappings(struct thread *thread, long number, const long given
 	if (number != SYS_munmap && number != SYS_mremap && number != SYS_madvise)
 		arguments[2] = readable(arguments[2]);
 
-	long result = pass_to_kernel(thread, number, arguments);
+	long result = number == SYS_mmap && space.session->cpu_level
+			      ? map_in_plain_place(thread, arguments)
+			      : pass_to_kernel(thread, number, arguments);
 	if (result == INTERRUPTED || (is_error(result) && result != -ENOMEM))
 		return result;
 	lock_space(thread);
@@ -145,6 +148,10 @@ static long change_mappings(struct thread *thread, long number, const long given
 
 static long run(struct thread *thread, long number, const long arguments[6])
 {
+	long answer;
+
+	if (space.session->cpu_level && answer_system_call(thread, number, arguments, &answer))
+		return answer;
 	switch ((int)number) {
 	case SYS_madvise:
 		if (arguments[2] != MADV_DONTNEED)

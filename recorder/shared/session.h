@@ -81,6 +81,7 @@ struct slot {
 	int32_t pid, tid;
 	uint32_t ring_bytes;	   /* A power of two. */
 	uint64_t count, hash, lag; /* What a thread takes with it through exec. */
+	uint64_t random_state;	   /* The same. */
 	atomic_uint pending;	   /* An enum request_kind, until the collector has served it. */
 	struct request request;
 };
@@ -94,6 +95,8 @@ struct session {
 		alive; /* Robust, and held by the collector: the kernel tells of its death. */
 	atomic_bool is_closed;
 	bool counts;
+	uint8_t cpu_level;		  /* As in struct recording. */
+	atomic_bool has_random_addresses; /* A repeatable program could not be moved. */
 	int32_t collector_pid;
 	uint32_t slot_count;
 	uint32_t max_stride;  /* The most bytes of log between two marks, roughly. */

@@ -15,8 +15,12 @@ static enum role plain_role(const struct trf_x86_encoding *encoding, const uint8
 		return *bytes == WORD_PREFIX ? ROLE_PLAIN : ROLE_POP_FLAGS;
 	case 0x0f4: /* hlt */
 	case 0x10b: /* ud2 */
-	case 0x1a2: /* cpuid, which is how a thread waits for another's changes to its code */
 		return ROLE_LAST;
+	case 0x1a2: /* cpuid, which is how a thread waits for another's changes to its code */
+		return space.session->cpu_level ? ROLE_CPUID : ROLE_LAST;
+	case 0x101:
+		return encoding->modrm == 0xd0 && space.session->cpu_level ? ROLE_XGETBV
+									   : ROLE_PLAIN;
 	case 0x0c7:
 		return encoding->modrm == 0xf8 ? ROLE_TRANSACTION : ROLE_PLAIN;
 	case 0x08e: /* mov to a segment register */

@@ -22,6 +22,8 @@ enum role {
 	ROLE_TRANSACTION,
 	ROLE_PUSH_FLAGS,
 	ROLE_POP_FLAGS,
+	ROLE_CPUID, /* These two are plain unless the recording is repeatable. */
+	ROLE_XGETBV,
 	ROLE_INVALID,
 	ROLE_USES_GS,
 	ROLE_FOREIGN,

@@ -218,6 +218,12 @@ static void build_handover(struct builder *builder, const struct instruction *in
 	case ROLE_PUSH_FLAGS:
 		build_leave(builder, EXIT_PUSH_FLAGS, address)->onward = next;
 		break;
+	case ROLE_CPUID:
+		build_leave(builder, EXIT_CPUID, address)->onward = next;
+		break;
+	case ROLE_XGETBV:
+		build_leave(builder, EXIT_XGETBV, address)->onward = next;
+		break;
 	case ROLE_POP_FLAGS:
 		build_leave(builder, EXIT_POP_FLAGS, address)->onward = next;
 		break;

@@ -35,6 +35,8 @@ enum exit_kind {
 	EXIT_TRANSACTION,
 	EXIT_PUSH_FLAGS,
 	EXIT_POP_FLAGS,
+	EXIT_CPUID,
+	EXIT_XGETBV,
 	EXIT_FOREIGN,
 	EXIT_HOOK, /* A watched function is entered, or may have returned. */
 
