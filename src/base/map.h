@@ -77,6 +77,19 @@ bool trf_map_reserve(struct trf_map *map, size_t count);
 /* Adds or replaces. False if memory ran out. */
 bool trf_map_set(struct trf_map *map, uint64_t key, uint32_t value);
 
+/*
+ * For a map that indexes a vector: pushes an item and sets @p key to 1 + its index. Yields that, or
+ * 0 if memory ran out.
+ */
+#define TRF_MAP_PUSH(map, key, vector, ...)                                                        \
+	(TRF_PUSH(vector, __VA_ARGS__) && trf_map_set(map, key, (vector)->count)                   \
+		 ? (uint32_t)(vector)->count                                                       \
+		 : 0)
+
+/* The same, unless the map has @p key already. */
+#define TRF_MAP_INTERN(map, key, vector, ...)                                                      \
+	(__extension__(trf_map_get(map, key) ?: TRF_MAP_PUSH(map, key, vector, __VA_ARGS__)))
+
 /* Leaves the map empty and usable. */
 void trf_map_free(struct trf_map *map);
 

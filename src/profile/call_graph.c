@@ -13,16 +13,10 @@ bool trf_call_graph_vertex(struct trf_call_graph *graph, const char *name, const
 struct trf_call_edge *trf_call_graph_edge(struct trf_call_graph *graph, uint32_t caller,
 					  uint32_t callee)
 {
-	uint32_t known = trf_map_get(&graph->edge_index, trf_pair(caller, callee));
+	uint32_t found = TRF_MAP_INTERN(&graph->edge_index, trf_pair(caller, callee), &graph->edges,
+					(struct trf_call_edge){.caller = caller, .callee = callee});
 
-	if (known)
-		return &graph->edges.items[known - 1];
-	return TRF_PUSH(&graph->edges,
-			(struct trf_call_edge){.caller = caller, .callee = callee}) &&
-			       trf_map_set(&graph->edge_index, trf_pair(caller, callee),
-					   graph->edges.count)
-		       ? TRF_LAST(&graph->edges)
-		       : NULL;
+	return found ? &graph->edges.items[found - 1] : NULL;
 }
 
 static void add_costs(struct trf_graph_costs *sum, const struct trf_graph_costs *costs)

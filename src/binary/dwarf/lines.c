@@ -407,9 +407,8 @@ static bool find_declaration(void *context)
 
 		if (!known && !dwarf_diecu(&file, &owner, NULL, NULL))
 			return true;
-		if (!known && !(TRF_PUSH(&source->units, (struct unit){.die = owner}) &&
-				trf_map_set(&source->declaring_units, (uintptr_t)file.cu,
-					    known = source->units.count)))
+		if (!known && !(known = TRF_MAP_PUSH(&source->declaring_units, (uintptr_t)file.cu,
+						     &source->units, (struct unit){.die = owner})))
 			return false;
 		unit = &source->units.items[known - 1];
 	}

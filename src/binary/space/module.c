@@ -153,8 +153,7 @@ bool trf_modules_image(struct trf_modules *all, struct trf_image image, uint32_t
 			known[i].size == image.size && known[i].instance == image.instance);
 
 	*index = found ? found - 1 : all->images.count;
-	return found ||
-	       (TRF_PUSH(&all->images, image) && trf_map_set(&all->image_index, key, *index + 1));
+	return found || TRF_MAP_PUSH(&all->image_index, key, &all->images, image);
 }
 
 const struct trf_binary *trf_module_binary(struct trf_module *module)

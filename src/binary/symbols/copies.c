@@ -61,8 +61,7 @@ static bool add_member(struct grouping *grouping, struct member member, bool onl
 		return TRF_PUSH(&grouping->members, member);
 	}
 	return only_as_namesake ||
-	       (TRF_PUSH(&grouping->members, member) &&
-		trf_map_set(&grouping->firsts, member.stem_hash, grouping->members.count));
+	       TRF_MAP_PUSH(&grouping->firsts, member.stem_hash, &grouping->members, member);
 }
 
 /* A linker leaves no two global symbols with one name, so those only join others. */

@@ -59,8 +59,7 @@ static uint32_t add_counter(struct trf_pmc_log *log, uint32_t id, const char *na
 			    struct trf_pmc_tenure tenure)
 {
 	if (!TRF_PUSH(&log->tenures, tenure) ||
-	    !TRF_PUSH(&log->counters, (struct trf_counter){0}) ||
-	    !trf_map_set(&log->counter_index, id, log->counters.count))
+	    !TRF_MAP_PUSH(&log->counter_index, id, &log->counters, (struct trf_counter){0}))
 		return 0;
 	name_counter(log, TRF_LAST(&log->counters), name);
 	return log->counters.count;
@@ -110,15 +109,14 @@ static bool note_counter(struct trf_pmc_log *log, struct trf_pmc_fields *fields,
 
 static struct trf_pmc_thread *find_thread(struct trf_pmc_log *log, int32_t pid, int32_t tid)
 {
-	uint32_t found = trf_map_get(&log->thread_index, trf_pair(pid, tid));
+	uint64_t key = trf_pair(pid, tid);
+	uint32_t found = trf_map_get(&log->thread_index, key);
 
 	if (found)
 		return &log->threads.items[found - 1];
 
 	struct trf_pmc_thread added = {pid, tid, .process = trf_pmc_process(&log->processes, pid)};
-	return added.process && TRF_PUSH(&log->threads, added) &&
-			       trf_map_set(&log->thread_index, trf_pair(pid, tid),
-					   log->threads.count)
+	return added.process && TRF_MAP_PUSH(&log->thread_index, key, &log->threads, added)
 		       ? TRF_LAST(&log->threads)
 		       : NULL;
 }

@@ -190,8 +190,8 @@ static bool read_location(struct pprof *pprof, struct trf_reader message)
 	}
 	snprintf(address, sizeof(address), "0x%" PRIx64, numbers[TRF_PPROF_LOCATION_ADDRESS]);
 	return (pprof->frames.count > first || add_frame(pprof, address, image)) &&
-	       TRF_PUSH(&pprof->locations, (struct span){first, pprof->frames.count - first}) &&
-	       trf_map_set(&pprof->location_index, numbers[TRF_PPROF_ID], pprof->locations.count);
+	       TRF_MAP_PUSH(&pprof->location_index, numbers[TRF_PPROF_ID], &pprof->locations,
+			    (struct span){first, pprof->frames.count - first});
 }
 
 static bool read_type(struct pprof *pprof, struct trf_reader message, uint32_t *metric)

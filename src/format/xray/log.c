@@ -63,8 +63,7 @@ struct trf_xray_thread *trf_xray_thread(struct trf_xray_log *log, int64_t pid, u
 
 	struct trf_xray_thread added = {
 		.thread = trf_trace_add_thread(log->trace, pid, tid, &log->trace->shared_space)};
-	return added.thread && TRF_PUSH(&log->threads, added) &&
-			       trf_map_set(&log->thread_index, key, log->threads.count)
+	return added.thread && TRF_MAP_PUSH(&log->thread_index, key, &log->threads, added)
 		       ? TRF_LAST(&log->threads)
 		       : NULL;
 }

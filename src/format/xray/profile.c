@@ -63,11 +63,10 @@ static uint32_t child(struct reading *reading, uint32_t parent, uint32_t functio
 static uint32_t find_node(struct reading *reading, const struct trf_xray_blocks *blocks,
 			  const struct trf_xray_path *path)
 {
-	uint32_t thread = trf_map_get(&reading->thread_index, blocks->tid);
+	uint32_t thread = TRF_MAP_INTERN(&reading->thread_index, blocks->tid, &reading->tids,
+					 (int64_t)blocks->tid);
 
-	if (!thread &&
-	    (!TRF_PUSH(&reading->tids, (int64_t)blocks->tid) ||
-	     !trf_map_set(&reading->thread_index, blocks->tid, thread = reading->tids.count)))
+	if (!thread)
 		return 0;
 
 	uint32_t node = child(reading, 0, thread - 1, thread - 1);

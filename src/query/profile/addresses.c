@@ -40,8 +40,7 @@ static bool count_address(struct range_count *range, struct trf_layout layout, u
 		struct trf_address_cost cost = {place.module, place.file_offset, 0};
 
 		trf_binary_vaddr(&place.module->binary, place.file_offset, &cost.vaddr);
-		if (!TRF_PUSH(range->costs, cost) ||
-		    !trf_map_set(&range->known, address, found = range->costs->count))
+		if (!(found = TRF_MAP_PUSH(&range->known, address, range->costs, cost)))
 			return false;
 	}
 	range->costs->items[found - 1].cost++;

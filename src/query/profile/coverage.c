@@ -92,8 +92,7 @@ static bool add_function(struct sweep *sweep, uint64_t instance, const char *sym
 	if (instance && start->inlined_vaddr - sweep->symbol->vaddr < sweep->symbol->size)
 		function.loose_count = count_at(sweep, start->inlined_vaddr).count;
 	return TRF_PUSH(&sweep->lines, record_of(sweep, start, TRF_COVERED_LINE)) &&
-	       TRF_PUSH(sweep->coverage, function) &&
-	       trf_map_set(&sweep->functions, instance, sweep->coverage->count);
+	       TRF_MAP_PUSH(&sweep->functions, instance, sweep->coverage, function);
 }
 
 /* Notes the inlined functions around a place, and how far down the file each reaches. */

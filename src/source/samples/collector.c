@@ -116,21 +116,6 @@ void trf_collector_push_known(struct trf_collector *collector, const struct trf_
 	addresses->offset += 8 * taken;
 }
 
-/* Returns 1 + its index. */
-static uint32_t find_stream(struct trf_collector *collector, const struct trf_sample *sample)
-{
-	uint64_t key = trf_pair(sample->thread->number, sample->counter);
-	uint32_t found = trf_map_get(&collector->stream_index, key);
-
-	if (found)
-		return found;
-	return TRF_PUSH(&collector->streams,
-			(struct trf_sample_stream){sample->thread, sample->counter}) &&
-			       trf_map_set(&collector->stream_index, key, collector->streams.count)
-		       ? collector->streams.count
-		       : 0;
-}
-
 static bool count_address(struct trf_collector *collector, uint32_t stream, struct trf_place place,
 			  struct trf_sum added)
 {
@@ -143,16 +128,18 @@ static bool count_address(struct trf_collector *collector, uint32_t stream, stru
 	uint64_t key = trf_hash((uintptr_t)site.module) + site.vaddr;
 	uint32_t found = TRF_MAP_FIND(&collector->site_index, key, i,
 				      collector->sites.items[i].module == site.module);
-	if (!found && (!TRF_PUSH(&collector->sites, site) ||
-		       !trf_map_set(&collector->site_index, key, found = collector->sites.count)))
-		return false;
-	return trf_tallies_add(&collector->addresses, stream, found - 1, added);
+	if (!found)
+		found = TRF_MAP_PUSH(&collector->site_index, key, &collector->sites, site);
+	return found && trf_tallies_add(&collector->addresses, stream, found - 1, added);
 }
 
 bool trf_collector_end(struct trf_collector *collector, const struct trf_sample *sample,
 		       struct trf_layout layout, uint64_t address)
 {
-	uint32_t stream = find_stream(collector, sample), unknown;
+	struct trf_sample_stream own = {sample->thread, sample->counter};
+	uint64_t key = trf_pair(own.thread->number, own.counter);
+	uint32_t stream = TRF_MAP_INTERN(&collector->stream_index, key, &collector->streams, own);
+	uint32_t unknown;
 
 	if (!stream--)
 		return false;

@@ -70,8 +70,7 @@ static uint32_t frame_of_scope(struct trf_resolver *resolver, uint32_t number)
 		    !name_frame(resolver, scope.name, scope.module, &frame))
 			return 0;
 		frame.outer = resolver->frames.count + 2;
-		if (!TRF_PUSH(&resolver->frames, frame) ||
-		    !trf_map_set(&resolver->frame_of_scope, number, resolver->frames.count))
+		if (!TRF_MAP_PUSH(&resolver->frame_of_scope, number, &resolver->frames, frame))
 			return 0;
 		number = scope.parent;
 	}
@@ -88,12 +87,8 @@ static uint32_t frame_of_name(struct trf_resolver *resolver, const char *name,
 
 	if (!name_frame(resolver, name, module, &frame))
 		return 0;
-
-	uint32_t found = trf_map_get(&resolver->frame_of_function, frame.function);
-	if (!found && TRF_PUSH(&resolver->frames, frame) &&
-	    trf_map_set(&resolver->frame_of_function, frame.function, resolver->frames.count))
-		found = resolver->frames.count;
-	return found;
+	return TRF_MAP_INTERN(&resolver->frame_of_function, frame.function, &resolver->frames,
+			      frame);
 }
 
 /* The kernel and generated code can have names without a file. Their offsets are addresses. */

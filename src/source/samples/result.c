@@ -65,9 +65,10 @@ static bool group_counters(struct plan *plan)
 		uint64_t key = trf_hash_bytes(group.name, strlen(group.name), 0);
 		uint32_t found = TRF_MAP_FIND(&by_name, key, known,
 					      !strcmp(plan->groups.items[known].name, group.name));
-		has_memory = found || (TRF_PUSH(&plan->groups, group) &&
-				       trf_map_set(&by_name, key, plan->groups.count));
-		plan->group_of_counter[i] = found ? found : plan->groups.count;
+		if (!found)
+			found = TRF_MAP_PUSH(&by_name, key, &plan->groups, group);
+		plan->group_of_counter[i] = found;
+		has_memory = found;
 	}
 	trf_map_free(&by_name);
 	return has_memory;

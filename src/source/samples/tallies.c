@@ -15,12 +15,8 @@ struct waiting {
 /* Returns 1 + its index. */
 static uint32_t find_tally(struct trf_sample_tallies *tallies, uint32_t stream, uint32_t place)
 {
-	uint32_t found = trf_map_get(&tallies->index, trf_pair(stream, place));
-
-	if (!found && TRF_PUSH(&tallies->all, (struct trf_sample_tally){stream, .place = place}) &&
-	    trf_map_set(&tallies->index, trf_pair(stream, place), tallies->all.count))
-		found = tallies->all.count;
-	return found;
+	return TRF_MAP_INTERN(&tallies->index, trf_pair(stream, place), &tallies->all,
+			      (struct trf_sample_tally){stream, .place = place});
 }
 
 static bool count(struct trf_sample_tallies *tallies, uint32_t found, struct trf_sum added)

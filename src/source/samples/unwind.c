@@ -32,8 +32,8 @@ static struct trf_unwind_file *file_of(struct trf_unwinder *unwinder, struct trf
 
 	if (found)
 		return &unwinder->files.items[found - 1];
-	if (!TRF_PUSH(&unwinder->files, (struct trf_unwind_file){0}) ||
-	    !trf_map_set(&unwinder->file_index, (uintptr_t)module, unwinder->files.count))
+	if (!TRF_MAP_PUSH(&unwinder->file_index, (uintptr_t)module, &unwinder->files,
+			  (struct trf_unwind_file){0}))
 		return NULL;
 	TRF_LAST(&unwinder->files)->eh_frame = dwarf_getcfi_elf(module->binary.elf);
 	return TRF_LAST(&unwinder->files);
@@ -115,8 +115,7 @@ static const struct trf_unwind_row *find_row(struct trf_unwinder *unwinder, stru
 		has_memory = trf_dwarf_guard(read_rules, &lookup);
 	pthread_mutex_unlock(&place.module->lock);
 	free(lookup.frame);
-	return has_memory && TRF_PUSH(&unwinder->rows, lookup.row) &&
-			       trf_map_set(&unwinder->row_index, key, unwinder->rows.count)
+	return has_memory && TRF_MAP_PUSH(&unwinder->row_index, key, &unwinder->rows, lookup.row)
 		       ? TRF_LAST(&unwinder->rows)
 		       : NULL;
 }

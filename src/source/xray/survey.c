@@ -38,8 +38,7 @@ static bool note_tail_exit(struct trf_xray_survey *survey, struct trf_xray_call_
 
 	if (known)
 		survey->tail_exits.items[known - 1] = exit;
-	return known || (TRF_PUSH(&survey->tail_exits, exit) &&
-			 trf_map_set(&survey->tail_exit_of_id, exit.id, survey->tail_exits.count));
+	return known || TRF_MAP_PUSH(&survey->tail_exit_of_id, exit.id, &survey->tail_exits, exit);
 }
 
 /*

@@ -99,15 +99,14 @@ static bool find_arcs(struct gmon *gmon)
 	for (uint32_t path = 1; path < paths->nodes.count; path++) {
 		struct trf_node node = paths->nodes.items[path];
 		struct arc arc = {paths->nodes.items[node.parent].function, node.function, 0};
-		uint64_t key = trf_pair(arc.caller, arc.callee);
 
 		if (!node.parent || arc.caller == arc.callee || !gmon->entries[arc.caller].symbol ||
 		    !gmon->entries[arc.callee].symbol)
 			continue;
 
-		uint32_t found = trf_map_get(&gmon->arc_index, key);
-		if (!found && (!TRF_PUSH(&gmon->arcs, arc) ||
-			       !trf_map_set(&gmon->arc_index, key, found = gmon->arcs.count)))
+		uint32_t found = TRF_MAP_INTERN(&gmon->arc_index, trf_pair(arc.caller, arc.callee),
+						&gmon->arcs, arc);
+		if (!found)
 			return false;
 		gmon->arcs.items[found - 1].cost += gmon->export->weights.inclusive[path];
 	}

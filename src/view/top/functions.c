@@ -101,11 +101,11 @@ static bool add_up_callers(struct trf_top *top, const uint32_t *rows, struct trf
 		if (!row || !top->weights.self[path] || !nodes[path].parent)
 			continue;
 
-		uint32_t caller = nodes[nodes[path].parent].function;
-		uint32_t found = trf_map_get(index, trf_pair(row, caller));
-		if (!found &&
-		    (!TRF_PUSH(&top->callers, (struct trf_top_entry){caller, .first = row - 1}) ||
-		     !trf_map_set(index, trf_pair(row, caller), found = top->callers.count)))
+		struct trf_top_entry caller = {nodes[nodes[path].parent].function,
+					       .first = row - 1};
+		uint32_t found = TRF_MAP_INTERN(index, trf_pair(row, caller.function),
+						&top->callers, caller);
+		if (!found)
 			return false;
 		top->callers.items[found - 1].cost += top->weights.self[path];
 	}

@@ -31,8 +31,7 @@ static bool take_record(struct trf_jitdump *dump, struct trf_map *load_of_index,
 	load.name = trf_read_string(body);
 	load.file_offset += body->size - load.size;
 	return !trf_read_bytes(body, load.size) ||
-	       (TRF_PUSH(&dump->loads, load) &&
-		trf_map_set(load_of_index, index, dump->loads.count));
+	       TRF_MAP_PUSH(load_of_index, index, &dump->loads, load);
 }
 
 static enum trf_status read_records(struct trf_reader *reader, const char *path,

@@ -174,8 +174,7 @@ static bool add_readings(const struct chain *chain, const struct trf_thread *thr
 		if (!event)
 			continue;
 		if (!found &&
-		    (!TRF_PUSH(&chains->readings, 0) ||
-		     !trf_map_set(&chains->reading_of_id, id, found = chains->readings.count)))
+		    !(found = TRF_MAP_PUSH(&chains->reading_of_id, id, &chains->readings, 0)))
 			return false;
 
 		uint64_t *last = &chains->readings.items[found - 1];
