@@ -8,14 +8,12 @@ bool trf_vertex_at(struct trf_export *export, struct trf_call_graph *graph,
 	const struct trf_symbols *symbols = trf_module_symbols(module);
 	struct trf_description description = {0};
 	struct trf_scope scope;
-	uint64_t end;
 
 	if (!symbols || (export->part.inlines && !trf_describe_vaddr(module, vaddr, &description)))
 		return false;
 
-	uint32_t index = trf_symbols_find(symbols, vaddr, &end);
-	index = index == TRF_NO_SYMBOL ? trf_symbols_count(symbols)
-				       : trf_symbols_at(symbols, index)->owner;
+	const struct trf_symbol *symbol = trf_symbol_holding(symbols, vaddr);
+	uint32_t index = symbol ? symbol->owner : trf_symbols_count(symbols);
 	if (!trf_scope_describe(&export->trace->functions,
 				TRF_FIRST_FUNCTION + module->first_function + index, &scope))
 		return false;

@@ -379,6 +379,13 @@ uint32_t trf_symbols_find(const struct trf_symbols *symbols, uint64_t vaddr, uin
 	return TRF_NO_SYMBOL;
 }
 
+const struct trf_symbol *trf_symbol_holding(const struct trf_symbols *symbols, uint64_t vaddr)
+{
+	uint32_t index = trf_symbols_find(symbols, vaddr, &(uint64_t){0});
+
+	return index == TRF_NO_SYMBOL ? NULL : trf_symbols_at(symbols, index);
+}
+
 bool trf_symbols_name(struct trf_symbols *symbols, uint32_t index, const char **name)
 {
 	const char *raw_name = symbols->entries.items[index].raw_name;

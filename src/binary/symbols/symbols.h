@@ -39,7 +39,7 @@ struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
 				     struct trf_problem *problem);
 void trf_symbols_free(struct trf_symbols *symbols);
 
-/* Symbols are numbered by address and never overlap. These three calls are thread-safe. */
+/* Symbols are numbered by address and never overlap. These four calls are thread-safe. */
 uint32_t trf_symbols_count(const struct trf_symbols *symbols);
 const struct trf_symbol *trf_symbols_at(const struct trf_symbols *symbols, uint32_t index);
 
@@ -48,6 +48,9 @@ const struct trf_symbol *trf_symbols_at(const struct trf_symbols *symbols, uint3
  * higher address that has another answer.
  */
 uint32_t trf_symbols_find(const struct trf_symbols *symbols, uint64_t vaddr, uint64_t *end);
+
+/* That symbol itself, or NULL. */
+const struct trf_symbol *trf_symbol_holding(const struct trf_symbols *symbols, uint64_t vaddr);
 
 /*
  * The demangled name, without a version suffix, valid as long as @p symbols. NULL for

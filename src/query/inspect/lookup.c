@@ -4,14 +4,6 @@
 #include "binary/space/wanted.h"
 #include "query/inspect/loaded.h"
 
-static bool holds_variable(const struct trf_symbols *symbols, uint64_t vaddr)
-{
-	uint64_t end;
-	uint32_t index = trf_symbols_find(symbols, vaddr, &end);
-
-	return index != TRF_NO_SYMBOL && trf_symbols_at(symbols, index)->kind == TRF_SYMBOL_OBJECT;
-}
-
 /* A binary's data lies next to its code, so only the mappings on either side can own it. */
 static bool describe_data(const trf_loaded_list *list, uint64_t address,
 			  struct trf_description *found)
@@ -27,8 +19,11 @@ static bool describe_data(const trf_loaded_list *list, uint64_t address,
 		const struct trf_symbols *symbols = trf_module_symbols(loaded->module);
 		if (!symbols)
 			return false;
+
+		const struct trf_symbol *symbol =
+			trf_symbol_holding(symbols, address - loaded->bias);
 		if (trf_loaded_constants(loaded, address) ||
-		    holds_variable(symbols, address - loaded->bias))
+		    (symbol && symbol->kind == TRF_SYMBOL_OBJECT))
 			return trf_describe_vaddr(loaded->module, address - loaded->bias, found);
 	}
 	return true;

@@ -1,5 +1,6 @@
 #include "source/samples/frames.h"
 
+#include "binary/space/describe.h"
 #include "flow/function.h"
 
 #include <stdio.h>
@@ -100,23 +101,22 @@ static uint32_t frame_without_file(struct trf_resolver *resolver, struct trf_lay
 	struct trf_symbols *symbols = trf_module_symbols(lister);
 	const char *image = module->name;
 	char name[300];
-	uint64_t end;
 
 	if (!symbols)
 		return 0;
 
-	uint32_t index = trf_symbols_find(symbols, place.file_offset, &end);
+	struct trf_description found = {lister,
+					.symbol = trf_symbol_holding(symbols, place.file_offset)};
 	/*
 	 * A listed name has no size, so the one before a module that is not listed would cover it.
 	 */
-	if (index != TRF_NO_SYMBOL &&
-	    (lister == module ||
-	     trf_layout_place(layout, trf_symbols_at(symbols, index)->vaddr).module == module)) {
-		pthread_mutex_lock(&lister->lock);
+	if (found.symbol &&
+	    (lister == module || trf_layout_place(layout, found.symbol->vaddr).module == module)) {
 		const char *listed;
-		bool has_memory = trf_symbols_function_name(symbols, index, &listed);
-		pthread_mutex_unlock(&lister->lock);
-		return has_memory ? frame_of_name(resolver, listed, module) : 0;
+
+		return trf_describe_function(&found, &listed)
+			       ? frame_of_name(resolver, listed, module)
+			       : 0;
 	}
 	module->is_sampled = true;
 	snprintf(name, sizeof(name), *image == '[' ? "%s" : "[%s]", image);

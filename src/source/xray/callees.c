@@ -38,9 +38,7 @@ bool trf_xray_calls_directly(trf_xray_callees *known, const struct trf_xray_name
 	if (!symbols)
 		return false;
 
-	uint64_t end;
-	uint32_t index = trf_symbols_find(symbols, from->vaddr, &end);
-	*answer = index != TRF_NO_SYMBOL &&
-		  has_call_to(&from->module->binary, trf_symbols_at(symbols, index), to->vaddr);
+	const struct trf_symbol *symbol = trf_symbol_holding(symbols, from->vaddr);
+	*answer = symbol && has_call_to(&from->module->binary, symbol, to->vaddr);
 	return trf_map_set(known, trf_pair(caller, callee), *answer ? YES : NO);
 }

@@ -152,14 +152,13 @@ char *trf_xray_sled_name(const struct trf_xray_map *map, const struct trf_sled *
 		return trf_function_name(sled->name);
 	if (map->module->binary.elf) {
 		struct trf_symbols *symbols = trf_module_symbols(map->module);
-		uint64_t end;
 
 		if (!symbols)
 			return NULL;
 
-		uint32_t index = trf_symbols_find(symbols, sled->function, &end);
+		const struct trf_symbol *symbol = trf_symbol_holding(symbols, sled->function);
 		const char *name = NULL;
-		if (index != TRF_NO_SYMBOL && !trf_symbols_function_name(symbols, index, &name))
+		if (symbol && !trf_symbols_function_name(symbols, symbol->owner, &name))
 			return NULL;
 		if (name)
 			return strdup(name);

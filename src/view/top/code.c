@@ -37,15 +37,6 @@ static bool find_file(struct code *code, const struct trf_description *place, ui
 	       trf_source_text_index(TRF_LAST(&code->files));
 }
 
-/* The symbol that owns @p vaddr, or TRF_NO_SYMBOL. */
-static uint32_t owner_at(const struct trf_symbols *symbols, uint64_t vaddr)
-{
-	uint64_t end;
-	uint32_t index = trf_symbols_find(symbols, vaddr, &end);
-
-	return index == TRF_NO_SYMBOL ? index : trf_symbols_at(symbols, index)->owner;
-}
-
 static bool is_subject(const struct code *code, struct trf_module *module, uint32_t owner,
 		       bool *is_it)
 {
@@ -71,14 +62,15 @@ static bool take_costs(struct code *code)
 		if (!trf_module_symbols(module))
 			return false;
 
-		uint32_t owner = owner_at(module->symbols, address->vaddr);
-		if (owner != TRF_NO_SYMBOL && !is_subject(code, module, owner, &is_it))
+		const struct trf_symbol *symbol =
+			trf_symbol_holding(module->symbols, address->vaddr);
+		if (symbol && !is_subject(code, module, symbol->owner, &is_it))
 			return false;
 		if (!is_it)
 			continue;
 		code->module = module;
 		code->cost += address->cost;
-		if (!trf_map_set(&code->owners, owner, 1) ||
+		if (!trf_map_set(&code->owners, symbol->owner, 1) ||
 		    !TRF_PUSH(&code->spots, (struct spot){address->vaddr, .cost = address->cost}))
 			return false;
 	}
