@@ -264,19 +264,15 @@ static enum trf_status list(struct trf_trace *trace, const struct trf_file *file
 	(void)trace;
 	for (struct trf_line line;
 	     trf_lister_wants(lister, -1, -1, -1) && trf_text_line(&reader, &line);) {
-		struct trf_record record = {.file = file->path,
-					    .offset = (const uint8_t *)line.text - file->data,
-					    .size = line.size,
-					    .type = "STACK"};
-
 		if (is_ignored(line))
 			continue;
+		trf_lister_begin(lister, "STACK", file->path,
+				 (const uint8_t *)line.text - file->data, line.size);
 
 		bool has_count = split(&reader, &line, &count);
 		char *frames = strndup(line.text, line.size);
 		if (!frames)
 			return trf_no_memory(error);
-		trf_lister_begin(lister, record);
 		trf_lister_number(lister, has_count ? "count" : "damaged",
 				  has_count ? count.whole : 1);
 		if (has_count && count.millionths)

@@ -1,17 +1,12 @@
 /*
  * Listing an input's raw records. A reader fills in a recording as it goes, so each listing has a
- * handle of its own, with a scratch recording that borrows the file. The caller's is only read.
+ * scratch recording of its own that borrows the file. The caller's is only read.
  */
 #include "format/records.h"
 
 #include "base/options.h"
 #include "format/foreign.h"
 #include "format/reading/format.h"
-
-struct records {
-	struct trf_trace *scratch;
-	struct trf_lister lister;
-};
 
 /* What has no mark of any kind may be PT whose PSB is missing. */
 static enum trf_status list(struct trf_trace *trace, struct trf_lister *lister,
@@ -41,11 +36,9 @@ static enum trf_status list(struct trf_trace *trace, struct trf_lister *lister,
 }
 
 /* The caller's settings for PT count for the listing too. */
-static bool open_records(struct records *records, const struct trf_trace *trace,
-			 const struct trf_monitor *monitor)
+static bool prepare_scratch(struct trf_trace *scratch, const struct trf_trace *trace,
+			    const struct trf_monitor *monitor)
 {
-	struct trf_trace *scratch = records->scratch = trf_trace_new(trace->path);
-
 	if (!scratch || !TRF_PUSH(&scratch->files, *trace->files.items))
 		return false;
 	scratch->monitor.progress = monitor->progress;
@@ -56,10 +49,9 @@ static bool open_records(struct records *records, const struct trf_trace *trace,
 	return true;
 }
 
-static bool close_records(struct records *records, struct trf_trace *trace,
+static bool close_scratch(struct trf_trace *scratch, struct trf_trace *trace,
 			  struct trf_monitor *monitor)
 {
-	struct trf_trace *scratch = records->scratch;
 	bool has_memory = true;
 	const char *warning;
 
@@ -77,8 +69,7 @@ enum trf_status trf_records_list(struct trf_trace *trace, const struct trf_recor
 				 trf_record_visitor *visitor, void *context,
 				 struct trf_error *error)
 {
-	struct records records = {
-		.lister = {options->filter, .visitor = visitor, .context = context}};
+	struct trf_lister lister = {options->filter, .visitor = visitor, .context = context};
 	const struct trf_filter *filter = &options->filter;
 	struct trf_monitor *monitor = options->monitor;
 
@@ -86,12 +77,13 @@ enum trf_status trf_records_list(struct trf_trace *trace, const struct trf_recor
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s is live, and keeps no records",
 				trace->path);
 
-	enum trf_status status = open_records(&records, trace, trf_monitor_of(trace, monitor))
-					 ? list(records.scratch, &records.lister, error)
+	struct trf_trace *scratch = trf_trace_new(trace->path);
+	enum trf_status status = prepare_scratch(scratch, trace, trf_monitor_of(trace, monitor))
+					 ? list(scratch, &lister, error)
 					 : trf_no_memory(error);
-	if (!close_records(&records, trace, monitor))
+	if (!close_scratch(scratch, trace, monitor))
 		return trf_no_memory(error);
-	if (status == TRF_OK && !records.lister.count &&
+	if (status == TRF_OK && !lister.count &&
 	    (filter->has_pid || filter->has_tid || filter->has_cpu))
 		return trf_fail(error, TRF_ERROR_NO_ITEM,
 				"%s has no record of that process, thread or CPU", trace->path);

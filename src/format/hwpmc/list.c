@@ -14,10 +14,8 @@ static void begin(const struct listing *listing, const struct trf_pmc_record *re
 {
 	const char *type = trf_pmc_type_name(record->type);
 
-	trf_lister_begin(listing->lister, (struct trf_record){.file = listing->path,
-							      .offset = record->offset,
-							      .size = record->size,
-							      .type = type ? type : "UNKNOWN"});
+	trf_lister_begin(listing->lister, type ? type : "UNKNOWN", listing->path, record->offset,
+			 record->size);
 	if (!type)
 		trf_lister_number(listing->lister, "number", record->type);
 	trf_lister_number(listing->lister,

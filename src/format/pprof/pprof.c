@@ -408,13 +408,8 @@ static enum trf_status list(struct trf_trace *trace, const struct trf_file *file
 	for (; status == TRF_OK && trf_lister_wants(lister, -1, -1, -1) &&
 	       trf_read_field(&reader, &field);
 	     offset = reader.offset) {
-		trf_lister_begin(
-			lister,
-			(struct trf_record){
-				.file = file->path,
-				.offset = offset,
-				.size = reader.offset - offset,
-				.type = types[field.number < TRF_COUNT(types) ? field.number : 0]});
+		trf_lister_begin(lister, types[field.number < TRF_COUNT(types) ? field.number : 0],
+				 file->path, offset, reader.offset - offset);
 		trf_lister_number(lister, "field", field.number);
 		if (field.wire_type == TRF_WIRE_VARINT)
 			trf_lister_number(lister, "value", field.value);

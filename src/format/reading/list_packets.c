@@ -126,14 +126,9 @@ static void begin(struct scan *scan, uint64_t at, uint64_t size, const char *typ
 		enter_part(scan, scan->part + 1);
 
 	const struct trf_file *file = scan->file;
-	struct trf_record record = {
-		.file = file ? file->path : "(decompressed)",
-		.buffer = scan->owner,
-		.offset = file ? scan->part->bytes - file->data + (at - scan->part->offset) : at,
-		.size = size,
-		.type = type,
-	};
-	trf_lister_begin(scan->lister, record);
+	uint64_t offset = file ? scan->part->bytes - file->data + (at - scan->part->offset) : at;
+	trf_lister_begin(scan->lister, type, file ? file->path : "(decompressed)", offset, size);
+	scan->lister->record.buffer = scan->owner;
 }
 
 static void follow(struct scan *scan, const struct trf_pt_packet *packet)
@@ -181,7 +176,7 @@ static uint64_t put_packet(struct scan *scan, uint64_t at, uint64_t limit)
 	return size;
 }
 
-static void put_stream(struct scan *scan)
+static void put_buffer(struct scan *scan)
 {
 	const struct trf_pt_buffer *buffer = scan->buffer;
 	uint64_t at = trf_pt_buffer_begin(buffer), end = trf_pt_buffer_end(buffer);
@@ -216,6 +211,6 @@ void trf_lister_put_packets(struct trf_lister *lister, const struct trf_trace *t
 			snprintf(scan.owner, sizeof(scan.owner), "tid %" PRId64,
 				 trace->threads.items[schedule->executions.items->thread]->tid);
 		if (!lister->filter.has_cpu || lister->filter.cpu == schedule->cpu)
-			put_stream(&scan);
+			put_buffer(&scan);
 	}
 }

@@ -6,10 +6,14 @@ bool trf_lister_wants(const struct trf_lister *lister, int64_t pid, int64_t tid,
 	       (!lister->filter.has_cpu || lister->filter.cpu == cpu);
 }
 
-void trf_lister_begin(struct trf_lister *lister, struct trf_record record)
+void trf_lister_begin(struct trf_lister *lister, const char *type, const char *path,
+		      uint64_t offset, uint64_t size)
 {
-	lister->record = record;
-	lister->record.fields = lister->fields;
+	lister->record = (struct trf_record){.file = path,
+					     .offset = offset,
+					     .size = size,
+					     .type = type,
+					     .fields = lister->fields};
 }
 
 void trf_lister_add(struct trf_lister *lister, struct trf_field field)

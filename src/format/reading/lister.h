@@ -23,7 +23,8 @@ struct trf_lister {
 bool trf_lister_wants(const struct trf_lister *lister, int64_t pid, int64_t tid, int64_t cpu);
 
 /* The strings must last until the record ends. */
-void trf_lister_begin(struct trf_lister *lister, struct trf_record record);
+void trf_lister_begin(struct trf_lister *lister, const char *type, const char *path,
+		      uint64_t offset, uint64_t size);
 void trf_lister_add(struct trf_lister *lister, struct trf_field field);
 void trf_lister_number(struct trf_lister *lister, const char *name, uint64_t number);
 void trf_lister_signed(struct trf_lister *lister, const char *name, int64_t number);

@@ -10,19 +10,11 @@ enum { SHOWN_BYTES = 256 };
 static const char *const KINDS[] = {"ENTER",	  "EXIT",     "TAIL_EXIT",
 				    "ENTER_ARGS", "ARGUMENT", "EVENT"};
 
-static void begin(const struct trf_xray_log *log, const char *type, size_t offset, size_t size)
-{
-	trf_lister_begin(log->lister, (struct trf_record){.file = log->file.path,
-							  .offset = offset,
-							  .size = size,
-							  .type = type});
-}
-
 static void list_header(const struct trf_xray_log *log, bool has_buffers)
 {
 	if (!trf_lister_wants(log->lister, -1, -1, -1))
 		return;
-	begin(log, "HEADER", 0, TRF_XRAY_HEADER_SIZE);
+	trf_lister_begin(log->lister, "HEADER", log->file.path, 0, TRF_XRAY_HEADER_SIZE);
 	trf_lister_number(log->lister, "version", log->version);
 	trf_lister_number(log->lister, "frequency", log->ticks_per_second);
 	if (has_buffers)
@@ -53,7 +45,7 @@ void trf_xray_list_record(const struct trf_xray_log *log, const struct trf_xray_
 
 	if (!trf_lister_wants(lister, pid, tid, is_argument ? -1 : record->cpu))
 		return;
-	begin(log, KINDS[record->kind], offset, size);
+	trf_lister_begin(lister, KINDS[record->kind], log->file.path, offset, size);
 	if (record->id)
 		trf_lister_number(lister, "function", record->id);
 	trf_lister_signed(lister, "pid", pid);
@@ -113,7 +105,8 @@ static void list_fdr_record(const struct trf_xray_log *log, const struct trf_fdr
 	struct trf_lister *lister = log->lister;
 	bool is_function = record->kind == TRF_FDR_FUNCTION;
 
-	begin(log, is_function ? KINDS[record->detail] : names[record->kind].type, offset, size);
+	trf_lister_begin(lister, is_function ? KINDS[record->detail] : names[record->kind].type,
+			 log->file.path, offset, size);
 	if (names[record->kind].value)
 		trf_lister_number(lister, names[record->kind].value, record->value);
 	if (names[record->kind].detail)

@@ -42,10 +42,7 @@ static bool list_sled(const struct trf_xray_map *map, const struct trf_sled *sle
 
 	if (!name)
 		return false;
-	trf_lister_begin(lister, (struct trf_record){.file = binary->file.path,
-						     .offset = sled->file_offset,
-						     .size = sled->file_size,
-						     .type = "SLED"});
+	trf_lister_begin(lister, "SLED", binary->file.path, sled->file_offset, sled->file_size);
 	trf_lister_number(lister, "id", sled->id);
 	trf_lister_text(lister, "kind", kind ? kind : "unknown");
 	trf_lister_hex(lister, "address", sled->address);

@@ -205,11 +205,8 @@ static enum trf_status list(struct trf_trace *trace, const struct trf_file *file
 			continue;
 		for (size_t i = 0; i < path.length; i++)
 			ids.items[i] = trf_xray_path_id(&blocks, &path, i);
-		trf_lister_begin(lister,
-				 (struct trf_record){.file = file->path,
-						     .offset = path.offset,
-						     .size = blocks.file.offset - path.offset,
-						     .type = "PATH"});
+		trf_lister_begin(lister, "PATH", file->path, path.offset,
+				 blocks.file.offset - path.offset);
 		trf_lister_signed(lister, "tid", (int64_t)blocks.tid);
 		trf_lister_number(lister, "calls", path.calls);
 		trf_lister_number(lister, "ticks", path.ticks);

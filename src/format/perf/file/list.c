@@ -216,11 +216,8 @@ void trf_perf_list_record(struct trf_lister *lister, const struct trf_perf_heade
 	struct trf_build_id_text id_text;
 	struct trf_perf_origin origin;
 
-	trf_lister_begin(lister,
-			 (struct trf_record){.file = path,
-					     .offset = record.offset,
-					     .size = TRF_PERF_RECORD_HEADER_SIZE + record.body.size,
-					     .type = layout->type});
+	trf_lister_begin(lister, layout->type, path, record.offset,
+			 TRF_PERF_RECORD_HEADER_SIZE + record.body.size);
 	if (record.type == TRF_PERF_SAMPLE) {
 		list_sample(lister, header, &record);
 		return;
