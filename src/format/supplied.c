@@ -32,8 +32,8 @@ static enum trf_status place(struct trf_trace *trace, struct trf_module *module,
 			     struct trf_error *error)
 {
 	TRF_TRY(trf_check_load_address(module, address, error));
-	return trf_space_load(&trace->shared_space, 0, module, address) ? TRF_OK
-									: trf_no_memory(error);
+	return trf_space_load(&trace->shared_space, module, address) ? TRF_OK
+								     : trf_no_memory(error);
 }
 
 enum trf_status trf_supply_code(struct trf_trace *trace, const struct trf_open_options *options,

@@ -13,8 +13,8 @@ struct walk {
 	const struct trf_binary *binary;
 	Dwarf_Die *unit;
 	TRF_VECTOR(Dwarf_Die) path;
-	struct trf_vaddr_ranges spans; /* The address ranges of the current call. */
-	uint32_t open; /* The innermost call around the current entry, counting from 1. */
+	trf_vaddr_ranges spans; /* The address ranges of the current call. */
+	uint32_t open;		/* The innermost call around the current entry, counting from 1. */
 };
 
 static bool read_spans(struct walk *walk, Dwarf_Die *die)

@@ -1,18 +1,12 @@
 #include "binary/elf/binary.h"
 
 #include "base/error.h"
+#include "base/sort.h"
 
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 #include <stdio.h>
 #include <string.h>
-
-static int by_vaddr(const void *left, const void *right)
-{
-	const struct trf_load_segment *a = left, *b = right;
-
-	return TRF_ORDER(a->vaddr, b->vaddr);
-}
 
 static enum trf_status damaged(const struct trf_binary *binary, struct trf_error *error)
 {
@@ -45,8 +39,7 @@ static enum trf_status read_segments(struct trf_binary *binary, struct trf_error
 		if (!TRF_PUSH(&binary->segments, segment))
 			return trf_no_memory(error);
 	}
-	TRF_SORT(&binary->segments, by_vaddr);
-	return TRF_OK;
+	return TRF_SORT_BY_KEY(&binary->segments) ? TRF_OK : trf_no_memory(error);
 }
 
 static enum trf_status read_headers(struct trf_binary *binary, struct trf_error *error)

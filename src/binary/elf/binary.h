@@ -59,10 +59,7 @@ struct trf_vaddr_range {
 	uint64_t vaddr, end;
 };
 
-struct trf_vaddr_ranges {
-	struct trf_vaddr_range *items;
-	size_t count, capacity;
-};
+typedef TRF_VECTOR(struct trf_vaddr_range) trf_vaddr_ranges;
 
 /* Whether @p vaddr is in executable code, unlike the 0 or -1 that linkers give discarded code. */
 bool trf_is_code(const struct trf_binary *binary, uint64_t vaddr);

@@ -2,6 +2,7 @@
 #include "binary/elf/eh_frame.h"
 
 #include "base/reader.h"
+#include "base/sort.h"
 #include "binary/elf/section.h"
 
 #include <dwarf.h>
@@ -190,10 +191,10 @@ static bool visit_functions(const struct trf_binary *binary,
 static bool add_range(const struct frames *frames, const struct function *function, void *result)
 {
 	(void)frames;
-	return TRF_PUSH((struct trf_vaddr_ranges *)result, function->range);
+	return TRF_PUSH((trf_vaddr_ranges *)result, function->range);
 }
 
-bool trf_eh_frame_read(const struct trf_binary *binary, struct trf_vaddr_ranges *functions)
+bool trf_eh_frame_read(const struct trf_binary *binary, trf_vaddr_ranges *functions)
 {
 	return visit_functions(binary, add_range, functions);
 }
@@ -231,17 +232,7 @@ static bool add_call_sites(const struct frames *frames, const struct function *f
 	return true;
 }
 
-static int by_vaddr(const void *left, const void *right)
-{
-	const struct trf_call_site *a = left, *b = right;
-
-	return TRF_ORDER(a->vaddr, b->vaddr);
-}
-
 bool trf_eh_frame_call_sites(const struct trf_binary *binary, trf_call_sites *sites)
 {
-	bool complete = visit_functions(binary, add_call_sites, sites);
-
-	TRF_SORT(sites, by_vaddr);
-	return complete;
+	return visit_functions(binary, add_call_sites, sites) && TRF_SORT_BY_KEY(sites);
 }

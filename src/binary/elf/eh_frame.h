@@ -8,7 +8,7 @@
 #include "binary/elf/binary.h"
 
 /* Appends the range of each FDE, in file order. False only if memory ran out. */
-bool trf_eh_frame_read(const struct trf_binary *binary, struct trf_vaddr_ranges *functions);
+bool trf_eh_frame_read(const struct trf_binary *binary, trf_vaddr_ranges *functions);
 
 struct trf_call_site {
 	uint64_t vaddr, end, landing_pad;

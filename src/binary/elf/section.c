@@ -53,6 +53,18 @@ Elf_Data *trf_section_data(Elf_Scn *handle)
 	return data && data->d_buf ? data : NULL;
 }
 
+bool trf_section_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
+{
+	GElf_Rel plain;
+
+	if (data && data->d_type == ELF_T_RELA)
+		return gelf_getrela(data, index, relocation);
+	if (!gelf_getrel(data, index, &plain))
+		return false;
+	*relocation = (GElf_Rela){plain.r_offset, plain.r_info, 0};
+	return true;
+}
+
 struct trf_string_table trf_string_table(Elf *elf, size_t section_index)
 {
 	Elf_Data *data = trf_section_data(elf_getscn(elf, section_index));

@@ -38,6 +38,9 @@ static inline bool trf_elf_is_big_endian(Elf *elf)
 /* NULL for a section without contents. */
 Elf_Data *trf_section_data(Elf_Scn *handle);
 
+/* From a section of either kind, with an addend of 0 if it has none. @p data may be NULL. */
+bool trf_section_relocation(Elf_Data *data, int index, GElf_Rela *relocation);
+
 struct trf_string_table trf_string_table(Elf *elf, size_t section_index);
 
 /* NULL for offset 0, which means no name. */

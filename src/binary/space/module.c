@@ -10,10 +10,8 @@
 
 static void free_module(struct trf_module *module)
 {
-	if (module->lines)
-		trf_lines_close(module->lines);
-	if (module->symbols)
-		trf_symbols_free(module->symbols);
+	trf_lines_close(module->lines);
+	trf_symbols_free(module->symbols);
 	trf_binary_close(&module->debug);
 	trf_binary_close(&module->binary);
 	pthread_mutex_destroy(&module->lock);
@@ -179,11 +177,6 @@ static bool look_for_debug_file(struct trf_module *module)
 				     errno != ENOMEM;
 }
 
-static const struct trf_binary *debug_file(const struct trf_module *module)
-{
-	return module->debug.elf ? &module->debug : NULL;
-}
-
 struct trf_symbols *trf_module_symbols(struct trf_module *module)
 {
 	if (module->symbols)
@@ -191,7 +184,7 @@ struct trf_symbols *trf_module_symbols(struct trf_module *module)
 	pthread_mutex_lock(&module->lock);
 	if (!module->symbols && look_for_debug_file(module)) {
 		struct trf_symbols *symbols = trf_symbols_load(
-			&module->binary, debug_file(module), &module->names, module->debug_problem);
+			&module->binary, &module->debug, &module->names, module->debug_problem);
 
 		if (symbols)
 			module->first_function = atomic_fetch_add(&module->all->function_count,
@@ -207,7 +200,7 @@ struct trf_lines *trf_module_lines(struct trf_module *module)
 	pthread_mutex_lock(&module->lock);
 	if (!module->lines && look_for_debug_file(module))
 		module->lines =
-			trf_lines_open(&module->binary, debug_file(module), module->debug_problem);
+			trf_lines_open(&module->binary, &module->debug, module->debug_problem);
 	struct trf_lines *source = module->lines;
 	pthread_mutex_unlock(&module->lock);
 	return source;

@@ -165,8 +165,7 @@ bool trf_space_map(struct trf_space *space, uint64_t tsc, uint64_t start, uint64
 	       insert(space, start, (struct trf_image){module, file_offset, size, 0});
 }
 
-bool trf_space_load(struct trf_space *space, uint64_t tsc, struct trf_module *module,
-		    uint64_t load_address)
+bool trf_space_load(struct trf_space *space, struct trf_module *module, uint64_t load_address)
 {
 	const struct trf_binary *binary = &module->binary;
 
@@ -177,7 +176,7 @@ bool trf_space_load(struct trf_space *space, uint64_t tsc, struct trf_module *mo
 		if (load_address % PAGE_SIZE_X86 == 0)
 			lowest -= lowest % PAGE_SIZE_X86;
 		if (segment->executable &&
-		    !trf_space_map(space, tsc, load_address + (segment->vaddr - lowest),
+		    !trf_space_map(space, 0, load_address + (segment->vaddr - lowest),
 				   segment->size, module, segment->file_offset))
 			return false;
 	}

@@ -57,9 +57,8 @@ struct trf_layout {
 bool trf_space_map(struct trf_space *space, uint64_t tsc, uint64_t start, uint64_t size,
 		   struct trf_module *module, uint64_t file_offset);
 
-/* Maps the code of a module that has its file, with its lowest segment at @p load_address. */
-bool trf_space_load(struct trf_space *space, uint64_t tsc, struct trf_module *module,
-		    uint64_t load_address);
+/* Maps a module that has its file from time 0 on, with its lowest segment at @p load_address. */
+bool trf_space_load(struct trf_space *space, struct trf_module *module, uint64_t load_address);
 bool trf_space_unmap(struct trf_space *space, uint64_t tsc, uint64_t start, uint64_t end);
 bool trf_space_exec(struct trf_space *space, uint64_t tsc);
 

@@ -19,7 +19,6 @@ struct entry {
 struct relocations {
 	Elf_Data *data, *symbols;
 	struct trf_string_table names;
-	bool has_addends;
 };
 
 struct plt {
@@ -31,8 +30,7 @@ struct plt {
 
 static struct relocations open_relocations(Elf *elf, const struct trf_section *section)
 {
-	struct relocations table = {.data = trf_section_data(section->handle),
-				    .has_addends = section->header.sh_type == SHT_RELA};
+	struct relocations table = {.data = trf_section_data(section->handle)};
 	Elf_Scn *symbols = elf_getscn(elf, section->header.sh_link);
 	GElf_Shdr header;
 
@@ -41,18 +39,6 @@ static struct relocations open_relocations(Elf *elf, const struct trf_section *s
 		table.names = trf_string_table(elf, header.sh_link);
 	}
 	return table;
-}
-
-static bool get_relocation(const struct relocations *table, int index, GElf_Rela *relocation)
-{
-	GElf_Rel plain;
-
-	if (table->has_addends)
-		return gelf_getrela(table->data, index, relocation);
-	if (!gelf_getrel(table->data, index, &plain))
-		return false;
-	*relocation = (GElf_Rela){.r_offset = plain.r_offset, .r_info = plain.r_info};
-	return true;
 }
 
 static struct entry decode(const struct plt *plt, struct trf_reader code, uint64_t vaddr)
@@ -76,7 +62,8 @@ static struct entry decode(const struct plt *plt, struct trf_reader code, uint64
 		GElf_Rela relocation;
 
 		entry.is_lazy_half = true;
-		if (index <= INT32_MAX && get_relocation(&plt->lazy, (int)index, &relocation))
+		if (index <= INT32_MAX &&
+		    trf_section_relocation(plt->lazy.data, (int)index, &relocation))
 			entry.slot = relocation.r_offset;
 	}
 
@@ -138,7 +125,7 @@ static void set_target(const struct plt *plt, const struct relocations *table,
 	if (GELF_R_TYPE(relocation->r_info) != indirect) {
 		if (gelf_getsym(table->symbols, (int)GELF_R_SYM(relocation->r_info), &symbol))
 			entry->name = trf_string_table_at(table->names, symbol.st_name);
-	} else if (table->has_addends) {
+	} else if (table->data->d_type == ELF_T_RELA) {
 		entry->resolver = relocation->r_addend;
 	} else {
 		struct trf_reader slot = {0};
@@ -153,7 +140,7 @@ static void apply_relocations(struct plt *plt, const struct trf_section *section
 	struct relocations table = open_relocations(plt->binary->elf, section);
 	GElf_Rela relocation;
 
-	for (int i = 0; get_relocation(&table, i, &relocation); i++) {
+	for (int i = 0; trf_section_relocation(table.data, i, &relocation); i++) {
 		/* Most are relative ones, which name nothing. i386 gives them the same number. */
 		if (GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE || relocation.r_offset == 0)
 			continue;

@@ -27,7 +27,7 @@ struct trf_symbols {
 /* One sweep up the addresses. */
 struct layout {
 	struct trf_symbols *symbols;
-	struct trf_vaddr_ranges frames;
+	trf_vaddr_ranges frames;
 	size_t next_frame;
 	uint64_t end;	    /* Of the last entry. */
 	struct entry outer; /* The sized symbol that reaches furthest so far, uncut. */

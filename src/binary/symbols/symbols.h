@@ -31,8 +31,9 @@ struct trf_names;
 struct trf_symbols;
 
 /*
- * @p debug, the separate debug file, @p names and @p problem may be NULL. All must outlive the
- * result. Damaged or absent tables give fewer symbols, so NULL means that memory ran out.
+ * @p debug, the separate debug file, may be zeroed. It, @p names and @p problem may be NULL. All
+ * must outlive the result. Damaged or absent tables give fewer symbols, so NULL means that memory
+ * ran out.
  */
 struct trf_symbols *trf_symbols_load(const struct trf_binary *binary,
 				     const struct trf_binary *debug, struct trf_names *names,

@@ -90,7 +90,7 @@ static enum trf_status load(struct bundle *bundle, struct trf_space *space, cons
 	if (module->is_unplaced)
 		return TRF_OK;
 	TRF_TRY(trf_check_load_address(module, address, bundle->error));
-	return trf_space_load(space, 0, module, address) ? TRF_OK : trf_no_memory(bundle->error);
+	return trf_space_load(space, module, address) ? TRF_OK : trf_no_memory(bundle->error);
 }
 
 static enum trf_status read_modules(struct bundle *bundle, const struct trf_json *process)

@@ -1,5 +1,6 @@
 #include "query/inspect/loaded.h"
 
+#include "base/sort.h"
 #include "index/index.h"
 
 /* An item that no segment holds has no layout, so it takes that of the nearest code, earlier first.
@@ -54,13 +55,6 @@ struct trf_loaded trf_loaded_from(struct trf_layout layout, const struct trf_map
 	return loaded;
 }
 
-static int by_start(const void *left, const void *right)
-{
-	const struct trf_loaded *a = left, *b = right;
-
-	return TRF_ORDER(a->start, b->start);
-}
-
 bool trf_loaded_list_all(struct trf_layout layout, trf_loaded_list *list)
 {
 	for (const struct trf_space *space = layout.space; space; space = space->shared)
@@ -68,8 +62,7 @@ bool trf_loaded_list_all(struct trf_layout layout, trf_loaded_list *list)
 			if (trf_layout_find(layout, mapping->start) == mapping &&
 			    !TRF_PUSH(list, trf_loaded_from(layout, mapping)))
 				return false;
-	TRF_SORT(list, by_start);
-	return true;
+	return TRF_SORT_BY_KEY(list);
 }
 
 const struct trf_load_segment *trf_loaded_constants(const struct trf_loaded *loaded,

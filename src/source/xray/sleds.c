@@ -31,18 +31,6 @@ struct table {
 	struct trf_sled *sleds;
 };
 
-static bool get_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
-{
-	GElf_Rel plain;
-
-	if (data->d_type == ELF_T_RELA)
-		return gelf_getrela(data, index, relocation);
-	if (!gelf_getrel(data, index, &plain))
-		return false;
-	*relocation = (GElf_Rela){plain.r_offset, plain.r_info, 0};
-	return true;
-}
-
 /* Old position-independent programs, and object files, leave the addresses to relocations. */
 static void relocate(const struct table *table, const struct trf_section *relocations)
 {
@@ -55,7 +43,7 @@ static void relocate(const struct table *table, const struct trf_section *reloca
 		return;
 	if (!is_linked)
 		symbols = trf_section_data(elf_getscn(table->elf, relocations->header.sh_link));
-	for (int i = 0; data && get_relocation(data, i, &relocation); i++) {
+	for (int i = 0; trf_section_relocation(data, i, &relocation); i++) {
 		uint64_t offset = relocation.r_offset - header->sh_addr;
 		uint64_t field = offset % (4 * table->word);
 		GElf_Sym symbol = {0};
