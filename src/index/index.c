@@ -146,18 +146,16 @@ size_t trf_index_bytes(const struct trf_index *index)
 	       TRF_BYTES(&index->cpus);
 }
 
-void trf_index_free(struct trf_index *index)
-{
-	free(index->chunks.items);
-	free(index->ticks.items);
-	free(index->cpus.items);
-	*index = (struct trf_index){0};
-}
-
 void trf_index_discard(struct trf_trace *trace)
 {
-	TRF_EACH(thread, &trace->threads)
-		trf_index_free(&(*thread)->index);
+	TRF_EACH(thread, &trace->threads) {
+		struct trf_index *index = &(*thread)->index;
+
+		free(index->chunks.items);
+		free(index->ticks.items);
+		free(index->cpus.items);
+		*index = (struct trf_index){0};
+	}
 	TRF_EACH(module, &trace->modules.modules)
 		(*module)->missing_gaps = (*module)->mismatch_gaps = 0;
 	trace->first_tsc = trace->unowned_branches = 0;

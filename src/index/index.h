@@ -9,7 +9,6 @@ bool trf_index_add_batch(struct trf_thread *thread, const struct trf_batch *batc
 bool trf_index_add_item(struct trf_thread *thread, struct trf_item item, uint64_t tsc);
 
 size_t trf_index_bytes(const struct trf_index *index);
-void trf_index_free(struct trf_index *index);
 
 /* Undoes a pass that failed. */
 void trf_index_discard(struct trf_trace *trace);

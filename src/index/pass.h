@@ -10,7 +10,7 @@
 #include "source/pt/source.h"
 #include "source/pt/walk/walker.h"
 
-/* The part of a segment that belongs to one execution under one view. */
+/* The part of a segment that belongs to one execution under one layout. */
 struct trf_walked_chunk {
 	struct trf_pt_segment segment;
 	struct trf_layout layout;

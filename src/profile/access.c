@@ -111,18 +111,6 @@ enum trf_status trf_profile_threads(const struct trf_profile *profile,
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }
 
-/* A metric that the profile lacks leaves @p costs at 0. */
-static void read_costs(const struct trf_profile *profile, struct trf_thread_id thread,
-		       uint64_t *costs[3])
-{
-	struct trf_filter filter = {
-		.has_pid = true, .has_tid = true, .pid = thread.pid, .tid = thread.tid};
-
-	trf_profile_self_costs(profile, "calls", &filter, costs[0], NULL);
-	trf_profile_self_costs(profile, "time", &filter, costs[1], NULL);
-	trf_profile_inclusive_costs(profile, "time", &filter, costs[2], NULL);
-}
-
 enum trf_status trf_profile_entries(const struct trf_profile *profile, struct trf_thread_id thread,
 				    struct trf_block_entry *entries, size_t capacity, size_t *count,
 				    struct trf_error *error)
@@ -135,7 +123,13 @@ enum trf_status trf_profile_entries(const struct trf_profile *profile, struct tr
 		return trf_no_memory(error);
 
 	uint64_t *self = calls + paths, *inclusive = self + paths;
-	read_costs(profile, thread, (uint64_t *[]){calls, self, inclusive});
+	struct trf_filter filter = {
+		.has_pid = true, .has_tid = true, .pid = thread.pid, .tid = thread.tid};
+
+	/* A metric that the profile lacks leaves its costs at 0. */
+	trf_profile_self_costs(profile, "calls", &filter, calls, NULL);
+	trf_profile_self_costs(profile, "time", &filter, self, NULL);
+	trf_profile_inclusive_costs(profile, "time", &filter, inclusive, NULL);
 	*count = 0;
 	for (uint32_t path = 1; path < paths; path++)
 		if ((calls[path] || inclusive[path]) && (*count)++ < capacity)

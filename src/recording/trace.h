@@ -19,7 +19,7 @@
 struct trf_chunk {
 	uint64_t first_id;
 	uint64_t start_tsc;	       /* Never decreasing in a thread. */
-	struct trf_pt_segment segment; /* The stream is NULL for a lone item. */
+	struct trf_pt_segment segment; /* The buffer is NULL for a lone item. */
 	union {
 		struct {
 			uint64_t first_item; /* In the segment. */

@@ -159,12 +159,12 @@ static enum trf_status read_node(struct parser *parser, const struct line *line,
 		       : trf_no_memory(error);
 }
 
-/* Reads the whole text. After a bad line, what came before it is kept. */
 struct graph {
 	struct trf_samples source;
 	trf_counters counters;
 };
 
+/* Reads the whole text. After a bad line, what came before it is kept. */
 static enum trf_status pass(struct trf_samples *source, struct trf_collector *collector,
 			    struct trf_error *error)
 {

@@ -25,11 +25,6 @@ static void free_samples(struct trf_samples *source)
 	free(source);
 }
 
-static bool recognises(const struct trf_file *file)
-{
-	return trf_pmc_recognises(file->data, file->size);
-}
-
 static enum trf_status read_log(struct trf_trace *trace, const struct trf_file *file,
 				struct trf_lister *lister, struct trf_error *error)
 {
@@ -58,7 +53,7 @@ static enum trf_status read_log(struct trf_trace *trace, const struct trf_file *
 }
 
 const struct trf_format trf_hwpmc_format = {
-	.name = "hwpmc", .recognises = recognises, .read = read_log};
+	.name = "hwpmc", .recognises = trf_pmc_recognises, .read = read_log};
 
 static enum trf_status start_live(struct trf_trace *trace, struct trf_reader start, void **state,
 				  const trf_counters **counters, struct trf_error *error)

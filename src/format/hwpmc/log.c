@@ -15,8 +15,7 @@ enum trf_status trf_pmc_log_create(struct trf_trace *trace, struct trf_reader st
 		return trf_no_memory(error);
 	log->trace = trace;
 	trace->modules.takes_any_machine = true;
-	log->processes = (struct trf_pmc_processes){
-		.trace = trace, .dialect = &log->dialect, .kernel_dir = trace->kernel_dir};
+	log->processes = (struct trf_pmc_processes){.trace = trace, .dialect = &log->dialect};
 	return trf_pmc_read_dialect(start, trace->path, &log->dialect, error);
 }
 
@@ -337,13 +336,15 @@ enum trf_status trf_pmc_log_collect(struct trf_pmc_log *log, struct trf_reader r
 bool trf_pmc_log_report(struct trf_pmc_log *log, enum trf_pmc_step step, size_t left)
 {
 	struct trf_trace *trace = log->trace;
+	const char *cause = step == TRF_PMC_DAMAGED ? "a record's header is damaged"
+						    : "the log ends inside a record";
 	char lost[64] = "";
 
 	if (log->lost_samples)
 		snprintf(lost, sizeof(lost), ", at least %" PRIu64 " in all", log->lost_samples);
 	return (!left ||
 		trf_trace_warn_of_loss(trace, "%s: offset %" PRIu64 ": %s; the rest is left out",
-				       trace->path, log->offset, trf_pmc_step_text(step))) &&
+				       trace->path, log->offset, cause)) &&
 	       (!log->unreadable_records ||
 		trf_trace_warn_of_loss(trace,
 				       "%s: offset %" PRIu64

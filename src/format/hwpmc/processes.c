@@ -40,7 +40,8 @@ static struct trf_module *kernel_module(struct trf_pmc_processes *processes, con
 {
 	struct trf_modules *modules = &processes->trace->modules;
 	const char *root = modules->sysroot ? modules->sysroot : "", *name = trf_path_name(logged);
-	const char *folders[] = {processes->kernel_dir, name == logged ? "/boot/kernel" : NULL,
+	const char *folders[] = {processes->trace->kernel_dir,
+				 name == logged ? "/boot/kernel" : NULL,
 				 name == logged ? "/boot/modules" : NULL};
 	const struct trf_build_id none = {0};
 	char path[8192];

@@ -27,11 +27,10 @@ struct trf_pmc_process {
 	struct trf_space space;
 };
 
-/* Set the first three members of a zeroed one. */
+/* Set the first two members of a zeroed one. */
 struct trf_pmc_processes {
 	struct trf_trace *trace;
 	const struct trf_pmc_dialect *dialect;
-	const char *kernel_dir;
 
 	TRF_VECTOR(struct trf_pmc_process *) all;
 	struct trf_map index;

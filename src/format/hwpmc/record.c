@@ -68,12 +68,12 @@ const char *trf_pmc_field_name(char letter)
 	return names[(unsigned char)letter];
 }
 
-bool trf_pmc_recognises(const uint8_t *bytes, size_t size)
+bool trf_pmc_recognises(const struct trf_file *file)
 {
-	for (int is_big_endian = 0; size >= 20 && is_big_endian < 2; is_big_endian++) {
+	for (int is_big_endian = 0; file->size >= 20 && is_big_endian < 2; is_big_endian++) {
 		uint32_t header =
 			trf_pmc_u32(&(struct trf_pmc_dialect){.is_big_endian = is_big_endian},
-				    &(struct trf_reader){.data = bytes, .size = size});
+				    &(struct trf_reader){.data = file->data, .size = file->size});
 		unsigned length = header & 0xffff;
 
 		if (header >> 17 == (TRF_PMC_MARK << 8 | 2) >> 1 && length >= 20 && length < 256 &&
@@ -102,12 +102,6 @@ enum trf_status trf_pmc_read_dialect(struct trf_reader log, const char *path,
 	if ((header & 0xffff) == INITIALIZE_SIZE_32)
 		dialect->word = 4;
 	return TRF_OK;
-}
-
-const char *trf_pmc_step_text(enum trf_pmc_step step)
-{
-	return step == TRF_PMC_DAMAGED ? "a record's header is damaged"
-				       : "the log ends inside a record";
 }
 
 static const char *layout_of(const struct trf_pmc_dialect *dialect, unsigned type)

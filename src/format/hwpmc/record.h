@@ -3,6 +3,7 @@
 #define TRF_FORMAT_HWPMC_RECORD_H
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/reader.h"
 
 /* As FreeBSD 12 and later number them. */
@@ -91,7 +92,7 @@ struct trf_pmc_sample {
 enum { TRF_PMC_KERNEL_PID = -1, TRF_PMC_MARK = 0xee };
 enum { TRF_PMC_CHAIN_USER = 1, TRF_PMC_CHAIN_MULTIPART = 2 };
 
-bool trf_pmc_recognises(const uint8_t *bytes, size_t size);
+bool trf_pmc_recognises(const struct trf_file *file);
 
 /* From the first record of a log that was recognised. */
 enum trf_status trf_pmc_read_dialect(struct trf_reader log, const char *path,
@@ -166,9 +167,6 @@ trf_pmc_next(const struct trf_pmc_dialect *dialect, struct trf_reader *log,
 	log->offset = rest.offset;
 	return TRF_PMC_GOT_RECORD;
 }
-
-/* Why the log goes no further, after a step that gave no record. */
-const char *trf_pmc_step_text(enum trf_pmc_step step);
 
 /* Learns the size of an address, if the record shows it. */
 void trf_pmc_learn_word(struct trf_pmc_dialect *dialect, const struct trf_pmc_record *record);

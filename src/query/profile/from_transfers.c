@@ -13,9 +13,7 @@ struct name {
 struct builder {
 	struct trf_trace *trace;
 	struct trf_filter filter;
-	struct trf_monitor *monitor;
 	bool timed;
-	enum trf_grain grain;
 	struct trf_all_stacks stacks;
 	struct trf_charges *charges;	      /* By thread. */
 	const struct trf_space *chosen_space; /* That of the only thread that is chosen, or NULL. */
@@ -224,14 +222,15 @@ static bool finish_threads(struct builder *builder)
 	return has_memory;
 }
 
-static enum trf_status build(struct builder *builder, const char *metric, struct trf_error *error)
+static enum trf_status build(struct builder *builder, const struct trf_profile_options *options,
+			     struct trf_error *error)
 {
 	struct trf_trace *trace = builder->trace;
 	const char *time_unit = trace->timebase.multiplier ? "nanoseconds" : "ticks";
 	struct trf_sink sink = {
 		.context = builder,
-		.monitor = builder->monitor,
-		.grain = builder->grain,
+		.monitor = options->monitor,
+		.grain = options->inlines ? TRF_BY_INLINE : TRF_BY_FUNCTION,
 		.timed = builder->timed,
 		.digest = digest,
 		.end_batch = end_batch,
@@ -240,10 +239,10 @@ static enum trf_status build(struct builder *builder, const char *metric, struct
 		.free_digest = free_digest,
 	};
 
-	builder->profile = trf_profile_create();
+	TRF_TRY(trf_profile_new(&builder->profile, error));
 	if (!prepare_threads(builder, &trf_pass_table(trace, sink.grain)->graph) ||
-	    !builder->profile ||
-	    !trf_profile_add_metric(builder->profile, metric, builder->timed ? time_unit : "count"))
+	    !trf_profile_add_metric(builder->profile, options->metric,
+				    builder->timed ? time_unit : "count"))
 		return trf_no_memory(error);
 	TRF_TRY(trf_pass_run(trace, &sink, error));
 	builder->names = calloc(trf_functions_count(&trace->functions), sizeof(*builder->names));
@@ -266,11 +265,9 @@ enum trf_status trf_profile_from_transfers(struct trf_trace *trace,
 	struct builder builder = {
 		.trace = trace,
 		.filter = options->filter,
-		.monitor = options->monitor,
 		.timed = trf_names_metric(options, "time"),
-		.grain = options->inlines ? TRF_BY_INLINE : TRF_BY_FUNCTION,
 	};
-	enum trf_status status = build(&builder, options->metric, error);
+	enum trf_status status = build(&builder, options, error);
 
 	for (size_t i = 0; builder.charges && i < trace->threads.count; i++)
 		trf_charges_free(&builder.charges[i]);

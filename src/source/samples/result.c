@@ -254,11 +254,7 @@ enum trf_status trf_collector_snapshot(struct trf_collector *collector,
 				 : trf_no_memory(error);
 	free(paths);
 	free_plan(&plan);
-	if (status == TRF_OK)
-		*out = profile;
-	else
-		trf_profile_free(profile);
-	return status;
+	return trf_profile_hand_over(profile, status, out);
 }
 
 bool trf_collector_mark(struct trf_collector *collector)

@@ -4,7 +4,6 @@
  */
 #include "profile/pprof.h"
 #include "base/output/protobuf.h"
-#include "profile/pprof.h"
 #include "profile/rows.h"
 #include "view/export/export.h"
 #include "view/spots.h"

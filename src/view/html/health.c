@@ -56,7 +56,7 @@ static void put_trace(struct trf_report *report, const struct trf_trace *trace)
 	trf_json_put_string(json, "format", trace->format);
 	if (trace->is_emulated)
 		trf_json_put_true(json, "isEmulated");
-	if (filter->has_pid || filter->has_tid || filter->has_cpu || trf_filter_has_range(filter))
+	if (trf_filter_is_set(filter))
 		trf_json_put_true(json, "isPart");
 	trf_json_begin(json, "gapTexts", '[');
 	for (int gap = 0; gap < TRF_GAP_COUNT; gap++)

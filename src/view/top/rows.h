@@ -40,7 +40,7 @@ struct trf_top {
 	struct trf_out heading, titles, texts;
 
 	/* The row that is being spelt out. Words' texts follow each other in `spelling`. */
-	struct trf_top_row row;
+	struct trf_filter row_thread;
 	TRF_VECTOR(struct trf_top_word) words;
 	TRF_VECTOR(uint32_t) frames;
 	struct trf_out spelling;

@@ -288,7 +288,7 @@ enum trf_status trf_top_row(struct trf_top *top, size_t index, struct trf_top_ro
 		return TRF_ERROR_ARGUMENT;
 	if (index >= top->row_count)
 		return TRF_ERROR_NO_ITEM;
-	top->row = (struct trf_top_row){0};
+	top->row_thread = (struct trf_filter){0};
 	top->words.count = 0;
 	top->spelling.at = top->spelling.begin;
 	if (!top->kind->spell(top, index) || top->spelling.failure)
@@ -300,7 +300,7 @@ enum trf_status trf_top_row(struct trf_top *top, size_t index, struct trf_top_ro
 		text += strlen(text) + 1;
 	}
 	*row = (struct trf_top_row){top->words.items, top->words.count, top->kind->columns,
-				    .thread = top->row.thread};
+				    .thread = top->row_thread};
 	return TRF_OK;
 }
 
