@@ -1,7 +1,5 @@
 #include "profile/call_graph.h"
 
-#include <string.h>
-
 bool trf_call_graph_vertex(struct trf_call_graph *graph, const char *name, const char *image,
 			   uint32_t *vertex)
 {

@@ -1,7 +1,6 @@
 /* What changed between two profiles, by function and by path, as text or JSON. */
 #include "base/options.h"
 #include "base/output/json.h"
-#include "profile/weights.h"
 #include "view/cost_text.h"
 
 #include <math.h>

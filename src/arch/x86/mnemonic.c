@@ -1,8 +1,6 @@
 /* Turns Zydis's mnemonics, which are Intel's, into LLVM's AT&T ones: prefixes, name and suffix. */
 #include "arch/x86/text.h"
 
-#include "base/vector.h"
-
 #include <string.h>
 
 enum suffix {

@@ -7,7 +7,6 @@
 
 #include <ctype.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
 static const uint64_t KERNEL_LOAD_ADDRESS = 0xffffffff81000000;

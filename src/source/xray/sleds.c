@@ -1,7 +1,6 @@
 #include "source/xray/sleds.h"
 
 #include "binary/elf/section.h"
-#include "source/xray/log.h"
 #include "source/xray/yaml.h"
 
 enum { FIRST_RELATIVE_VERSION = 2 };

@@ -1,7 +1,6 @@
 /* The call graph for Graphviz: of one profile, or of what changed between two. */
 #include "base/options.h"
 #include "profile/call_graph.h"
-#include "recording/trace.h"
 #include "view/export/export.h"
 
 #include <math.h>

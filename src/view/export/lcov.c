@@ -2,7 +2,6 @@
 #include "binary/space/describe.h"
 #include "binary/space/image_names.h"
 #include "query/profile/coverage.h"
-#include "query/range.h"
 #include "view/export/export.h"
 
 #include <unistd.h>

@@ -2,7 +2,6 @@
 #include "view/html/report.h"
 
 #include "base/options.h"
-#include "recording/trace.h"
 
 #include <tracefold/combine.h>
 
