@@ -81,54 +81,30 @@ static enum trf_status call_around(struct trf_navigator *navigator, uint64_t id,
 	return TRF_OK;
 }
 
-/* The first call at @p depth that lies within the ids [from, to). */
-static enum trf_status first_within(struct trf_navigator *navigator, uint32_t depth, uint64_t from,
-				    uint64_t to, struct trf_call *found, struct trf_error *error)
+/* The first call at @p depth that lies within the ids [from, to) or, backwards, the last. */
+static enum trf_status call_within(struct trf_navigator *navigator, uint32_t depth, bool forwards,
+				   uint64_t from, uint64_t to, struct trf_call *found,
+				   struct trf_error *error)
 {
 	struct trf_edges *edges = &navigator->edges;
-	struct trf_call_event edge = {.id = from};
+	struct trf_edge_search search = {depth, forwards, .limit = forwards ? to : from};
+	struct trf_call_event edge = {.id = forwards ? from : to};
 	uint32_t open;
 
-	/* Calls that hold no item are passed over, and so is one that has begun already. */
-	while (edge.id < to) {
-		TRF_TRY(trf_edges_depth(edges, edge.id, &open, error));
+	/* Calls that hold no item are passed over, and so is one that reaches out of the ids. */
+	while (forwards ? edge.id < to : edge.id > from) {
+		search.id = forwards ? edge.id : edge.id - 1;
+		TRF_TRY(trf_edges_depth(edges, search.id, &open, error));
 		if (open > depth) {
 			struct trf_call call;
 
-			TRF_TRY(call_around(navigator, edge.id, depth, &call, error));
-			if (call.start_id >= from) {
+			TRF_TRY(call_around(navigator, search.id, depth, &call, error));
+			if (forwards ? call.start_id >= from : call.end_id <= to) {
 				*found = call;
 				return TRF_OK;
 			}
 		}
-		TRF_TRY(trf_edges_find(edges, (struct trf_edge_search){depth, true, edge.id, to},
-				       &edge, error));
-	}
-	return TRF_ERROR_NO_ITEM;
-}
-
-/* The last such call. Each edge is asked whether a call holds the item before it. */
-static enum trf_status last_within(struct trf_navigator *navigator, uint32_t depth, uint64_t from,
-				   uint64_t to, struct trf_call *found, struct trf_error *error)
-{
-	struct trf_edges *edges = &navigator->edges;
-	struct trf_call_event edge = {.id = to};
-	uint32_t open;
-
-	while (edge.id > from) {
-		TRF_TRY(trf_edges_depth(edges, edge.id - 1, &open, error));
-		if (open > depth) {
-			struct trf_call call;
-
-			TRF_TRY(call_around(navigator, edge.id - 1, depth, &call, error));
-			if (call.end_id <= to) {
-				*found = call;
-				return TRF_OK;
-			}
-		}
-		TRF_TRY(trf_edges_find(edges,
-				       (struct trf_edge_search){depth, false, edge.id - 1, from},
-				       &edge, error));
+		TRF_TRY(trf_edges_find(edges, search, &edge, error));
 	}
 	return TRF_ERROR_NO_ITEM;
 }
@@ -179,11 +155,9 @@ enum trf_status trf_navigator_callee(struct trf_navigator *navigator, const stru
 {
 	TRF_TRY(check_call(navigator, call, found, error));
 
-	uint64_t from = call->start_id, to = call->end_id;
-	return explain(forwards ? first_within(navigator, call->depth + 1, TRF_MAX(id, from), to,
-					       found, error)
-				: last_within(navigator, call->depth + 1, from, TRF_MIN(id, to),
-					      found, error),
+	uint64_t from = forwards ? TRF_MAX(id, call->start_id) : call->start_id;
+	uint64_t to = forwards ? call->end_id : TRF_MIN(id, call->end_id);
+	return explain(call_within(navigator, call->depth + 1, forwards, from, to, found, error),
 		       "the call has no more callees that way", error);
 }
 
@@ -192,11 +166,11 @@ enum trf_status trf_navigator_neighbour(struct trf_navigator *navigator,
 					struct trf_call *found, struct trf_error *error)
 {
 	TRF_TRY(check_call(navigator, call, found, error));
-	return explain(
-		forwards ? first_within(navigator, call->depth, call->end_id, item_count(navigator),
-					found, error)
-			 : last_within(navigator, call->depth, 0, call->start_id, found, error),
-		"the thread has no more calls at this depth that way", error);
+
+	uint64_t from = forwards ? call->end_id : 0;
+	uint64_t to = forwards ? item_count(navigator) : call->start_id;
+	return explain(call_within(navigator, call->depth, forwards, from, to, found, error),
+		       "the thread has no more calls at this depth that way", error);
 }
 
 enum trf_status trf_navigator_follow_switch(struct trf_navigator *navigator,
