@@ -224,7 +224,7 @@ class Buffers(PerfCase):
 
 class Threads(PerfCase):
     def two_turns(self):
-        recording = self.recording(per_cpu=True)
+        recording = self.recording(per_cpu=True, config=PT | TSC | MTC | BRANCH)
         recording.fork(PID, 10, tid=101)
         recording.auxtrace(psb(1000) + visit(self.ONE) + tsc(2000) + visit(self.TWO))
         return recording
@@ -267,6 +267,32 @@ class Threads(PerfCase):
         path = self.save(recording)
         self.assertEqual(self.ran(path, "--tid", PID), ONE + ["other"] * 2)
         self.assertEqual(self.ran(path, "--tid", 200), ONE + ["other"] * 2 + ["gap"])
+
+    def test_the_first_clock_reading_precedes_the_exec(self):
+        for packets in visit(self.ONE), visit(self.ONE) + tsc(5000):
+            recording = Recording(per_cpu=True)
+            recording.comm("perf-exec")
+            recording.itrace_start(900)
+            recording.comm("program", is_exec=True, time=2754)
+            recording.mmap(self.program, time=2800)
+            recording.auxtrace(psb(1000) + packets)
+            self.assertEqual(self.ran(self.save(recording)), ONE)
+
+    def test_a_later_exec_with_no_clock_reading(self):
+        recording = self.recording()
+        recording.comm("other", is_exec=True, time=1500)
+        recording.mmap(self.link("other", function("other", 1)), start=0x501000, time=1600)
+        recording.auxtrace(psb(1000) + visit(self.ONE) + visit(0x501000) + visit(0x501000))
+        self.assertEqual(self.ran(self.save(recording)), ONE + ["other"] * 4)
+
+    def test_threads_that_only_mtc_tells_apart(self):
+        for config, second_start, is_doubtful in (0, 1510, True), (MTC, 1510, False), (0, 900000, False):
+            recording = self.recording(per_cpu=True, config=PT | TSC | BRANCH | config)
+            recording.switch("in", 900)
+            recording.switch("out", 1500)
+            recording.switch("in", second_start, tid=101)
+            recording.auxtrace(psb(1000) + visit(self.ONE) + visit(self.TWO))
+            self.assertEqual("for the wrong thread" in self.warnings(self.save(recording)), is_doubtful)
 
     def test_reused_pid_has_its_own_code(self):
         recording = Recording(per_cpu=True)

@@ -461,6 +461,15 @@ const struct trf_mapping *trf_layout_find_image(struct trf_layout layout, uint32
 	return NULL;
 }
 
+uint64_t trf_space_next_exec(const struct trf_space *space, uint64_t tsc)
+{
+	const struct trf_space_change *changes = space->changes.items;
+	uint32_t execs = trf_layout_execs((struct trf_layout){space, tsc});
+	size_t next = TRF_PARTITION(space->changes.count, i, changes[i].execs <= execs);
+
+	return next < space->changes.count ? changes[next].tsc : UINT64_MAX;
+}
+
 uint32_t trf_layout_execs(struct trf_layout layout)
 {
 	size_t past =

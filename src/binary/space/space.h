@@ -80,6 +80,9 @@ const struct trf_mapping *trf_layout_find(struct trf_layout layout, uint64_t add
 const struct trf_mapping *trf_layout_find_image(struct trf_layout layout, uint32_t image);
 uint32_t trf_layout_execs(struct trf_layout layout);
 
+/* When the first exec after @p tsc happens, or UINT64_MAX. This works before sealing too. */
+uint64_t trf_space_next_exec(const struct trf_space *space, uint64_t tsc);
+
 /* Whether a mapping of a sealed space overlaps @p range at any time, and passes @p test. */
 typedef bool trf_mapping_test(const struct trf_mapping *mapping, const void *context);
 bool trf_space_has_overlap(const struct trf_space *space, struct trf_vaddr_range range,

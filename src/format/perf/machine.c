@@ -116,7 +116,15 @@ static bool take_comm(struct trf_perf_machine *machine, struct trf_perf_record *
 	if (!(record->misc & TRF_PERF_MISC_COMM_EXEC))
 		return true;
 	life->has_exited = false; /* A thread that execs takes over its leader's tid. */
-	return trf_space_exec(life->thread->space, trf_perf_machine_ticks(machine, time_ns));
+
+	/*
+	 * perf's command is traced from a moment before its exec record, and the trace may have no
+	 * later clock reading for long. No earlier code is known, so the new code holds from the
+	 * start.
+	 */
+	uint64_t ticks = trf_perf_machine_ticks(machine, time_ns);
+	bool is_first = !life->was_forked && !life->thread->space->mappings.count;
+	return trf_space_exec(life->thread->space, is_first ? TRF_MIN(ticks, 1) : ticks);
 }
 
 static bool inherit(struct trf_perf_machine *machine, int32_t pid, int32_t parent_pid)

@@ -241,6 +241,17 @@ static bool warn(struct reading *reading)
 		    !trf_trace_warn_of_loss(trace, "%s: %" PRIu64 " %s", trace->path,
 					    counts[i].count, counts[i].text))
 			return false;
+
+	uint64_t handovers = reading->info.has_tsc && !trf_pt_config_has_mtc(&trace->pt->config)
+				     ? trf_perf_cpus_count_handovers(&reading->cpus)
+				     : 0;
+	if (handovers &&
+	    !trf_trace_warn(
+		    trace,
+		    "%s: a thread directly followed another on a CPU %" PRIu64
+		    " time%s, and there are no MTC packets to say where, so code may count for the wrong thread; record with mtc=1, or emulate",
+		    trace->path, handovers, handovers == 1 ? "" : "s"))
+		return false;
 	if (reading->info.is_pt && !trace->pt->buffers.count)
 		return trf_trace_warn(
 			trace,

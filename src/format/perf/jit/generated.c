@@ -96,19 +96,6 @@ static bool shares_clock(const struct trf_perf_machine *machine, const struct tr
 	       !trf_perf_header_has_flags(machine->header, TRF_PERF_USE_CLOCKID);
 }
 
-/* When the process first execs after @p ticks, or UINT64_MAX. */
-static uint64_t next_exec(const struct trf_space *space, uint64_t ticks)
-{
-	uint32_t execs = 0;
-
-	TRF_EACH(change, &space->changes) {
-		if (change->tsc > ticks && change->execs > execs)
-			return change->tsc;
-		execs = change->execs;
-	}
-	return UINT64_MAX;
-}
-
 static bool map_loads(const struct trf_perf_machine *machine, struct trf_space *layer,
 		      const struct source *source, uint64_t until)
 {
@@ -154,7 +141,8 @@ static bool add_layer(struct trf_perf_machine *machine, const struct source *sou
 	const struct source *own = &sources[index];
 	struct trf_space *layer = trf_trace_add_space(machine->trace);
 	uint64_t announced = trf_perf_machine_ticks(machine, process->jitdump_ns);
-	uint64_t end = process->jitdump ? next_exec(process->space, announced) : UINT64_MAX;
+	uint64_t end =
+		process->jitdump ? trf_space_next_exec(process->space, announced) : UINT64_MAX;
 
 	if (!layer || !inherit_loads(machine, layer, sources, index))
 		return false;
@@ -253,7 +241,7 @@ static bool add_names(const struct trf_perf_machine *machine, const struct sourc
 		return true;
 
 	bool has_map = find_map_file(machine, source->module, process->pid, path);
-	if (!has_map && process->parent && next_exec(process->space, 0) == UINT64_MAX)
+	if (!has_map && process->parent && trf_space_next_exec(process->space, 0) == UINT64_MAX)
 		has_map = find_map_file(machine, source->module, processes[process->parent - 1].pid,
 					path);
 	if (has_map && !(check_map_file(trace, path) &&
@@ -277,10 +265,10 @@ bool trf_perf_add_generated_code(struct trf_perf_machine *machine)
 		const struct source *parent =
 			process->parent ? &sources[process->parent - 1] : NULL;
 
-		sources[i].inherits =
-			parent && (parent->inherits || parent->dump.loads.count) &&
-			/* An emulator's dump has the code after an exec too. */
-			(machine->trace->is_emulated || next_exec(process->space, 0) == UINT64_MAX);
+		sources[i].inherits = parent && (parent->inherits || parent->dump.loads.count) &&
+				      /* An emulator's dump has the code after an exec too. */
+				      (machine->trace->is_emulated ||
+				       trf_space_next_exec(process->space, 0) == UINT64_MAX);
 
 		ok = open_source(machine->trace, process, &sources[i]) &&
 		     add_names(machine, sources, i);

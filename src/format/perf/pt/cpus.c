@@ -1,6 +1,6 @@
 #include "format/perf/pt/cpus.h"
 
-enum { TYPE_TRACEPOINT = 2 };
+enum { TYPE_TRACEPOINT = 2, LONGEST_HANDOVER_TICKS = 100000 };
 
 static const struct trf_perf_task nobody = {-1, -1};
 
@@ -168,6 +168,30 @@ bool trf_perf_cpus_finish(struct trf_perf_cpus *cpus, bool keeps_unknown)
 			return false;
 	}
 	return true;
+}
+
+/* A thread of a process that is not traced has no code in the recording. */
+static bool is_traced(const struct trf_execution *execution)
+{
+	return execution->space && execution->space->mappings.count;
+}
+
+uint64_t trf_perf_cpus_count_handovers(const struct trf_perf_cpus *cpus)
+{
+	uint64_t count = 0;
+
+	TRF_EACH(cpu, &cpus->all) {
+		const struct trf_execution *last = NULL;
+
+		TRF_EACH(next, &cpu->switches.schedule->executions) {
+			count +=
+				last && is_traced(last) && is_traced(next) &&
+				last->thread != next->thread &&
+				next->switch_in_tsc - last->switch_out_tsc < LONGEST_HANDOVER_TICKS;
+			last = next;
+		}
+	}
+	return count;
 }
 
 void trf_perf_cpus_free(struct trf_perf_cpus *cpus)

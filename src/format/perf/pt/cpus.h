@@ -32,6 +32,12 @@ bool trf_perf_cpus_take(struct trf_perf_cpus *cpus, struct trf_perf_record *reco
 
 /* With @p keeps_unknown, what no record accounts for goes to a thread with pid and tid -1. */
 bool trf_perf_cpus_finish(struct trf_perf_cpus *cpus, bool keeps_unknown);
+
+/*
+ * How often one traced thread directly followed another. Linux may then swap their perf contexts
+ * and leave Intel PT running, so that no TSC packet marks the switch.
+ */
+uint64_t trf_perf_cpus_count_handovers(const struct trf_perf_cpus *cpus);
 void trf_perf_cpus_free(struct trf_perf_cpus *cpus);
 
 #endif

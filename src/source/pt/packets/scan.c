@@ -36,6 +36,29 @@ static void add_target(struct scanner *scanner)
 }
 
 /*
+ * Without MTC packets, nothing tells the time at an exec. If tracing goes on at an address that
+ * only the next program has code at, the exec has happened, and that is a reading of the clock.
+ */
+static void notice_exec(struct scanner *scanner)
+{
+	struct trf_pt_clock *clock = &scanner->bulk.clock;
+	const struct trf_space *space = scanner->layout.space;
+	uint64_t address = scanner->bulk.packets.last_ip, until;
+
+	if (!space || !clock->coarse || clock->is_aligned ||
+	    scanner->bulk.scanned->is_from_recorder)
+		return;
+
+	uint64_t exec = trf_space_next_exec(space, clock->coarse);
+	if (exec >= execution_end(scanner) || trf_layout_find(scanner->layout, address) ||
+	    !trf_layout_find(trf_space_layout(space, exec, &until), address))
+		return;
+	clock->cycle_ticks = TRF_MAX(clock->cycle_ticks - (double)(exec - clock->coarse), 0.0);
+	clock->coarse = exec;
+	enter_context(scanner);
+}
+
+/*
  * Tracing goes on, after a packet of @p size bytes. An untimed scan skips CYC while tracing is on,
  * so it knows the fine time, as a checkpoint must, only if the clock was set while it was off.
  */
@@ -45,6 +68,7 @@ static void enable(struct scanner *scanner, unsigned size)
 	size_t event = scanned->events.count;
 
 	update_context(scanner);
+	notice_exec(scanner);
 	if (!scanner->keeps_checkpoints || !scanner->has_fresh_clock ||
 	    scanned->events.count == event)
 		return;
