@@ -1,5 +1,5 @@
 # The recorder, which the command links, and the runtime that it puts into recorded programs.
-add_library(recorder STATIC find_program.c hardware/perf_record.c)
+add_library(recorder STATIC command.c find_program.c)
 target_include_directories(recorder PUBLIC . PRIVATE ../src)
 target_link_libraries(recorder PRIVATE libtracefold PkgConfig::PACKAGES Threads::Threads)
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
@@ -8,7 +8,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 enable_language(ASM)
-file(GLOB collector_sources CONFIGURE_DEPENDS collector/*.[cS] writer/*.c)
+file(GLOB collector_sources CONFIGURE_DEPENDS collector/*.[cS] hardware/*.c writer/*.c)
 target_sources(recorder PRIVATE ${collector_sources})
 
 # The runtime has no C library, no vector registers and no sanitizer, whatever flags the rest has.

@@ -74,6 +74,7 @@ enum timing { TIMING_NORMAL, TIMING_COARSE, TIMING_CYCLES };
 struct hardware_options {
 	enum timing timing;
 	bool traces_kernel;
+	uint64_t buffer_size; /* For each CPU; 0 takes what can be locked. */
 };
 
 /* Looks for a program as the shell does. False, with errno set, if there is none. */
@@ -88,8 +89,14 @@ enum trf_status record_emulated(const struct recording *recording, int *wait_sta
 
 bool has_intel_pt(void);
 
-/* Becomes perf, so that signals and the exit status need no passing on. Returns only on failure. */
+struct hardware_outcome {
+	int wait_status;  /* As for record_emulated(). */
+	bool may_emulate; /* The failure is the hardware's, and the command has not run. */
+};
+
+/* Tries whether perf can trace here, and then has it record. The only watches are triggers. */
 enum trf_status record_on_hardware(const struct recording *recording,
-				   const struct hardware_options *options, struct trf_error *error);
+				   const struct hardware_options *options,
+				   struct hardware_outcome *outcome, struct trf_error *error);
 
 #endif

@@ -1,15 +1,11 @@
 /* `tracefold record`: traces a command, with Intel PT if there is any. */
 #include "commands/commands.h"
+#include "commands/record_way.h"
 
-#include <recorder.h>
-
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
-enum { MIN_SIZE = 4096, EMULATED_PSB_PERIOD = 16384 };
+enum { MIN_SIZE = 4096 };
 
 struct record_request {
 	struct request request;
@@ -160,6 +156,8 @@ static const struct option_spec options[] = {
 	 OWN(recording.no_return_compression), 0},
 	{"timing", 0, "DETAIL", "Hardware: coarse, normal (default) or cycles", take_choice,
 	 OWN(timing), 0},
+	{"buffer", 0, "SIZE", "Hardware: each CPU's buffer (default: what fits, up to 32M)",
+	 take_size, OWN(hardware.buffer_size), 0},
 	{"kernel", 0, NULL, "Hardware: trace the kernel too", take_flag,
 	 OWN(hardware.traces_kernel), 0},
 	{"pid", 'p', "PID", "Hardware: trace this process, while COMMAND runs or until Ctrl-C",
@@ -172,53 +170,6 @@ static const struct option_spec options[] = {
 	 take_text, OWN(recording.truth), OWN(must_emulate)},
 	{0},
 };
-
-/* Ends as the command did, so that a shell sees the signal; but with no core dump of ours. */
-static int pass_on(int wait_status)
-{
-	if (!WIFSIGNALED(wait_status))
-		return WEXITSTATUS(wait_status);
-	prctl(PR_SET_DUMPABLE, 0);
-	signal(WTERMSIG(wait_status), SIG_DFL);
-	raise(WTERMSIG(wait_status));
-	return 128 + WTERMSIG(wait_status);
-}
-
-/* What --last keeps starts at a sync point, so a small size needs them closer together. */
-static uint64_t default_psb_period(const struct record_request *own)
-{
-	uint64_t period = EMULATED_PSB_PERIOD;
-
-	while (own->recording.last && period > MIN_PSB_PERIOD && period > own->recording.last / 4)
-		period /= 2;
-	return period;
-}
-
-static int emulate(struct record_request *own)
-{
-	struct trf_error error;
-	int wait_status = 0;
-
-	if (!own->recording.psb_period)
-		own->recording.psb_period = default_psb_period(own);
-	if (own->is_repeatable)
-		say("repeatable as x86-64-v%u, for benchmarks only: its random numbers are not secret",
-		    own->recording.cpu_level);
-	if (record_emulated(&own->recording, &wait_status, &error) == TRF_OK)
-		return pass_on(wait_status);
-
-	int status = fail(&error);
-	return wait_status ? pass_on(wait_status) : status;
-}
-
-static const char *option_for_hardware(const struct record_request *own)
-{
-	if (own->recording.pid)
-		return "--pid";
-	if (own->hardware.traces_kernel)
-		return "--kernel";
-	return own->hardware.timing == TIMING_CYCLES ? "--timing cycles" : NULL;
-}
 
 static const char *find_misuse_of_parts(const struct recording *recording)
 {
@@ -242,6 +193,8 @@ static const char *find_misuse(const struct record_request *own)
 		return "name a command to record";
 	if (own->recording.limit && own->recording.last)
 		return "--limit keeps the start and --last the end, so choose one";
+	if (own->recording.last && own->hardware.buffer_size)
+		return "--last sets the size of the buffer too, so leave out --buffer";
 	if (own->recording.last && own->recording.last < 2 * own->recording.psb_period)
 		return "--last must be at least twice --psb-period";
 	if (!strcmp(own->recording.output, "-"))
@@ -264,20 +217,7 @@ static int run(struct request *request)
 		say("error: %s; see `tracefold record --help`", find_misuse(own));
 		return EXIT_USAGE;
 	}
-	if (!own->must_emulate && has_intel_pt()) {
-		struct trf_error error;
-
-		record_on_hardware(&own->recording, &own->hardware, &error);
-		return fail(&error);
-	}
-	if (option_for_hardware(own)) {
-		say("error: %s needs Intel PT hardware, %s", option_for_hardware(own),
-		    own->must_emulate ? "not emulation" : "and this machine has none");
-		return own->must_emulate ? EXIT_USAGE : EXIT_FAILURE;
-	}
-	say("%srecording under emulation: the instructions are exact, the times are not the CPU's",
-	    own->must_emulate ? "" : "no Intel PT here, so ");
-	return emulate(own);
+	return record_some_way(&own->recording, &own->hardware, own->must_emulate);
 }
 
 const struct command record_command = {

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "collector/repeatable.h"
+#include "command.h"
 #include "shared/privileges.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -13,8 +13,6 @@
 #include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
-
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 static const int forwarded_signals[] = {SIGHUP,	 SIGINT,  SIGQUIT, SIGTERM,
 					SIGUSR1, SIGUSR2, SIGALRM};
@@ -42,16 +40,6 @@ void stop_forwarding_signals(void)
 	signal(SIGCHLD, SIG_DFL);
 }
 
-static bool is_elf(const char *path)
-{
-	char magic[SELFMAG] = "";
-	int file = open(path, O_RDONLY | O_CLOEXEC);
-	bool is_read = read(file, magic, SELFMAG) == SELFMAG;
-
-	close(file);
-	return is_read && !memcmp(magic, ELFMAG, SELFMAG);
-}
-
 /* Waits for a byte that says that it is followed. It sends back an errno if it cannot go on. */
 static _Noreturn void become_command(const char *path, const struct recording *recording,
 				     int channel)
@@ -59,9 +47,8 @@ static _Noreturn void become_command(const char *path, const struct recording *r
 	char byte;
 
 	if (read(channel, &byte, 1) == 1) {
-		/* execvp() has a shell run what the kernel cannot, which is no use for a binary. */
 		if (repeatable_prepare_command(recording))
-			(is_elf(path) ? execv : execvp)(path, recording->command);
+			exec_command(path, recording->command);
 
 		int cause = errno;
 		send(channel, &cause, sizeof(cause), MSG_NOSIGNAL);
@@ -106,8 +93,9 @@ static enum trf_status refuse(const char *name, const char *cause, int code, int
 static enum trf_status refuse_by_errno(const char *name, int cause, int *wait_status,
 				       struct trf_error *error)
 {
-	return refuse(name, cause == ENOEXEC ? unrecorded_text(UNRECORDED_32_BIT) : strerror(cause),
-		      cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, wait_status, error);
+	return cause == ENOEXEC ? refuse(name, unrecorded_text(UNRECORDED_32_BIT), EXIT_CANNOT_RUN,
+					 wait_status, error)
+				: refuse_command(name, cause, wait_status, error);
 }
 
 static enum trf_status enter_command(struct collector *collector, pid_t pid, int channel,

@@ -9,11 +9,12 @@ NO_LLDB = "needs lldb-22, from Debian's security archive"
 NO_PERF_EVENTS = "perf cannot record this here"
 NO_KERNEL_SAMPLES = "perf may not sample or name the kernel here"
 NO_NODE_SYMBOLS = "needs a node that has its symbols"
+NO_BREAKPOINTS = "this machine lends no debug registers"
 SANITIZED = "a sanitizer needs more address space"
 
 
 def is_expected(reason):
-    return reason.startswith((NO_LLDB, NO_PERF_EVENTS, NO_KERNEL_SAMPLES, NO_NODE_SYMBOLS)) or (
+    return reason.startswith((NO_LLDB, NO_PERF_EVENTS, NO_KERNEL_SAMPLES, NO_NODE_SYMBOLS, NO_BREAKPOINTS)) or (
         IS_SANITIZED and reason == SANITIZED)
 
 

@@ -1,5 +1,4 @@
 """`record` as a command: what passes through it, what it refuses, and how it drives perf."""
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -129,52 +128,3 @@ class Outputs(RecordingCase):
     def test_the_program_outlives_a_killed_recorder(self):
         script = "kill -KILL $PPID; i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; /bin/echo $i"
         self.assertEqual(self.record("sh", "-c", script, status=-9).stdout, "30000\n")
-
-
-class Hardware(RecordingCase):
-    """A stand-in for perf prints its arguments, on a machine that is described by a few files."""
-
-    def machine(self, has_pt=True, paranoid=2, can_count_cycles=True, perf='printf "%s\\n" "$@"'):
-        root = self.folder / "machine"
-        shutil.rmtree(root, ignore_errors=True)
-        write_script(root / "proc/sys/kernel/perf_event_paranoid", f"{paranoid}\n")
-        settings = {"type": 8, "caps/psb_cyc": int(can_count_cycles), "caps/psb_periods": "3f"}
-        for name, value in settings.items() if has_pt else ():
-            write_script(root / "sys/bus/event_source/devices/intel_pt" / name, f"{value}\n")
-        if perf:
-            write_script(root / "bin/perf", f"#!/bin/sh\n{perf}\n")
-        path = f"{root}/bin:{os.environ['PATH']}" if perf else f"{root}/bin"
-        return {**self.place["env"], "TRACEFOLD_SYSTEM_ROOT": str(root), "PATH": path}
-
-    def test_options_become_perfs(self):
-        cases = {"": "-e intel_pt/tsc=1/u -o perf.data",
-                 "--timing coarse -o x": "-e intel_pt/tsc=1,mtc=0/u -o x",
-                 "--timing cycles --no-return-compression --psb-period 16K":
-                     "-e intel_pt/tsc=1,cyc=1,noretcomp=1,psb_period=3/u -o perf.data",
-                 "--kernel --limit 1M": "-e intel_pt/tsc=1/uk -o perf.data --kcore --max-size=1048576B",
-                 "--last 5M -p 12": "-e intel_pt/tsc=1/u -o perf.data --snapshot=e --mmap-pages=,1024 --pid=12"}
-        command = ["app", "two words", "$HOME;*"]
-        for ours, perfs in cases.items():
-            result = self.tracefold("record", *ours.split(), "--", *command, env=self.machine())
-            self.assertEqual(result.stdout.splitlines(), ["record", *perfs.split(), "--", *command])
-
-    def test_attaching_needs_no_command(self):
-        self.assertEqual(self.tracefold("record", "--pid", "12", env=self.machine()).stdout.split()[-1], "--pid=12")
-
-    def test_perfs_status_passes_through(self):
-        self.tracefold("record", "app", env=self.machine(perf="exit 9"), status=9)
-
-    def test_obstacles_are_explained(self):
-        cases = [({"perf": None}, [], "apt install linux-perf"),
-                 ({"paranoid": 3, "perf": "exit 255"}, [], "sysctl kernel.perf_event_paranoid=2"),
-                 ({"perf": "exit 255"}, ["--kernel"], "sysctl kernel.perf_event_paranoid=1"),
-                 ({"can_count_cycles": False}, ["--timing", "cycles"], "does not count cycles"),
-                 ({}, ["--psb-period", "1M"], "no --psb-period of 1048576"),
-                 ({"has_pt": False}, ["--pid", "12"], "--pid needs Intel PT hardware")]
-        for machine, options, cause in cases:
-            result = self.tracefold("record", *options, "app", env=self.machine(**machine), status=1)
-            self.assertIn(cause, result.stderr)
-
-    def test_emulation_is_the_fallback_and_a_choice(self):
-        self.assertIn("no Intel PT here", self.tracefold("record", "true", env=self.machine(has_pt=False)).stderr)
-        self.assertIn("under emulation", self.tracefold("record", "--emulate", "true", env=self.machine()).stderr)

@@ -1,0 +1,133 @@
+#include "hardware/entries.h"
+
+#include "base/error.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct searched_file {
+	dev_t device;
+	ino_t inode;
+	struct entries offsets;
+};
+
+enum trf_status entry_finder_init(struct entry_finder *finder, const struct watched_list *watches,
+				  struct trf_error *error)
+{
+	for (unsigned i = 0; i < watches->count; i++) {
+		finder->names[finder->count] = watches->all[i].name;
+		TRF_TRY(trf_wanted_init(&finder->wanted[finder->count++], watches->all[i].name,
+					NULL, error));
+	}
+	return TRF_OK;
+}
+
+void entry_finder_free(struct entry_finder *finder)
+{
+	for (unsigned i = 0; i < finder->count; i++)
+		trf_wanted_free(&finder->wanted[i]);
+	free(finder->files.items);
+}
+
+static void add_entry(struct entries *entries, uint64_t address)
+{
+	if (entries->count < MAX_ENTRIES)
+		entries->addresses[entries->count] = address;
+	entries->count++;
+}
+
+static bool is_wanted(struct entry_finder *finder, const char *name, const char *image)
+{
+	bool is_found = false;
+
+	for (unsigned i = 0; i < finder->count; i++)
+		if (trf_wanted_matches(&finder->wanted[i], name, image))
+			is_found = finder->has_matched[i] = true;
+	return is_found;
+}
+
+static struct entries search_file(struct entry_finder *finder, const char *path, const char *image)
+{
+	struct trf_modules modules = {0};
+	struct trf_module *module;
+	struct entries offsets = {0};
+	struct trf_symbols *symbols = trf_modules_open(&modules, path, &module, NULL) == TRF_OK
+					      ? trf_module_symbols(module)
+					      : NULL;
+
+	for (uint32_t i = 0; symbols && i < trf_symbols_count(symbols); i++) {
+		const struct trf_symbol *symbol = trf_symbols_at(symbols, i);
+		size_t size;
+		const uint8_t *code = trf_binary_bytes(&module->binary, symbol->vaddr, &size);
+		const char *name;
+
+		if (symbol->kind != TRF_SYMBOL_FUNCTION || !symbol->is_entry || !code ||
+		    !trf_symbols_function_name(symbols, i, &name) || !name)
+			continue;
+		if (strstr(name, "_dl_debug_state"))
+			offsets.loader = code - module->binary.file.data;
+		if (is_wanted(finder, name, image))
+			add_entry(&offsets, code - module->binary.file.data);
+	}
+	trf_modules_free(&modules);
+	return offsets;
+}
+
+static struct entries offsets_in(struct entry_finder *finder, pid_t tid, const char *path)
+{
+	char theirs[PATH_MAX + 32];
+	struct stat file, ours;
+
+	snprintf(theirs, sizeof(theirs), "/proc/%d/root%s", tid, path);
+	if (stat(theirs, &file) || !S_ISREG(file.st_mode))
+		return (struct entries){0};
+	TRF_EACH(known, &finder->files)
+		if (known->device == file.st_dev && known->inode == file.st_ino)
+			return known->offsets;
+
+	/* Separate debug files are found by the plain path, which a container's file lacks. */
+	bool is_ours =
+		!stat(path, &ours) && ours.st_dev == file.st_dev && ours.st_ino == file.st_ino;
+	struct searched_file searched = {
+		file.st_dev, file.st_ino,
+		search_file(finder, is_ours ? path : theirs, trf_path_name(path))};
+	(void)TRF_PUSH(&finder->files, searched); /* Failing that, it is searched again. */
+	return searched.offsets;
+}
+
+/* @p line is one of /proc/PID/maps: "start-end r-xp offset device inode path". */
+static void search_mapping(struct entry_finder *finder, pid_t tid, char *line,
+			   struct entries *entries)
+{
+	char *path = strchr(line, '/'), *at;
+	uint64_t start = strtoull(line, &at, 16), size = strtoull(at + 1, &at, 16) - start;
+
+	if (!path || at[3] != 'x')
+		return;
+	path[strcspn(path, "\n")] = 0;
+
+	uint64_t offset = strtoull(at + strlen(" r-xp"), NULL, 16);
+	struct entries found = offsets_in(finder, tid, path);
+	for (unsigned i = 0; i < TRF_MIN(found.count, MAX_ENTRIES); i++)
+		if (found.addresses[i] - offset < size)
+			add_entry(entries, start + found.addresses[i] - offset);
+	entries->count += found.count - TRF_MIN(found.count, MAX_ENTRIES);
+	if (found.loader && found.loader - offset < size)
+		entries->loader = start + found.loader - offset;
+}
+
+struct entries find_entries(struct entry_finder *finder, pid_t tid)
+{
+	struct entries entries = {0};
+	char line[PATH_MAX + 128];
+
+	snprintf(line, sizeof(line), "/proc/%d/maps", tid);
+
+	FILE *maps = fopen(line, "re");
+	while (maps && fgets(line, sizeof(line), maps))
+		search_mapping(finder, tid, line, &entries);
+	if (maps)
+		fclose(maps);
+	return entries;
+}
