@@ -101,7 +101,8 @@ bool trf_report_debug_data(struct trf_trace *trace)
 	return has_memory;
 }
 
-static bool offer_names(struct trf_module *module, struct trf_nearest *nearest)
+/* Weighing every name takes long, so a first round looks only for the name itself. */
+static bool offer_names(struct trf_module *module, bool only_equal, struct trf_nearest *nearest)
 {
 	struct trf_symbols *symbols = module->symbols;
 	bool has_memory = true;
@@ -112,7 +113,7 @@ static bool offer_names(struct trf_module *module, struct trf_nearest *nearest)
 
 		if (trf_symbols_at(symbols, i)->kind == TRF_SYMBOL_FUNCTION)
 			has_memory = trf_symbols_function_name(symbols, i, &name);
-		if (name)
+		if (name && (!only_equal || !strcmp(name, nearest->wanted)))
 			trf_nearest_offer(nearest, name);
 	}
 	pthread_mutex_unlock(&module->lock);
@@ -123,9 +124,10 @@ bool trf_report_no_function(struct trf_trace *trace, struct trf_monitor *monitor
 {
 	struct trf_nearest nearest = {.wanted = name, .wording = trace->modules.wording};
 
-	TRF_EACH(module, &trace->modules.modules)
-		if (!offer_names(*module, &nearest))
-			return false;
+	for (int round = 0; round < 2 && !nearest.best->name; round++)
+		TRF_EACH(module, &trace->modules.modules)
+			if (!offer_names(*module, !round, &nearest))
+				return false;
 	if (nearest.best->name && !strcmp(nearest.best->name, name))
 		return trf_query_warn(
 			trace, monitor,
