@@ -24,7 +24,7 @@ set(freestanding -O2 -fPIE -ffreestanding -fbuiltin -mgeneral-regs-only -fno-sta
 set(script ${CMAKE_CURRENT_SOURCE_DIR}/runtime/image.ld)
 set_target_properties(runtime PROPERTIES COMPILE_OPTIONS "${options};${freestanding}" LINK_DEPENDS ${script}
   LINK_OPTIONS "-nostdlib;-static-pie;LINKER:-T,${script},--build-id=none,-z,norelro")
-target_include_directories(runtime PRIVATE . ../src ../include)
+target_include_directories(runtime PRIVATE . ../src)
 
 set(image ${CMAKE_CURRENT_BINARY_DIR}/runtime.bin)
 add_custom_command(OUTPUT ${image} DEPENDS runtime

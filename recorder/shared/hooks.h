@@ -5,9 +5,10 @@
 #ifndef TRF_RECORDER_SHARED_HOOKS_H
 #define TRF_RECORDER_SHARED_HOOKS_H
 
-#include "recorder.h"
+#include "watched_list.h"
 
 #include <stdatomic.h>
+#include <stdint.h>
 
 enum { HOOK_PLACE_BITS = 13, HOOK_PLACES = 1 << HOOK_PLACE_BITS, MAX_HOOKS = HOOK_PLACES * 3 / 4 };
 

@@ -22,10 +22,6 @@ struct trf_search {
 	struct trf_map verdicts; /* By address, under that layout: whether any target has it. */
 };
 
-#define EACH_TARGET(target, search)                                                                \
-	for (struct trf_target *target = (search)->targets.all;                                    \
-	     target < (search)->targets.all + (search)->targets.count; target++)
-
 static uint64_t segment_key(struct trf_pt_segment segment)
 {
 	return trf_hash((uintptr_t)segment.buffer) + segment.offset;
@@ -43,8 +39,9 @@ static bool join(void *context, struct trf_thread *thread, struct trf_batch *bat
 		bool may_match = search->targets.has_code && walked->ran_watched;
 
 		for (size_t end = mark + walked->mark_count; mark < end; mark++)
-			EACH_TARGET(target, search)
-		may_match |= trf_target_has_mark(target, marks[mark].kind, marks[mark].code);
+			TRF_EACH(target, &search->targets.all)
+				may_match |= trf_target_has_mark(target, marks[mark].kind,
+								 marks[mark].code);
 		if (may_match && !trf_map_set(&search->segments, segment_key(walked->segment), 1))
 			return false;
 	}
@@ -68,9 +65,11 @@ static enum trf_status make_pass(struct trf_search *search, struct trf_error *er
 		sink.ranges = search->ranges.count ? &search->ranges : NULL;
 	}
 	TRF_TRY(trf_pass_run(trace, &sink, error));
-	EACH_TARGET(target, search)
-	if (target->kind == TRF_QUERY_FUNCTION && (!target->is_seen || !search->segments.count))
-		search->targets.failed |= !trf_report_no_function(trace, monitor, target->text);
+	TRF_EACH(target, &search->targets.all)
+		if (target->kind == TRF_QUERY_FUNCTION &&
+		    (!target->is_seen || !search->segments.count))
+			search->targets.failed |=
+				!trf_report_no_function(trace, monitor, target->text);
 	return search->targets.failed ? trf_no_memory(error) : TRF_OK;
 }
 
@@ -121,7 +120,8 @@ void trf_search_close(struct trf_search *search)
 
 bool trf_search_matched(const struct trf_search *search, size_t index)
 {
-	return search && index < search->targets.count && search->targets.all[index].is_matched;
+	return search && index < search->targets.all.count &&
+	       search->targets.all.items[index].is_matched;
 }
 
 static bool may_match(struct trf_search *search, struct trf_layout layout, uint64_t address)
@@ -133,9 +133,9 @@ static bool may_match(struct trf_search *search, struct trf_layout layout, uint6
 	uint32_t verdict = trf_map_get(&search->verdicts, address);
 	if (!verdict) {
 		verdict = NO_MATCH;
-		EACH_TARGET(target, search)
-		if (trf_target_has_address(&search->targets, target, layout, address))
-			verdict = MAY_MATCH;
+		TRF_EACH(target, &search->targets.all)
+			if (trf_target_has_address(&search->targets, target, layout, address))
+				verdict = MAY_MATCH;
 		search->targets.failed |= !trf_map_set(&search->verdicts, address, verdict);
 	}
 	return verdict == MAY_MATCH;
@@ -193,8 +193,7 @@ static enum trf_status test_item(struct trf_search *search, struct trf_cursor *c
 
 	if (is_code && !may_match(search, layout, item.value))
 		return TRF_OK;
-	EACH_TARGET(target, search)
-	{
+	TRF_EACH(target, &search->targets.all) {
 		target->is_matched = is_code ? trf_target_has_address(&search->targets, target,
 								      layout, item.value)
 					     : trf_target_has_mark(target, item.kind, item.code);

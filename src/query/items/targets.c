@@ -49,10 +49,12 @@ static bool is_watched(struct trf_watch *watch, uint32_t number, uint64_t offset
 	struct trf_place place = {image->module, image->file_offset + offset};
 	bool is_any = trf_map_get(&targets->places, trf_hash(number) + offset);
 
-	for (struct trf_target *target = targets->all; target < targets->all + targets->count;
-	     target++)
-		if (is_wanted_code(targets, target, place))
-			is_any = target->is_seen = true;
+	TRF_EACH(target, &targets->all) {
+		if (is_wanted_code(targets, target, place)) {
+			target->is_seen = true;
+			is_any = true;
+		}
+	}
 	return is_any;
 }
 
@@ -96,9 +98,12 @@ static enum trf_status add_target(struct trf_targets *targets, const struct trf_
 				  struct trf_error *error)
 {
 	struct trf_trace *trace = targets->trace;
-	struct trf_target *target = &targets->all[targets->count++];
 	struct trf_query query;
 
+	if (!TRF_PUSH(&targets->all, (struct trf_target){0}))
+		return trf_no_memory(error);
+
+	struct trf_target *target = TRF_LAST(&targets->all);
 	TRF_REQUIRE(given, error);
 	TRF_TAKE_OPTIONS(&query, given, error);
 	target->kind = query.kind;
@@ -127,8 +132,7 @@ enum trf_status trf_targets_init(struct trf_targets *targets,
 				 struct trf_error *error)
 {
 	targets->watch.is_watched = is_watched;
-	targets->all = calloc(count + 1, sizeof(*targets->all));
-	if (!targets->all)
+	if (!TRF_RESERVE(&targets->all, count)) /* A compiled pattern must not move. */
 		return trf_no_memory(error);
 	for (size_t i = 0; i < count; i++)
 		TRF_TRY(add_target(targets, queries[i], error));
@@ -137,10 +141,10 @@ enum trf_status trf_targets_init(struct trf_targets *targets,
 
 void trf_targets_free(struct trf_targets *targets)
 {
-	for (size_t i = 0; i < targets->count; i++) {
-		trf_wanted_free(&targets->all[i].function);
-		free(targets->all[i].text);
+	TRF_EACH(target, &targets->all) {
+		trf_wanted_free(&target->function);
+		free(target->text);
 	}
-	free(targets->all);
+	free(targets->all.items);
 	trf_map_free(&targets->places);
 }

@@ -21,8 +21,7 @@ struct trf_target {
 struct trf_targets {
 	struct trf_watch watch; /* First, so that one is the other. */
 	struct trf_trace *trace;
-	struct trf_target *all;
-	size_t count;
+	TRF_VECTOR(struct trf_target) all;
 	bool has_code;	       /* Some target is an instruction, not an event or an error. */
 	struct trf_map places; /* Of the addresses, in each image that has ever been there. */
 	atomic_bool failed;    /* Memory ran out. */
