@@ -25,7 +25,7 @@ void answer_for_cpu(struct thread *thread, bool is_cpuid, uint64_t next);
 void settle_program(uint64_t registers[SAVED_REGISTERS]);
 long map_in_plain_place(struct thread *thread, const long arguments[6]); /* Runs mmap(). */
 /* Gives up fixed addresses, as what holds them in place would count against RLIMIT_AS. */
-void release_filled_addresses(struct thread *thread);
+void release_filled_addresses(void); /* Needs the lock, once there are threads. */
 
 /* repeatable_calls.c. False if the call is to be run as usual. */
 bool answer_system_call(struct thread *thread, long number, const long arguments[6], long *result);

@@ -137,8 +137,11 @@ static void prepare_for_limit(struct thread *thread, long resource, uint64_t add
 	uint64_t limit = RLIM_INFINITY;
 
 	if ((int)resource == RLIMIT_AS && address && read_program(&limit, address, sizeof(limit)) &&
-	    limit != RLIM_INFINITY)
-		release_filled_addresses(thread);
+	    limit != RLIM_INFINITY) {
+		lock_space(thread);
+		release_filled_addresses();
+		unlock_space();
+	}
 }
 
 bool answer_system_call(struct thread *thread, long number, const long arguments[6], long *result)

@@ -11,17 +11,21 @@
 #include <linux/prctl.h>
 #include <sys/resource.h>
 
-/*
- * These lie just below where the kernel's random choices start. The stack is lowest, so that it
- * comes first in /proc/self/maps: glibc reads that file up to the stack's line.
- */
-#define STACK_TOP UINT64_C(0x548000000000)
+/* These lie just below where the kernel's random choices start. */
 #define PROGRAM_BASE UINT64_C(0x550000000000)
 #define HEAP_START UINT64_C(0x552000000000)
 
-/* Mappings go down from here. With no limit on the stack, the kernel starts below the first. */
-#define CEILING UINT64_C(0x6f0000000000)
-#define LOW_CEILING UINT64_C(0x040000000000)
+/*
+ * Mappings go down from the ceiling. The stack is lowest, so that it comes first in
+ * /proc/self/maps: glibc reads that file up to the stack's line.
+ */
+struct layout {
+	uint64_t ceiling, stack_top;
+};
+
+/* With no limit on the stack, the kernel's own mappings start below the usual ceiling. */
+static const struct layout usual_layout = {0x6f0000000000, 0x548000000000},
+			   low_layout = {0x040000000000, 0x008000000000};
 
 enum { HOME_DEPTH = 1 << 30, HUGE_PAGE = 2 << 20, TEXT_STEP = 16 << 10 };
 enum { MAX_MAPPINGS = 256, MAX_AUXILIARY = 20 };
@@ -83,8 +87,9 @@ static bool read_mappings(struct mappings *mappings)
 	return !size && mappings->count < MAX_MAPPINGS;
 }
 
-static struct start read_start(uint64_t *stack)
+static struct start read_start(uint64_t stack_pointer)
 {
+	uint64_t *stack = pointer_to(stack_pointer);
 	struct start start = {*stack, stack + 1, 0, stack + *stack + 2, NULL};
 
 	while (start.variables[start.variable_count])
@@ -201,13 +206,11 @@ static bool fill_above(uint64_t ceiling)
 	return false;
 }
 
-void release_filled_addresses(struct thread *thread)
+void release_filled_addresses(void)
 {
-	lock_space(thread);
 	for (const struct mapping *at = fillers.all; at < fillers.all + fillers.count; at++)
 		SYSTEM(munmap, at->start, at->end - at->start);
 	fillers.count = 0;
-	unlock_space();
 	space.session->has_random_addresses = true;
 }
 
@@ -266,7 +269,8 @@ static uint64_t *copy_text(uint64_t *to, struct text text, const uint64_t *strin
  * Kernels differ in their entries, so the list is our own. It names no vDSO, whose code differs
  * between kernels and loops when the clock is updated; libraries then make system calls.
  */
-static uint64_t *write_auxiliary(uint64_t *to, const struct start *start, uint64_t path)
+static uint64_t *write_auxiliary(uint64_t *to, const struct start *start, uint64_t path,
+				 uint64_t stack_top)
 {
 	static const uint8_t kept[] = {AT_PAGESZ, AT_CLKTCK, AT_PHDR,  AT_PHENT, AT_PHNUM,
 				       AT_BASE,	  AT_FLAGS,  AT_ENTRY, AT_UID,	 AT_EUID,
@@ -274,7 +278,7 @@ static uint64_t *write_auxiliary(uint64_t *to, const struct start *start, uint64
 	static const struct {
 		char random[16], platform[16];
 	} constants = {"Not random here", "x86_64"};
-	const uint64_t place = STACK_TOP - sizeof(constants);
+	const uint64_t place = stack_top - sizeof(constants);
 	const uint64_t fixed[][2] = {
 		{AT_MINSIGSTKSZ, SHOWN_SIGNAL_STACK_BYTES},
 		{AT_HWCAP, features_of_level(space.session->cpu_level).leaf1_edx},
@@ -294,7 +298,8 @@ static uint64_t *write_auxiliary(uint64_t *to, const struct start *start, uint64
 	return to + 2 * TRF_COUNT(fixed);
 }
 
-static bool map_stack(const struct mappings *mappings, const struct start *start, uint64_t bottom)
+static bool map_stack(const struct mappings *mappings, const struct start *start, uint64_t bottom,
+		      uint64_t top)
 {
 	uint64_t old = (uintptr_t)start->arguments;
 	int protection = PROT_READ | PROT_WRITE;
@@ -303,23 +308,23 @@ static bool map_stack(const struct mappings *mappings, const struct start *start
 		if (old >= mappings->all[i].start && old < mappings->all[i].end &&
 		    mappings->all[i].is_executable)
 			protection |= PROT_EXEC;
-	return SYSTEM(mmap, bottom, STACK_TOP - bottom, protection,
+	return SYSTEM(mmap, bottom, top - bottom, protection,
 		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN | MAP_FIXED_NOREPLACE,
 		      -1) == (long)bottom;
 }
 
 /* The kernel learns of the new places, for brk() and for the files in /proc/self. */
 static bool move_stack_and_heap(const struct mappings *mappings, const struct start *start,
-				uint64_t *stack_pointer)
+				uint64_t stack_top, uint64_t *stack_pointer)
 {
-	uint64_t top = STACK_TOP - PAGE, *old_path = auxiliary(start, AT_EXECFN), path;
+	uint64_t top = stack_top - PAGE, *old_path = auxiliary(start, AT_EXECFN), path;
 	struct text variables = place_text(start->variables, start->variable_count, &top);
 	struct text arguments = place_text(start->arguments, start->argument_count, &top);
 	struct text path_text = place_text(old_path, 1, &top);
 	uint64_t words = start->argument_count + start->variable_count + 3 + 2 * MAX_AUXILIARY;
 	uint64_t bottom = top - round_up(words * sizeof(uint64_t), PAGE), *to = pointer_to(bottom);
 
-	if (!map_stack(mappings, start, bottom - TEXT_STEP))
+	if (!map_stack(mappings, start, bottom - TEXT_STEP, stack_top))
 		return false;
 	*stack_pointer = bottom;
 	*to = start->argument_count;
@@ -340,7 +345,7 @@ static bool move_stack_and_heap(const struct mappings *mappings, const struct st
 				   .env_start = variables.start,
 				   .env_end = variables.end,
 				   .auxv = (__u64 *)to,
-				   .auxv_size = (write_auxiliary(to, start, path) - to) *
+				   .auxv_size = (write_auxiliary(to, start, path, stack_top) - to) *
 						sizeof(uint64_t),
 				   .exe_fd = UINT32_MAX};
 	return !SYSTEM(prctl, PR_SET_MM, PR_SET_MM_MAP, (long)&map, sizeof(map));
@@ -349,13 +354,15 @@ static bool move_stack_and_heap(const struct mappings *mappings, const struct st
 void settle_program(uint64_t registers[SAVED_REGISTERS])
 {
 	static struct mappings mappings;
-	struct start start = read_start(pointer_to(registers[REG_RSP]));
-	uint64_t ceiling = space.home > CEILING + HOME_DEPTH ? CEILING : LOW_CEILING;
+	struct start start = read_start(registers[REG_RSP]);
+	struct layout layout =
+		space.home > usual_layout.ceiling + HOME_DEPTH ? usual_layout : low_layout;
 
 	if (read_mappings(&mappings) && move_program(&mappings, &start, &registers[REG_RIP]) &&
-	    move_loader(&mappings, &start, ceiling, &registers[REG_RIP]) &&
-	    move_stack_and_heap(&mappings, &start, &registers[REG_RSP]) && fill_above(ceiling))
-		space.home = ceiling - HOME_DEPTH;
+	    move_loader(&mappings, &start, layout.ceiling, &registers[REG_RIP]) &&
+	    move_stack_and_heap(&mappings, &start, layout.stack_top, &registers[REG_RSP]) &&
+	    fill_above(layout.ceiling))
+		space.home = layout.ceiling - HOME_DEPTH;
 	else
-		space.session->has_random_addresses = true;
+		release_filled_addresses();
 }

@@ -20,7 +20,7 @@ class Repeatable(RecordingCase):
     def repeat(self, *command, options=LEVEL, **run_options):
         return self.tracefold("record", "--repeatable", *options, "--", *command, **run_options)
 
-    def vary(self, runs, *command, copied=None, options=LEVEL):
+    def vary(self, runs, *command, copied=None):
         """Records in different folders, environments and masks, and returns the one output."""
         cores, results = sorted(os.sched_getaffinity(0)), set()
         for i in range(runs):
@@ -32,7 +32,7 @@ class Repeatable(RecordingCase):
             folder.mkdir(exist_ok=True)
             if copied:
                 shutil.copy(copied, folder)
-            output = self.repeat(*command, options=options, cwd=folder, preexec_fn=prepare,
+            output = self.repeat(*command, cwd=folder, preexec_fn=prepare,
                                  env={**self.place["env"], f"PADDING{i}": "x" * 37 * i}).stdout
             threads = json.loads(self.tracefold("info", "--json", cwd=folder).stdout)["threads"]
             self.assertEqual(sum(thread["errors"]["totalCount"] for thread in threads), 0)
@@ -41,12 +41,17 @@ class Repeatable(RecordingCase):
         return output
 
     def test_cxx(self):
-        tool("c++", PROGRAMS / "record/hash_order.cc", "-o", program := self.folder / "cxx")
+        tool("c++", PROGRAMS / "record/hash_order.cpp", "-o", program := self.folder / "cxx")
         self.vary(10, "./cxx", 100, copied=program)
 
     def test_rust(self):
         tool("rustc", PROGRAMS / "record/hash_order.rs", "-o", program := self.folder / "rust")
         self.assertIn("Ok(1)", self.vary(10, "./rust", 100, copied=program))
+        if resource.getrlimit(resource.RLIMIT_STACK)[1] == resource.RLIM_INFINITY:
+            outer = self.folder / "unlimited"
+            outer.write_text(f"ulimit -s unlimited; exec {program} 100")
+            counts = {self.repeat("sh", outer) and self.threads()[0]["instructionsCount"] for _ in range(3)}
+            self.assertEqual(len(counts), 1, counts)
 
     def test_python(self):
         self.vary(4, sys.executable, "-ISc", WORDS)
