@@ -64,13 +64,16 @@ static void check_large_mappings(void)
 int main(int count, char **arguments)
 {
 	volatile char deep[4 << 20];
+	void *block = malloc(1);
 
 	deep[0] = 0;
 	check_auxiliary_file();
 	check_large_mappings();
 	print_cpu();
-	printf("addresses %p %p %p %p %p %p\n", (void *)main, (void *)puts, (void *)deep, malloc(1),
+	printf("addresses %p %p %p %p %p %p\n", (void *)main, (void *)puts, (void *)deep, block,
 	       mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), arguments[1]);
+	free(block);
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the vector has addresses as numbers. */
 	printf("seed %lx ignores %d\n", *(unsigned long *)getauxval(AT_RANDOM),
 	       signal(SIGINT, SIG_DFL) == SIG_IGN);
 	print_random();
