@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,6 +59,8 @@ int main(int count, char **words)
 	const char *way = count > 1 ? words[1] : "";
 	pthread_t thread;
 
+	prctl(PR_SET_PTRACER,
+	      PR_SET_PTRACER_ANY); /* With Yama, only ancestors may attach otherwise. */
 	depth = !strcmp(way, "recursion");
 	if (!strcmp(way, "library"))
 		handler = dlsym(dlopen("./library.so", RTLD_NOW), "handle_in_library");
