@@ -162,12 +162,16 @@ static void free_room(struct slot *slot, uint64_t tail)
 	}
 }
 
-/* What comes after a trigger must not push out what came before. */
+/*
+ * What comes after a trigger must not push out what came before. After the last, the log may be
+ * overwritten unread.
+ */
 static bool waits_for_trigger(const struct collector *collector, const struct member *member)
 {
 	uint64_t time = collector->session->hooks.trigger_time;
 
-	return time && member->last.time > time && !member->is_ending;
+	return (time && member->last.time > time && !member->is_ending) ||
+	       trigger_is_spent(collector);
 }
 
 void member_drain(struct collector *collector, struct member *member)

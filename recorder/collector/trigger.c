@@ -17,8 +17,9 @@ bool trigger_wants_cut(const struct collector *collector, const struct member *m
 {
 	const struct block *block = member->window.newest;
 
-	return !block || block->packets.count + (member->packer.encoder.at - member->chunk) >=
-				 capacity_of(collector) / BLOCKS_IN_A_WINDOW;
+	return !block || block->goes_on ||
+	       block->packets.count + (member->packer.encoder.at - member->chunk) >=
+		       capacity_of(collector) / BLOCKS_IN_A_WINDOW;
 }
 
 void trigger_cut(struct collector *collector, struct member *member, uint64_t ip, uint64_t time)
@@ -80,27 +81,47 @@ static void write_ended(struct collector *collector, uint64_t since)
 	pthread_mutex_unlock(&collector->lock);
 }
 
-/* Returns when the window starts. The thread's next one goes on from where this one ends. */
-static uint64_t save_window(struct collector *collector, struct member *member, uint64_t since)
+/* The thread's next window goes on from here, so that a call can span the two. */
+static void write_window(struct collector *collector, struct member *member, uint64_t since)
 {
 	uint8_t chunk[MOST_HINT_BYTES + 2 * MOST_VALUES_BYTES];
-
-	pthread_mutex_lock(&member->lock);
-	member_drain(collector, member);
-	member->packer.encoder.at = member->chunk = chunk;
-
 	bool is_on = member_is_tracing(member);
-	uint64_t start = member->window.oldest ? member->window.oldest->start_time : since;
+
+	member->packer.encoder.at = member->chunk = chunk;
 	if (is_on)
 		encode_interrupt(&member->packer.encoder, member->last.record >> 8);
 	member_flush(collector, member);
 	pthread_mutex_lock(&collector->lock);
 	window_write(&member->window, since, &collector->file, &member->stream);
 	pthread_mutex_unlock(&collector->lock);
+
+	struct block *next = window_cut(&member->window, capacity_of(collector), member->last.time);
+	if (next)
+		next->goes_on = true;
 	if (is_on)
 		trigger_cut(collector, member, member->last.record >> 8, member->last.time);
 	member_flush(collector, member);
 	member->chunk = NULL;
+}
+
+static uint32_t most_snapshots(const struct collector *collector)
+{
+	return TRF_MAX(collector->recording->snapshots, 1);
+}
+
+/* Returns where the thread's unbroken trace now starts. */
+static uint64_t save_window(struct collector *collector, struct member *member, uint64_t since)
+{
+	const struct window *window = &member->window;
+	/* What is older may belong to a call that fires a later trigger. */
+	bool is_last = collector->snapshot_count + 1 == most_snapshots(collector);
+
+	pthread_mutex_lock(&member->lock);
+	member_drain(collector, member);
+	if (window->newest && window->newest->end_time >= since)
+		write_window(collector, member, is_last ? since : 0);
+
+	uint64_t start = window->written_since;
 	pthread_mutex_unlock(&member->lock);
 	return start;
 }
@@ -113,11 +134,6 @@ static void describe_length(const struct collector *collector, uint64_t length, 
 	else
 		snprintf(text, size, "%.3f ms",
 			 (double)length * (double)collector->clock.scale / 0x1p32 / 1e6);
-}
-
-static uint32_t most_snapshots(const struct collector *collector)
-{
-	return TRF_MAX(collector->recording->snapshots, 1);
 }
 
 /* The others' windows are cut to the time that the triggering thread's covers. */

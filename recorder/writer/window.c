@@ -25,7 +25,7 @@ struct block *window_cut(struct window *window, uint64_t capacity, uint64_t time
 	struct block *block = calloc(1, sizeof(*block));
 	if (!block)
 		return NULL;
-	block->start_time = time;
+	block->start_time = block->end_time = time;
 	*(window->newest ? &window->newest->newer : &window->oldest) = block;
 	return window->newest = block;
 }
@@ -58,12 +58,13 @@ static bool begin(trf_bytes *start, const struct block *first, bool follows_anot
 	struct encoder encoder = {.at = omission};
 	const trf_bytes *packets = &first->packets;
 
-	if (follows_another)
+	if (follows_another && !first->goes_on)
 		encode_values(&encoder, TRF_VALUES_OMISSION, 0, NULL, 0);
 	return append(start, omission, encoder.at - omission) &&
 	       append(start, packets->items, first->hints_start) &&
 	       append(start, first->callers.items, first->callers.count) &&
-	       append(start, packets->items + first->hints_end, packets->count - first->hints_end);
+	       append(start, packets->count ? packets->items + first->hints_end : NULL,
+		      packets->count - first->hints_end);
 }
 
 void window_write(struct window *window, uint64_t since, struct perf_file *file,
@@ -75,10 +76,12 @@ void window_write(struct window *window, uint64_t since, struct perf_file *file,
 		drop_oldest(window);
 	if (!window->oldest)
 		return;
-	if (begin(&start, window->oldest, stream->offset))
-		perf_file_add_packets(file, stream, start.items, start.count);
-	else
+	if (!window->oldest->goes_on)
+		window->written_since = window->oldest->start_time;
+	if (!begin(&start, window->oldest, stream->offset))
 		file->failure = ENOMEM;
+	else if (start.count)
+		perf_file_add_packets(file, stream, start.items, start.count);
 	free(start.items);
 	for (drop_oldest(window); window->oldest; drop_oldest(window))
 		perf_file_add_packets(file, stream, window->oldest->packets.items,

@@ -11,6 +11,7 @@ struct block {
 	struct block *newer;
 	uint64_t start_time, end_time;
 	trf_bytes packets;
+	bool goes_on; /* It has no sync point, and follows what the last window wrote. */
 
 	/* In a window's first block, the list of callers takes the place of these packets. */
 	size_t hints_start, hints_end;
@@ -21,6 +22,7 @@ struct block {
 struct window {
 	struct block *oldest, *newest;
 	uint64_t size;
+	uint64_t written_since; /* The start of the unbroken trace that the last window ended. */
 };
 
 /* Drops what is more than @p capacity, and starts a block. NULL if memory ran out. */

@@ -95,9 +95,18 @@ class Regions(Parts):
         self.assertEqual(self.tracefold("info").stderr, "")
         self.assertEqual(sum(map(len, self.addresses_by_perf().values())), sum(self.profile().values()))
 
+    def test_slow_calls_that_overlap_are_both_kept_and_the_program_runs_on(self):
+        errors = self.record_part("--trigger", "serve", "--slower-than", 300000, "--snapshots", 2).stderr
+        self.assertNotIn("warning", errors)
+        text = self.tracefold("account", "--json", "--function", "serve", "--slowest", 2).stdout
+        self.assertCountEqual([str(call["tid"]) for call in json.loads(text)["slowest"]],
+                              re.findall(r"on thread (\d+)", errors))
+        self.assertEqual(self.tracefold("info").stderr, "")
+
     def test_a_trigger_that_never_fires_says_how_near_it_came(self):
         errors = self.record_part("--trigger", "handle", "--slower-than", "100s").stderr
         self.assertRegex(errors, r"never fired.*the slowest call took [\d.]+ ms")
+        self.assertIn("no trigger fired", self.tracefold("info").stderr)
 
     def test_options_that_do_not_go_together(self):
         for options in (["--stop", "a"], ["--slower-than", "1ms"], ["--trigger", "a", "--limit", "1M"],

@@ -252,6 +252,10 @@ static bool warn(struct reading *reading)
 		    " time%s, and there are no MTC packets to say where, so code may count for the wrong thread; record with mtc=1, or emulate",
 		    trace->path, handovers, handovers == 1 ? "" : "s"))
 		return false;
+	if (trace->is_emulated && !trace->pt->buffers.count)
+		return trf_trace_warn(trace,
+				      "%s holds no trace: no region ran, or no trigger fired",
+				      trace->path);
 	if (reading->info.is_pt && !trace->pt->buffers.count)
 		return trf_trace_warn(
 			trace,
