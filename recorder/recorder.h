@@ -7,7 +7,6 @@
 #include <tracefold/profile.h>
 
 #include <limits.h>
-#include <linux/limits.h> /* For PATH_MAX in the runtime, which is freestanding. */
 #include <stdbool.h>
 #include <stdint.h>
 

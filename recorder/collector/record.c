@@ -179,7 +179,7 @@ static enum trf_status record(struct collector *collector, int *wait_status,
 	watched_sum_up(collector);
 	trigger_sum_up(collector);
 	note_partial(collector, still_running);
-	if (!collector->recording->pid && WIFSIGNALED(*wait_status))
+	if (!collector->recording->pid && !has_trigger(collector) && WIFSIGNALED(*wait_status))
 		perf_file_add_note(&collector->file, "partial: signal");
 	repeatable_finish(collector);
 	tail_write(&collector->tail, &collector->file);
