@@ -9,7 +9,7 @@
 struct find_request {
 	struct request request;
 	struct trf_query query;
-	unsigned query_count;
+	unsigned query_count, value_count;
 	char source_file[4096];
 	bool backwards;
 	struct trf_point start;
@@ -61,11 +61,28 @@ static const char *take_line(void *target, const char *value)
 	return ask(own, TRF_QUERY_LINE, own->source_file);
 }
 
+static const char *take_value(void *target, const char *value)
+{
+	struct find_request *own = target;
+	uint64_t size;
+
+	if (take_u64(&size, value + (*value == '-')) ||
+	    (*value == '-' && size > (uint64_t)INT64_MAX + 1))
+		return "a whole number of 64 bits, in decimal or after 0x";
+	own->query.value = *value == '-' ? -size : size;
+	own->query.has_value = true;
+	own->value_count++;
+	return NULL;
+}
+
 static const struct option_spec options[] = {
 	{"function", 0, "NAME", "Where this function is entered", take_function, 0, 0},
 	{"address", 0, "ADDRESS", "Where the instruction at this address runs", take_address, 0, 0},
 	{"line", 0, "FILE:LINE", "Where this source line is reached", take_line, 0, 0},
-	{"event", 0, "TEXT", "Events with this in their text, or `any`", take_event, 0, 0},
+	{"event", 0, "TEXT", "Events with this in their text, this system call, or `any`",
+	 take_event, 0, 0},
+	{"value", 0, "N", "Calls with this argument or result; also with --function or --event",
+	 take_value, 0, 0},
 	{"error", 0, NULL, "Errors", take_error, 0, 0},
 	{"error-text", 0, "TEXT", "Errors with this in their text", take_error, 0, 0},
 	{"backwards", 'b', NULL, "Newest first (default: oldest first)", take_flag, OWN(backwards),
@@ -128,18 +145,28 @@ static int run(struct request *request)
 {
 	struct find_request *own = (struct find_request *)request;
 
+	if (own->value_count && !own->query_count)
+		ask(own, TRF_QUERY_VALUE, NULL);
+	if (own->value_count > 1 ||
+	    (own->value_count && own->query.kind != TRF_QUERY_FUNCTION &&
+	     own->query.kind != TRF_QUERY_EVENT && own->query.kind != TRF_QUERY_VALUE)) {
+		say("error: find takes one --value, alone or with --function or --event");
+		return EXIT_USAGE;
+	}
 	if (own->query_count == 1)
 		return show(request, *request->operands, view);
-	say("error: find takes one of --function, --address, --line, --event, --error and --error-text");
+	say("error: find takes one of --function, --address, --line, --event, --value, --error and --error-text");
 	return EXIT_USAGE;
 }
 
 const struct command find_command = {
 	.name = "find",
 	.operands = "[FILE]",
-	.summary = "The next or previous items by function, address, source line, event or error",
+	.summary =
+		"The next or previous items by function, address, source line, event, value or error",
 	.examples = "  tracefold find --function malloc -b -c 1    # when it was last called\n"
 		    "  tracefold find --line parser.c:120 -i 5000000 -t\n"
+		    "  tracefold find --function free --value 0x55d0c0de02a0\n"
 		    "  tracefold find --error -a\n",
 	.groups = {options, listing_options, range_options, cpu_options, thread_options,
 		   output_options, input_options},

@@ -4,6 +4,7 @@
 
 #include <tracefold/calls.h>
 #include <tracefold/profile.h>
+#include <tracefold/values.h>
 
 #include <stdio.h>
 
@@ -37,8 +38,9 @@ TRF_API void trf_account_free(struct trf_account *account);
 struct trf_timed_call {
 	int64_t pid, tid;
 	uint64_t id, start_ticks, ticks;
-	size_t row; /* Its function. */
-	uint64_t reserved[2];
+	size_t row;			 /* Its function. */
+	const struct trf_values *values; /* NULL if it has none. */
+	uint64_t reserved[1];
 };
 
 /** In ticks. Of n sorted durations, the percentiles are those at n/2, 9n/10 and 99n/100. */

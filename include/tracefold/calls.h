@@ -13,7 +13,7 @@ enum trf_call_kind {
 	TRF_CALL_ENTER,
 	TRF_CALL_EXIT,
 	TRF_CALL_GAP,	    /* code is an enum trf_gap. */
-	TRF_CALL_EVENT,	    /* code is an enum trf_event. */
+	TRF_CALL_EVENT,	    /* code is an enum trf_event. See also trf_calls_values(). */
 	TRF_CALL_FREQUENCY, /* value is the core's, in Hz, from here on. */
 	TRF_CALL_ARGUMENT,  /* Of the call just entered; value holds it. */
 	TRF_CALL_CUSTOM,    /* The program's own event; see trf_calls_custom(). */
@@ -61,6 +61,9 @@ struct trf_calls_options {
 	uint64_t from_id, to_id; /* to_id is exclusive; 0 is the end. */
 	struct trf_monitor *monitor;
 	struct trf_filter filter; /* If it has a range, that stands for the two ids. */
+
+	/* A system call is then no event, but a call of a function such as "sys_read". */
+	bool system_calls;
 };
 
 /**

@@ -36,6 +36,7 @@ enum trf_query_kind {
 	TRF_QUERY_LINE, /* The first instruction of each visit to it. */
 	TRF_QUERY_EVENT,
 	TRF_QUERY_ERROR,
+	TRF_QUERY_VALUE, /* Any call or system call that has the value. */
 };
 
 struct trf_query {
@@ -44,10 +45,18 @@ struct trf_query {
 
 	/*
 	 * A function's name, with or without its parameters; the end of a source file's path; or
-	 * part of an event's or error's text, in either case, where NULL matches all.
+	 * part of an event's or error's text, in either case, where NULL matches all. For an event,
+	 * also a system call's whole name.
 	 */
 	const char *text;
 	uint64_t number; /* The address or the line. */
+
+	/*
+	 * With a function or an event, only those that have this argument or result. A call then
+	 * matches at its TRF_EVENT_ARGUMENTS. A negative value also matches itself as a 32-bit int.
+	 */
+	uint64_t value;
+	bool has_value; /* TRF_QUERY_VALUE implies it. */
 };
 
 struct trf_search;

@@ -30,6 +30,7 @@
 #include <tracefold/remedy.h>
 #include <tracefold/top.h>
 #include <tracefold/trace.h>
+#include <tracefold/values.h>
 #include <tracefold/write.h>
 
 #endif

@@ -22,6 +22,7 @@ from .search import Match, Query, Search
 from .thread import Thread, ThreadStats
 from .top import Row, Top, Word
 from .trace import Trace
+from .values import Values
 
 open = Trace
 __version__ = text(library.trf_version())
@@ -30,6 +31,6 @@ __all__ = [
     "Edge", "Entry", "Error", "Event", "ExportFormat", "FileError", "Frame", "Function", "Gap", "InputError", "Item",
     "Kind", "Latency", "Live", "Location", "Mapping", "Match", "Metric", "Monitor", "Navigator", "NoItemError",
     "Profile", "Program", "PtSettings", "Query", "Record", "Records", "Row", "Search", "StoppedError", "Symbol",
-    "Thread", "ThreadStats", "TimedCall", "Top", "Trace", "UnavailableError", "UnsupportedError", "Word",
+    "Thread", "ThreadStats", "TimedCall", "Top", "Trace", "UnavailableError", "UnsupportedError", "Values", "Word",
     "WrongKindError", "export_formats", "open", "printable",
 ]

@@ -86,6 +86,9 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "calls_clock": (structs.calls_clock, P),
     "calls_function": (STATUS, P, c_uint32, P),
     "calls_custom": (STATUS, P, P, P, P, P),
+    # values.h
+    "cursor_values": (STATUS, P, P),
+    "calls_values": (STATUS, P, P, P),
     # account.h
     "account_from_trace": (STATUS, P, P, P, P),
     "account_free": (None, P),

@@ -97,7 +97,7 @@ class symbol_info(Structure):
 
 
 class query(Sized):
-    _fields_ = [*SIZE, ("kind", c_int), ("text", c_char_p), ("number", c_uint64)]
+    _fields_ = [*SIZE, ("kind", c_int), ("text", c_char_p), *each(c_uint64, "number value"), ("has_value", c_bool)]
 
 
 class search_options(Sized):
@@ -114,7 +114,8 @@ class call(Structure):
 
 
 class calls_options(Sized):
-    _fields_ = [*SIZE, *each(c_bool, "inlines sources untimed"), *each(c_uint64, "from_id to_id"), MONITOR, FILTER]
+    _fields_ = [*SIZE, *each(c_bool, "inlines sources untimed"), *each(c_uint64, "from_id to_id"), MONITOR, FILTER,
+                ("system_calls", c_bool)]
 
 
 class calls_clock(Structure):
@@ -130,8 +131,15 @@ class account_options(Sized):
                 FILTER, MONITOR]
 
 
+class values(Structure):
+    _fields_ = [*each(c_char_p, "name error"), *each(c_uint64, "number duration_ns"), ("arguments", c_int64 * 9),
+                ("result", c_int64), ("argument_count", c_uint32),
+                *each(c_bool, "is_system_call has_arguments has_result"), reserved(4)]
+
+
 class timed_call(Structure):
-    _fields_ = [*each(c_int64, "pid tid"), *each(c_uint64, "id start_ticks ticks"), ("row", c_size_t), reserved(2)]
+    _fields_ = [*each(c_int64, "pid tid"), *each(c_uint64, "id start_ticks ticks"), ("row", c_size_t),
+                ("values", POINTER(values)), reserved(1)]
 
 
 class account_row(Structure):

@@ -6,6 +6,7 @@ from . import _structs as structs
 from ._handle import Handle
 from ._library import copied, fitting, library, numbered, text, written
 from .calls import Clock, Function
+from .values import Values, values_of
 
 
 class Latency(NamedTuple):
@@ -30,6 +31,7 @@ class TimedCall(NamedTuple):
     id: int  # Of its first item.
     start_ticks: int
     ticks: int
+    values: Values | None = None
 
 
 class Account(Handle):
@@ -50,7 +52,8 @@ class Account(Handle):
         """The slowest first."""
         result = self._result
         return [TimedCall(copied(Function, result.rows[call.row].function), copied(Clock, result.clock), call.pid,
-                          call.tid, call.id, call.start_ticks, call.ticks)
+                          call.tid, call.id, call.start_ticks, call.ticks,
+                          values_of(call.values.contents) if call.values else None)
                 for call in result.slowest[:result.slowest_count]]
 
     @property

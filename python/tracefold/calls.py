@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from . import _structs as structs
 from ._handle import Handle, Stream
-from ._library import call, check, copied, fitting, library
+from ._library import UnavailableError, call, check, copied, fitting, library
 from .items import CallEvent
+from .values import Values, values_of
 
 
 class Clock(NamedTuple):
@@ -47,6 +48,15 @@ class Calls(Stream[CallEvent]):
         kind, data, size = c_int32(), c_void_p(), c_size_t()
         check(library.trf_calls_custom(self._address, byref(event), byref(kind), byref(data), byref(size)))
         return None if kind.value == -1 else kind.value, string_at(data, size.value)
+
+    def values(self, event: CallEvent) -> Values | None:
+        """Of an event, or of the call that an entry begins. An exit has only a result that its entry lacks."""
+        found = structs.values()
+        try:
+            check(library.trf_calls_values(self._address, byref(event), byref(found)))
+        except UnavailableError:
+            return None
+        return values_of(found)
 
     def _fill(self, batch: "Array[CallEvent]", count: c_size_t) -> None:
         if self._unread:

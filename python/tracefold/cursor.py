@@ -13,6 +13,7 @@ from .items import ERROR_TEXT_SIZE, Item
 from .monitor import Monitor
 from .program import Location
 from .search import Query, Search
+from .values import Values, values_of
 
 if TYPE_CHECKING:
     from .trace import Trace
@@ -102,6 +103,11 @@ class Cursor(Stream[Item]):
         return copied(Location, self._get(library.trf_cursor_location, structs.location()))
 
     @property
+    def values(self) -> Values:
+        """The whole call that a SYSTEM_CALL, ARGUMENTS or RESULT event is about."""
+        return values_of(self._get(library.trf_cursor_values, structs.values()))
+
+    @property
     def cpu(self) -> int | None:
         cpu: int | None = self._get_if_recorded(library.trf_cursor_cpu, c_uint32())
         return cpu
@@ -130,10 +136,10 @@ class Cursor(Stream[Item]):
         return text(written(library.trf_write_stack, self._address, byref(options)))
 
     def find(self, *, function: str | None = None, address: int | None = None, line: tuple[str, int] | None = None,
-             event: str | None = None, error: str | None = None, monitor: Monitor | None = None,
-             **where: Any) -> Iterator[Item]:
+             event: str | None = None, error: str | None = None, value: int | None = None,
+             monitor: Monitor | None = None, **where: Any) -> Iterator[Item]:
         """Stops on each match from here on, in the cursor's direction. Trace.search() takes many queries."""
-        search = self._trace.search(Query(function, address, line, event, error), monitor=monitor, **where)
+        search = self._trace.search(Query(function, address, line, event, error, value), monitor=monitor, **where)
 
         def items() -> Iterator[Item]:
             with search:

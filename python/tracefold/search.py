@@ -1,6 +1,6 @@
 """When something last or next happened."""
 from collections.abc import Iterator, Sequence
-from ctypes import POINTER, byref, c_uint64, pointer
+from ctypes import POINTER, byref, c_int64, c_uint64, pointer
 from typing import TYPE_CHECKING, NamedTuple
 
 from . import _structs as structs
@@ -13,12 +13,14 @@ if TYPE_CHECKING:
 
 
 class Query(NamedTuple):
-    """Give one field. A line is a file and its number. "" matches every event or error."""
+    """Give one field, or a value with a function or event. A line is a file and its number. "" matches any event
+    or error."""
     function: str | None = None
     address: int | None = None
     line: tuple[str, int] | None = None
     event: str | None = None
     error: str | None = None
+    value: int | None = None
 
 
 class Match(NamedTuple):
@@ -28,10 +30,12 @@ class Match(NamedTuple):
 
 def query_struct(query: Query) -> structs.query:
     kinds = [kind for kind, value in enumerate(query) if value is not None]  # The fields go by enum trf_query_kind.
-    if len(kinds) != 1:
-        raise ArgumentError("a query takes one of function, address, line, event and error")
+    if len(kinds) != 1 and (len(kinds) != 2 or query.value is None):
+        raise ArgumentError("a query takes one of function, address, line, event, error and value")
     words, number = query.line or (query.function or query.event or query.error, query.address or 0)
-    return structs.query(kind=kinds[0], text=encoded(words), number=fitting(c_uint64, number))
+    value = fitting(c_int64 if (query.value or 0) < 0 else c_uint64, query.value or 0)
+    return structs.query(kind=kinds[0], text=encoded(words), number=fitting(c_uint64, number), value=value,
+                         has_value=query.value is not None)
 
 
 class Search(Handle):

@@ -58,13 +58,13 @@ class Thread:
     def calls(self, *, inlines: bool = False, sources: bool = False, untimed: bool = False,
               ids: tuple[int | None, int | None] | None = None,
               times_ns: tuple[float | None, float | None] | None = None, from_id: int = 0, to_id: int = 0,
-              monitor: Monitor | None = None) -> Calls:
+              system_calls: bool = False, monitor: Monitor | None = None) -> Calls:
         """The range may also be given as in C, where `to_id` is exclusive and 0 is the end."""
         if (ids or times_ns) and (from_id or to_id):
             raise ArgumentError("give one range: ids, times_ns, or from_id and to_id")
         options = structs.calls_options(
             inlines=inlines, sources=sources, untimed=untimed, from_id=fitting(c_uint64, from_id),
-            to_id=fitting(c_uint64, to_id), filter=part(ids=ids, times_ns=times_ns))
+            to_id=fitting(c_uint64, to_id), filter=part(ids=ids, times_ns=times_ns), system_calls=system_calls)
         return self._trace._run(monitor, options, lambda: Calls(self._trace, self._address, options))
 
     def navigator(self, *, inlines: bool = False, monitor: Monitor | None = None) -> Navigator:

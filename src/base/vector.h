@@ -69,4 +69,14 @@ bool trf_vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_s
 #define TRF_COUNT_UP_TO(vector, field, key)                                                        \
 	TRF_PARTITION((vector)->count, middle_, (vector)->items[middle_].field <= (key))
 
+/* @p size is not 0. False if memory ran out. */
+static inline bool trf_bytes_append(trf_bytes *to, const uint8_t *bytes, size_t size)
+{
+	if (!TRF_RESERVE(to, to->count + size))
+		return false;
+	__builtin_memcpy(to->items + to->count, bytes, size);
+	to->count += size;
+	return true;
+}
+
 #endif

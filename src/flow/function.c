@@ -235,6 +235,12 @@ bool trf_scope_describe(struct trf_functions *functions, uint32_t number, struct
 						   "[suspended]"};
 
 	*scope = (struct trf_scope){.image = ""};
+	if (trf_is_system_call(number)) {
+		const char *label = trf_system_call_label(number - TRF_FUNCTION_SYSTEM_CALLS);
+
+		scope->name = label ? label : TRF_SYSTEM_CALL_PREFIX "unknown";
+		return true;
+	}
 	if (number < TRF_FIRST_FUNCTION) {
 		scope->name = placeholders[number];
 		return true;

@@ -5,6 +5,7 @@
 #ifndef TRF_FLOW_FUNCTION_H
 #define TRF_FLOW_FUNCTION_H
 
+#include "arch/system_calls.h"
 #include "binary/space/module.h"
 
 /* After these come each module's symbols, and one number for its code that has none. */
@@ -13,8 +14,14 @@ enum {
 	TRF_FUNCTION_GAP,
 	TRF_FUNCTION_UNTRACED,
 	TRF_FUNCTION_SUSPENDED,
-	TRF_FIRST_FUNCTION,
+	TRF_FUNCTION_SYSTEM_CALLS, /* One for each number, and a last one for all higher numbers. */
+	TRF_FIRST_FUNCTION = TRF_FUNCTION_SYSTEM_CALLS + TRF_SYSTEM_CALL_LIMIT + 1,
 };
+
+static inline bool trf_is_system_call(uint32_t function)
+{
+	return function >= TRF_FUNCTION_SYSTEM_CALLS && function < TRF_FIRST_FUNCTION;
+}
 
 /* PT has no stack pointer, so the functions that load one are known by name. */
 enum trf_role {

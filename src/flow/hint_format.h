@@ -53,10 +53,14 @@ enum trf_values_kind {
 	 * arguments.
 	 */
 	TRF_VALUES_SYSTEM_CALL,
-	TRF_VALUES_LAST_CALL, /* One that does not return, such as exit(): its number and arguments.
-			       */
+	TRF_VALUES_LAST_CALL, /* One that did not return, as exit(): number and arguments. */
 	TRF_VALUES_ARGUMENTS, /* At a function's first instruction. */
-	TRF_VALUES_RESULT,    /* At the address that it has returned to. */
+
+	/*
+	 * At the address that it has returned to. If the call began on this thread, a second value
+	 * says how many calls have had their arguments written since its own.
+	 */
+	TRF_VALUES_RESULT,
 
 	/* No values. What runs next is left out on purpose, so the thread's open calls end unseen.
 	 */

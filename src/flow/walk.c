@@ -5,6 +5,7 @@ void trf_walk_free(struct trf_walk *walk)
 	free(walk->marks.items);
 	free(walk->transfers.items);
 	free(walk->readings.items);
+	free(walk->values.items);
 	trf_hints_free(&walk->hints);
 }
 

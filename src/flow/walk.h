@@ -15,11 +15,15 @@ enum { TRF_MARK_CONTEXT = TRF_ITEM_INSTRUCTION + 1 };
 
 /* Something other than an instruction: an event, an error or a change of context. */
 struct trf_mark {
-	uint64_t item;	 /* Its index in the segment. A context has that of the item after it. */
-	uint64_t value;	 /* For a context, the index of the execution. */
-	uint64_t detail; /* For a context, its time. For an error, an address to blame. */
+	uint64_t item;	/* Its index in the segment. A context has that of the item after it. */
+	uint64_t value; /* For a context, the index of the execution. */
+
+	/* A context's time, an address to blame for an error, or where an event's values start. */
+	uint64_t detail;
+
 	uint64_t instructions, transfers; /* How many came before it. */
 	uint8_t kind, code;
+	uint8_t value_bytes; /* 0 unless it has values. */
 };
 
 struct trf_reading {
@@ -37,6 +41,7 @@ struct trf_walk {
 	TRF_VECTOR(struct trf_transfer) transfers;
 	TRF_VECTOR(struct trf_reading) readings;
 	struct trf_hints hints;
+	trf_bytes values; /* As in flow/hint_format.h. */
 };
 
 /* Makes the walk's last hint that of a transfer. */

@@ -1,5 +1,7 @@
 #include "index/index.h"
 
+#include "index/values.h"
+
 static bool ends_with(const trf_stamps *stamps, uint64_t value)
 {
 	return stamps->count && TRF_LAST(stamps)->value == value;
@@ -20,6 +22,8 @@ static bool count_item(struct trf_thread *thread, struct trf_item item)
 	struct trf_index *index = &thread->index;
 	struct trf_stamp stamp = {item.id, item.value};
 
+	if (item.kind == TRF_ITEM_ERROR || !trf_event_has_values(item.code))
+		trf_kept_values_pass(&index->values, item);
 	if (item.kind == TRF_ITEM_ERROR) {
 		index->gaps[item.code]++;
 		return true;
@@ -65,7 +69,7 @@ static void blame(const struct trf_mark *error, struct trf_layout layout)
 }
 
 static bool add_walked(struct trf_thread *thread, const struct trf_walked_chunk *walked,
-		       const struct trf_mark *marks)
+		       const struct trf_mark *marks, const uint8_t *values)
 {
 	struct trf_index *index = &thread->index;
 	/* A segment is walked alone, so its first tick may repeat the thread's last one. */
@@ -87,7 +91,10 @@ static bool add_walked(struct trf_thread *thread, const struct trf_walked_chunk 
 
 		if (item.kind == TRF_ITEM_ERROR)
 			blame(&marks[i], walked->layout);
-		if (!count_item(thread, item))
+		if (!count_item(thread, item) ||
+		    (marks[i].value_bytes &&
+		     !trf_kept_values_add(&index->values, item.id, values + marks[i].detail,
+					  marks[i].value_bytes)))
 			return false;
 	}
 	index->instructions += walked->items - walked->mark_count;
@@ -118,7 +125,7 @@ bool trf_index_add_batch(struct trf_thread *thread, const struct trf_batch *batc
 	if (batch->chunks.count && batch->schedule->cpu != TRF_NO_CPU && !open_batch(thread, batch))
 		return false;
 	TRF_EACH(walked, &batch->chunks) {
-		if (!add_walked(thread, walked, marks))
+		if (!add_walked(thread, walked, marks, batch->values.items))
 			return false;
 		if (walked->mark_count)
 			marks += walked->mark_count;
@@ -143,7 +150,7 @@ uint64_t trf_index_time(const struct trf_index *index, const struct trf_chunk *c
 size_t trf_index_bytes(const struct trf_index *index)
 {
 	return sizeof(struct trf_thread) + TRF_BYTES(&index->chunks) + TRF_BYTES(&index->ticks) +
-	       TRF_BYTES(&index->cpus);
+	       TRF_BYTES(&index->cpus) + trf_kept_values_bytes(&index->values);
 }
 
 void trf_index_discard(struct trf_trace *trace)
@@ -154,6 +161,7 @@ void trf_index_discard(struct trf_trace *trace)
 		free(index->chunks.items);
 		free(index->ticks.items);
 		free(index->cpus.items);
+		trf_kept_values_free(&index->values);
 		*index = (struct trf_index){0};
 	}
 	TRF_EACH(module, &trace->modules.modules)

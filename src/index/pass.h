@@ -29,6 +29,7 @@ struct trf_batch {
 	uint64_t tsc, sequence; /* Its place in the order. */
 	TRF_VECTOR(struct trf_walked_chunk) chunks;
 	TRF_VECTOR(struct trf_mark) marks;
+	trf_bytes values;	/* Of the marks. */
 	struct trf_hints hints; /* Of the transfers that were digested. */
 	void *digest;
 

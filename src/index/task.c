@@ -69,8 +69,15 @@ static bool take_chunk(struct trf_task *task, struct trf_worker *worker,
 	if (!TRF_PUSH(&batch->chunks, walked) ||
 	    !TRF_RESERVE(&batch->marks, batch->marks.count + walked.mark_count))
 		return false;
-	for (const struct trf_mark *mark = first + 1; mark < end; mark++)
+	for (const struct trf_mark *mark = first + 1; mark < end; mark++) {
 		batch->marks.items[batch->marks.count++] = *mark;
+		if (!mark->value_bytes)
+			continue;
+		TRF_LAST(&batch->marks)->detail = batch->values.count;
+		if (!trf_bytes_append(&batch->values, walk->values.items + mark->detail,
+				      mark->value_bytes))
+			return false;
+	}
 	return !worker->sink->digest || digest(worker, batch, walk, first->transfers,
 					       is_last ? walk->transfers.count : end->transfers);
 }
@@ -205,5 +212,6 @@ void trf_batch_free(struct trf_batch *batch, const struct trf_sink *sink)
 		sink->free_digest(batch->digest);
 	free(batch->chunks.items);
 	free(batch->marks.items);
+	free(batch->values.items);
 	trf_hints_free(&batch->hints);
 }

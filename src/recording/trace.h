@@ -35,12 +35,37 @@ struct trf_stamp {
 
 typedef TRF_VECTOR(struct trf_stamp) trf_stamps;
 
+/* One item's values. See index/values.h. */
+struct trf_kept_value {
+	uint64_t id, offset; /* The offset is among the bytes. */
+	int32_t partner;     /* How many places away the other end of its call is, or 0. */
+	uint8_t kind;	     /* enum trf_values_kind */
+	uint8_t reach; /* So many ids, up to its own, have no instruction between them and it. */
+};
+
+typedef TRF_VECTOR(struct trf_kept_value) trf_kept_list;
+
+struct trf_kept_values {
+	trf_kept_list system_calls, calls;
+	trf_bytes bytes;
+
+	/* While the index is built: the arguments since the last gap, and the latest events in a
+	 * row. */
+	TRF_VECTOR(size_t) entries;
+	struct trf_event_row {
+		uint64_t start, end;
+		uint64_t addressed_end, address; /* Of the last of them that has an address. */
+		bool follows_code;
+	} row;
+};
+
 /* What decoding leaves behind for a thread. */
 struct trf_index {
 	uint64_t items, instructions;
 	uint64_t events[TRF_EVENT_COUNT], gaps[TRF_GAP_COUNT];
 	TRF_VECTOR(struct trf_chunk) chunks;
 	trf_stamps ticks, cpus;
+	struct trf_kept_values values;
 	const struct trf_execution *last_execution;
 };
 

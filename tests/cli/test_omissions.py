@@ -24,7 +24,7 @@ class Omissions(Shapes):
             self.assertEqual([(call["name"], call["duration_ns"], call["beganEarlier"], call["noReturnSeen"])
                               for call in run_json("calls", trace)], [("_start", 100, True, True)] * 2)
             for match in run_json("find", trace, "--function", "c", "-a"):
-                self.assertRegex(run("stack", trace, "-i", match["id"]).stdout, r"(?s) c\b.* b\b.* a\b.* _start\b")
+                self.assertRegex(run("stack", trace, "-i", match["id"]).stdout, "`c\n.*`b\n.*`a\n.*`_start\n$")
             self.assertEqual(run("top", trace).stderr, "")
             self.assertEqual(self.flow(trace).count("omission"), 2)
 

@@ -20,7 +20,8 @@ message Interned { repeated Name name = 2; }
 message Name { optional uint64 id = 1; optional string text = 2; }
 message Event { repeated Annotation annotation = 4; optional int32 type = 9; optional uint64 name_id = 10;
   optional uint64 track = 11; optional string name = 23; optional int64 value = 30; }
-message Annotation { optional uint64 number = 3; optional string text = 6; optional string name = 10; }
+message Annotation { optional uint64 number = 3; optional int64 signed = 4; optional string text = 6;
+  optional uint64 pointer = 7; optional string name = 10; }
 message Track { optional uint64 uuid = 1; optional string name = 2; optional Process process = 3;
   optional Thread thread = 4; optional uint64 parent = 5; optional Counter counter = 8; }
 message Process { optional int32 pid = 1; optional string name = 6; }
@@ -45,10 +46,10 @@ class Timeline:
     def begin(self, tid, time, name, arguments):
         self.stacks[tid].append((name, time, arguments))
 
-    def end(self, tid, time):
+    def end(self, tid, time, result):
         path = ";".join(name for name, _, _ in self.stacks[tid])
         _, start, arguments = self.stacks[tid].pop()
-        self.slices.append((tid, path, start, time, arguments))
+        self.slices.append((tid, path, start, time, arguments + result))
 
     def finished(self):
         assert not any(self.stacks.values()), "a slice has no end"
@@ -94,15 +95,20 @@ def read_perfetto(path):
             continue
         tid, time, notes = tids[event.get("track", defaults[sequence])], packet["time"], event.get("annotation", [])
         timeline.advance(tid, time)
+        values = [value for note in notes for key, value in note.items() if key != "name"]
         if event["type"] == 1:
-            timeline.begin(tid, time, names[sequence][event["name_id"]], [note["number"] for note in notes])
+            timeline.begin(tid, time, names[sequence][event["name_id"]], values)
         elif event["type"] == 2:
-            timeline.end(tid, time)
+            timeline.end(tid, time, values)
         elif event["type"] == 3:
             timeline.marks.append((tid, time, event["name"], notes[0]["text"]))
         else:
             timeline.frequencies.append((tid, time, event["value"]))
     return timeline.finished()
+
+
+def numbers(arguments):
+    return [value if key == "errno" else int(value, 0) for key, value in arguments.items()]
 
 
 def read_chrome(path):
@@ -111,9 +117,9 @@ def read_chrome(path):
         tid, time, arguments = event["tid"], int(event["ts"] * 1000), event.get("args", {})
         timeline.advance(tid, time)
         if event["ph"] == "B":
-            timeline.begin(tid, time, event["name"], [int(value) for value in arguments.values()])
+            timeline.begin(tid, time, event["name"], numbers(arguments))
         elif event["ph"] == "E":
-            timeline.end(tid, time)
+            timeline.end(tid, time, numbers(arguments))
         elif event["ph"] == "i":
             timeline.marks.append((tid, time, event["name"], arguments["detail"]))
         elif event["ph"] == "C":

@@ -3,6 +3,7 @@
 #include "binary/space/wanted.h"
 #include "profile/durations.h"
 #include "query/calls/calls_pass.h"
+#include "query/values.h"
 #include "recording/report.h"
 
 #include <tracefold/account.h>
@@ -17,12 +18,18 @@ struct tally {
 	struct trf_function_info function; /* Copies, and only in the account. */
 };
 
+/* A call with values has an event inside, and so is never sifted. */
+struct slow_call {
+	struct trf_timed_call timed;
+	struct trf_values_place entry, exit;
+};
+
 struct tallies {
 	TRF_VECTOR(struct tally) all;
 	TRF_VECTOR(uint32_t) index; /* By the stream's number: 1 + the place in all, or 0. */
 
 	/* At least the slowest, each with the stream's number for a row until the end. */
-	TRF_VECTOR(struct trf_timed_call) slowest;
+	TRF_VECTOR(struct slow_call) slowest;
 	uint64_t incomplete_calls, calls_over_gaps, suspensions;
 };
 
@@ -37,6 +44,7 @@ struct open_call {
 struct thread_state {
 	struct tallies tallies;
 	TRF_VECTOR(struct open_call) stack;
+	const struct trf_thread *thread; /* Of the events at hand. */
 	size_t open_at_gap;
 	uint64_t slow_ticks; /* A quicker call cannot be among the slowest. */
 };
@@ -46,6 +54,8 @@ struct trf_account {
 	struct trf_wanted function;
 	struct tallies tallies;
 	struct trf_account_row *rows;
+	struct trf_timed_call *slowest;
+	struct trf_values *values; /* Of those. */
 	struct trf_account_result result;
 };
 
@@ -78,7 +88,7 @@ static uint32_t meet_function(const struct trf_account *account, struct tallies 
 
 static int by_slowness(const void *left, const void *right)
 {
-	const struct trf_timed_call *a = left, *b = right;
+	const struct trf_timed_call *a = left, *b = right; /* Each starts a struct slow_call. */
 
 	if (a->ticks != b->ticks)
 		return TRF_ORDER(b->ticks, a->ticks);
@@ -93,31 +103,41 @@ static void keep_slowest(struct tallies *tallies, size_t count)
 	tallies->slowest.count = TRF_MIN(tallies->slowest.count, count);
 }
 
-static bool note_slow(struct thread_state *state, size_t wanted, struct trf_timed_call call)
+/* @p exit is NULL for a call that was sifted. */
+static bool note_slow(struct thread_state *state, size_t wanted, const struct trf_thread *thread,
+		      struct trf_timed_call timed, const struct trf_call_event *exit)
 {
 	struct tallies *tallies = &state->tallies;
+	struct slow_call call = {.timed = timed};
 
+	if (exit)
+		call.entry = trf_values_of_event(
+			thread,
+			&(struct trf_call_event){.id = timed.id, .function = exit->function});
+	if (call.entry.kept)
+		call.exit = trf_values_of_event(state->thread, exit);
 	if (!TRF_PUSH(&tallies->slowest, call))
 		return false;
 	if (tallies->slowest.count > 2 * wanted) {
 		keep_slowest(tallies, wanted);
-		state->slow_ticks = TRF_LAST(&tallies->slowest)->ticks;
+		state->slow_ticks = TRF_LAST(&tallies->slowest)->timed.ticks;
 	}
 	return true;
 }
 
 static inline bool count_call(const struct trf_account_options *options, struct thread_state *state,
 			      const struct trf_thread *thread, struct tally *tally,
-			      const struct trf_whole_call *call)
+			      const struct trf_whole_call *call, const struct trf_call_event *exit)
 {
 	tally->count++;
 	tally->sum += call->ticks;
 	tally->self += call->ticks - call->callee_ticks;
 	if (options->slowest && call->ticks >= state->slow_ticks &&
-	    !note_slow(state, options->slowest,
+	    !note_slow(state, options->slowest, thread,
 		       (struct trf_timed_call){thread->pid, thread->tid, call->id,
 					       call->start_ticks, call->ticks,
-					       .row = tally->number}))
+					       .row = tally->number},
+		       exit))
 		return false;
 	return trf_durations_add(&tally->durations, call->ticks);
 }
@@ -150,7 +170,8 @@ static bool leave(const struct trf_account_options *options, struct thread_state
 	state->tallies.calls_over_gaps += spans_gap;
 	return count_call(options, state, call->thread, tally,
 			  &(struct trf_whole_call){call->id, call->ticks, ticks,
-						   .callee_ticks = call->callee_ticks});
+						   .callee_ticks = call->callee_ticks},
+			  exit);
 }
 
 static inline uint32_t find_tally(const struct trf_account *account, struct tallies *tallies,
@@ -168,6 +189,7 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 	struct thread_state *state = own;
 	struct tallies *tallies = &state->tallies;
 
+	state->thread = calls->thread;
 	if (!TRF_RESERVE(&state->stack, state->stack.count + count))
 		return false;
 	for (const struct trf_call_event *event = events; event < events + count; event++) {
@@ -203,8 +225,8 @@ static bool sift(void *context, void *own, struct trf_calls *calls,
 		uint32_t place = find_tally(context, &state->tallies, calls, call->function);
 		struct tally *tally = place ? &state->tallies.all.items[place - 1] : NULL;
 
-		if (!tally ||
-		    (tally->is_chosen && !count_call(&options, state, calls->thread, tally, call)))
+		if (!tally || (tally->is_chosen &&
+			       !count_call(&options, state, calls->thread, tally, call, NULL)))
 			return false;
 	}
 	return true;
@@ -308,11 +330,32 @@ static struct trf_account_row make_row(struct tally *tally)
 	};
 }
 
+static void list_slowest(struct trf_account *account)
+{
+	const struct tallies *tallies = &account->tallies;
+
+	for (size_t i = 0; i < tallies->slowest.count; i++) {
+		const struct slow_call *slow = &tallies->slowest.items[i];
+		struct trf_timed_call *call = &account->slowest[i];
+
+		*call = slow->timed;
+		call->row = tallies->index.items[call->row];
+		if (!slow->entry.kept)
+			continue;
+		account->values[i] = trf_values_between(slow->entry, slow->exit);
+		account->values[i].name = account->rows[call->row].function.name;
+		call->values = &account->values[i];
+	}
+}
+
 static enum trf_status finish(struct trf_account *account, struct trf_error *error)
 {
 	struct tallies *tallies = &account->tallies;
 
-	if (!(account->rows = calloc(tallies->all.count + 1, sizeof(*account->rows))))
+	account->rows = calloc(tallies->all.count + 1, sizeof(*account->rows));
+	account->slowest = calloc(tallies->slowest.count + 1, sizeof(*account->slowest));
+	account->values = calloc(tallies->slowest.count + 1, sizeof(*account->values));
+	if (!account->rows || !account->slowest || !account->values)
 		return trf_no_memory(error);
 	TRF_SORT(&tallies->all, by_id_or_sum);
 	for (size_t row = 0; row < tallies->all.count; row++) {
@@ -324,11 +367,10 @@ static enum trf_status finish(struct trf_account *account, struct trf_error *err
 		account->rows[row] = make_row(tally);
 		tallies->index.items[tally->number] = row;
 	}
-	TRF_EACH(call, &tallies->slowest)
-		call->row = tallies->index.items[call->row];
+	list_slowest(account);
 	account->result = (struct trf_account_result){
 		account->result.clock,	  account->rows,
-		tallies->slowest.items,	  tallies->all.count,
+		account->slowest,	  tallies->all.count,
 		tallies->slowest.count,	  tallies->incomplete_calls,
 		tallies->calls_over_gaps, .suspensions = tallies->suspensions};
 	return TRF_OK;
@@ -399,6 +441,8 @@ void trf_account_free(struct trf_account *account)
 	free_tallies(&account->tallies);
 	trf_wanted_free(&account->function);
 	free(account->rows);
+	free(account->slowest);
+	free(account->values);
 	free(account);
 }
 

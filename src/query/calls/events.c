@@ -2,6 +2,7 @@
 
 #include "binary/space/describe.h"
 #include "index/index.h"
+#include "query/values.h"
 
 #include <string.h>
 
@@ -19,7 +20,7 @@ struct replayed_calls {
 	struct trf_calls public;
 	struct trf_trace *trace;
 	const struct trf_history *history;
-	bool inlines, sources, has_started, has_begun, has_ended, failed;
+	bool inlines, sources, system_calls, has_started, has_begun, has_ended, failed;
 	struct trf_range range;
 	uint64_t end_id; /* A call that is entered here belongs to the next range. */
 	uint64_t ticks;
@@ -255,6 +256,28 @@ static void add_note(struct replayed_calls *calls, enum trf_call_kind kind, uint
 	note->value = value;
 }
 
+/* The clock is next read some time after a system call has ended, so it is moved on here. */
+static void add_system_call(struct replayed_calls *calls, const struct trf_replay_step *step)
+{
+	const struct trf_index *index = &calls->range.thread->index;
+	double ns_per_tick = calls->public.clock.ns_per_tick;
+	struct trf_values values = {0};
+
+	trf_values_add(&values, trf_values_of_item(calls->range.thread, step->id));
+
+	uint64_t ticks =
+		ns_per_tick > 0
+			? (uint64_t)TRF_MIN((double)values.duration_ns / ns_per_tick + 0.5, 0x1p62)
+			: 0;
+	enter(calls, TRF_FUNCTION_SYSTEM_CALLS + TRF_MIN(step->item.value, TRF_SYSTEM_CALL_LIMIT),
+	      calls->replay.stack.count, step->id, false);
+	announce(calls, step->id);
+	pass_time(calls, TRF_MIN(calls->ticks + ticks,
+				 trf_chunk_end_tsc(index, trf_index_find(index, step->id))));
+	if (!calls->failed)
+		leave(calls, step->id + 1, false);
+}
+
 static const struct trf_stint *stint_of(const struct replayed_calls *calls, uint32_t number)
 {
 	return &calls->history->stacks.stints.items[number];
@@ -324,6 +347,9 @@ static void report(struct replayed_calls *calls, const struct trf_replay_step *s
 		show_region(calls, step->kept, step->id);
 	else if (step->kind == TRF_REPLAY_MOVE)
 		show(calls, step->kept, step->id, !step->is_seen);
+	else if (calls->system_calls && item->kind == TRF_ITEM_EVENT &&
+		 item->code == TRF_EVENT_SYSTEM_CALL)
+		add_system_call(calls, step);
 	else
 		add_note(calls, item->kind == TRF_ITEM_ERROR ? TRF_CALL_GAP : TRF_CALL_EVENT,
 			 step->id, item->code, item->value);
@@ -519,6 +545,7 @@ enum trf_status trf_replayed_calls_open(struct trf_thread *thread,
 	calls->trace = trace;
 	calls->inlines = options->inlines;
 	calls->sources = options->sources;
+	calls->system_calls = options->system_calls;
 	calls->history = history;
 	calls->range =
 		(struct trf_range){thread, options->from_id,

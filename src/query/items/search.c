@@ -48,6 +48,43 @@ static bool join(void *context, struct trf_thread *thread, struct trf_batch *bat
 	return true;
 }
 
+static void note_values(struct trf_search *search, struct trf_target *target,
+			const struct trf_thread *thread, const trf_kept_list *list)
+{
+	TRF_EACH(kept, list)
+		if (trf_target_has_values(&search->targets, target,
+					  (struct trf_values_place){thread, kept}))
+			search->targets.failed |= !trf_map_set(
+				&search->segments,
+				segment_key(trf_index_find(&thread->index, kept->id)->segment), 1);
+}
+
+/* The index has all values, so no walk is needed to tell which segments hold a match. */
+static void find_values(struct trf_search *search, struct trf_target *target)
+{
+	struct trf_trace *trace = search->targets.trace;
+	bool has_any = false;
+
+	TRF_EACH(thread, &trace->threads) {
+		const struct trf_kept_values *kept = &(*thread)->index.values;
+
+		note_values(search, target, *thread, &kept->system_calls);
+		if (target->has_value)
+			note_values(search, target, *thread, &kept->calls);
+		has_any |= kept->bytes.count;
+	}
+	if (target->kind == TRF_QUERY_FUNCTION && !target->is_seen)
+		search->targets.failed |= !trf_query_warn(
+			trace, search->options.monitor,
+			"%s holds no values of a function '%s'; they are kept only if the recorder is asked to",
+			trace->path, target->text);
+	else if (!has_any && target->has_value)
+		search->targets.failed |= !trf_query_warn(
+			trace, search->options.monitor,
+			"%s holds no values; only tracefold's own recorder keeps them",
+			trace->path);
+}
+
 static enum trf_status make_pass(struct trf_search *search, struct trf_error *error)
 {
 	struct trf_trace *trace = search->targets.trace;
@@ -66,8 +103,10 @@ static enum trf_status make_pass(struct trf_search *search, struct trf_error *er
 	}
 	TRF_TRY(trf_pass_run(trace, &sink, error));
 	TRF_EACH(target, &search->targets.all)
-		if (target->kind == TRF_QUERY_FUNCTION &&
-		    (!target->is_seen || !search->segments.count))
+		if (trf_target_needs_values(target))
+			find_values(search, target);
+		else if (target->kind == TRF_QUERY_FUNCTION &&
+			 (!target->is_seen || !search->segments.count))
 			search->targets.failed |=
 				!trf_report_no_function(trace, monitor, target->text);
 	return search->targets.failed ? trf_no_memory(error) : TRF_OK;
@@ -193,10 +232,16 @@ static enum trf_status test_item(struct trf_search *search, struct trf_cursor *c
 
 	if (is_code && !may_match(search, layout, item.value))
 		return TRF_OK;
+
+	struct trf_values_place values = {0};
+	if (item.kind == TRF_ITEM_EVENT && trf_event_has_values(item.code))
+		values = trf_values_of_item(cursor->thread, cursor->position);
 	TRF_EACH(target, &search->targets.all) {
 		target->is_matched = is_code ? trf_target_has_address(&search->targets, target,
 								      layout, item.value)
 					     : trf_target_has_mark(target, item.kind, item.code);
+		target->is_matched |=
+			values.kept && trf_target_has_values(&search->targets, target, values);
 		if (is_code && target->is_matched && target->kind != TRF_QUERY_ADDRESS)
 			TRF_TRY(test_arrival(search, target, cursor, item.value));
 		*found |= target->is_matched;

@@ -33,6 +33,7 @@ static bool is_wanted_code(struct trf_targets *targets, struct trf_target *targe
 	uint64_t vaddr;
 
 	if ((target->kind != TRF_QUERY_FUNCTION && target->kind != TRF_QUERY_LINE) ||
+	    target->has_value ||
 	    !trf_binary_vaddr(&place.module->binary, place.file_offset, &vaddr))
 		return false;
 	if (target->kind == TRF_QUERY_FUNCTION)
@@ -66,6 +67,60 @@ bool trf_target_has_address(struct trf_targets *targets, struct trf_target *targ
 		       : is_wanted_code(targets, target, trf_layout_place(layout, address));
 }
 
+/* An int leaves the upper half of its register 0, even if it is negative. */
+static bool is_value(uint64_t found, uint64_t wanted)
+{
+	return found == wanted || ((int64_t)wanted == (int32_t)wanted && found == (uint32_t)wanted);
+}
+
+static bool has_value(const struct trf_values *values, uint64_t wanted, bool in_arguments,
+		      bool in_result)
+{
+	for (size_t i = 0; in_arguments && i < values->argument_count; i++)
+		if (is_value(values->arguments[i], wanted))
+			return true;
+	return in_result && values->has_result && is_value(values->result, wanted);
+}
+
+static bool is_wanted_function(struct trf_targets *targets, struct trf_target *target,
+			       struct trf_values_place place)
+{
+	struct trf_scope function;
+
+	targets->failed |= !trf_values_function(place, &function);
+	return function.name &&
+	       trf_wanted_matches(&target->function, function.name, function.image);
+}
+
+bool trf_target_has_values(struct trf_targets *targets, struct trf_target *target,
+			   struct trf_values_place place)
+{
+	struct trf_values values = {0};
+	bool is_result = place.kept->kind == TRF_VALUES_RESULT;
+
+	if (!trf_target_needs_values(target))
+		return false;
+	trf_values_add(&values, place);
+	if (target->kind == TRF_QUERY_EVENT && values.is_system_call)
+		return (target->codes[TRF_EVENT_SYSTEM_CALL] ||
+			(target->names_system_call && values.number == target->number)) &&
+		       (!target->has_value || has_value(&values, target->value, true, true));
+	if (target->kind == TRF_QUERY_EVENT)
+		return target->has_value &&
+		       target->codes[is_result ? TRF_EVENT_RESULT : TRF_EVENT_ARGUMENTS] &&
+		       has_value(&values, target->value, !is_result, is_result);
+
+	/* A call matches once, as early as the trace knows of it. */
+	bool matches = !(is_result && values.has_arguments) &&
+		       has_value(&values, target->value, true, true);
+	if (target->kind != TRF_QUERY_FUNCTION || (!matches && target->is_seen))
+		return matches;
+	if (!is_wanted_function(targets, target, place))
+		return false;
+	target->is_seen = true;
+	return matches;
+}
+
 static bool note_places(struct trf_targets *targets, uint64_t address,
 			const struct trf_space *space)
 {
@@ -89,9 +144,15 @@ static enum trf_status choose_codes(struct trf_target *target, struct trf_error 
 		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
 			 code ? "; " : "", text);
 	}
+	for (uint64_t number = 0; is_event && number < TRF_SYSTEM_CALL_LIMIT; number++) {
+		if ((text = trf_system_call_name(number)) && !strcmp(text, target->text)) {
+			has_any = target->names_system_call = true;
+			target->number = number;
+		}
+	}
 	return has_any ? TRF_OK
-		       : trf_fail(error, TRF_ERROR_ARGUMENT, "'%s' is in none of these texts: %s",
-				  target->text, known);
+		       : trf_fail(error, TRF_ERROR_ARGUMENT, "'%s' is %sin none of these texts: %s",
+				  target->text, is_event ? "no system call, and is " : "", known);
 }
 
 static enum trf_status add_target(struct trf_targets *targets, const struct trf_query *given,
@@ -111,13 +172,19 @@ static enum trf_status add_target(struct trf_targets *targets, const struct trf_
 	target->text = strdup(query.text ? query.text : "");
 	if (!target->text)
 		return trf_no_memory(error);
+	target->value = query.value;
+	target->has_value = query.has_value || query.kind == TRF_QUERY_VALUE;
+	if (query.kind == TRF_QUERY_VALUE)
+		return TRF_OK;
+	if (query.has_value && query.kind != TRF_QUERY_FUNCTION && query.kind != TRF_QUERY_EVENT)
+		return trf_fail(error, TRF_ERROR_ARGUMENT, "only functions and events have values");
 	if (query.kind == TRF_QUERY_EVENT || query.kind == TRF_QUERY_ERROR)
 		return choose_codes(target, error);
 	if ((unsigned)query.kind > TRF_QUERY_ERROR ||
 	    (!*target->text && query.kind != TRF_QUERY_ADDRESS))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"the query has no name, or is of no known kind");
-	targets->has_code = true;
+	targets->has_code |= !target->has_value;
 	if (query.kind == TRF_QUERY_FUNCTION)
 		return trf_wanted_init(&target->function, target->text, &trace->modules, error);
 	for (size_t i = 0; query.kind == TRF_QUERY_ADDRESS && i <= trace->spaces.count; i++)

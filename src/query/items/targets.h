@@ -3,7 +3,7 @@
 #define TRF_QUERY_ITEMS_TARGETS_H
 
 #include "binary/space/wanted.h"
-#include "recording/trace.h"
+#include "query/values.h"
 
 #include <tracefold/explore.h>
 
@@ -12,9 +12,12 @@ struct trf_target {
 	char *text;
 	uint64_t number;
 	struct trf_wanted function;
-	bool codes[32];	     /* The events or errors that match. */
-	atomic_bool is_seen; /* Code that matches has been decoded. */
-	bool is_matched;     /* By the search's latest match. */
+	bool codes[32];			   /* The events or errors that match. */
+	bool has_value, names_system_call; /* The number is then that call's. */
+	uint64_t value;
+	atomic_bool
+		is_seen; /* Code that matches has been decoded; or, with a value, a call of it. */
+	bool is_matched; /* By the search's latest match. */
 };
 
 /* Set the trace in a zeroed one. */
@@ -36,11 +39,21 @@ void trf_targets_free(struct trf_targets *targets);
 bool trf_target_has_address(struct trf_targets *targets, struct trf_target *target,
 			    struct trf_layout layout, uint64_t address);
 
+/* The same for an item that has values. */
+bool trf_target_has_values(struct trf_targets *targets, struct trf_target *target,
+			   struct trf_values_place place);
+
+static inline bool trf_target_needs_values(const struct trf_target *target)
+{
+	return target->has_value || target->names_system_call;
+}
+
+/* Whether any event or error of this kind matches, whatever its values. */
 static inline bool trf_target_has_mark(const struct trf_target *target, unsigned kind,
 				       unsigned code)
 {
 	return kind == (target->kind == TRF_QUERY_ERROR ? TRF_ITEM_ERROR : TRF_ITEM_EVENT) &&
-	       target->codes[code];
+	       target->codes[code] && !target->has_value;
 }
 
 #endif

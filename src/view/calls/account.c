@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "base/output/json.h"
 #include "base/vector.h"
+#include "view/values_text.h"
 
 #include <math.h>
 #include <tracefold/account.h>
@@ -98,7 +99,9 @@ static void write_location(struct trf_out *out, const struct trf_function_info *
 	trf_out_format(out, ":%u:%u", function->line, function->column);
 }
 
-static void write_name(struct trf_out *out, const struct trf_function_info *function)
+/* Ends the line. @p values may be NULL. */
+static void write_name(struct trf_out *out, const struct trf_function_info *function,
+		       const struct trf_values *values)
 {
 	bool has_location = function->xray_id || function->source;
 
@@ -109,6 +112,10 @@ static void write_name(struct trf_out *out, const struct trf_function_info *func
 		trf_out_name(out, function->image, "");
 	trf_out_string(out, has_location || *function->image ? ": " : "");
 	trf_out_name(out, function->name, "");
+	if (values) {
+		trf_out_arguments(out, values);
+		trf_out_result(out, values);
+	}
 	trf_out_char(out, '\n');
 }
 
@@ -137,7 +144,7 @@ static void write_table(struct report *report)
 			write_duration(report, (double)value_of(row, TRF_BY_MIN + column));
 			trf_out_string(out, after[column]);
 		}
-		write_name(out, &row->function);
+		write_name(out, &row->function, NULL);
 	}
 }
 
@@ -155,7 +162,7 @@ static void write_slowest(struct report *report)
 		write_duration(report, (double)(call->start_ticks - result->clock.origin_ticks));
 		trf_out_format(&report->out, " %9" PRId64 " %9" PRId64 " %12" PRIu64, call->pid,
 			       call->tid, call->id);
-		write_name(&report->out, &result->rows[call->row].function);
+		write_name(&report->out, &result->rows[call->row].function, call->values);
 	}
 }
 
@@ -204,7 +211,7 @@ static void write_histogram(struct report *report, size_t row)
 
 	fill_histogram(report, row, &histogram);
 	trf_out_format(out, "\n%9s %9s %10s", "from", "below", "calls");
-	write_name(out, &report->result->rows[row].function);
+	write_name(out, &report->result->rows[row].function, NULL);
 	for (size_t i = 0; i < histogram.count; i++) {
 		uint64_t count = histogram.bins[i].count;
 
@@ -333,6 +340,8 @@ static void write_json(struct report *report)
 		trf_json_put_number(&json, "id", call->id);
 		trf_json_put_number(&json, "start", call->start_ticks - result->clock.origin_ticks);
 		trf_json_put_number(&json, "duration", call->ticks);
+		if (call->values)
+			trf_json_put_values(&json, call->values);
 		trf_json_end(&json, '}');
 	}
 	trf_json_end(&json, ']');

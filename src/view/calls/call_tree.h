@@ -5,6 +5,7 @@
 #include "base/output/json.h"
 #include "base/vector.h"
 #include "binary/space/wanted.h"
+#include "view/values_text.h"
 
 #include <tracefold/write.h>
 
@@ -70,6 +71,21 @@ static inline uint64_t trf_call_tree_last_id(const struct trf_call_tree *tree,
 					     const struct trf_call_event *exit)
 {
 	return exit->id - (exit->id > (call->thread == tree->thread ? call->entry.id : 0));
+}
+
+/* False if it has none. @p exit is NULL while the call is open. */
+static inline bool trf_call_tree_values(const struct trf_call_tree *tree, size_t depth,
+					const struct trf_call_event *exit,
+					struct trf_values *values)
+{
+	const struct trf_tree_call *call = &tree->open.items[depth];
+	struct trf_values_place first = trf_values_of_event(call->thread, &call->entry);
+	struct trf_values_place last =
+		exit ? trf_values_of_event(tree->thread, exit) : (struct trf_values_place){0};
+
+	if (first.kept || last.kept)
+		*values = trf_values_between(first, last);
+	return first.kept || last.kept;
 }
 
 void trf_call_tree_heading(struct trf_call_tree *tree);

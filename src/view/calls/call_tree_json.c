@@ -64,6 +64,7 @@ static void write_exit(struct trf_call_tree *tree, size_t depth, const struct tr
 {
 	struct trf_tree_call *call = &tree->open.items[depth];
 	struct trf_json_out *json = &tree->json;
+	struct trf_values values;
 
 	if (call->entry.code != TRF_CALL_SUSPENSION &&
 	    trf_call_tree_code_end(tree, exit->id) > call->segment_id) {
@@ -77,6 +78,8 @@ static void write_exit(struct trf_call_tree *tree, size_t depth, const struct tr
 	if (call->thread != tree->thread)
 		trf_json_put_signed(json, "lastTid", tree->thread->tid);
 	put_time(tree, "duration_ns", exit->ticks - call->entry.ticks);
+	if (trf_call_tree_values(tree, depth, exit, &values))
+		trf_json_put_values(json, &values);
 	if (exit->is_unseen)
 		trf_json_put_true(json, "noReturnSeen");
 	trf_json_end(json, '}');

@@ -62,9 +62,12 @@ static void write_start(struct trf_call_tree *tree, size_t depth, uint64_t id)
 static void write_entry(struct trf_call_tree *tree, size_t depth)
 {
 	const struct trf_call_event *entry = &tree->open.items[depth].entry;
+	struct trf_values values;
 
 	write_start(tree, depth, entry->id);
 	trf_call_tree_name(tree, entry->function);
+	if (trf_call_tree_values(tree, depth, NULL, &values))
+		trf_out_arguments(&tree->out, &values);
 	trf_out_string(&tree->out, " {");
 	if (entry->is_unseen)
 		trf_out_string(&tree->out, " (began earlier)");
@@ -85,6 +88,7 @@ static inline void write_figures(struct trf_call_tree *tree, size_t depth,
 				 bool began_earlier)
 {
 	const struct trf_call_event *entry = &tree->open.items[depth].entry;
+	struct trf_values values;
 
 	if (!tree->has_heading)
 		trf_call_tree_heading(tree);
@@ -94,6 +98,10 @@ static inline void write_figures(struct trf_call_tree *tree, size_t depth,
 	write_indent(&tree->out, depth);
 	trf_out_string(&tree->out, lead);
 	trf_call_tree_name(tree, entry->function);
+	if (trf_call_tree_values(tree, depth, exit, &values)) {
+		trf_out_arguments(&tree->out, &values);
+		trf_out_result(&tree->out, &values);
+	}
 	if (began_earlier)
 		trf_out_string(&tree->out, " (began earlier)");
 	if (exit->is_unseen)

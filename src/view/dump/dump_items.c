@@ -46,6 +46,12 @@ static enum trf_status write_time(struct trf_dump *dump, uint64_t id)
 	return TRF_OK;
 }
 
+static struct trf_item with_id(struct trf_item item, uint64_t id)
+{
+	item.id = id;
+	return item;
+}
+
 static enum trf_status write_text_mark(struct trf_dump *dump, const struct trf_item *item,
 				       uint64_t id)
 {
@@ -57,7 +63,7 @@ static enum trf_status write_text_mark(struct trf_dump *dump, const struct trf_i
 	write_id(dump, id);
 	if (dump->options.time)
 		TRF_TRY(write_time(dump, id));
-	trf_out_mark(out, item);
+	trf_out_mark(out, dump->cursor->thread, with_id(*item, id));
 	trf_out_char(out, '\n');
 	return TRF_OK;
 }
@@ -119,7 +125,7 @@ static enum trf_status write_json(struct trf_dump *dump, const struct trf_item *
 	if (item->kind == TRF_ITEM_INSTRUCTION)
 		TRF_TRY(write_json_instruction(dump, item));
 	else
-		trf_json_put_mark(&dump->json, item);
+		trf_json_put_mark(&dump->json, dump->cursor->thread, with_id(*item, id));
 	trf_json_end(&dump->json, '}');
 	return TRF_OK;
 }

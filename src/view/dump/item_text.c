@@ -1,5 +1,7 @@
 #include "view/dump/item_text.h"
 
+#include <errno.h>
+
 /* What follows an event's name: a label and the value, in text and in JSON. */
 static const struct {
 	const char *format, *key;
@@ -14,34 +16,55 @@ static const struct {
 	[TRF_EVENT_WAKE] = {"C%" PRIu64, "cState"},
 };
 
-void trf_out_mark(struct trf_out *out, const struct trf_item *item)
+static bool find_values(struct trf_out *out, const struct trf_thread *thread, struct trf_item item,
+			struct trf_values *values)
+{
+	struct trf_values_place place = {0};
+
+	if (trf_event_has_values(item.code))
+		place = trf_values_of_item(thread, item.id);
+	if (place.kept && !trf_values_describe(place, values))
+		trf_out_give_up(out, ENOMEM);
+	return place.kept;
+}
+
+void trf_out_mark(struct trf_out *out, const struct trf_thread *thread, struct trf_item item)
 {
 	char text[TRF_ERROR_TEXT_SIZE];
+	struct trf_values values;
 
-	if (trf_item_error_text(item, text) == TRF_OK) {
+	if (trf_item_error_text(&item, text) == TRF_OK) {
 		trf_out_format(out, "(error) %s", text);
-	} else if (details[item->code].format) {
-		snprintf(text, sizeof(text), details[item->code].format, item->value);
-		trf_out_format(out, "(event) %s [%s]", trf_event_text(item->code), text);
+	} else if (find_values(out, thread, item, &values)) {
+		trf_out_format(out, "(event) %s [", trf_event_text(item.code));
+		trf_out_whole_call(out, &values);
+		trf_out_char(out, ']');
+	} else if (details[item.code].format) {
+		snprintf(text, sizeof(text), details[item.code].format, item.value);
+		trf_out_format(out, "(event) %s [%s]", trf_event_text(item.code), text);
 	} else {
-		trf_out_format(out, "(event) %s", trf_event_text(item->code));
+		trf_out_format(out, "(event) %s", trf_event_text(item.code));
 	}
 }
 
-void trf_json_put_mark(struct trf_json_out *json, const struct trf_item *item)
+void trf_json_put_mark(struct trf_json_out *json, const struct trf_thread *thread,
+		       struct trf_item item)
 {
 	char text[TRF_ERROR_TEXT_SIZE];
+	struct trf_values values;
 
-	if (trf_item_error_text(item, text) == TRF_OK) {
+	if (trf_item_error_text(&item, text) == TRF_OK) {
 		trf_json_put_string(json, "error", text);
 		return;
 	}
-	trf_json_put_string(json, "event", trf_event_text(item->code));
-	if (item->code == TRF_EVENT_CPU_CHANGED || item->code == TRF_EVENT_CLOCK_TICK) {
-		trf_json_put_number(json, details[item->code].key, item->value);
-	} else if (details[item->code].key) {
-		snprintf(text, sizeof(text), details[item->code].format, item->value);
-		trf_json_put_string(json, details[item->code].key, text);
+	trf_json_put_string(json, "event", trf_event_text(item.code));
+	if (find_values(json->out, thread, item, &values)) {
+		trf_json_put_whole_call(json, &values);
+	} else if (item.code == TRF_EVENT_CPU_CHANGED || item.code == TRF_EVENT_CLOCK_TICK) {
+		trf_json_put_number(json, details[item.code].key, item.value);
+	} else if (details[item.code].key) {
+		snprintf(text, sizeof(text), details[item.code].format, item.value);
+		trf_json_put_string(json, details[item.code].key, text);
 	}
 }
 
@@ -61,7 +84,8 @@ static void write_custom(struct trf_out *out, struct trf_calls *calls,
 void trf_out_call_note(struct trf_out *out, struct trf_calls *calls,
 		       const struct trf_call_event *note)
 {
-	struct trf_item item = {.value = note->value,
+	struct trf_item item = {.id = note->id,
+				.value = note->value,
 				.kind = note->kind == TRF_CALL_GAP ? TRF_ITEM_ERROR
 								   : TRF_ITEM_EVENT,
 				.code = note->code};
@@ -73,5 +97,5 @@ void trf_out_call_note(struct trf_out *out, struct trf_calls *calls,
 	else if (note->kind == TRF_CALL_FREQUENCY)
 		trf_out_format(out, "(frequency) %" PRIu64 " Hz", note->value);
 	else
-		trf_out_mark(out, &item);
+		trf_out_mark(out, calls->thread, item);
 }

@@ -1,6 +1,7 @@
 /* Each thread's longest calls, and its gaps. Memory does not grow with the trace. */
 #include "query/calls/calls_pass.h"
 #include "view/html/report.h"
+#include "view/values_text.h"
 
 enum { SLICES = 80000, GAPS = 5000 };
 enum { UNSEEN_ENTRY = 1, UNSEEN_EXIT = 2, OTHER_TID = 4 };
@@ -12,6 +13,7 @@ struct slice {
 	int64_t tid; /* Whose ids it has. There are no ids for a call that ends on another thread.
 		      */
 	uint8_t unseen;
+	struct trf_values_place entry, exit;
 };
 
 /* The calls that last at least the threshold, in the order of their ends. */
@@ -95,13 +97,17 @@ static bool leave(struct thread_state *state, const struct trf_thread *thread,
 	const struct trf_call_event *entry = &call->entry;
 
 	state->track.calls++;
+	if (exit->ticks - entry->ticks < state->slices.threshold_ticks)
+		return true;
 	return add_slice(&state->slices,
 			 (struct slice){entry->ticks, exit->ticks - entry->ticks, entry->id,
 					call->thread == thread ? exit->id - entry->id : 0,
 					entry->function, state->open.count,
 					.tid = call->thread->tid,
 					.unseen = entry->is_unseen * UNSEEN_ENTRY |
-						  exit->is_unseen * UNSEEN_EXIT});
+						  exit->is_unseen * UNSEEN_EXIT,
+					.entry = trf_values_of_event(call->thread, entry),
+					.exit = trf_values_of_event(thread, exit)});
 }
 
 static bool take(void *context, void *own, struct trf_calls *calls,
@@ -210,6 +216,34 @@ static size_t put_slices(struct timeline *timeline, uint32_t track, size_t at)
 	return at;
 }
 
+/* For the slices in [first, end) that have values: the place among those, and then the text. */
+static void put_values(struct timeline *timeline, size_t first, size_t end)
+{
+	struct trf_json_out *json = &timeline->report->json;
+	bool has_any = false;
+
+	for (size_t at = first; at < end; at++) {
+		const struct slice *slice = &timeline->slices.all.items[at];
+
+		if (!slice->entry.kept && !slice->exit.kept)
+			continue;
+		if (!has_any)
+			trf_json_begin(json, "values", '[');
+		has_any = true;
+
+		/* The text has only digits, letters and signs that need no escape. */
+		struct trf_values values = trf_values_between(slice->entry, slice->exit);
+		trf_json_put_number(json, NULL, at - first);
+		trf_json_key(json, NULL);
+		trf_out_char(json->out, '"');
+		trf_out_arguments(json->out, &values);
+		trf_out_result(json->out, &values);
+		trf_out_char(json->out, '"');
+	}
+	if (has_any)
+		trf_json_end(json, ']');
+}
+
 /* There may be millions of strands. One with nothing to show only adds to the count of calls. */
 static void hide_empty_strands(struct timeline *timeline)
 {
@@ -248,7 +282,10 @@ static void put_timeline(struct timeline *timeline)
 		trf_json_put_number(json, "strand", track->strand);
 		trf_json_put_number(json, "calls", track->calls);
 		trf_json_put_number(json, "gapCount", track->gap_count);
-		slice = put_slices(timeline, track - timeline->tracks.items, slice);
+
+		size_t first = slice;
+		slice = put_slices(timeline, track - timeline->tracks.items, first);
+		put_values(timeline, first, slice);
 		trf_json_begin(json, "gaps", '[');
 		TRF_EACH(gap, &track->gaps)
 			TRF_REPORT_PUT(report, since_origin(timeline, gap->ticks), gap->id,
@@ -265,7 +302,9 @@ enum trf_status trf_report_timeline(struct trf_report *report, struct trf_error 
 	struct trf_calls_pass pass = {
 		.trace = report->trace,
 		.filter = &report->part->filter,
-		.options = {.inlines = report->part->inlines, .monitor = report->part->monitor},
+		.options = {.inlines = report->part->inlines,
+			    .monitor = report->part->monitor,
+			    .system_calls = true},
 		.sieve = &timeline.sieve,
 		.context = &timeline,
 		.state_size = sizeof(struct thread_state),

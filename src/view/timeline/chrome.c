@@ -95,6 +95,25 @@ static size_t call_size(const struct trf_timeline *timeline, const struct trf_ti
 	       strlen(",\"name\":") + name->size;
 }
 
+/* As strings, because JavaScript's numbers do not hold 64 bits. */
+static inline void end_with_values(struct trf_out *out, const struct trf_call_event *values,
+				   size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		trf_out_string(out, i ? ",\"" : ",\"args\":{\"");
+		trf_timeline_value_name(out, &values[i], i);
+		trf_out_string(out, "\":\"");
+		if (values[i].code == TRF_TIMELINE_ERRNO)
+			trf_out_string(out, trf_system_call_error(values[i].value));
+		else if (values[i].code)
+			trf_out_value(out, values[i].value);
+		else
+			trf_out_number(out, values[i].value);
+		trf_out_string(out, i + 1 < count ? "\"" : "\"}");
+	}
+	trf_out_char(out, '}');
+}
+
 static void enter(struct trf_timeline *timeline, const struct trf_call_event *entry,
 		  size_t argument_count)
 {
@@ -103,21 +122,13 @@ static void enter(struct trf_timeline *timeline, const struct trf_call_event *en
 
 	trf_out_string(out, ",\"name\":");
 	trf_out_bytes(out, timeline->spellings.begin + name->offset, name->size);
-
-	/* As strings, because JavaScript's numbers do not hold 64 bits. */
-	for (size_t i = 0; i < argument_count; i++) {
-		trf_out_string(out, i ? ",\"arg" : ",\"args\":{\"arg");
-		trf_out_number(out, i);
-		trf_out_string(out, "\":\"");
-		trf_out_number(out, entry[1 + i].value);
-		trf_out_string(out, i + 1 < argument_count ? "\"" : "\"}");
-	}
-	trf_out_char(out, '}');
+	end_with_values(out, entry + 1, argument_count);
 }
 
-static void leave(struct trf_timeline *timeline, uint64_t time)
+static void leave(struct trf_timeline *timeline, const struct trf_call_event *exit)
 {
-	trf_out_char(open_event(timeline, 'E', time), '}');
+	end_with_values(open_event(timeline, 'E', exit->ticks), exit,
+			exit->code == TRF_TIMELINE_RESULT);
 }
 
 /* A counter belongs to a process, so its name says which thread it is about. */

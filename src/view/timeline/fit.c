@@ -121,7 +121,8 @@ static bool measure_call(struct trf_timeline *timeline, struct fit *fit,
 	fit->part.calls++;
 	name->longest = TRF_MAX(name->longest, duration + 1);
 	add(&fit->calls[bin_of(duration)],
-	    timeline->format->call_size(timeline, name, end->ticks) + call->argument_bytes);
+	    timeline->format->call_size(timeline, name, end->ticks) + call->argument_bytes +
+		    (end->code == TRF_TIMELINE_RESULT ? ARGUMENT_SIZE : 0));
 	return true;
 }
 

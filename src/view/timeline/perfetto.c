@@ -30,7 +30,13 @@ enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
 enum { COUNTER_UNIT_NAME = 6 };
 enum { INTERNED_EVENT_NAME = 2 };
 enum { NAME_ID = 1, NAME_TEXT };
-enum { ANNOTATION_UNSIGNED = 3, ANNOTATION_STRING = 6, ANNOTATION_NAME = 10 };
+enum {
+	ANNOTATION_UNSIGNED = 3,
+	ANNOTATION_SIGNED,
+	ANNOTATION_STRING = 6,
+	ANNOTATION_POINTER,
+	ANNOTATION_NAME = 10
+};
 
 /* A uuid is one of these, with a thread's sequence or a pid above it. */
 enum track { NOTICE_TRACK = 1, THREAD_TRACK, FREQUENCY_TRACK, PROCESS_TRACK, TRACK_KINDS = 8 };
@@ -192,6 +198,23 @@ static size_t call_size(const struct trf_timeline *timeline, const struct trf_ti
 	return 2 * (FIXED + varint_size(time) + sequence) + NAME;
 }
 
+static void put_value(struct perfetto *file, const struct trf_call_event *value, size_t index)
+{
+	trf_timeline_value_name(&file->text, value, index);
+	trf_put_message(&file->inner, ANNOTATION_NAME, &file->text);
+	if (value->code == TRF_TIMELINE_ERRNO)
+		put_text(file, &file->inner, ANNOTATION_STRING,
+			 trf_system_call_error(value->value));
+	else if (value->code)
+		trf_put_number(&file->inner,
+			       trf_value_is_small(value->value) ? ANNOTATION_SIGNED
+								: ANNOTATION_POINTER,
+			       value->value);
+	else
+		trf_put_number(&file->inner, ANNOTATION_UNSIGNED, value->value);
+	trf_put_message(&file->message, EVENT_ANNOTATION, &file->inner);
+}
+
 static void enter(struct trf_timeline *timeline, const struct trf_call_event *entry,
 		  size_t argument_count)
 {
@@ -215,19 +238,20 @@ static void enter(struct trf_timeline *timeline, const struct trf_call_event *en
 		trf_put_message(&file->message, INTERNED_EVENT_NAME, &file->inner);
 		trf_put_message(&file->packet, PACKET_INTERNED, &file->message);
 	}
-	for (size_t i = 0; i < argument_count; i++) {
-		trf_out_format(&file->text, "arg%zu", i);
-		trf_put_message(&file->inner, ANNOTATION_NAME, &file->text);
-		trf_put_number(&file->inner, ANNOTATION_UNSIGNED, entry[1 + i].value);
-		trf_put_message(&file->message, EVENT_ANNOTATION, &file->inner);
-	}
+	for (size_t i = 0; i < argument_count; i++)
+		put_value(file, &entry[1 + i], i);
 	trf_put_number(&file->message, EVENT_NAME_ID, name_id);
 	end_event(timeline, entry->ticks, SLICE_BEGIN);
 }
 
-static void leave(struct trf_timeline *timeline, uint64_t time)
+static void leave(struct trf_timeline *timeline, const struct trf_call_event *exit)
 {
-	write_plain(timeline, time, 0);
+	if (exit->code != TRF_TIMELINE_RESULT) {
+		write_plain(timeline, exit->ticks, 0);
+		return;
+	}
+	put_value(timeline->state, exit, 0);
+	end_event(timeline, exit->ticks, SLICE_END);
 }
 
 static void write_frequency(struct trf_timeline *timeline, uint64_t time, uint64_t hz)

@@ -85,20 +85,78 @@ static void turn_to(struct trf_timeline *timeline, struct trf_calls *calls)
 	memset(timeline->last_marks, 0, sizeof(timeline->last_marks));
 }
 
+void trf_timeline_value_name(struct trf_out *out, const struct trf_call_event *value, size_t index)
+{
+	if (value->code >= TRF_TIMELINE_RESULT) {
+		trf_out_string(out, value->code == TRF_TIMELINE_RESULT ? "result" : "errno");
+		return;
+	}
+	trf_out_string(out, "arg");
+	trf_out_number(out, index);
+}
+
+static struct trf_call_event *add_value(struct trf_call_event *last, unsigned code, uint64_t value)
+{
+	last[1] = (struct trf_call_event){last->id, last->ticks, value, .kind = TRF_CALL_ARGUMENT,
+					  .code = code};
+	return last + 1;
+}
+
+/* Puts an entry's values after it, or an exit's into it. Returns the last event. */
+static struct trf_call_event *add_values(struct trf_call_event *event,
+					 struct trf_values_place place)
+{
+	struct trf_values values = {0};
+
+	trf_values_add(&values, place);
+	if (event->kind == TRF_CALL_EXIT) {
+		event->code = TRF_TIMELINE_RESULT;
+		event->value = values.result;
+		return event;
+	}
+	for (size_t i = 0; i < values.argument_count; i++)
+		event = add_value(event, TRF_TIMELINE_ARGUMENT, values.arguments[i]);
+	if (values.has_result)
+		event = add_value(event, TRF_TIMELINE_RESULT, values.result);
+	return values.error ? add_value(event, TRF_TIMELINE_ERRNO, values.result) : event;
+}
+
+/* Copies events from @p *events on, until there are BATCH with their values. Returns how many. */
+static size_t fill_batch(struct trf_call_event *batch, const struct trf_thread *thread,
+			 const struct trf_call_event **events, const struct trf_call_event *end)
+{
+	struct trf_call_event *at = batch;
+	const struct trf_call_event *next = *events;
+	bool has_values = thread->index.values.bytes.count;
+
+	for (; next < end && at < batch + BATCH; at++, next++) {
+		*at = *next;
+		if (!has_values || at->kind > TRF_CALL_EXIT)
+			continue;
+
+		struct trf_values_place place = trf_values_of_event(thread, at);
+		if (place.kept)
+			at = add_values(at, place);
+	}
+	*events = next;
+	return at - batch;
+}
+
 static bool take_events(void *context, void *state, struct trf_calls *calls,
 			const struct trf_call_event *events, size_t count)
 {
 	const struct reading *reading = context;
 	struct trf_timeline *timeline = reading->timeline;
-	struct trf_call_event placed[BATCH];
+	struct trf_call_event placed[BATCH + TRF_MAX_ARGUMENTS + 2];
 	bool *has_begun = state;
 
 	if (!count)
 		return !*has_begun || reading->take(timeline, reading->context, NULL, 0, false);
 	if (!*has_begun)
 		turn_to(timeline, calls);
-	for (size_t size; (size = TRF_MIN(count, BATCH)); count -= size, events += size) {
-		memcpy(placed, events, size * sizeof(*events));
+	for (const struct trf_call_event *end = events + count; events < end;) {
+		size_t size = fill_batch(placed, calls->thread, &events, end);
+
 		place_on_axis(&timeline->clock, placed, size);
 		if (!reading->take(timeline, reading->context, placed, size, !*has_begun))
 			return false;
@@ -181,10 +239,10 @@ static void fold(struct trf_timeline *timeline, uint64_t time)
 	timeline->folded_calls++;
 }
 
-static void leave(struct trf_timeline *timeline, uint64_t time)
+static void leave(struct trf_timeline *timeline, const struct trf_call_event *exit)
 {
 	if (--timeline->depth < TRF_TIMELINE_LEVELS)
-		timeline->format->leave(timeline, time);
+		timeline->format->leave(timeline, exit);
 }
 
 static bool warn_of_folding(struct trf_timeline *timeline)
@@ -260,7 +318,7 @@ static bool write_events(struct trf_timeline *timeline, void *context,
 		if (event->kind == TRF_CALL_EXIT && queue->events.count)
 			drop_last_call(queue);
 		else if (event->kind == TRF_CALL_EXIT)
-			leave(timeline, event->ticks);
+			leave(timeline, event);
 		else if (event->kind == TRF_CALL_ENTER || is_argument ||
 			 (trf_timeline_shows(event) &&
 			  trf_timeline_mark_weight(timeline, event) >= timeline->mark_spacing))
@@ -272,6 +330,7 @@ static bool write_events(struct trf_timeline *timeline, void *context,
 static enum trf_status choose_axis(struct trf_timeline *timeline, struct trf_error *error)
 {
 	TRF_TRY(trf_export_calls_options(timeline->export, &timeline->calls_options, error));
+	timeline->calls_options.system_calls = true;
 
 	struct trf_calls_pass pass = {.trace = timeline->export->trace,
 				      .options = timeline->calls_options};

@@ -8,9 +8,16 @@
 #include "query/calls/calls_pass.h"
 #include "recording/trace.h"
 #include "view/export/export.h"
+#include "view/values_text.h"
 
 /* Perfetto drops what is nested deeper than 512, and a mark takes a level too. */
 enum { TRF_TIMELINE_LEVELS = 511 };
+
+/*
+ * The code of a TRF_CALL_ARGUMENT. XRay's have 0; the others are made from an entry's values. An
+ * exit may have the code of a result too.
+ */
+enum { TRF_TIMELINE_ARGUMENT = TRF_CALL_SUSPENSION + 1, TRF_TIMELINE_RESULT, TRF_TIMELINE_ERRNO };
 
 struct trf_timeline_name {
 	size_t offset, size; /* In the timeline's spellings. The size is 0 until it is spelt. */
@@ -62,7 +69,7 @@ struct trf_timeline_format {
 	/* The arguments are the events that follow @p entry. */
 	void (*enter)(struct trf_timeline *timeline, const struct trf_call_event *entry,
 		      size_t argument_count);
-	void (*leave)(struct trf_timeline *timeline, uint64_t time);
+	void (*leave)(struct trf_timeline *timeline, const struct trf_call_event *exit);
 	void (*mark)(struct trf_timeline *timeline, uint64_t time, const char *title,
 		     const char *detail);
 	void (*frequency)(struct trf_timeline *timeline, uint64_t time, uint64_t hz);
@@ -72,6 +79,9 @@ struct trf_timeline_format {
 enum trf_status trf_timeline_write(struct trf_export *export,
 				   const struct trf_timeline_format *format, void *state,
 				   struct trf_error *error);
+
+/* "arg0", "result" or "errno", for the value at @p index among a call's. */
+void trf_timeline_value_name(struct trf_out *out, const struct trf_call_event *value, size_t index);
 
 /* The rest is shared by the pass that measures, in fit.c, and the pass that writes. */
 
@@ -98,11 +108,12 @@ static inline bool trf_timeline_learn(struct trf_timeline *timeline, uint32_t fu
 	       trf_timeline_spell(timeline, function);
 }
 
-/* Ticks and sync points are about the recording, not the program. */
+/* Ticks and sync points are about the recording, not the program. Values go with their calls. */
 static inline bool trf_timeline_shows(const struct trf_call_event *mark)
 {
 	return mark->kind == TRF_CALL_EVENT
-		       ? mark->code != TRF_EVENT_CLOCK_TICK && mark->code != TRF_EVENT_SYNC_POINT
+		       ? mark->code != TRF_EVENT_CLOCK_TICK && mark->code != TRF_EVENT_SYNC_POINT &&
+				 !trf_event_has_values(mark->code)
 		       : mark->kind < TRF_CALL_SWITCH;
 }
 

@@ -103,7 +103,14 @@ static void take_values(struct trf_walker *walker, const struct trf_pt_event *ev
 		trf_walker_log(walker, TRF_MOVE_GAP, TRF_RUN_NOWHERE, TRF_NO_RUN);
 		return;
 	}
-	mark_event(walker, trf_raw_values_event(&values), values.all[0]);
+
+	trf_bytes *kept = &walker->walk->values;
+	trf_walker_mark(walker, (struct trf_mark){.kind = TRF_ITEM_EVENT,
+						  .code = trf_raw_values_event(&values),
+						  .value = values.all[0],
+						  .detail = kept->count,
+						  .value_bytes = values.size});
+	walker->failed |= !trf_bytes_append(kept, bytes, values.size);
 }
 
 static void apply(struct trf_walker *walker, const struct trf_pt_event *event)

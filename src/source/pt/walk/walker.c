@@ -110,7 +110,7 @@ bool trf_walker_start_span(struct trf_walker *walker, struct trf_pt_span span, u
 	walk->is_from_recorder = walker->scanned.is_from_recorder;
 	walk->is_cut = walker->scanned.is_cut;
 	walk->marks.count = walk->transfers.count = walk->readings.count = 0;
-	walk->hints.all.count = walk->hints.slots.count = 0;
+	walk->hints.all.count = walk->hints.slots.count = walk->values.count = 0;
 	walk->items = walk->unowned_branches = 0;
 	if (!trf_walker_reserve(walker, 1))
 		return false;

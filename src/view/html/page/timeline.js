@@ -34,7 +34,9 @@ function trackRows(track) {
   const gaps = records(track.gaps, ['start', 'id', 'code']);
   const rows = [gaps.map(gap => Object.assign(gap, {end: gap.start, ids: 1, track}))];
   let end = 0, endId = 0;
-  for (const slice of records(track.slices, ['depth', 'name', 'unseen', 'end', 'length', 'id', 'ids'])) {
+  const slices = records(track.slices, ['depth', 'name', 'unseen', 'end', 'length', 'id', 'ids']);
+  for (const {place, text} of records(track.values || [], ['place', 'text'])) slices[place].values = text;
+  for (const slice of slices) {
     slice.end = end += slice.end;
     slice.start = end - slice.length;
     slice.id = (endId += slice.id) - slice.ids;
@@ -44,6 +46,10 @@ function trackRows(track) {
   }
   rows[0].track = track;
   return rows;
+}
+
+function sliceText(slice) {
+  return names[slice.name].text + (slice.values || '');
 }
 
 function timelineNote() {
@@ -171,7 +177,7 @@ class TimelineView {
     if ('code' in slice)
       return [make('b', {className: 'worse'}, `Gap: ${data.health.gapTexts[slice.code]}`), make('span', {}, start)];
     const unseen = [slice.unseen & UNSEEN_ENTRY && 'entry', slice.unseen & UNSEEN_EXIT && 'exit'].filter(Boolean);
-    return [make('b', {}, names[slice.name].text), make('span', {}, `${ticks(data.timeline, slice.length)} `,
+    return [make('b', {}, sliceText(slice)), make('span', {}, `${ticks(data.timeline, slice.length)} `,
       make('span', {className: 'muted'}, start, unseen.length && `; ${unseen.join(' and ')} not seen`))];
   }
 
@@ -200,7 +206,7 @@ class TimelineView {
       if (x + width < painted && (!state.matches || isDim)) continue;
       painted = x + width + 0.5;
       if (row.track) stage.fill(stage.colours.worse, x - 1, y, 2, ROW - 1);
-      else stage.block(nameColour(slice.name), names[slice.name].text, x, y, width, isDim);
+      else stage.block(nameColour(slice.name), sliceText(slice), x, y, width, isDim);
     }
     if (!row.track) return;
     const thread = row.track.tid < 0 ? 'Thread' : `Thread ${row.track.tid}`;
