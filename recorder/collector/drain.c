@@ -8,7 +8,7 @@
 enum { CHUNK_BYTES = 256 << 10, READ_AHEAD = 32 };
 
 /* No less than what ends a thread: its last packets, their record and index entry, its exit. */
-enum { ENDING_BYTES = 192 };
+enum { ENDING_BYTES = 320 };
 
 void member_flush(struct collector *collector, struct member *member)
 {
@@ -51,6 +51,8 @@ void member_stop(struct collector *collector, struct member *member)
 	uint8_t chunk[ENDING_BYTES];
 
 	member->packer.encoder.at = member->chunk = chunk;
+	if (member->is_started && !member->has_stopped)
+		system_call_end(&member->packer, NULL);
 	stop_at_last_mark(member);
 	member_flush(collector, member);
 	member->chunk = NULL;
@@ -95,6 +97,7 @@ static void take_mark(struct collector *collector, struct member *member, const 
 	struct packer *packer = &member->packer;
 	enum log_record kind = (uint8_t)mark->record;
 
+	system_call_end(packer, NULL);
 	if (member->is_started && !member->has_stopped &&
 	    member->last.count >= collector->session->instruction_limit) {
 		collector->is_partial[PARTIAL_INSTRUCTIONS] = true;

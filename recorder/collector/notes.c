@@ -108,6 +108,7 @@ static void begin_region(struct member *member, bool is_at_call)
 {
 	struct packer *packer = &member->packer;
 
+	system_call_end(packer, NULL);
 	if (member->has_left_region)
 		pack_values(packer, TRF_VALUES_OMISSION, 0, NULL, 0);
 	packer->is_omitting = false;
@@ -128,6 +129,12 @@ static bool pack_note(struct member *member, const struct note *note, const uint
 	case NOTE_HANDLER:
 	case NOTE_RESUME:
 		strands_take_signal(&packer->strands, note);
+		return true;
+	case NOTE_SYSTEM_CALL:
+		system_call_begin(packer, note, data);
+		return true;
+	case NOTE_SYSTEM_RESULT:
+		system_call_end(packer, note);
 		return true;
 	case NOTE_REGION_BEGIN:
 		begin_region(member, note->size);

@@ -4,6 +4,7 @@
 
 #include "callers.h"
 #include "strands.h"
+#include "system_calls.h"
 #include "writer/hints.h"
 
 enum { RETURN_STACK = 64 };
@@ -17,6 +18,7 @@ struct packer {
 	unsigned depth, max_depth;
 	struct strands strands;
 	struct callers callers;
+	struct open_system_call system_call;
 	uint8_t *after_enable; /* The end of the latest TIP.PGE, where its hints begin. */
 
 	/* Outside a region only the stack is followed, and the caller discards any packets. */

@@ -91,7 +91,7 @@ static void end_span(struct thread *thread)
 	unlock_space();
 }
 
-static void log_arguments(struct thread *thread, struct hook hook)
+static void log_arguments(struct thread *thread, struct hook hook, struct watched_call *call)
 {
 	static const uint8_t order[2][MAX_WATCHED_ARGUMENTS] = {
 		{REG_RDI, REG_RSI, REG_RDX, REG_RCX, REG_R8, REG_R9},
@@ -105,8 +105,17 @@ static void log_arguments(struct thread *thread, struct hook hook)
 	count = TRF_MIN(count, MAX_WATCHED_ARGUMENTS);
 	for (unsigned i = 0; i < count; i++)
 		values[i] = thread->registers[order[hook.is_go][i]];
-	if (count)
-		log_values(thread, TRF_VALUES_ARGUMENTS, values, count);
+	log_values(thread, TRF_VALUES_ARGUMENTS, values, count);
+	call->calls_with_arguments = ++thread->watching.calls_with_arguments;
+	call->tid = thread->tid;
+}
+
+static void log_result(struct thread *thread, const struct watched_call *call)
+{
+	uint64_t values[] = {thread->registers[REG_RAX],
+			     thread->watching.calls_with_arguments - call->calls_with_arguments};
+
+	log_values(thread, TRF_VALUES_RESULT, values, 1 + (call->tid == thread->tid));
 }
 
 static void take_call(struct thread *thread, struct hook hook)
@@ -135,7 +144,8 @@ static void take_call(struct thread *thread, struct hook hook)
 
 	struct watched_call *call = open_call(thread, hook.mask, return_address);
 	show_region(thread, true);
-	log_arguments(thread, hook);
+	if (hook.mask & masks[WATCH_ARGUMENTS])
+		log_arguments(thread, hook, call);
 	if (hook.mask & masks[WATCH_TRIGGER]) {
 		log_place(thread);
 		call->start_time = thread->time;
@@ -171,9 +181,9 @@ static void take_return(struct thread *thread)
 {
 	struct watched_call call;
 
-	for (bool is_first = true; close_call(thread, &call); is_first = false) {
-		if (is_first && call.mask & hooks()->masks[WATCH_ARGUMENTS])
-			log_values(thread, TRF_VALUES_RESULT, &thread->registers[REG_RAX], 1);
+	while (close_call(thread, &call)) {
+		if (call.mask & hooks()->masks[WATCH_ARGUMENTS])
+			log_result(thread, &call);
 		if (call.mask & hooks()->masks[WATCH_TRIGGER])
 			test_trigger(thread, &call);
 	}

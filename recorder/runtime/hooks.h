@@ -10,6 +10,8 @@ struct watched_call {
 	struct watched_call *outer;
 	uint64_t slot; /* Where its return address lies; in a goroutine, from the stack's top. */
 	uint64_t return_address, start_time, start_count;
+	uint64_t calls_with_arguments; /* Its thread's count, once it had itself been counted. */
+	int32_t tid;
 	uint32_t mask;
 	bool is_left; /* The stack pointer has leapt over it: for good, or until it is resumed. */
 };

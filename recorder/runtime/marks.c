@@ -63,12 +63,17 @@ static void adapt_stride(struct thread *thread, uint64_t elapsed)
 	thread->stride = TRF_MIN(TRF_MAX(stride, MIN_STRIDE), space.session->max_stride);
 }
 
+static bool is_outside_region(const struct thread *thread)
+{
+	return space.session->hooks.has_regions && !thread->watching.is_shown_inside;
+}
+
 static uint64_t next_stride(const struct thread *thread)
 {
 	uint64_t stride = TRF_MAX(thread->stride, MIN_STRIDE);
 	uint64_t limit = space.session->instruction_limit;
 
-	if (space.session->hooks.has_regions && !thread->watching.is_shown_inside)
+	if (is_outside_region(thread))
 		return space.session->max_stride;
 	return thread->count < limit ? TRF_MIN(stride, (limit - thread->count) / LONG_BLOCK + 1)
 				     : stride;
@@ -118,10 +123,17 @@ void log_place(struct thread *thread)
 	log_mark(thread, thread->is_tracing ? LOG_TICK : LOG_ON);
 }
 
+void log_system_call(struct thread *thread, struct note note, const void *data)
+{
+	note.time = thread->time;
+	if (!is_outside_region(thread))
+		add_note(thread, note, data);
+}
+
 void log_values(struct thread *thread, enum trf_values_kind kind, const uint64_t *values,
 		size_t count)
 {
-	if (space.session->hooks.has_regions && !thread->watching.is_shown_inside)
+	if (is_outside_region(thread))
 		return;
 	log_place(thread);
 	add_note(thread,

@@ -36,9 +36,10 @@ struct watching {
 	uint64_t goroutine;		    /* Whose calls those are, or 0. */
 	_Atomic uint64_t span;		    /* Nonzero from a call of --start to one of --stop. */
 	unsigned region_calls;		    /* Those of --function that have not been left. */
-	bool lingers;	      /* Go's scheduler runs, and the region may go on after it. */
-	bool is_shown_inside; /* What the collector was last told. */
-	bool has_switched;    /* The calls are on several stacks. */
+	bool lingers;		       /* Go's scheduler runs, and the region may go on after it. */
+	uint64_t calls_with_arguments; /* How many it has had. */
+	bool is_shown_inside;	       /* What the collector was last told. */
+	bool has_switched;	       /* The calls are on several stacks. */
 	bool has_loaded_stack, awaits_landing;
 };
 
@@ -183,6 +184,9 @@ void log_interrupt(struct thread *thread); /* Turns tracing off, if it is on. */
 void log_note(struct thread *thread, struct note note, const void *data);
 void log_place(struct thread *thread); /* Notes the time, and turns tracing on if it is off. */
 /* They belong before the next instruction. */
+
+/* Either of its notes, at the latest reading of the thread's clock. */
+void log_system_call(struct thread *thread, struct note note, const void *data);
 void log_values(struct thread *thread, enum trf_values_kind kind, const uint64_t *values,
 		size_t count);
 void log_name(struct thread *thread, struct note note);

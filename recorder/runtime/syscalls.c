@@ -221,10 +221,10 @@ static long run(struct thread *thread, long number, const long arguments[6])
 static void keep_order(struct thread *thread, long number, uint64_t start)
 {
 	struct session *session = space.session;
+	uint64_t end = thread_time(thread);
 
 	if (number != SYS_nanosleep && number != SYS_clock_nanosleep &&
-	    read_tsc() - thread->lag - start >
-		    BLOCKED_MICROSECONDS * session->ticks_per_microsecond)
+	    end - start > BLOCKED_MICROSECONDS * session->ticks_per_microsecond)
 		thread_catch_up(thread, session->latest_time);
 }
 
@@ -239,6 +239,11 @@ void run_system_call(struct thread *thread)
 	log_mark(thread, LOG_KERNEL);
 
 	uint64_t start = thread->time;
+	log_system_call(thread,
+			(struct note){.kind = NOTE_SYSTEM_CALL,
+				      .size = (uint32_t)number,
+				      .data_bytes = sizeof(arguments)},
+			arguments);
 	clock_publish(thread);
 	registers[REG_RCX] = registers[REG_RIP];
 	registers[REG_R11] = registers[REG_EFL];
@@ -249,4 +254,5 @@ void run_system_call(struct thread *thread)
 	else
 		registers[REG_RAX] = result;
 	keep_order(thread, number, start);
+	log_system_call(thread, (struct note){.kind = NOTE_SYSTEM_RESULT, .size = result}, NULL);
 }

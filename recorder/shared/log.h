@@ -65,6 +65,9 @@ enum note_kind {
 	NOTE_FATAL,	 /* The signal ends the process before the instruction at the address. */
 	NOTE_UNRECORDED, /* The program that the text names goes on natively, for the reason. */
 
+	NOTE_SYSTEM_CALL,   /* The size is its number, and the data its six arguments. */
+	NOTE_SYSTEM_RESULT, /* The size. A call that does not return has no such note. */
+
 	NOTE_REGION_BEGIN, /* The size is 1 if a call has just been made. */
 	NOTE_REGION_END,
 	NOTE_CALLERS, /* The data is the stack, innermost first. The size is 1 if it goes on. */

@@ -40,7 +40,9 @@ class Recorded(Case):
     def test_dump_equals_lldbs(self):
         for trace, options in ((self.trace, "-f -a -k"), (self.traces["-O2"], "-a"), (self.trace, "-c 7 -s 9 -r"),
                                (self.traces["-O2"], "-f -a -k -J")):
-            ours = re.sub(r' +"operands": .*\n', "", run("dump", trace, *options.split()).stdout)
+            # The last item is the system call's event, which LLDB does not know of.
+            own_options = options.replace("-s 9", "-s 10").split()
+            ours = re.sub(r' +"operands": .*\n', "", run("dump", trace, *own_options).stdout)
             self.assertEqual(without_ids(ours),
                              without_ids(self.lldb(trace, f"thread trace dump instructions {options}")))
 
