@@ -1,8 +1,8 @@
 #include "collector.h"
 
 #include "base/error.h"
-#include "binary/elf/section.h"
 #include "binary/symbols/nearest.h"
+#include "call_entries.h"
 
 static const char *const role_words[] = {"function", "start", "stop", "trigger", "args"};
 
@@ -38,17 +38,6 @@ void watched_set_trigger(struct collector *collector)
 							 : (uint64_t)TRF_MIN(ticks, 0x1p62));
 }
 
-/* NULL for a symbol at which no call arrives. */
-static const char *entry_name(struct trf_symbols *symbols, uint32_t index)
-{
-	const struct trf_symbol *symbol = trf_symbols_at(symbols, index);
-	const char *name = NULL;
-
-	if (symbol->kind == TRF_SYMBOL_FUNCTION && symbol->is_entry)
-		trf_symbols_function_name(symbols, index, &name);
-	return name;
-}
-
 static void add_hook(struct collector *collector, uint64_t key, struct hook hook)
 {
 	struct lookup *lookup = &collector->lookup;
@@ -73,27 +62,18 @@ static void look_in(struct collector *collector, uint32_t number, const char *pa
 	    !(symbols = trf_module_symbols(module)))
 		return;
 
-	const struct trf_binary *binary = &module->binary;
-	bool is_go = trf_section_bytes(binary, ".go.buildinfo").size;
-	collector->session->hooks.has_go |= is_go;
 	for (uint32_t i = 0; i < trf_symbols_count(symbols); i++) {
-		const char *name = entry_name(symbols, i);
-		/* Go's names have their packages, which tells them from those of C code beside it.
-		 */
-		struct hook hook = {.is_go = is_go && name && strchr(name, '.')};
-		size_t size;
+		struct call_entry entry = call_entry_at(module, i);
+		struct hook hook = {0};
 
-		for (unsigned at = 0; name && at < collector->recording->watches.count; at++)
-			hook.mask |= (uint32_t)trf_wanted_matches(&lookup->wanted[at], name,
-								  module->name)
-				     << at;
-
-		const uint8_t *code =
-			hook.mask
-				? trf_binary_bytes(binary, trf_symbols_at(symbols, i)->vaddr, &size)
-				: NULL;
-		if (code)
-			add_hook(collector, hook_key(number, code - binary->file.data), hook);
+		for (unsigned at = 0; entry.name && at < collector->recording->watches.count; at++)
+			if (trf_wanted_matches(&lookup->wanted[at], entry.name, module->name))
+				hook.mask |= 1U << at;
+		if (!hook.mask)
+			continue;
+		hook.is_go = is_go_function(module, entry.name);
+		collector->session->hooks.has_go |= hook.is_go;
+		add_hook(collector, hook_key(number, entry.file_offset), hook);
 	}
 }
 
@@ -117,8 +97,8 @@ static void warn_of_no_call(struct collector *collector, unsigned index)
 		struct trf_symbols *symbols = is_found ? NULL : (*module)->symbols;
 
 		for (uint32_t i = 0; symbols && i < trf_symbols_count(symbols); i++)
-			if (entry_name(symbols, i))
-				trf_nearest_offer(&nearest, entry_name(symbols, i));
+			if (call_entry_at(*module, i).name)
+				trf_nearest_offer(&nearest, call_entry_at(*module, i).name);
 	}
 	collector->recording->say(
 		"warning: --%s %s: %s%s", role_words[watched->role], watched->name,

@@ -75,6 +75,10 @@ static void interrupt_others(struct breakpoints *all, pid_t tid)
 
 static enum trf_status check_count(struct entries entries, struct trf_error *error)
 {
+	if (entries.has_go)
+		return trf_fail(
+			error, TRF_ERROR_UNSUPPORTED,
+			"a breakpoint cannot follow a call of Go's, which moves between stacks and threads");
 	return entries.count <= MAX_ENTRIES
 		       ? TRF_OK
 		       : trf_fail(error, TRF_ERROR_UNSUPPORTED,

@@ -1,6 +1,7 @@
 #include "hardware/entries.h"
 
 #include "base/error.h"
+#include "call_entries.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -57,18 +58,14 @@ static struct entries search_file(struct entry_finder *finder, const char *path,
 					      : NULL;
 
 	for (uint32_t i = 0; symbols && i < trf_symbols_count(symbols); i++) {
-		const struct trf_symbol *symbol = trf_symbols_at(symbols, i);
-		size_t size;
-		const uint8_t *code = trf_binary_bytes(&module->binary, symbol->vaddr, &size);
-		const char *name;
+		struct call_entry entry = call_entry_at(module, i);
 
-		if (symbol->kind != TRF_SYMBOL_FUNCTION || !symbol->is_entry || !code ||
-		    !trf_symbols_function_name(symbols, i, &name) || !name)
-			continue;
-		if (strstr(name, "_dl_debug_state"))
-			offsets.loader = code - module->binary.file.data;
-		if (is_wanted(finder, name, image))
-			add_entry(&offsets, code - module->binary.file.data);
+		if (entry.name && strstr(entry.name, "_dl_debug_state"))
+			offsets.loader = entry.file_offset;
+		if (entry.name && is_wanted(finder, entry.name, image)) {
+			add_entry(&offsets, entry.file_offset);
+			offsets.has_go |= is_go_function(module, entry.name);
+		}
 	}
 	trf_modules_free(&modules);
 	return offsets;
@@ -113,6 +110,7 @@ static void search_mapping(struct entry_finder *finder, pid_t tid, char *line,
 		if (found.addresses[i] - offset < size)
 			add_entry(entries, start + found.addresses[i] - offset);
 	entries->count += found.count - TRF_MIN(found.count, MAX_ENTRIES);
+	entries->has_go |= found.has_go;
 	if (found.loader && found.loader - offset < size)
 		entries->loader = start + found.loader - offset;
 }

@@ -14,6 +14,7 @@ struct entries {
 	uint64_t addresses[MAX_ENTRIES]; /* 0 where there is none. */
 	uint64_t loader; /* What the dynamic loader calls when libraries come or go, or 0. */
 	unsigned count;	 /* May be above MAX_ENTRIES. */
+	bool has_go;
 };
 
 struct searched_file;
