@@ -160,7 +160,7 @@ static const struct option_spec options[] = {
 	 take_size, OWN(hardware.buffer_size), 0},
 	{"kernel", 0, NULL, "Hardware: trace the kernel too", take_flag,
 	 OWN(hardware.traces_kernel), 0},
-	{"pid", 'p', "PID", "Hardware: trace this process, while COMMAND runs or until Ctrl-C",
+	{"pid", 'p', "PID", "Trace this running process, while COMMAND runs or until Ctrl-C",
 	 take_pid, OWN(recording.pid), 0},
 	{"emulate", 0, NULL, "Record in software even if the CPU has Intel PT", take_flag,
 	 OWN(must_emulate), 0},

@@ -55,11 +55,8 @@ static int emulate(struct recording *recording)
 	return conclude(status, wait_status, &error);
 }
 
-static const char *option_for_hardware(const struct recording *recording,
-				       const struct hardware_options *hardware)
+static const char *option_for_hardware(const struct hardware_options *hardware)
 {
-	if (recording->pid)
-		return "--pid";
 	if (hardware->traces_kernel)
 		return "--kernel";
 	return hardware->timing == TIMING_CYCLES ? "--timing cycles" : NULL;
@@ -80,7 +77,7 @@ static const char *option_for_software(const struct recording *recording)
 int record_some_way(struct recording *recording, const struct hardware_options *hardware,
 		    bool must_emulate)
 {
-	const char *for_hardware = option_for_hardware(recording, hardware);
+	const char *for_hardware = option_for_hardware(hardware);
 	const char *for_software = option_for_software(recording);
 
 	if (for_hardware && (must_emulate || for_software)) {

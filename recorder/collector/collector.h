@@ -8,6 +8,7 @@
 #include "clock.h"
 #include "packer.h"
 #include "shared/session.h"
+#include "unwind.h"
 #include "watched.h"
 #include "writer/keep.h"
 #include "writer/tail.h"
@@ -29,6 +30,8 @@ struct member {
 	struct mark last; /* The latest mark in the recording. */
 	uint8_t *chunk;	  /* The packets that are being made start here. */
 	struct window window;
+	bool was_running; /* The recorder has attached to it, and its trace has yet to start. */
+	struct unwound first_stack;
 };
 
 /* Their windows, oldest first. */
@@ -142,6 +145,8 @@ void follow_cancel(pid_t tid);
 bool follow_pass_stop(pid_t tid, int wait_status);
 /* Puts the runtime into a process that has stopped at its exec. It stays stopped. */
 bool follow_enter(struct collector *collector, pid_t pid, enum unrecorded_reason *reason);
+/* Enters the programs that have been started. Returns true once @p command has ended. */
+bool follow_take_events(struct collector *collector, pid_t command, int *wait_status);
 bool follow_release(pid_t pid); /* False if it has been killed. */
 
 #endif

@@ -5,7 +5,9 @@
 #include "collector.h"
 
 #include "image.h"
+#include "padding.h"
 #include "runtime/layout.h"
+#include "shared/arrival.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -14,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CODE_SEGMENT_64 = 0x33, LOADER_WORDS = 32 };
+enum { CODE_SEGMENT_64 = 0x33 };
 
 bool follow_exec(pid_t tid)
 {
@@ -61,64 +63,51 @@ bool follow_release(pid_t pid)
 	return !ptrace(PTRACE_DETACH, pid, 0L, 0L);
 }
 
-/* Afterwards @p words are what the program had there. */
-static bool exchange_code(pid_t pid, uint64_t address, long *words, size_t count)
-{
-	for (size_t i = 0; i < count; i++, address += sizeof(long)) {
-		errno = 0;
-
-		long old = ptrace(PTRACE_PEEKTEXT, pid, address, 0L);
-		if (errno || ptrace(PTRACE_POKETEXT, pid, address, words[i]))
-			return false;
-		words[i] = old;
-	}
-	return true;
-}
-
-/* Only SIGSTOP and a stray SIGTRAP can come first. The program gets the former once it is let go.
- */
+/* Only SIGSTOP and a stray SIGURG can come first. The program gets them once it is let go. */
 static bool run_to_trap(pid_t pid, struct user_regs_struct *registers, uint64_t trap_end)
 {
-	bool must_stop = false;
+	const uint64_t all_but_trap = ~(UINT64_C(1) << (SIGURG - 1));
+	bool must_stop = false, has_stray = false;
 	int status;
 
-	if (ptrace(PTRACE_SETREGS, pid, 0L, registers))
+	if (ptrace(PTRACE_SETREGS, pid, 0L, registers) ||
+	    ptrace(PTRACE_SETSIGMASK, pid, sizeof(all_but_trap), &all_but_trap))
 		return false;
 	do {
 		if (ptrace(PTRACE_CONT, pid, 0L, 0L) || !await_stop(pid, &status) ||
 		    ptrace(PTRACE_GETREGS, pid, 0L, registers))
 			return false;
 		must_stop |= WSTOPSIG(status) == SIGSTOP;
-	} while (registers->rip != trap_end && (WSTOPSIG(status) == SIGSTOP || event_of(status)));
+		has_stray |= WSTOPSIG(status) == SIGURG && registers->rip != trap_end;
+	} while (registers->rip != trap_end &&
+		 (WSTOPSIG(status) == SIGSTOP || WSTOPSIG(status) == SIGURG || event_of(status)));
 	if (must_stop)
 		kill(pid, SIGSTOP);
+	if (has_stray)
+		kill(pid, SIGURG);
 	return registers->rip == trap_end;
 }
 
-/* The loader borrows the start of the page that has the program's first instruction. */
-static bool load_runtime(const struct collector *collector, pid_t pid,
-			 struct user_regs_struct *registers)
+/* With no padding to be had, the loader borrows the page of the program's first instruction. */
+static bool load_runtime(const struct collector *collector, pid_t pid, uint64_t mask,
+			 struct user_regs_struct *registers, struct borrowed *borrowed)
 {
-	long words[LOADER_WORDS] = {0};
-	uint64_t page = registers->rip / PAGE * PAGE,
-		 image_bytes = runtime_image_end - runtime_image;
-	size_t code_bytes = loader_end - loader;
+	const struct farewell farewell = {.mask = mask, .rip = registers->rip};
+	uint64_t room = padding_find(pid), image_bytes = runtime_image_end - runtime_image;
+	size_t code_bytes = loader_end - loader, path_offset = code_bytes + sizeof(farewell);
+	char code[PADDING_BYTES] = "";
 
-	memcpy(words, loader, code_bytes);
-
-	int path_bytes = snprintf((char *)words + code_bytes, sizeof(words) - code_bytes,
-				  "/proc/%d/fd/%d", getpid(), collector->session_file);
-	size_t count = (code_bytes + path_bytes) / sizeof(long) + 1;
-	registers->rip = page;
+	memcpy(code, loader, code_bytes);
+	memcpy(code + code_bytes, &farewell, sizeof(farewell));
+	snprintf(code + path_offset, sizeof(code) - path_offset, "/proc/%d/fd/%d", getpid(),
+		 collector->session_file);
+	registers->rip = room ? room : registers->rip / PAGE * PAGE;
 	memcpy(&registers->r12, runtime_image, sizeof(registers->r12));
 	registers->r13 = image_bytes;
 	registers->r14 = IMAGE_OFFSET;
-	if (!exchange_code(pid, page, words, count))
-		return false;
-
-	bool has_run = run_to_trap(pid, registers, page + code_bytes);
-	return exchange_code(pid, page, words, count) && has_run && registers->r13 == image_bytes &&
-	       !(registers->rbp % PAGE);
+	return padding_borrow(borrowed, pid, registers->rip, code) &&
+	       run_to_trap(pid, registers, registers->rip + (loader_trap - loader)) &&
+	       registers->r13 == image_bytes && !(registers->rbp % PAGE);
 }
 
 /* Ends the process's old threads. Returns its main thread, if @p is_followed and it was there. */
@@ -149,18 +138,19 @@ static struct member *end_old_program(struct collector *collector, pid_t pid, bo
 
 bool follow_enter(struct collector *collector, pid_t pid, enum unrecorded_reason *reason)
 {
-	const uint64_t all_but_trap = ~(UINT64_C(1) << (SIGTRAP - 1)), all = UINT64_MAX;
+	const uint64_t all = UINT64_MAX;
+	struct borrowed borrowed = {0};
 	struct user_regs_struct start = {0}, loaded;
 	uint64_t mask = 0;
 
 	ptrace(PTRACE_GETREGS, pid, 0L, &start);
 	ptrace(PTRACE_GETSIGMASK, pid, sizeof(mask), &mask);
-	ptrace(PTRACE_SETSIGMASK, pid, sizeof(mask), &all_but_trap);
 	start.rax = 0;
 	loaded = start;
 	*reason = start.cs == CODE_SEGMENT_64 ? UNRECORDED_NO_ENTRY : UNRECORDED_32_BIT;
 
-	bool is_loaded = start.cs == CODE_SEGMENT_64 && load_runtime(collector, pid, &loaded);
+	bool is_loaded = start.cs == CODE_SEGMENT_64 &&
+			 load_runtime(collector, pid, mask, &loaded, &borrowed);
 	const struct member *heir = end_old_program(collector, pid, is_loaded);
 	uint32_t index = heir ? heir->index : 0;
 	if (is_loaded && !heir && !slot_claim(collector->session, &index)) {
@@ -175,7 +165,40 @@ bool follow_enter(struct collector *collector, pid_t pid, enum unrecorded_reason
 		start.r8 = index;
 		start.rip = loaded.rbx + IMAGE_ENTRY;
 	}
-	ptrace(PTRACE_SETREGS, pid, 0L, &start);
+	/* In this order, the process can go on whenever the collector dies. */
 	ptrace(PTRACE_SETSIGMASK, pid, sizeof(mask), is_loaded ? &all : &mask);
+	ptrace(PTRACE_SETREGS, pid, 0L, &start);
+	padding_give_back(&borrowed);
 	return is_loaded;
+}
+
+static void enter_program(struct collector *collector, pid_t pid)
+{
+	char link[32], path[PATH_MAX] = "";
+	enum unrecorded_reason reason;
+	bool is_entered = follow_enter(collector, pid, &reason);
+
+	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
+	if (!is_entered && readlink(link, path, sizeof(path) - 1) < 0)
+		snprintf(path, sizeof(path), "process %d", pid);
+	if (follow_release(pid) && !is_entered) {
+		pthread_mutex_lock(&collector->lock);
+		warn_unrecorded(collector, path, reason);
+		pthread_mutex_unlock(&collector->lock);
+	}
+}
+
+bool follow_take_events(struct collector *collector, pid_t command, int *wait_status)
+{
+	int status;
+
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+		if (WIFSTOPPED(status) && !follow_pass_stop(pid, status))
+			enter_program(collector, pid);
+		if (!WIFSTOPPED(status) && pid == command) {
+			*wait_status = status;
+			return true;
+		}
+	}
+	return false;
 }

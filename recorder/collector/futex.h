@@ -9,12 +9,17 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Sleeps while @p word is @p value, for a second at most. */
-static inline void futex_wait(atomic_uint *word, unsigned value)
+/* Sleeps while @p word is @p value, until the timeout at most. */
+static inline void futex_wait_for(atomic_uint *word, unsigned value, long timeout_ns)
 {
-	const struct timespec timeout = {.tv_sec = 1};
+	const struct timespec timeout = {timeout_ns / 1000000000, timeout_ns % 1000000000};
 
 	syscall(SYS_futex, word, FUTEX_WAIT, value, &timeout);
+}
+
+static inline void futex_wait(atomic_uint *word, unsigned value)
+{
+	futex_wait_for(word, value, 1000000000);
 }
 
 static inline void futex_wake(atomic_uint *word)

@@ -1,7 +1,8 @@
-#include <sys/syscall.h>
+#include "runtime/farewell.inc"
+#include "runtime/layout.h"
 
 	.section .rodata
-	.globl	runtime_image, runtime_image_end, loader, loader_end
+	.globl	runtime_image, runtime_image_end, loader, loader_trap, loader_end
 runtime_image:
 	.incbin	RUNTIME_IMAGE
 runtime_image_end:
@@ -9,10 +10,11 @@ runtime_image_end:
 /*
  * Runs in a program that has just been started, with no stack. It takes the image's size in memory
  * in %r12 and in the file in %r13, and its offset there in %r14. It stops at a trap, with the image
- * in %rbx, the bytes that were read in %r13, and the session in %rbp.
+ * in %rbx, the bytes that were read in %r13, and the session in %rbp. If the collector has died
+ * there is no trap, and it starts the program.
  */
 loader:
-	lea	loader_end(%rip), %rdi
+	lea	loader_end + FAREWELL_BYTES(%rip), %rdi
 	mov	$0x80002, %esi		/* O_RDWR | O_CLOEXEC */
 	mov	$SYS_open, %eax
 	syscall
@@ -54,13 +56,15 @@ loader:
 	mov	$SYS_close, %eax
 	syscall
 
-	/* int3 would also undo an action of SIG_IGN. */
+	/* A new program ignores this signal, so only a tracer sees it. */
 	mov	$SYS_getpid, %eax
 	syscall
 	mov	%eax, %edi
-	mov	$5, %esi		/* SIGTRAP */
+	mov	$23, %esi		/* SIGURG */
 	mov	$SYS_kill, %eax
 	syscall
+loader_trap:
+	farewell loader_end
 loader_end:
 
 	.section .note.GNU-stack, "", @progbits

@@ -6,7 +6,7 @@
 
 extern const uint8_t runtime_image[], runtime_image_end[];
 
-/* The code that loads the runtime. The path of the session's file must follow it. */
-extern const uint8_t loader[], loader_end[];
+/* The code that loads the runtime. A struct farewell and the session's path must follow it. */
+extern const uint8_t loader[], loader_trap[], loader_end[];
 
 #endif

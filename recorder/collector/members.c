@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "image.h"
+#include "runtime/layout.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -43,7 +44,8 @@ enum trf_status collector_open_session(struct collector *collector, struct trf_e
 	const struct recording *recording = collector->recording;
 	pthread_mutexattr_t robust;
 
-	collector->session_file = memfd_create("tracefold", MFD_CLOEXEC);
+	if (collector->session_file < 0)
+		collector->session_file = memfd_create(SESSION_NAME, MFD_CLOEXEC);
 
 	uint32_t slot_count = collector->session_file < 0 ? 0 : size_file(collector->session_file);
 	struct session *session = slot_count ? map_session(collector, 0, IMAGE_OFFSET) : NULL;
@@ -85,7 +87,7 @@ void collector_close_session(struct collector *collector)
 		free(group);
 	}
 	if (collector->session) {
-		collector->session->is_closed = true;
+		collector->session->is_closed = collector->session->is_deserted = true;
 		pthread_mutex_unlock(&collector->session->alive);
 		munmap(collector->session, IMAGE_OFFSET);
 	}
@@ -129,7 +131,7 @@ static struct member *member_at(struct collector *collector, uint32_t index)
 			*place = group = map_group(collector, index / GROUP_SLOTS * GROUP_SLOTS);
 		if (!group) {
 			collector->file.failure = ENOMEM;
-			collector->session->is_closed = true;
+			collector->session->is_closed = collector->session->is_deserted = true;
 		}
 		pthread_mutex_unlock(&collector->lock);
 	}
@@ -170,6 +172,7 @@ void member_end(struct collector *collector, struct member *member)
 		write_exit(collector, member);
 	if (has_trigger(collector))
 		trigger_keep_ended(collector, member);
+	free(member->first_stack.calls.items);
 	callers_free(&member->packer.callers);
 	strands_free(&member->packer.strands);
 	memset(&member->is_started, 0, sizeof(*member) - offsetof(struct member, is_started));

@@ -51,6 +51,9 @@ static void start_thread(struct collector *collector, struct member *member, str
 	member->packer.callers.is_kept = collector->recording->watches.count;
 	member->packer.callers.under.is_cut = note->kind == NOTE_CLONE && task.pid == task.tid;
 	member->packer.is_omitting = has_regions(&collector->recording->watches);
+	if (member->was_running)
+		unwound_seed(&member->first_stack, &member->packer);
+	member->was_running = false;
 	if (member->is_started)
 		return;
 	member->is_started = true;
@@ -128,7 +131,9 @@ static bool pack_note(struct member *member, const struct note *note, const uint
 	switch (note->kind) {
 	case NOTE_HANDLER:
 	case NOTE_RESUME:
-		strands_take_signal(&packer->strands, note);
+		if (note->kind == NOTE_HANDLER ||
+		    !unwound_resume(&member->first_stack, packer, note->offset))
+			strands_take_signal(&packer->strands, note);
 		return true;
 	case NOTE_SYSTEM_CALL:
 		system_call_begin(packer, note, data);

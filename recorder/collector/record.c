@@ -1,5 +1,7 @@
 /* One recording from start to end: running the command, serving it, and summing up. */
 #include "base/error.h"
+#include "collector/accompany.h"
+#include "collector/attach.h"
 #include "collector/futex.h"
 #include "collector/launch.h"
 #include "collector/repeatable.h"
@@ -10,38 +12,6 @@
 
 enum { BIRTH_POLLS = 200, BIRTH_POLL_MICROSECONDS = 100 };
 
-static void enter_program(struct collector *collector, pid_t pid)
-{
-	char link[32], path[PATH_MAX] = "";
-	enum unrecorded_reason reason;
-	bool is_entered = follow_enter(collector, pid, &reason);
-
-	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
-	if (!is_entered && readlink(link, path, sizeof(path) - 1) < 0)
-		snprintf(path, sizeof(path), "process %d", pid);
-	if (follow_release(pid) && !is_entered) {
-		pthread_mutex_lock(&collector->lock);
-		warn_unrecorded(collector, path, reason);
-		pthread_mutex_unlock(&collector->lock);
-	}
-}
-
-/* Returns true once the command has ended. */
-static bool take_events(struct collector *collector, pid_t command, int *wait_status)
-{
-	int status;
-
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
-		if (WIFSTOPPED(status) && !follow_pass_stop(pid, status))
-			enter_program(collector, pid);
-		if (!WIFSTOPPED(status) && pid == command) {
-			*wait_status = status;
-			return true;
-		}
-	}
-	return false;
-}
-
 static void serve_command(struct collector *collector, pid_t command, int *wait_status)
 {
 	atomic_uint *bell = &collector->session->request_bell;
@@ -50,7 +20,7 @@ static void serve_command(struct collector *collector, pid_t command, int *wait_
 		unsigned rings = *bell;
 
 		collector_serve(collector);
-		if (take_events(collector, command, wait_status))
+		if (follow_take_events(collector, command, wait_status))
 			return;
 		if (reaped_at != time(NULL))
 			collector_reap(collector);
@@ -69,13 +39,13 @@ static unsigned end_traces(struct collector *collector)
 	for (int polls = 0; session->unborn && polls < BIRTH_POLLS; polls++)
 		usleep(BIRTH_POLL_MICROSECONDS);
 	workers_stop(collector);
-	/* Until the session is closed, a running thread waits rather than overwrite its log. */
+	/* Until the session is deserted, a running thread waits rather than overwrite its log. */
 	for (struct member *member;
 	     (member = collector_next(collector, &session->taken, &index));) {
 		running += member_is_alive(member);
 		member_end(collector, member);
 	}
-	session->is_closed = true;
+	session->is_closed = session->is_deserted = true;
 	return running;
 }
 
@@ -162,13 +132,22 @@ static enum trf_status supervise(struct collector *collector, int *wait_status,
 	return status;
 }
 
-static enum trf_status record(struct collector *collector, int *wait_status,
-			      struct trf_error *error)
+/* Lists of generated code that were written to before @p start are another process's. */
+static enum trf_status close_output(struct collector *collector, time_t start,
+				    struct trf_error *error)
+{
+	tail_write(&collector->tail, &collector->file);
+	keep_finish(&collector->keeper, start);
+	keep_free_binaries(&collector->keeper);
+	return perf_file_close(&collector->file, error);
+}
+
+static enum trf_status record_launched(struct collector *collector, int *wait_status,
+				       struct trf_error *error)
 {
 	time_t start = time(NULL);
 
 	TRF_TRY(repeatable_check(collector->recording, error));
-	clock_start(&collector->clock);
 	TRF_TRY(collector_open_session(collector, error));
 
 	enum trf_status status = supervise(collector, wait_status, error);
@@ -179,16 +158,53 @@ static enum trf_status record(struct collector *collector, int *wait_status,
 	watched_sum_up(collector);
 	trigger_sum_up(collector);
 	note_partial(collector, still_running);
-	if (!collector->recording->pid && !has_trigger(collector) && WIFSIGNALED(*wait_status))
+	if (!has_trigger(collector) && WIFSIGNALED(*wait_status))
 		perf_file_add_note(&collector->file, "partial: signal");
 	repeatable_finish(collector);
-	tail_write(&collector->tail, &collector->file);
-	keep_finish(&collector->keeper, start);
-	keep_free_binaries(&collector->keeper);
-	TRF_TRY(perf_file_close(&collector->file, error));
+	TRF_TRY(close_output(collector, start, error));
 	if (collector->session->failed_at)
 		*wait_status = 0;
 	return sum_up(collector, still_running, error);
+}
+
+/* The process outlives its recording, which is not partial for that. */
+static enum trf_status record_prepared(struct collector *collector, struct attachment *attachment,
+				       struct companion *command, struct trf_error *error)
+{
+	time_t start = target_start_time(attachment->pid);
+
+	TRF_TRY(collector_open_session(collector, error));
+	TRF_TRY(create_outputs(collector, error));
+
+	enum trf_status status = attach_threads(collector, attachment, error);
+	if (status == TRF_OK)
+		status = accompany(collector, command, error);
+	end_traces(collector);
+	perf_file_add_note(&collector->file, "region: attached");
+	if (status == TRF_OK) {
+		watched_sum_up(collector);
+		trigger_sum_up(collector);
+	}
+	note_partial(collector, 0);
+	TRF_TRY(close_output(collector, start, status == TRF_OK ? error : NULL));
+	return status == TRF_OK ? sum_up(collector, 0, error) : status;
+}
+
+static enum trf_status record_attached(struct collector *collector, int *wait_status,
+				       struct trf_error *error)
+{
+	struct companion command = {0};
+	struct attachment attachment;
+
+	command.wait_status = wait_status;
+	TRF_TRY(accompany_prepare(collector->recording, &command, error));
+
+	enum trf_status status = attach_prepare(collector, &attachment, error);
+	if (status == TRF_OK)
+		status = record_prepared(collector, &attachment, &command, error);
+	attach_free(&attachment);
+	accompany_finish(&command);
+	return status;
 }
 
 enum trf_status record_emulated(const struct recording *recording, int *wait_status,
@@ -199,11 +215,14 @@ enum trf_status record_emulated(const struct recording *recording, int *wait_sta
 	if (!collector)
 		return trf_no_memory(error);
 	collector->recording = recording;
+	collector->session_file = -1;
 	collector->keeper.file = &collector->file;
 	collector->tail.capacity = has_trigger(collector) ? 0 : recording->last;
 	pthread_mutex_init(&collector->lock, NULL);
+	clock_start(&collector->clock);
 
-	enum trf_status status = record(collector, wait_status, error);
+	enum trf_status status =
+		(recording->pid ? record_attached : record_launched)(collector, wait_status, error);
 	if (collector->truth && fclose(collector->truth) && status == TRF_OK)
 		status = trf_fail(error, TRF_ERROR_IO, "cannot write %s: %m", recording->truth);
 	collector_close_session(collector);

@@ -2,30 +2,7 @@
 #include "collector.h"
 
 #include "futex.h"
-
-struct maps_line {
-	struct range range;
-	uint64_t inode;
-	const char *path;
-};
-
-/* A line is "start-end permissions offset device inode path". */
-static struct maps_line parse_maps_line(char *text)
-{
-	struct maps_line line = {0};
-
-	line.range.start = strtoull(text, &text, 16);
-	line.range.end = strtoull(text + 1, &text, 16);
-	line.range.flags =
-		(text[1] == 'r' ? RANGE_READABLE : 0) | (text[2] == 'w' ? RANGE_WRITABLE : 0) |
-		(text[3] == 'x' ? RANGE_EXECUTABLE : 0) | (text[4] == 's' ? RANGE_SHARED : 0);
-	line.range.offset = strtoull(text + 6, &text, 16);
-	line.inode = strtoull(text + 1 + strcspn(text + 1, " "), &text, 10);
-	text += strspn(text, " ");
-	text[strcspn(text, "\n")] = 0;
-	line.path = text;
-	return line;
-}
+#include "maps.h"
 
 static uint32_t keep(struct collector *collector, const struct maps_line *line)
 {
@@ -53,13 +30,17 @@ static bool survey(struct collector *collector, pid_t tid, struct request *reque
 	if (!maps)
 		return false;
 	while (count < MAX_SURVEYED && getline(&text, &room, maps) > 0) {
-		struct maps_line line = parse_maps_line(text);
+		struct maps_line line = maps_parse_line(text);
 
 		if (line.range.end <= request->address)
 			continue;
 		if (count ? line.inode != inode : line.range.start > request->address)
 			break;
 		line.range.binary = keep(collector, &line);
+		/* Before the runtime came, nothing saw who wrote to the code. */
+		if (collector->recording->pid && line.range.binary &&
+		    maps_has_written_page(tid, &line.range))
+			line.range.flags |= RANGE_ALTERED;
 		if (!count || line.range.binary)
 			request->ranges[count++] = line.range;
 		if (!request->ranges->binary || !line.inode)

@@ -159,6 +159,7 @@ static _Noreturn void start_forked(struct thread *thread, const struct cloning *
 	memmove(process.actions, thread->process->actions, sizeof(process.actions));
 	process.pid = thread->process->pid;
 	process.pauser = 0;
+	process.is_leaving = thread->is_awaited = false;
 	space.owner = thread->process = &process;
 	inherit(thread, thread, cloning);
 	thread->is_vforked = false;

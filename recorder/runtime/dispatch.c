@@ -16,6 +16,8 @@ static void attend(struct thread *thread)
 	thread_unpark(thread);
 	if (thread->process->is_leaving)
 		leave_thread(thread);
+	if (session_is_closed())
+		leave_process(thread, UNRECORDED_CLOSED);
 	if (thread->registers[REG_EFL] & TRAP_FLAG)
 		leave_process(thread, UNRECORDED_DEBUGGED);
 	if (thread->has_signal || thread->has_waiting_mask)
@@ -151,7 +153,7 @@ const void *dispatch_exit(struct thread *thread, struct exit *exit)
 	case EXIT_LINK_CALL:
 		return go_on(thread, linked_kind(exit), exit)->body;
 	case EXIT_TICK:
-		if (!thread->is_kicked && prepare_to_run(thread))
+		if (!thread->is_kicked && !session_is_closed() && prepare_to_run(thread))
 			return exit_site(exit);
 		break;
 	case EXIT_HOOK: /* It must not be met again, so a kick waits for the next check. */
@@ -190,7 +192,5 @@ const void *dispatch_exit(struct thread *thread, struct exit *exit)
 	case EXIT_FOREIGN:
 		leave_process(thread, exit->reason);
 	}
-	if (exit->kind == EXIT_SYSTEM_CALL && space.thread_count == 1 && session_is_closed())
-		leave_process(thread, UNRECORDED_CLOSED);
 	return dispatch_anew(thread);
 }

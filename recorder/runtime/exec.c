@@ -59,6 +59,10 @@ long run_exec(struct thread *thread, long number, const long arguments[6])
 	if (thread->has_signal)
 		return INTERRUPTED;
 	process_pause(thread);
+	if (thread->process->is_leaving) {
+		process_resume(thread);
+		return INTERRUPTED;
+	}
 	lock_space(thread);
 	thread_catch_up_with_all(thread);
 	unlock_space();

@@ -31,9 +31,23 @@
 /* What system_call_for_program() returns if a signal must be delivered first. No call does. */
 #define INTERRUPTED (-512)
 
+/* What it returns for a call that goes on as restart_syscall(), which knows the time that is left.
+ */
+#define INTERRUPTED_SLEEP (-516)
+
+/* These 8 bytes follow the system call in which a thread waits for the program: ret, "tracefo". */
+#define WAITING_SIGNATURE 0x6f666563617274c3
+
+#define FAREWELL_BYTES 72
+
+/* The names of the files in memory, by which a later recording knows their mappings. */
+#define SESSION_NAME "tracefold"
+#define IMAGE_NAME "tracefold-runtime"
+
 #define BOOT_STACK_BYTES 16384
 
-/* The image starts with the bytes that it needs in memory, as 8 bytes, and then its entry. */
-#define IMAGE_ENTRY 8
+/* The image starts with the bytes that it needs in memory, as 8 bytes, and then its entries. */
+#define IMAGE_ARRIVAL_ENTRY 8
+#define IMAGE_ENTRY 16
 
 #endif

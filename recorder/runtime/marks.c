@@ -17,14 +17,14 @@ static void await_tail(struct thread *thread, uint64_t tail)
 	struct slot *slot = thread->slot;
 	bool was_held = clock_hold(thread);
 
-	while (!session_is_closed()) {
+	while (!collector_is_gone()) {
 		unsigned drains = slot->drains;
 
 		slot->awaits_room = true;
 		if (slot->tail >= tail)
 			break;
 		slot_announce(thread);
-		wait_while(&slot->drains, drains);
+		wait_briefly(thread, &slot->drains, drains);
 	}
 	clock_release(thread, was_held);
 }

@@ -4,10 +4,19 @@
 enum { HEAP_STEP = 256 << 10, HINT_SPAN = 1 << 29, SPINS = 200 };
 enum { UNLOCKED, LOCKED, CONTENDED };
 
+enum { MAX_MAPPINGS = 4096 };
+
 struct space space;
 
+/* All but the threads' own. A size of 0 marks a free place. */
+static struct mapping {
+	void *_Atomic memory;
+	_Atomic size_t size;
+} mappings[MAX_MAPPINGS];
+static atomic_uint mappings_used;
+
 /* The hints keep away from where the kernel puts the program's mappings, so those stay in place. */
-void *map_near(uint64_t hint, size_t size, int protection)
+static void *map(uint64_t hint, size_t size, int protection)
 {
 	static _Atomic uint64_t hinted;
 
@@ -17,6 +26,30 @@ void *map_near(uint64_t hint, size_t size, int protection)
 	long memory = SYSTEM(mmap, hint, size, protection,
 			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 	return is_error(memory) ? NULL : pointer_to(memory);
+}
+
+void *map_block(size_t size)
+{
+	return map(0, size, PROT_READ | PROT_WRITE);
+}
+
+/* A mapping that finds no place in the list stays when the runtime leaves. */
+void *map_near(uint64_t hint, size_t size, int protection)
+{
+	void *memory = map(hint, size, protection);
+
+	for (unsigned i = 0; memory && i < MAX_MAPPINGS; i++) {
+		size_t none = 0;
+
+		if (mappings[i].size ||
+		    !atomic_compare_exchange_strong(&mappings[i].size, &none, size))
+			continue;
+		mappings[i].memory = memory;
+		for (unsigned used = mappings_used; used <= i;)
+			atomic_compare_exchange_weak(&mappings_used, &used, i + 1);
+		break;
+	}
+	return memory;
 }
 
 void *map_zeros(size_t size)
@@ -37,7 +70,24 @@ void populate(void *memory, size_t size)
 
 void unmap(void *memory, size_t size)
 {
+	for (struct mapping *mapping = mappings; mapping < mappings + mappings_used; mapping++) {
+		if (mapping->memory == memory) {
+			mapping->memory = NULL;
+			mapping->size = 0;
+		}
+	}
 	SYSTEM(munmap, (long)memory, size);
+}
+
+/* Only the image stays, as threads leave through it. */
+void unmap_all(void)
+{
+	for (struct mapping *mapping = mappings; mapping < mappings + mappings_used; mapping++)
+		if (mapping->memory)
+			SYSTEM(munmap, (long)mapping->memory, mapping->size);
+	if (space.arrivals)
+		SYSTEM(munmap, (long)space.arrivals, space.arrivals->bytes);
+	SYSTEM(munmap, (long)space.session, IMAGE_OFFSET);
 }
 
 void *allocate(size_t size)

@@ -8,6 +8,7 @@
 
 #include "flow/hint_format.h"
 #include "layout.h"
+#include "shared/arrival.h"
 #include "shared/log.h"
 #include "shared/session.h"
 #include "system.h"
@@ -27,6 +28,8 @@ struct process {
 	int32_t pid;
 	atomic_uint pauser; /* The id of the thread that has stopped the others, or 0. */
 	atomic_bool is_leaving;
+	atomic_uint awaited;  /* The threads that must be ready before any leaves. */
+	atomic_uint has_left; /* The real actions are the program's again. */
 	struct action actions[SIGNAL_COUNT + 1]; /* As the program believes them to be. */
 };
 
@@ -89,6 +92,14 @@ struct thread {
 	siginfo_t fault; /* What the next instruction raises, unless its number is 0. */
 	siginfo_t failed_copy;
 
+	/* For leaving. */
+	struct rseq_area rseq; /* What the program believes to be registered. */
+	long call_number;      /* Of its latest system call for the program. */
+	enum call_interruption
+		interruption; /* For the call in which it was when the runtime came. */
+	atomic_bool is_in_call, is_awaited;
+	atomic_int nudge; /* The signal that is on its way to end that call, or 0. */
+
 	_Alignas(PAGE) const void *tables[LANDING_KINDS][TABLE_ENTRIES];
 };
 
@@ -103,6 +114,8 @@ struct space {
 	uint64_t threaded_since;
 	_Atomic uint64_t code_time; /* When the code that a decoder reads last changed. */
 	uint64_t home;		    /* Our memory is asked for around here. */
+	struct arrivals
+		*arrivals; /* NULL unless the program was running before the runtime came. */
 };
 
 extern struct space space;
@@ -124,6 +137,17 @@ static inline void count_instruction(struct thread *thread, uint64_t address)
 	}
 }
 
+/* Like wait_while(), for a tenth of a second at most. */
+static inline void wait_briefly(const struct thread *thread, atomic_uint *word, unsigned value)
+{
+	const struct timespec timeout = {.tv_nsec = 100000000};
+
+	if (thread->registers[REG_RAX] == SYS_restart_syscall)
+		doze();
+	else
+		SYSTEM(futex, (long)word, FUTEX_WAIT, value, (long)&timeout);
+}
+
 /* Makes the thread enter the runtime soon. */
 static inline void kick(struct thread *thread)
 {
@@ -138,6 +162,8 @@ _Noreturn void run_natively(const uint64_t registers[SAVED_REGISTERS]);
 _Noreturn void return_from_signal(const struct context *context);
 _Noreturn void unmap_and_exit(void *memory, size_t size, long status);
 _Noreturn void raise_for_frame(void);
+_Noreturn void call_on_own_stack(struct thread *thread, void (*function)(struct thread *));
+void load_vector_state(const uint8_t *state, uint64_t components);
 void signal_restorer(void);
 long system_call_for_program(long number, const long arguments[6]);
 long clone_into_runtime(long number, const long arguments[6], struct thread *child);
@@ -145,6 +171,7 @@ long clone_into_runtime(long number, const long arguments[6], struct thread *chi
 size_t copy_guarded(void *to, const void *from, size_t size);
 extern const char call_window_start[], call_window_end[], call_interrupted[];
 extern const char guarded_access[], guarded_end[], image_start[];
+extern const char farewell_code[], farewell_code_end[];
 
 static inline bool read_program(void *to, uint64_t address, size_t size)
 {
@@ -164,15 +191,18 @@ const void *dispatch_anew(struct thread *thread);
 
 /* memory.c. If memory runs out, the process goes on natively. */
 void *map_near(uint64_t hint, size_t size, int protection); /* Returns NULL instead. */
+void *map_block(size_t size); /* The same for a thread, which unmap_all() leaves alone. */
 void *map_zeros(size_t size);
 void populate(void *memory, size_t size); /* Saves a page fault for each page. */
 void unmap(void *memory, size_t size);
+void unmap_all(void);
 void *allocate(size_t size); /* Zeroed, and never freed. Needs the lock. */
 void lock_space(struct thread *thread);
 void unlock_space(void);
 
 /* slot.c */
-bool session_is_closed(void);
+bool session_is_closed(void); /* Threads are to leave. */
+bool collector_is_gone(void); /* Nothing drains logs or serves requests. */
 bool slot_attach(struct thread *thread, uint32_t index);
 void slot_announce(struct thread *thread);
 void slot_end(struct thread *thread);
@@ -218,6 +248,20 @@ void end_process(struct thread *thread);
 _Noreturn void leave_process(struct thread *thread, enum unrecorded_reason reason);
 _Noreturn void leave_thread(struct thread *thread);
 _Noreturn void run_unrecorded(struct thread *thread);
+/* Needs all signals blocked. Unmaps the thread's memory on the way, unless @p thread is NULL. */
+_Noreturn void go_native(const uint64_t registers[SAVED_REGISTERS], uint64_t mask,
+			 struct thread *thread);
+
+/* nudge.c */
+bool nudge_send(struct thread *thread); /* Needs the lock. False if no signal can reach it. */
+/* Returns only if the signal is no nudge. */
+void nudge_take(struct thread *thread, const siginfo_t *info, struct context *context);
+void nudge_discard(struct thread *thread);
+
+/* arrival.c */
+_Noreturn void start_arrived(const struct arrival *arrival, struct arrivals *arrivals);
+long run_rseq(struct thread *thread, const long arguments[6]);
+void rseq_give_back(const struct thread *thread);
 
 /* syscalls.c, clone.c and exec.c */
 void run_system_call(struct thread *thread);

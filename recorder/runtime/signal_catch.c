@@ -47,19 +47,26 @@ static void forget(struct thread *thread, siginfo_t *info)
 	info->si_signo = 0;
 }
 
+/* A signal that only the mask of a call such as sigsuspend() let in must meet that call again. */
+static void give_back(struct thread *thread, siginfo_t *info)
+{
+	if (thread->has_waiting_mask &&
+	    thread->mask & ~thread->waiting_mask & SIGNAL_BIT(info->si_signo)) {
+		thread->has_waiting_mask = false;
+		thread->registers[REG_RIP] -= SYSCALL_BYTES;
+		thread->registers[REG_RAX] = thread->call_number;
+	}
+	signal_requeue(thread, info);
+	forget(thread, info);
+}
+
 /* For a thread that leaves the runtime for good, with all signals blocked. */
 void signals_give_back(struct thread *thread)
 {
-	siginfo_t *info = &thread->caught;
-
-	if (!info->si_signo)
-		return;
-	if (info->si_code == SI_TKILL)
-		SYSTEM(rt_tgsigqueueinfo, thread->process->pid, thread->tid, info->si_signo,
-		       (long)info);
-	else if (SYSTEM(rt_sigqueueinfo, thread->process->pid, info->si_signo, (long)info))
-		SYSTEM(kill, thread->process->pid, info->si_signo);
-	forget(thread, info);
+	if (thread->caught.si_signo)
+		give_back(thread, &thread->caught);
+	while (thread->held)
+		give_back(thread, held_info(thread, __builtin_ctzll(thread->held) + 1));
 }
 
 /* Its action may have changed since it was caught. */
@@ -171,6 +178,7 @@ void on_signal(int signal, siginfo_t *info, struct context *context)
 		on_fault(thread, info, context);
 		return;
 	}
+	nudge_take(thread, info, context);
 	if (SIGNAL_BIT(signal) & FAULT_SIGNALS) {
 		*held_info(thread, signal) = *info;
 		thread->held |= SIGNAL_BIT(signal);

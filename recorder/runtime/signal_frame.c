@@ -18,6 +18,17 @@ static size_t vector_state_bytes(const uint8_t *state)
 	return note[0] == EXTENDED_STATE_MAGIC ? note[1] : LEGACY_STATE_BYTES;
 }
 
+void jump_to_context(const struct context *context)
+{
+	uint64_t components = 0;
+
+	if (vector_state_bytes(context->vector_state) > LEGACY_STATE_BYTES)
+		memcpy(&components, context->vector_state + STATE_NOTE_OFFSET + 8,
+		       sizeof(components));
+	load_vector_state(context->vector_state, components);
+	run_natively(context->registers);
+}
+
 /* Dies in the program's own state, so that a core file shows it. */
 static _Noreturn void die(struct thread *thread, siginfo_t info, bool is_fault,
 			  struct context *context)

@@ -8,13 +8,20 @@ enum { MIN_ALTERNATE_STACK = 2048, EXPOSE_TAG_BITS = 0x800 };
 	(KEPT_FLAGS | SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESETHAND | HAS_RESTORER |         \
 	 EXPOSE_TAG_BITS)
 
+/* Other actions are left alone: setting one again would discard the signal, if it is pending. */
+static bool is_taken(const struct process *process, int signal)
+{
+	uint64_t bit = SIGNAL_BIT(signal), handler = process->actions[signal].handler;
+
+	return bit & FAULT_SIGNALS || handler > ACTION_IGNORE ||
+	       (handler == ACTION_DEFAULT && !(bit & HARMLESS_SIGNALS));
+}
+
 void signals_install(const struct process *process, int signal)
 {
 	struct action action = process->actions[signal];
-	uint64_t bit = SIGNAL_BIT(signal);
 
-	if (bit & FAULT_SIGNALS || action.handler > ACTION_IGNORE ||
-	    (action.handler == ACTION_DEFAULT && !(bit & HARMLESS_SIGNALS))) {
+	if (is_taken(process, signal)) {
 		action.flags = (action.flags & KEPT_FLAGS) | SA_SIGINFO | SA_ONSTACK | SA_NODEFER |
 			       HAS_RESTORER | (action.handler > ACTION_IGNORE ? 0 : SA_RESTART);
 		action.handler = (uintptr_t)on_signal;
@@ -29,7 +36,7 @@ void signals_take_over(struct process *process)
 {
 	for (int signal = 1; signal <= SIGNAL_COUNT; signal++) {
 		SYSTEM(rt_sigaction, signal, 0, (long)&process->actions[signal], sizeof(uint64_t));
-		if (!(SIGNAL_BIT(signal) & (HARMLESS_SIGNALS | UNBLOCKABLE)))
+		if (is_taken(process, signal))
 			signals_install(process, signal);
 	}
 }
@@ -37,15 +44,16 @@ void signals_take_over(struct process *process)
 void signals_uninstall(const struct process *process)
 {
 	for (int signal = 1; signal <= SIGNAL_COUNT; signal++)
-		if (process->actions[signal].handler != ACTION_IGNORE ||
-		    SIGNAL_BIT(signal) & FAULT_SIGNALS)
+		if (is_taken(process, signal))
 			set_real_action(signal, &process->actions[signal]);
 }
 
 /* Other signals stay blocked while one is caught, so the kernel keeps their order. */
 void signals_apply_mask(struct thread *thread)
 {
-	set_real_mask((thread->caught.si_signo ? ALL_SIGNALS : thread->mask) & ~FAULT_SIGNALS);
+	bool must_wait = thread->caught.si_signo || thread->process->is_leaving;
+
+	set_real_mask((must_wait ? ALL_SIGNALS : thread->mask) & ~FAULT_SIGNALS);
 	signals_recount(thread);
 }
 

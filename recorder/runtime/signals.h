@@ -44,6 +44,14 @@ static inline void set_real_action(int signal, const struct action *action)
 	SYSTEM(rt_sigaction, signal, (long)action, 0, sizeof(action->mask));
 }
 
+/* Makes a signal that the calling thread has taken pending again. */
+static inline void signal_requeue(const struct thread *thread, const siginfo_t *info)
+{
+	if (SYSTEM(rt_tgsigqueueinfo, thread->process->pid, thread->tid, info->si_signo,
+		   (long)info))
+		SYSTEM(kill, thread->process->pid, info->si_signo);
+}
+
 /* signal_state.c */
 void signals_take_over(struct process *process);
 void signals_install(const struct process *process, int signal);
@@ -64,6 +72,8 @@ void signals_attend(struct thread *thread);
 _Noreturn void signals_raise(struct thread *thread, int signal, int code, uint64_t address);
 
 /* signal_frame.c. @p context is the kernel's frame for a signal of ours. */
+/* Unlike sigreturn(), this keeps the mask, and the kernel's memory of an interrupted sleep. */
+_Noreturn void jump_to_context(const struct context *context);
 _Noreturn void deliver(struct thread *thread, siginfo_t info, bool is_forced,
 		       struct context *context);
 long run_sigreturn(struct thread *thread);

@@ -1,12 +1,17 @@
 /* A thread's side of its slot in the session. */
 #include "runtime.h"
 
-bool session_is_closed(void)
+bool collector_is_gone(void)
 {
 	/* A mutex starts with its futex. */
 	const atomic_uint *owner = (const atomic_uint *)&space.session->alive;
 
-	return space.session->is_closed || *owner & FUTEX_OWNER_DIED;
+	return space.session->is_deserted || *owner & FUTEX_OWNER_DIED;
+}
+
+bool session_is_closed(void)
+{
+	return space.session->is_closed || collector_is_gone();
 }
 
 /* mremap() with an old size of 0 maps shared memory again, and needs no descriptor. */
@@ -61,14 +66,14 @@ bool slot_request(struct thread *thread, enum request_kind kind)
 {
 	struct slot *slot = thread->slot;
 
-	if (session_is_closed())
+	if (collector_is_gone())
 		return false;
 	slot->request.is_granted = false;
 	slot->pending = kind;
 	slot_set_add(&space.session->asking, thread->slot_index);
 	space.session->request_bell++;
 	wake(&space.session->request_bell, 1);
-	while (slot->pending != REQUEST_NONE && !session_is_closed())
-		wait_while(&slot->pending, kind);
+	while (slot->pending != REQUEST_NONE && !collector_is_gone())
+		wait_briefly(thread, &slot->pending, kind);
 	return slot->pending == REQUEST_NONE && slot->request.is_granted;
 }

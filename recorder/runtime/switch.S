@@ -1,4 +1,5 @@
 /* Passing between translated code, the runtime and the kernel. */
+#include "farewell.inc"
 #include "layout.h"
 
 #include <sys/syscall.h>
@@ -60,8 +61,27 @@
 	.section .text.start, "ax"
 label	image_start
 	.quad	image_end - image_start
+	jmp	1f
+	.org	IMAGE_ENTRY
 	lea	boot_stack + BOOT_STACK_BYTES(%rip), %rsp
 	call	start_program
+
+/* %rdi is the thread's struct arrival. A signal may come until it has left the program's stack. */
+1:	mov	%rdi, %rbx
+	mov	%rsi, %rbp
+	mov	$2, %edi		/* SIG_SETMASK */
+	lea	all_signals(%rip), %rsi
+	xor	%edx, %edx
+	mov	$8, %r10d
+	mov	$SYS_rt_sigprocmask, %eax
+	syscall
+	mov	%rbx, %rsp
+	mov	%rbx, %rdi
+	mov	%rbp, %rsi
+	cld
+	call	start_arrived
+all_signals:
+	.quad	-1
 
 	.lcomm	boot_stack, BOOT_STACK_BYTES
 	.text
@@ -122,6 +142,30 @@ label	run_natively
 	mov	THREAD_R11(%r11), %r11
 	iretq
 
+/* Each thread that leaves gets a copy. Its first call unmaps the thread's own memory. */
+label	farewell_code
+	syscall
+	farewell 1f
+label	farewell_code_end
+1:
+
+/* Calls the function in %rsi with the thread in %rdi, on that thread's stack. */
+label	call_on_own_stack
+	mov	%rdi, %rsp
+	call	*%rsi
+
+/* Loads the vector state of a signal's frame at %rdi, with the components in %rsi; or 0 if old. */
+label	load_vector_state
+	mov	%esi, %eax
+	mov	%rsi, %rdx
+	shr	$32, %rdx
+	test	%rsi, %rsi
+	jz	1f
+	xrstor64 (%rdi)
+	ret
+1:	fxrstor64 (%rdi)
+	ret
+
 label	return_from_signal
 	mov	%rdi, %rsp
 label	signal_restorer
@@ -149,7 +193,7 @@ label	call_window_start
 	jne	call_interrupted
 	syscall
 label	call_window_end
-	ret
+	.quad	WAITING_SIGNATURE
 label	call_interrupted
 	mov	$INTERRUPTED, %rax
 	ret

@@ -10,18 +10,24 @@
 #include <sys/shm.h>
 #include <sys/wait.h>
 
-enum { SYSCALL_BYTES = 2, BLOCKED_MICROSECONDS = 10 };
+enum { BLOCKED_MICROSECONDS = 10 };
 
 /* These are newer than some systems' headers. */
 enum { EPOLL_PWAIT2 = 441, SHADOW_STACK_ENABLE = 0x5001, SET_USER_DISPATCH = 59 };
 
 long pass_to_kernel(struct thread *thread, long number, const long arguments[6])
 {
+	thread->call_number = number;
+	atomic_store_explicit(&thread->is_in_call, true, memory_order_relaxed);
 	thread_park(thread);
 
 	long result = system_call_for_program(number, arguments);
+	atomic_store_explicit(&thread->is_in_call, false, memory_order_relaxed);
 	thread_unpark(thread);
-	return result;
+	if (result != INTERRUPTED_SLEEP)
+		return result;
+	thread->registers[REG_RAX] = SYS_restart_syscall;
+	return INTERRUPTED;
 }
 
 void leave_at_call(struct thread *thread, enum unrecorded_reason reason)
@@ -36,6 +42,7 @@ static long wait_with_mask(struct thread *thread, long number, const long argume
 {
 	if (thread->has_signal)
 		return INTERRUPTED;
+	thread->call_number = number;
 	thread->has_waiting_mask =
 		mask && read_program(&thread->waiting_mask, mask, sizeof(uint64_t));
 	signals_recount(thread);
@@ -209,8 +216,8 @@ static long run(struct thread *thread, long number, const long arguments[6])
 			    : arguments[0] == SECCOMP_SET_MODE_FILTER && arguments[2])
 			leave_at_call(thread, UNRECORDED_SANDBOX);
 		break;
-	case SYS_rseq: /* The kernel would not see that translated code is in a critical section. */
-		return -ENOSYS;
+	case SYS_rseq:
+		return run_rseq(thread, arguments);
 	default:
 		break;
 	}

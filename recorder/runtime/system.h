@@ -41,12 +41,20 @@ static inline void *pointer_to(uint64_t address)
 	return (void *)address; /* NOLINT(performance-no-int-to-ptr): addresses are our data. */
 }
 
-/* Sleeps while @p word is @p value, for a tenth of a second at most. */
+/*
+ * The kernel remembers one interrupted sleep for each thread, which may be the program's. Neither
+ * of these replaces it, as nanosleep() or a futex with a timeout would.
+ */
 static inline void wait_while(atomic_uint *word, unsigned value)
 {
-	const struct timespec timeout = {.tv_nsec = 100000000};
+	SYSTEM(futex, (long)word, FUTEX_WAIT, value);
+}
 
-	SYSTEM(futex, (long)word, FUTEX_WAIT, value, (long)&timeout);
+static inline void doze(void)
+{
+	struct timespec timeout = {.tv_nsec = 50000};
+
+	SYSTEM(ppoll, 0, 0, (long)&timeout);
 }
 
 static inline void wake(atomic_uint *word, int count)
@@ -80,7 +88,7 @@ static inline uint64_t with_user_flags(uint64_t flags, uint64_t wanted)
 	return flags ^ ((flags ^ wanted) & 0xdd5);
 }
 
-enum { SIGNAL_COUNT = 64, HAS_RESTORER = 0x04000000 };
+enum { SYSCALL_BYTES = 2, SIGNAL_COUNT = 64, HAS_RESTORER = 0x04000000 };
 
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal) - 1))
 

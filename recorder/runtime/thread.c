@@ -4,7 +4,7 @@
 #include <asm/prctl.h>
 #include <limits.h>
 
-enum { PAUSE_POLL_NS = 50000, PAUSE_POLLS = 10000 };
+enum { PAUSE_POLLS = 10000 };
 
 #define HAS_OFFSET(field, offset) _Static_assert(offsetof(struct thread, field) == (offset), #field)
 HAS_OFFSET(registers[REG_RIP], THREAD_RIP);
@@ -18,7 +18,7 @@ HAS_OFFSET(has_signal, THREAD_HAS_SIGNAL);
 struct thread *thread_create(struct process *process, uint32_t slot_index)
 {
 	size_t below = SLOT_HEADER_BYTES + slot_ring_bytes(slot_index) + 2 * STACK_BYTES;
-	uint8_t *block = map_near(0, below + sizeof(struct thread), PROT_READ | PROT_WRITE);
+	uint8_t *block = map_block(below + sizeof(struct thread));
 
 	if (!block)
 		return NULL;
@@ -124,8 +124,6 @@ static bool kick_unparked(struct thread *thread)
 /* A thread can be kept from parking for any time, as by a debugger, so the wait is bounded. */
 bool process_pause(struct thread *thread)
 {
-	const struct timespec poll = {.tv_nsec = PAUSE_POLL_NS};
-
 	for (unsigned none = 0;
 	     !atomic_compare_exchange_strong(&thread->process->pauser, &none, thread->tid) &&
 	     none != (unsigned)thread->tid;
@@ -134,7 +132,7 @@ bool process_pause(struct thread *thread)
 	for (int polls = 0; kick_unparked(thread); polls++) {
 		if (polls == PAUSE_POLLS)
 			return false;
-		SYSTEM(nanosleep, (long)&poll);
+		doze();
 	}
 	return true;
 }

@@ -93,7 +93,8 @@ struct slot_set {
 struct session {
 	pthread_mutex_t
 		alive; /* Robust, and held by the collector: the kernel tells of its death. */
-	atomic_bool is_closed;
+	atomic_bool is_closed;	 /* Every thread goes on natively when it next runs. */
+	atomic_bool is_deserted; /* The collector has stopped serving and draining. */
 	bool counts;
 	uint8_t cpu_level;		  /* As in struct recording. */
 	atomic_bool has_random_addresses; /* A repeatable program could not be moved. */

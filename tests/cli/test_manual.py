@@ -30,7 +30,7 @@ class Manual(Case):
             page.read_text().replace("\\\n", ""), re.M)]
         self.assertGreater(len(lines), 40)
         for line in lines:
-            command, *options = shlex.split(line)
+            command, *options = shlex.split(re.sub(r"\$\(.*?\)", "1", line))
             self.assertIn("Usage:", run(command, "--help", *options).stdout)
 
     def test_links_lead_somewhere(self):
