@@ -62,6 +62,11 @@ static void write_command_page(const struct command *command)
 	put_roff(command->operands);
 	puts("\n.SH OPTIONS");
 	for (size_t i = 0; (option = command_option(command, i)); i++) {
+		if (i && command_heading(command, i)) {
+			fputs(".SS ", stdout);
+			put_roff(command_heading(command, i));
+			putchar('\n');
+		}
 		fputs(".TP\n\\fB", stdout);
 		if (option->letter)
 			printf("\\-%c, ", option->letter);

@@ -61,6 +61,7 @@ static const char *take_size(void *target, const char *value)
 static const struct option_spec options[] = {
 	{"format", 0, "FORMAT", "What to write (default: by the ending of -o)", take_format,
 	 OWN(format), 0},
+	HEADING("For some formats only"),
 	{"image", 0, "NAME", "gprof, lcov: the binary to write for", take_text, OWN(settings.image),
 	 0},
 	{"max-size", 0, "SIZE", "Fit a timeline into this (default: 200MB); 0 keeps every call",

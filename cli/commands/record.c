@@ -102,6 +102,7 @@ static const char *take_snapshots(void *count, const char *value)
 }
 
 static const struct option_spec part_options[] = {
+	HEADING("Regions, triggers and values"),
 	{"function", 0, "NAME", "Trace only inside its calls; may be given several times",
 	 take_function, OWN(recording.watches), 0},
 	{"start", 0, "NAME", "Trace a thread from each call of this function ...", take_start,
@@ -133,6 +134,7 @@ static const char *take_variable(void *target, const char *text)
 }
 
 static const struct option_spec repeatable_options[] = {
+	HEADING("Repeatable counts"),
 	{"repeatable", 0, NULL,
 	 "For benchmarks: fix the CPU, addresses, environment and randomness", take_flag,
 	 OWN(is_repeatable), OWN(must_emulate)},

@@ -6,16 +6,52 @@
 
 enum { MAX_OPTIONS = 64, FIRST_CODE = 256, HELP_COLUMN = 30 };
 
-const struct option_spec *command_option(const struct command *command, size_t index)
+struct listed_option {
+	const struct option_spec *spec;
+	const char *heading; /* NULL for the command's own options. */
+};
+
+/* Counts @p index down through the options that have a heading, or through those that have none. */
+static struct listed_option find_among(const struct command *command, bool have_heading,
+				       size_t *index)
+{
+	for (const struct option_spec *const *group = command->groups; *group; group++) {
+		const char *heading = NULL;
+
+		for (const struct option_spec *spec = *group; spec->name; spec++) {
+			if (!*spec->name)
+				heading = spec->help;
+			else if ((heading != NULL) == have_heading && !(*index)--)
+				return (struct listed_option){spec, heading};
+		}
+	}
+	return (struct listed_option){0};
+}
+
+static struct listed_option find_option(const struct command *command, size_t index)
 {
 	static const struct option_spec help = {
 		"help", 'h', NULL, "Show this help", take_flag, SHARED(wants_help), 0};
+	struct listed_option own = find_among(command, false, &index);
 
-	for (const struct option_spec *const *group = command->groups; *group; group++)
-		for (const struct option_spec *spec = *group; spec->name; spec++)
-			if (!index--)
-				return spec;
-	return index ? NULL : &help;
+	if (own.spec)
+		return own;
+	return index-- ? find_among(command, true, &index) : (struct listed_option){&help, NULL};
+}
+
+const struct option_spec *command_option(const struct command *command, size_t index)
+{
+	return find_option(command, index).spec;
+}
+
+const char *command_heading(const struct command *command, size_t index)
+{
+	if (!index)
+		return "Options";
+
+	const char *heading = find_option(command, index).heading;
+	const char *previous = find_option(command, index - 1).heading;
+	return heading && previous && !strcmp(heading, previous) ? NULL : heading;
 }
 
 struct parser {
@@ -41,12 +77,16 @@ static void add_option(struct parser *parser, const struct option_spec *spec)
 
 static void print_help(const struct command *command, const struct parser *parser)
 {
-	printf("Usage: tracefold %s [OPTION...] %s\n\n%s.\n\nOptions:\n", command->name,
-	       command->operands, command->summary);
+	printf("Usage: tracefold %s [OPTION...] %s\n\n%s.\n", command->name, command->operands,
+	       command->summary);
 	for (int i = 0; i < parser->count; i++) {
 		const struct option_spec *spec = parser->specs[i];
-		int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
+		const char *heading = command_heading(command, i);
 
+		if (heading)
+			printf("\n%s:\n", heading);
+
+		int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
 		width += printf("--%s %s", spec->name, spec->value_name ? spec->value_name : "");
 		printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", spec->help);
 	}

@@ -22,6 +22,12 @@ struct option_spec {
 	size_t given; /* Of a bool that is set when the option is used, or 0. */
 };
 
+/*
+ * An entry that puts the rest of its group under a heading in the help. Options with no heading are
+ * the command's own, and come first.
+ */
+#define HEADING(text) {.name = "", .help = (text)}
+
 /* The offset of a field that all commands have. Each command defines OWN() for its own. */
 #define SHARED(field) offsetof(struct request, field)
 
@@ -41,8 +47,11 @@ struct command {
 	int (*run)(struct request *request);
 };
 
-/* Its options in order, with --help as the last. NULL past that. */
+/* Its options in the order of the help, --help among them. NULL past the last. */
 const struct option_spec *command_option(const struct command *command, size_t index);
+
+/* The heading that stands just before that option, or NULL. */
+const char *command_heading(const struct command *command, size_t index);
 
 /* Parses the arguments that follow the command's name, which is argv[0], and runs it. */
 int run_command(const struct command *command, int argc, char **argv);

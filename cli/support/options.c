@@ -4,6 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Groups that follow one another under the same heading are listed as one. */
+#define PART_HEADING "Choosing a part of the input"
+
 static const char *take_binary(void *target, const char *value)
 {
 	struct request *request = target;
@@ -80,34 +83,35 @@ static const char *take_event_names(void *names, const char *value)
 }
 
 const struct option_spec input_options[] = {
+	HEADING("Reading any input"),
 	{"binary", 0, "FILE[@ADDRESS]", "Read code from FILE, loaded at ADDRESS; repeatable",
-	 take_binary, 0, 0},
-	{"instr_map", 'm', "FILE[@OBJECT]", "XRay: name functions by this binary or YAML map",
 	 take_binary, 0, 0},
 	{"sysroot", 0, "DIR", "Look for the traced machine's files under DIR", take_text,
 	 SHARED(open.sysroot), 0},
+	{"jobs", 0, "N", "Use N cores (default: all)", take_positive, SHARED(open.jobs), 0},
+	HEADING("XRay and hwpmc logs"),
+	{"instr_map", 'm', "FILE[@OBJECT]", "XRay: name functions by this binary or YAML map",
+	 take_binary, 0, 0},
 	{"kernel-dir", 0, "DIR", "hwpmc: where the kernel and its modules are", take_text,
 	 SHARED(open.kernel_dir), 0},
 	{"event-names", 0, "OLD=NEW,...", "hwpmc: names for its numbered events", take_event_names,
 	 SHARED(open.event_names), 0},
-	{"jobs", 0, "N", "Use N cores (default: all)", take_positive, SHARED(open.jobs), 0},
-	{"pt-cpu", 0, "FAMILY/MODEL", "Raw PT: the CPU, for its errata", take_cpu_model, 0, 0},
-	{"pt-tsc-hz", 0, "N", "Raw PT: the TSC's frequency, for times", take_u64, SHARED(pt.tsc_hz),
-	 0},
-	{"pt-clock-ratio", 0, "N/D", "Raw PT: TSC ticks per crystal tick, for MTC",
-	 take_clock_ratio, 0, 0},
-	{"pt-mtc-period", 0, "N", "Raw PT: the mtc_period, for MTC", take_u32,
-	 SHARED(pt.mtc_period), SHARED(has_mtc_period)},
-	{"pt-nominal-ratio", 0, "N", "Raw PT: the TSC's frequency over 100 MHz, for CYC", take_u32,
+	HEADING("Raw Intel PT, with no perf.data around it"),
+	{"pt-cpu", 0, "FAMILY/MODEL", "The CPU, for its errata", take_cpu_model, 0, 0},
+	{"pt-tsc-hz", 0, "N", "The TSC's frequency, for times", take_u64, SHARED(pt.tsc_hz), 0},
+	{"pt-clock-ratio", 0, "N/D", "TSC ticks per crystal tick, for MTC", take_clock_ratio, 0, 0},
+	{"pt-mtc-period", 0, "N", "The mtc_period, for MTC", take_u32, SHARED(pt.mtc_period),
+	 SHARED(has_mtc_period)},
+	{"pt-nominal-ratio", 0, "N", "The TSC's frequency over 100 MHz, for CYC", take_u32,
 	 SHARED(pt.nominal_ratio), 0},
-	{"pt-filter", 0, "START-END", "Raw PT: a range that was traced; repeatable", take_range, 0,
-	 0},
-	{"pt-no-branches", 0, NULL, "Raw PT: it was recorded with branch=0", take_flag,
+	{"pt-filter", 0, "START-END", "A range that was traced; repeatable", take_range, 0, 0},
+	{"pt-no-branches", 0, NULL, "It was recorded with branch=0", take_flag,
 	 SHARED(pt.no_branches), 0},
 	{0},
 };
 
 const struct option_spec thread_options[] = {
+	HEADING(PART_HEADING),
 	{"tid", 0, "TID", "Only this thread", take_i64, SHARED(filter.tid), SHARED(filter.has_tid)},
 	{"pid", 0, "PID", "Only this process", take_i64, SHARED(filter.pid),
 	 SHARED(filter.has_pid)},
@@ -115,12 +119,14 @@ const struct option_spec thread_options[] = {
 };
 
 const struct option_spec cpu_options[] = {
+	HEADING(PART_HEADING),
 	{"cpu", 0, "CPU", "Only what ran on this CPU", take_u32, SHARED(filter.cpu),
 	 SHARED(filter.has_cpu)},
 	{0},
 };
 
 const struct option_spec range_options[] = {
+	HEADING(PART_HEADING),
 	{"from", 0, "POINT", "From this id, or this time with its unit", take_point,
 	 SHARED(filter.from), 0},
 	{"to", 0, "POINT", "Up to this id or time", take_point, SHARED(filter.to), 0},
@@ -128,9 +134,10 @@ const struct option_spec range_options[] = {
 };
 
 const struct option_spec profile_options[] = {
+	HEADING("What to count"),
 	{"inline", 0, NULL, "Show inlined functions as frames", take_flag, SHARED(inlines), 0},
-	{"metric", 0, "NAME", "What to count: instructions, time, calls, samples or period",
-	 take_text, SHARED(metric), 0},
+	{"metric", 0, "NAME", "One of instructions, time, calls, samples or period", take_text,
+	 SHARED(metric), 0},
 	{"event", 0, "NAME", "Samples: only those of this event (default: the first)", take_text,
 	 SHARED(event), 0},
 	{"no-merge", 0, NULL, "Keep the counters of one event apart", take_flag,
@@ -163,6 +170,7 @@ static const char *take_count(void *count, const char *value)
 }
 
 const struct option_spec listing_options[] = {
+	HEADING("Listing"),
 	{"count", 'c', "N", "Stop after N (default: 20)", take_count, SHARED(listing.count), 0},
 	{"all", 'a', NULL, "Do not stop", take_all, SHARED(listing.count), 0},
 	{"raw", 'r', NULL, "Addresses only", take_flag, SHARED(listing.raw), 0},

@@ -15,6 +15,15 @@ class ByHand(Shapes):
         self.trace = self.bundle(psb(1000, self.line) + stop(self.line + 4), psb(2000, self.line) + stop(self.line + 2))
         self.out = self.trace.parent / "out"
 
+    def test_help_has_own_options_first_and_the_rest_under_headings(self):
+        for command in re.findall(r"^  (\w+) ", run("--help").stdout, re.M):
+            text = run(command, "--help").stdout
+            sections = re.findall(r"^(\S.*):\n((?:  (?:-\w,|   ) --.*\n)+)", text, re.M)
+            self.assertEqual((sections[0][0], len(dict(sections))), ("Options", len(sections)), command)
+            self.assertIn("--help", sections[0][1])
+            self.assertNotRegex(sections[0][1], "--pt-|--sysroot|--instr_map", command)
+        self.assertRegex(run("diff", "--help").stdout, r"Choosing a part of the input:\n(.+\n)* +--tid ")
+
     def test_a_filter_that_leaves_nothing_saves_nothing(self):
         for command in ["merge"], ["export", "--format", "pprof"], ["diff", self.trace]:
             self.assertIn("that fits the options", self.refusal(*command, self.trace, "--cpu", 9, "-o", self.out))
