@@ -536,7 +536,7 @@ enum trf_status trf_replayed_calls_open(struct trf_thread *thread,
 		return trf_no_memory(error);
 	calls->public = (struct trf_calls){
 		.clock = {timed, timed ? trf_ns_per_tick(&trace->timebase) : 0,
-			  timed ? trace->first_tsc : 0},
+			  .origin_ticks = timed ? trace->first_tsc : 0},
 		.strand_count = history->strand_count,
 		.read = read_calls,
 		.function = describe,
