@@ -162,7 +162,10 @@ static bool is_signal_return(const struct unwinder *unwinder, uint64_t address)
 	       !memcmp(code, restorer, sizeof(code));
 }
 
-/* Where there are no tables, libdwfl follows %rbp, which need not be a frame pointer. */
+/*
+ * Where there are no tables, libdwfl follows %rbp, which need not be a frame pointer. Generated
+ * code, such as the JVM's interpreter, may push return addresses with no call.
+ */
 static bool is_return_address(struct unwinder *unwinder, struct caller call)
 {
 	const struct maps_line *line = maps_find(unwinder->lines, call.address);
@@ -172,7 +175,7 @@ static bool is_return_address(struct unwinder *unwinder, struct caller call)
 	return line && line->range.flags & RANGE_EXECUTABLE &&
 	       read_word(NULL, call.slot, &stored, unwinder) && stored == call.address &&
 	       target_read(unwinder->pid, call.address - sizeof(code), code, sizeof(code)) &&
-	       ends_in_call(code);
+	       (ends_in_call(code) || !line->inode);
 }
 
 static int take_frame(Dwfl_Frame *frame, void *argument)
