@@ -117,7 +117,7 @@ void start_arrived(const struct arrival *arrival, struct arrivals *arrivals)
 		decide(arrivals);
 	while (verdict == UNDECIDED)
 		wait_while(&verdict, UNDECIDED);
-	if (verdict == NONE_ENTERS)
+	if (!thread || verdict == NONE_ENTERS)
 		go_native(arrival->registers, arrival->mask, thread);
 	take_over(thread, arrival, arrivals->time);
 }
