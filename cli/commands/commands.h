@@ -16,6 +16,7 @@
 	X(find)                                                                                    \
 	X(top)                                                                                     \
 	X(account)                                                                                 \
+	X(explain)                                                                                 \
 	X(merge)                                                                                   \
 	X(diff)                                                                                    \
 	X(export)                                                                                  \

@@ -29,8 +29,7 @@ static const char *const phrases[] = {
 	[TRF_REMEDY_SEE_SLEDS] = "`tracefold records`",
 };
 
-/* Appends @p word, quoted for a shell, to the @p length bytes of @p text, as far as it fits. */
-static void add_shell_word(const char *word, char *text, size_t length, size_t room)
+void add_shell_word(const char *word, char *text, size_t length, size_t room)
 {
 	if (length < room)
 		length += snprintf(text + length, room - length, " '");

@@ -20,6 +20,7 @@
 #include <tracefold/calls.h>
 #include <tracefold/combine.h>
 #include <tracefold/cursor.h>
+#include <tracefold/explain.h>
 #include <tracefold/explore.h>
 #include <tracefold/live.h>
 #include <tracefold/monitor.h>

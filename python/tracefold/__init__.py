@@ -11,6 +11,7 @@ from .account import Account, Latency, TimedCall
 from .calls import Calls, Clock, Function
 from .cursor import Cursor, Frame
 from .diff import Change, Diff
+from .explanation import ExplainedCall, ExplainedPart, Explanation, Parting
 from .items import CallEvent, CallKind, Event, Gap, Item, Kind
 from .live import Live
 from .monitor import Monitor
@@ -28,9 +29,9 @@ open = Trace
 __version__ = text(library.trf_version())
 __all__ = [
     "Account", "ArgumentError", "Call", "CallEvent", "CallKind", "Calls", "Change", "Clock", "Code", "Cursor", "Diff",
-    "Edge", "Entry", "Error", "Event", "ExportFormat", "FileError", "Frame", "Function", "Gap", "InputError", "Item",
-    "Kind", "Latency", "Live", "Location", "Mapping", "Match", "Metric", "Monitor", "Navigator", "NoItemError",
-    "Profile", "Program", "PtSettings", "Query", "Record", "Records", "Row", "Search", "StoppedError", "Symbol",
-    "Thread", "ThreadStats", "TimedCall", "Top", "Trace", "UnavailableError", "UnsupportedError", "Values", "Word",
-    "WrongKindError", "export_formats", "open", "printable",
+    "Edge", "Entry", "Error", "Event", "ExplainedCall", "ExplainedPart", "Explanation", "ExportFormat", "FileError",
+    "Frame", "Function", "Gap", "InputError", "Item", "Kind", "Latency", "Live", "Location", "Mapping", "Match",
+    "Metric", "Monitor", "Navigator", "NoItemError", "Parting", "Profile", "Program", "PtSettings", "Query", "Record",
+    "Records", "Row", "Search", "StoppedError", "Symbol", "Thread", "ThreadStats", "TimedCall", "Top", "Trace",
+    "UnavailableError", "UnsupportedError", "Values", "Word", "WrongKindError", "export_formats", "open", "printable",
 ]

@@ -89,6 +89,11 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     # values.h
     "cursor_values": (STATUS, P, P),
     "calls_values": (STATUS, P, P, P),
+    # explain.h
+    "explain_call": (STATUS, P, P, P, P),
+    "explanation_free": (None, P),
+    "explanation_result": (POINTER(structs.explanation_result), P),
+    "write_explanation": (STATUS, P, P, P, P),
     # account.h
     "account_from_trace": (STATUS, P, P, P, P),
     "account_free": (None, P),

@@ -152,6 +152,35 @@ class account_result(Structure):
                 *each(c_uint64, "incomplete_calls calls_over_gaps suspensions"), reserved(8)]
 
 
+class explain_options(Sized):
+    _fields_ = [*SIZE, ("function", c_char_p), *each(c_bool, "untimed has_id"), ("id", c_uint64), FILTER, MONITOR]
+
+
+class explained_call(Structure):
+    _fields_ = [*each(c_int64, "pid tid"), *each(c_uint64, "id end_id start_ticks ticks"), ("values", POINTER(values)),
+                reserved(4)]
+
+
+class explained_part(Structure):
+    _fields_ = [("frames", POINTER(c_char_p)), ("frame_count", c_size_t), *each(c_uint64 * 2, "ticks calls"),
+                reserved(4)]
+
+
+class parting(Structure):
+    _fields_ = [("kind", c_int), ("tid", c_int64), *each(c_uint64, "id address"), ("counts", c_uint64 * 2),
+                ("ticks", c_uint64), *each(location, "from to"), ("is_cut", c_bool), reserved(4)]
+
+
+class explanation_result(Structure):
+    _fields_ = [("clock", calls_clock), ("function", c_char_p), ("call_count", c_uint64), ("calls", explained_call * 2),
+                *each(POINTER(explained_part), "paths waits"), *each(c_size_t, "path_count wait_count"),
+                ("parting", parting), ("has_gap", c_bool), reserved(8)]
+
+
+class explanation_view(Sized):
+    _fields_ = [*SIZE, *each(c_bool, "json full_names")]
+
+
 class account_view(Sized):
     _fields_ = [*SIZE, *each(c_int, "style key"), ("descending", c_bool), ("top", c_uint32), ("unit", c_int),
                 *each(c_bool, "csv_self histograms")]

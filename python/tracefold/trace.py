@@ -1,6 +1,6 @@
 """A recording, and the queries of it as a whole."""
 from collections.abc import Callable, Iterable
-from ctypes import byref, c_uint32
+from ctypes import byref, c_uint32, c_uint64
 from typing import Any, TypeVar
 
 from . import _structs as structs
@@ -9,6 +9,7 @@ from ._library import call, encoded, fitting, library, numbered, text, until_nul
 from ._options import (STYLES, Binary, Path, PtSettings, encoded_path, export_options, open_options, part, point,
                        profile_options)
 from .account import Account, Latency, TimedCall
+from .explanation import Explanation
 from .monitor import Listener, Monitor, Progress
 from .profile import Profile
 from .search import Query, Search
@@ -127,6 +128,14 @@ class Trace(Handle):
         """The rows of durations()."""
         with self.durations(function, **options) as account:
             return account.rows
+
+    def explain(self, function: str, *, id: int | None = None, untimed: bool = False, monitor: Monitor | None = None,
+                **where: Any) -> Explanation:
+        """The slowest call against the median one; or the call that holds item `id` of the thread `tid`."""
+        options = structs.explain_options(function=encoded(function), untimed=untimed, has_id=id is not None,
+                                          id=fitting(c_uint64, id or 0), filter=part(**where))
+        return self._run(monitor, options, lambda: Explanation(
+            library.trf_explanation_free, self, library.trf_explain_call, self._address, byref(options)))
 
     def slowest_calls(self, function: str | None = None, count: int = 10, **options: Any) -> list[TimedCall]:
         """The slowest first. The options are those of durations()."""

@@ -27,6 +27,7 @@ enum trf_status trf_check_filter(const struct trf_filter *filter, struct trf_err
 		TRF_HAS_FILTER(trf_calls_options),                                                 \
 		TRF_HAS_FILTER(trf_call_tree_options),                                             \
 		TRF_HAS_FILTER(trf_dump_options),                                                  \
+		TRF_HAS_FILTER(trf_explain_options),                                               \
 		TRF_HAS_FILTER(trf_info_options),                                                  \
 		TRF_HAS_FILTER(trf_profile_options),                                               \
 		TRF_HAS_FILTER(trf_records_options),                                               \

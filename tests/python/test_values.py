@@ -47,3 +47,15 @@ class RecordedValues(Case):
                          and calls.function(event.function).name == "sys_clock_nanosleep"]
         self.assertEqual(calls.values(entry), sleep)
         self.assertAlmostEqual((ending.ticks - entry.ticks) * calls.clock.ns_per_tick, sleep.duration_ns, delta=1)
+
+    def test_an_explanation_has_the_values_and_the_wait(self):
+        slowest, = self.trace.slowest_calls("handle", 1)
+        with self.trace.explain("handle") as explanation:
+            self.assertEqual((explanation.chosen.id, explanation.chosen.values), (slowest.id, slowest.values))
+            self.assertEqual(explanation.waits[0].calls, (1, 0))
+            self.assertIn("sleep", explanation.waits[0].frames[0])
+            self.assertEqual((explanation.parting.kind, explanation.parting.location.symbol), ("branch", "handle"))
+            self.assertIn("handle(617)", explanation.text())
+            median = explanation.median
+        self.assertEqual(self.trace.explain("handle", id=median.id).chosen, median)
+        self.assertRaises(tracefold.NoItemError, self.trace.explain, "handle", id=0)

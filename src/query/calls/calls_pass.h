@@ -39,6 +39,7 @@ enum { TRF_NO_CALLER = UINT32_MAX };
 struct trf_whole_call {
 	uint64_t id, start_ticks, ticks, callee_ticks;
 	uint32_t function, caller;
+	uint64_t end_id;
 };
 
 /* Callbacks that return bool return false if memory ran out, or to stop a pass that is_serial. */

@@ -139,9 +139,9 @@ static inline void leave(struct replayed_calls *calls, uint64_t id, bool is_unse
 
 	if (place >= calls->announced && !is_unseen &&
 	    (ticks < calls->sift_below || place > calls->sift_depth)) {
-		calls->whole[calls->whole_count++] =
-			(struct trf_whole_call){call->id,	    call->ticks, ticks,
-						call->sifted_ticks, call->scope, call[-1].scope};
+		calls->whole[calls->whole_count++] = (struct trf_whole_call){
+			call->id,    call->ticks,    ticks, call->sifted_ticks,
+			call->scope, call[-1].scope, id};
 		call[-1].sifted_ticks += ticks;
 		calls->sifted_count++;
 		if (calls->whole_count == WHOLE_BATCH)

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "base/output/json.h"
 #include "base/vector.h"
+#include "view/duration_text.h"
 #include "view/values_text.h"
 
 #include <math.h>
@@ -75,15 +76,7 @@ static void write_duration(struct report *report, double ticks)
 		trf_out_format(&report->out, "%9.0f", ticks);
 		return;
 	}
-	for (unit = TRF_UNIT_NS; unit > TRF_UNIT_S && in_unit(report, ticks, unit) >= 999.95;)
-		unit--;
-
-	double size = in_unit(report, ticks, unit);
-	trf_out_format(&report->out, "%6.*f %-2s",
-		       size < 9.9995   ? 3
-		       : size < 99.995 ? 2
-				       : 1,
-		       size, UNITS[unit]);
+	trf_out_duration(&report->out, in_unit(report, ticks, TRF_UNIT_NS));
 }
 
 /* Only XRay's unnamed functions start with #. The texts are llvm-xray's. */
