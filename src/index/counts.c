@@ -4,19 +4,40 @@
 
 #include <string.h>
 
+static struct trf_code_place start_of(const struct trf_graph *graph, uint32_t id)
+{
+	if (id < TRF_FIRST_RUN)
+		return (struct trf_code_place){0};
+
+	const struct trf_run *run = &graph->runs[id];
+	const struct trf_image *image = &graph->modules->images.items[run->image];
+	/* Code outside all of the file's segments has only its place in the file. */
+	struct trf_code_place place = {image->module, image->file_offset + run->offset};
+
+	trf_binary_vaddr(&image->module->binary, place.vaddr, &place.vaddr);
+	return place;
+}
+
+static bool can_fall_through(const struct trf_run *run)
+{
+	return run->flow == TRF_X86_CONDITIONAL ||
+	       (trf_run_is_direct(run) && trf_run_edge(run, false) == TRF_EDGE_NEXT);
+}
+
 static bool add_run(trf_address_counts *counts, const struct trf_graph *graph, uint32_t id,
 		    unsigned instructions, struct trf_run_count ran)
 {
 	const struct trf_run *run = &graph->runs[id];
-	const struct trf_image *image = &graph->modules->images.items[run->image];
-	struct trf_address_count entry = {.module = image->module, .count = ran.runs};
+	struct trf_code_place start = start_of(graph, id);
+	struct trf_address_count entry = {start.module, start.vaddr, ran.runs, .falls = ran.runs};
 
-	/* Code outside all of the file's segments has only its place in the file. */
-	entry.vaddr = image->file_offset + run->offset;
-	trf_binary_vaddr(&image->module->binary, entry.vaddr, &entry.vaddr);
-	for (unsigned i = 0; i < instructions; entry.vaddr += trf_run_instruction_size(run, i++)) {
-		entry.taken =
-			i + 1 == run->count && run->flow == TRF_X86_CONDITIONAL ? ran.taken : 0;
+	for (unsigned i = 0; i < instructions; i++, entry.vaddr += entry.size) {
+		entry.size = trf_run_instruction_size(run, i);
+		if (i + 1 == run->count) {
+			entry.taken = run->flow == TRF_X86_CONDITIONAL ? ran.taken : 0;
+			entry.falls =
+				can_fall_through(run) ? ran.runs - ran.taken - ran.dead_ends : 0;
+		}
 		if (!TRF_PUSH(counts, entry))
 			return false;
 	}
@@ -38,7 +59,7 @@ static int by_place(const void *left, const void *right)
 }
 
 /* Runs overlap where code is entered in the middle. */
-static void sum_up(trf_address_counts *counts)
+void trf_address_counts_sum_up(trf_address_counts *counts)
 {
 	size_t kept = 0;
 
@@ -47,6 +68,7 @@ static void sum_up(trf_address_counts *counts)
 		if (kept && !by_place(&counts->items[kept - 1], entry)) {
 			counts->items[kept - 1].count += entry->count;
 			counts->items[kept - 1].taken += entry->taken;
+			counts->items[kept - 1].falls += entry->falls;
 		} else {
 			counts->items[kept++] = *entry;
 		}
@@ -63,19 +85,54 @@ static bool expand(const struct trf_tally *tally, const struct trf_graph *graph,
 			return false;
 	TRF_EACH(part, &tally->parts)
 		if (!add_run(counts, graph, part->run, part->instructions,
-			     (struct trf_run_count){1, 0}))
+			     (struct trf_run_count){.runs = 1}))
 			return false;
-	sum_up(counts);
+	trf_address_counts_sum_up(counts);
 	return true;
 }
 
-enum trf_status trf_trace_address_counts(struct trf_trace *trace,
-					 const struct trf_profile_options *options,
-					 trf_address_counts *counts, struct trf_error *error)
+static bool add_branch(trf_branch_counts *branches, const struct trf_graph *graph,
+		       struct trf_target_count taken)
+{
+	const struct trf_run *run = &graph->runs[taken.from];
+	struct trf_branch_count branch = {start_of(graph, taken.from), start_of(graph, taken.to),
+					  taken.count, run->flow == TRF_X86_RETURN};
+
+	if (run->flow == TRF_X86_FAR_CALL || run->flow == TRF_X86_FAR_RETURN)
+		return true;
+	branch.from.vaddr += run->size - trf_run_instruction_size(run, run->count - 1);
+	return TRF_PUSH(branches, branch);
+}
+
+static bool list_branches(const struct trf_tally *tally, struct trf_graph *graph,
+			  trf_branch_counts *branches)
+{
+	if (!tally->targets)
+		return true;
+	for (uint32_t run = TRF_FIRST_RUN, end = graph->allocated; run < end; run++) {
+		struct trf_target_count direct = {.from = run, .count = tally->runs[run].taken};
+
+		/* An edge that leaves its image leads to no run, and is among the targets. */
+		if (direct.count)
+			direct.to = trf_graph_follow(graph, &graph->runs[run], TRF_EDGE_TARGET);
+		if (direct.to && !add_branch(branches, graph, direct))
+			return false;
+	}
+	TRF_EACH(taken, &tally->targets->all)
+		if (!add_branch(branches, graph, *taken))
+			return false;
+	return true;
+}
+
+enum trf_status trf_trace_branch_counts(struct trf_trace *trace,
+					const struct trf_profile_options *options,
+					trf_address_counts *counts, trf_branch_counts *branches,
+					struct trf_error *error)
 {
 	const struct trf_filter *filter = &options->filter;
 	bool *threads = calloc(trace->threads.count + 1, sizeof(*threads));
-	struct trf_tally tally = {.choice = {threads, filter->has_cpu, filter->cpu}};
+	struct trf_tally tally = {
+		.choice = {threads, filter->has_cpu, filter->cpu, branches != NULL}};
 
 	if (!threads)
 		return trf_no_memory(error);
@@ -87,11 +144,18 @@ enum trf_status trf_trace_address_counts(struct trf_trace *trace,
 				.tally = &tally};
 	struct trf_step_table *table = trf_pass_table(trace, sink.grain);
 	enum trf_status status = trf_pass_run(trace, &sink, error);
-	if (status == TRF_OK)
-		trf_tally_end(&tally, table);
-	if (status == TRF_OK && !expand(&tally, &table->graph, counts))
+	if (status == TRF_OK &&
+	    !(trf_tally_end(&tally, table) && expand(&tally, &table->graph, counts) &&
+	      list_branches(&tally, &table->graph, branches)))
 		status = trf_no_memory(error);
 	trf_tally_free(&tally);
 	free(threads);
 	return status;
+}
+
+enum trf_status trf_trace_address_counts(struct trf_trace *trace,
+					 const struct trf_profile_options *options,
+					 trf_address_counts *counts, struct trf_error *error)
+{
+	return trf_trace_branch_counts(trace, options, counts, NULL, error);
 }

@@ -1,4 +1,4 @@
-/* The exact number of times that each instruction of a PT trace ran. */
+/* The exact number of times that each instruction of a PT trace ran, and each branch was taken. */
 #ifndef TRF_INDEX_COUNTS_H
 #define TRF_INDEX_COUNTS_H
 
@@ -9,6 +9,8 @@ struct trf_address_count {
 	uint64_t vaddr;
 	uint64_t count;
 	uint64_t taken; /* Of a conditional branch. */
+	uint64_t falls; /* How often control went straight on to the next instruction. */
+	uint8_t size;
 };
 
 typedef TRF_VECTOR(struct trf_address_count) trf_address_counts;
@@ -20,5 +22,30 @@ typedef TRF_VECTOR(struct trf_address_count) trf_address_counts;
 enum trf_status trf_trace_address_counts(struct trf_trace *trace,
 					 const struct trf_profile_options *options,
 					 trf_address_counts *counts, struct trf_error *error);
+
+/* Sorts as above, and makes one entry of those for the same instruction. */
+void trf_address_counts_sum_up(trf_address_counts *counts);
+
+struct trf_code_place {
+	struct trf_module *module; /* NULL if no code is known there. */
+	uint64_t vaddr;
+};
+
+struct trf_branch_count {
+	struct trf_code_place from, to;
+	uint64_t count;
+	bool is_return;
+};
+
+typedef TRF_VECTOR(struct trf_branch_count) trf_branch_counts;
+
+/*
+ * trf_trace_address_counts(), and from the same pass the taken branches, in no order and perhaps
+ * with several entries for one. System calls, interrupts and the returns from them are no branches.
+ */
+enum trf_status trf_trace_branch_counts(struct trf_trace *trace,
+					const struct trf_profile_options *options,
+					trf_address_counts *counts, trf_branch_counts *branches,
+					struct trf_error *error);
 
 #endif

@@ -31,6 +31,16 @@ look_up(struct trf_walker *const *walkers, size_t count, _Atomic trf_step *steps
 	}
 }
 
+static inline __attribute__((always_inline)) void tally(struct trf_walker *walker, trf_step step)
+{
+	const struct trf_lane *lane = &walker->lane;
+
+	trf_tally_step(walker->tally, walker->table, lane->step - walker->table->steps,
+		       lane->weight);
+	if (walker->tally->targets)
+		trf_target_tally_log(walker->tally->targets, walker->table, lane, step);
+}
+
 static inline __attribute__((always_inline)) bool take(struct trf_walker *const *walkers,
 						       size_t count, unsigned extras)
 {
@@ -47,8 +57,7 @@ static inline __attribute__((always_inline)) bool take(struct trf_walker *const 
 		if (extras & WATCHES)
 			lane->watched |= step;
 		if (extras & TALLIES)
-			trf_tally_step(walkers[i]->tally, walkers[i]->table,
-				       lane->step - walkers[i]->table->steps, lane->weight);
+			tally(walkers[i], step);
 	}
 	return true;
 }

@@ -177,13 +177,15 @@ static trf_step compose(struct trf_step_table *table, uint32_t id, unsigned key,
 	       (is_watched ? TRF_STEP_WATCHED : 0);
 }
 
-void trf_step_expand(struct trf_step_table *table, size_t slot,
-		     void (*visit)(void *context, uint32_t run, enum trf_edge edge), void *context)
+trf_step trf_step_expand(struct trf_step_table *table, size_t slot,
+			 void (*visit)(void *context, uint32_t run, enum trf_edge edge),
+			 void *context)
 {
 	size_t row_size = trf_row_size(table->key_bits);
 	unsigned seen;
 
-	compose(table, slot / row_size, slot % row_size, &seen, &(struct visitor){visit, context});
+	return compose(table, slot / row_size, slot % row_size, &seen,
+		       &(struct visitor){visit, context});
 }
 
 trf_step trf_step_learn(struct trf_step_table *table, uint32_t run, unsigned key)

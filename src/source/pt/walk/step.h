@@ -194,8 +194,9 @@ static inline size_t trf_step_slot(uint32_t run, unsigned key, unsigned key_bits
 }
 
 /* Calls @p visit for each run of the step in @p slot, with the edge that it leaves by. */
-void trf_step_expand(struct trf_step_table *table, size_t slot,
-		     void (*visit)(void *context, uint32_t run, enum trf_edge edge), void *context);
+trf_step trf_step_expand(struct trf_step_table *table, size_t slot,
+			 void (*visit)(void *context, uint32_t run, enum trf_edge edge),
+			 void *context);
 
 /* Composes and remembers a step. One that cannot be taken stands for "walk carefully". */
 trf_step trf_step_learn(struct trf_step_table *table, uint32_t run, unsigned key);

@@ -13,8 +13,9 @@ bool trf_tally_init(struct trf_tally *tally, const struct trf_step_table *table,
 		.row_size = row_size,
 		.steps = trf_pages_reserve(capacity * row_size * sizeof(*tally->steps)),
 		.runs = trf_pages_reserve(capacity * sizeof(*tally->runs)),
+		.targets = choice.wants_targets ? calloc(1, sizeof(*tally->targets)) : NULL,
 	};
-	return tally->steps && tally->runs;
+	return tally->steps && tally->runs && (tally->targets || !choice.wants_targets);
 }
 
 void trf_tally_free(struct trf_tally *tally)
@@ -22,20 +23,40 @@ void trf_tally_free(struct trf_tally *tally)
 	trf_pages_release(tally->steps, tally->capacity * tally->row_size * sizeof(*tally->steps));
 	trf_pages_release(tally->runs, tally->capacity * sizeof(*tally->runs));
 	free(tally->parts.items);
+	trf_target_tally_free(tally->targets);
 }
 
 struct addition {
 	struct trf_tally *tally;
 	uint64_t count;
+	const struct trf_graph *graph;
+	uint32_t last_run;
 };
 
-static void add(void *context, uint32_t run, enum trf_edge edge)
+static void add(struct trf_tally *tally, uint32_t run, enum trf_edge edge, uint64_t count)
 {
-	const struct addition *addition = context;
-
-	addition->tally->runs[run].runs += addition->count;
+	tally->runs[run].runs += count;
 	if (edge == TRF_EDGE_TARGET)
-		addition->tally->runs[run].taken += addition->count;
+		tally->runs[run].taken += count;
+}
+
+/* A step can pass through a leaf function, and then the target of its return is fixed. */
+static void add_inner_return(const struct addition *addition, uint32_t next)
+{
+	struct trf_target_tally *targets = addition->tally->targets;
+
+	if (targets && next && addition->graph->runs[addition->last_run].flow == TRF_X86_RETURN)
+		trf_target_tally_add(targets, (struct trf_target_count){addition->last_run, next,
+									addition->count});
+}
+
+static void add_from_step(void *context, uint32_t run, enum trf_edge edge)
+{
+	struct addition *addition = context;
+
+	add(addition->tally, run, edge, addition->count);
+	add_inner_return(addition, run);
+	addition->last_run = run;
 }
 
 bool trf_tally_run(struct trf_tally *tally, const struct trf_graph *graph, uint32_t run,
@@ -43,14 +64,17 @@ bool trf_tally_run(struct trf_tally *tally, const struct trf_graph *graph, uint3
 {
 	if (instructions < graph->runs[run].count)
 		return TRF_PUSH(&tally->parts, (struct trf_run_part){run, instructions});
-	add(&(struct addition){tally, 1}, run, edge);
+	add(tally, run, edge, 1);
 	return true;
 }
 
 void trf_tally_spread(struct trf_tally *tally, struct trf_step_table *table, size_t slot,
 		      uint64_t count)
 {
-	trf_step_expand(table, slot, add, &(struct addition){tally, count});
+	struct addition addition = {tally, count, &table->graph, TRF_NO_RUN};
+	trf_step step = trf_step_expand(table, slot, add_from_step, &addition);
+
+	add_inner_return(&addition, trf_step_next(step));
 }
 
 bool trf_tally_merge(struct trf_tally *whole, struct trf_tally *part, struct trf_step_table *table)
@@ -67,16 +91,22 @@ bool trf_tally_merge(struct trf_tally *whole, struct trf_tally *part, struct trf
 	for (size_t run = 0; run < runs; run++) {
 		whole->runs[run].runs += part->runs[run].runs;
 		whole->runs[run].taken += part->runs[run].taken;
+		whole->runs[run].dead_ends += part->runs[run].dead_ends;
 	}
+	if (whole->targets)
+		trf_target_tally_merge(whole->targets, part->targets, table);
 	TRF_EACH(cut, &part->parts)
 		if (!TRF_PUSH(&whole->parts, *cut))
 			return false;
 	return true;
 }
 
-void trf_tally_end(struct trf_tally *tally, struct trf_step_table *table)
+bool trf_tally_end(struct trf_tally *tally, struct trf_step_table *table)
 {
 	for (size_t slot = 0, end = table->graph.allocated * tally->row_size; slot < end; slot++)
 		if (tally->steps[slot])
 			trf_tally_spread(tally, table, slot, tally->steps[slot]);
+	if (tally->targets)
+		trf_target_tally_end(tally->targets, table);
+	return !tally->targets || !tally->targets->failed;
 }

@@ -2,17 +2,19 @@
 #ifndef TRF_SOURCE_PT_WALK_TALLY_H
 #define TRF_SOURCE_PT_WALK_TALLY_H
 
-#include "source/pt/walk/step.h"
+#include "source/pt/walk/target_tally.h"
 
 struct trf_tally_choice {
 	const bool *threads; /* By number. */
 	bool has_cpu;
 	uint32_t cpu;
+	bool wants_targets;
 };
 
 struct trf_run_count {
 	uint64_t runs;
-	uint64_t taken; /* How many of them left by TRF_EDGE_TARGET. */
+	uint64_t taken;	    /* How many of them left by TRF_EDGE_TARGET. */
+	uint64_t dead_ends; /* How many are not known to have left by either edge. */
 };
 
 /* A run that an event cut short. */
@@ -26,6 +28,7 @@ struct trf_tally {
 	uint32_t *steps;	    /* By slot. */
 	struct trf_run_count *runs; /* By run. */
 	TRF_VECTOR(struct trf_run_part) parts;
+	struct trf_target_tally *targets; /* NULL unless they are wanted. */
 };
 
 /* Those that return bool return false if memory ran out. */
@@ -39,7 +42,7 @@ void trf_tally_free(struct trf_tally *tally);
 bool trf_tally_merge(struct trf_tally *whole, struct trf_tally *part, struct trf_step_table *table);
 
 /* After the last merge: makes all counts by run. */
-void trf_tally_end(struct trf_tally *tally, struct trf_step_table *table);
+bool trf_tally_end(struct trf_tally *tally, struct trf_step_table *table);
 
 bool trf_tally_run(struct trf_tally *tally, const struct trf_graph *graph, uint32_t run,
 		   unsigned instructions, enum trf_edge edge);

@@ -56,6 +56,20 @@ static void execute(struct trf_walker *walker, unsigned count)
 	walker->lane.instructions += count;
 }
 
+/* The current run has been counted, but what came after it is not known from its edges. */
+static void tally_dead_end(struct trf_walker *walker)
+{
+	if (walker->lane.weight)
+		walker->tally->runs[walker->lane.run].dead_ends++;
+}
+
+static void tally_target(struct trf_walker *walker, uint32_t from, uint32_t to)
+{
+	if (walker->lane.weight && walker->tally->targets)
+		trf_target_tally_add(walker->tally->targets,
+				     (struct trf_target_count){from, to, 1});
+}
+
 static uint64_t edge_address(struct trf_walker *walker, enum trf_edge edge)
 {
 	const struct trf_run *run = current_run(walker);
@@ -236,6 +250,22 @@ static bool ends_tracing(struct trf_walker *walker, const struct trf_pt_event *e
 	return event->has_to ? target == event->to : is_filtered_out(walker, target);
 }
 
+/* A branch out of a filter's range was taken, though no instruction at its target is seen. */
+static void tally_exit(struct trf_walker *walker, const struct trf_pt_event *event)
+{
+	const struct trf_run *run = current_run(walker);
+	bool is_fixed = run->flow == TRF_X86_JUMP || run->flow == TRF_X86_CALL;
+	uint64_t target = edge_address(walker, TRF_EDGE_TARGET);
+
+	tally_dead_end(walker);
+	if (!walker->tally->targets)
+		return;
+	if (is_fixed ||
+	    (event->has_to && (run->flow != TRF_X86_CONDITIONAL || event->to == target)))
+		tally_target(walker, walker->lane.run,
+			     trf_walker_run_at(walker, is_fixed ? target : event->to, run->mode));
+}
+
 /* Leaves the walker where the code should come back, if it should. */
 static void leave_traced_code(struct trf_walker *walker)
 {
@@ -271,6 +301,8 @@ static bool go_to_event(struct trf_walker *walker, const struct trf_pt_event *ev
 	case TRF_BIND_BRANCH:
 		if (!ends_tracing(walker, event))
 			return false;
+		if (walker->lane.weight)
+			tally_exit(walker, event);
 		leave_traced_code(walker);
 		return true;
 	case TRF_BIND_CALL:
@@ -364,6 +396,9 @@ static void take_run(struct trf_walker *walker)
 	bool bit = trf_lane_key(lane, available, 1);
 	trf_step step = trf_step_of_run(&walker->table->graph, lane->run, bit);
 	const struct trf_effect *effect = trf_step_effect(step);
+	bool tallies_target = lane->weight && !trf_step_next(step) &&
+			      (effect->from_stop || effect->from_stack ||
+			       trf_run_edge(run, bit) == TRF_EDGE_TARGET);
 
 	if (effect->from_stop && hides_deferred_target(walker, effect)) {
 		trf_walk_event(walker);
@@ -391,6 +426,8 @@ static void take_run(struct trf_walker *walker)
 		restart_loop_watch(walker);
 	observe(walker, run->count, trf_run_edge(run, bit));
 	if (trf_lane_take(lane, step, available, walker->table->graph.owners)) {
+		if (tallies_target)
+			tally_target(walker, run - walker->table->graph.runs, lane->run);
 		if (run->flow == TRF_X86_JUMP || run->flow == TRF_X86_CALL)
 			watch_for_loop(walker);
 		return;
@@ -398,6 +435,7 @@ static void take_run(struct trf_walker *walker)
 
 	uint64_t address = last_address(walker);
 	lane->instructions += run->count;
+	tally_dead_end(walker);
 	trf_walker_lose(walker, effect->from_stack ? TRF_GAP_RETURN_WITHOUT_CALL : TRF_GAP_MISMATCH,
 			address, address);
 }
