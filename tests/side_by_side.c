@@ -28,6 +28,7 @@ static const struct query queries[] = {
 	{EXPORT, .format = "folded", .has_range = true},
 	{EXPORT, .format = "folded", .metric = "time", .has_range = true},
 	{EXPORT, .format = "lcov"},
+	{EXPORT, .format = "bolt"},
 	{EXPORT, .format = "chrome", .has_range = true},
 	{CALLS, .inlines = true, .has_range = true},
 	{.kind = ACCOUNT},

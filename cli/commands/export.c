@@ -62,8 +62,8 @@ static const struct option_spec options[] = {
 	{"format", 0, "FORMAT", "What to write (default: by the ending of -o)", take_format,
 	 OWN(format), 0},
 	HEADING("For some formats only"),
-	{"image", 0, "NAME", "gprof, lcov: the binary to write for", take_text, OWN(settings.image),
-	 0},
+	{"image", 0, "NAME", "gprof, lcov, bolt, llvm-profgen: the binary to write for", take_text,
+	 OWN(settings.image), 0},
 	{"max-size", 0, "SIZE", "Fit a timeline into this (default: 200MB); 0 keeps every call",
 	 take_size, OWN(settings.max_bytes), 0},
 	{"lines", 0, NULL, "pprof: costs by source line, in place of stacks", take_flag,
@@ -117,8 +117,9 @@ static const char *misuse(const struct export_request *own)
 		return "a bundle holds the whole trace, so it takes no thread, CPU, range or metric";
 	if (own->compact && own->format != &bundle)
 		return "--compact is for the format bundle";
-	if (own->settings.image && !is_for(own, "gprof") && !is_for(own, "lcov"))
-		return "--image is for the formats gprof and lcov";
+	if (own->settings.image && !is_for(own, "gprof") && !is_for(own, "lcov") &&
+	    !is_for(own, "bolt") && !is_for(own, "llvm-profgen"))
+		return "--image is for the formats gprof, lcov, bolt and llvm-profgen";
 	if (own->settings.max_bytes && !is_for(own, "perfetto") && !is_for(own, "chrome"))
 		return "--max-size is for the formats perfetto and chrome";
 	if (own->settings.lines && !is_for(own, "pprof"))

@@ -142,7 +142,7 @@ struct trf_export_options {
 	size_t size;
 	const char *format; /* A name from trf_export_format(). */
 	const char *metric; /* NULL is the profile's first. */
-	const char *image;  /* For gprof and lcov: the binary's file name, or NULL. */
+	const char *image;  /* For gprof, lcov and branch profiles: the binary's name, or NULL. */
 
 	/* A timeline's shortest calls are left out to fit this, with a warning on the trace. */
 	uint64_t max_bytes; /* 0 is 200 MB; UINT64_MAX keeps every call. */

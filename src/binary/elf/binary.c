@@ -1,6 +1,7 @@
 #include "binary/elf/binary.h"
 
 #include "base/error.h"
+#include "base/reader.h"
 #include "base/sort.h"
 
 #include <elfutils/libdwelf.h>
@@ -124,6 +125,36 @@ const uint8_t *trf_binary_bytes(const struct trf_binary *binary, uint64_t vaddr,
 		}
 	}
 	return NULL;
+}
+
+/* Linkers give DT_DEBUG only to programs, and did so before there was a flag for PIE. */
+static bool has_tag_of_program(const struct trf_binary *binary, uint64_t dynamic_vaddr)
+{
+	size_t word_size = gelf_getclass(binary->elf) == ELFCLASS64 ? 8 : 4;
+	size_t size = 0;
+	const uint8_t *bytes = trf_binary_bytes(binary, dynamic_vaddr, &size);
+	struct trf_reader reader = {.data = bytes, .size = size};
+
+	for (uint64_t tag; (tag = trf_read_le(&reader, word_size));) {
+		uint64_t value = trf_read_le(&reader, word_size);
+
+		if (tag == DT_DEBUG || (tag == DT_FLAGS_1 && value & DF_1_PIE))
+			return true;
+	}
+	return false;
+}
+
+bool trf_binary_is_program(const struct trf_binary *binary)
+{
+	GElf_Ehdr header;
+	GElf_Phdr segment;
+
+	if (!binary->elf || !gelf_getehdr(binary->elf, &header))
+		return false;
+	for (int i = 0; header.e_type == ET_DYN && gelf_getphdr(binary->elf, i, &segment); i++)
+		if (segment.p_type == PT_DYNAMIC)
+			return has_tag_of_program(binary, segment.p_vaddr);
+	return header.e_type == ET_EXEC;
 }
 
 bool trf_build_id_equal(const struct trf_build_id *a, const struct trf_build_id *b)

@@ -50,6 +50,9 @@ bool trf_binary_vaddr(const struct trf_binary *binary, uint64_t file_offset, uin
 /* The bytes from @p vaddr to the end of its segment, or NULL. */
 const uint8_t *trf_binary_bytes(const struct trf_binary *binary, uint64_t vaddr, size_t *size);
 
+/* Whether it is an executable, position-independent or not, and so no library. */
+bool trf_binary_is_program(const struct trf_binary *binary);
+
 /* perf pads short ids to 20 bytes, so trailing zeros do not count. */
 bool trf_build_id_equal(const struct trf_build_id *a, const struct trf_build_id *b);
 

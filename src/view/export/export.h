@@ -33,6 +33,7 @@ trf_export_writer trf_export_xray_yaml, trf_export_xray_profile, trf_export_xray
 trf_export_writer trf_export_html;
 trf_export_writer trf_export_perfetto, trf_export_chrome, trf_export_speedscope;
 trf_export_writer trf_export_callgrind, trf_export_dot, trf_export_lcov;
+trf_export_writer trf_export_bolt, trf_export_llvm_profgen;
 
 /* For writers of calls in order. Fails if the trace or the options do not suit them. */
 enum trf_status trf_export_calls_options(const struct trf_export *export,
