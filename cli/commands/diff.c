@@ -8,16 +8,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_TOP = 20 };
-enum { TEXT, JSON, HTML, DOT };
+enum { DEFAULT_TOP = 20, MARKDOWN_TOP = 10 };
+enum { TEXT, JSON, HTML, DOT, MARKDOWN };
 
 struct diff_request {
 	struct request request;
 	struct trf_diff_options wanted;
 	struct trf_diff_view settings;
 	struct choice by, sort, format;
+	struct trf_point from[2], to[2]; /* By side. */
 	const char *gated_function;
 	double limit_percent;
+	struct trf_verdict verdict;
 	bool has_limit, has_top, has_format;
 };
 #define OWN(field) offsetof(struct diff_request, field)
@@ -27,7 +29,7 @@ static const struct diff_request defaults = {
 	.settings.size = sizeof(defaults.settings),
 	.by.words = "both|function|path",
 	.sort.words = "absolute|relative",
-	.format.words = "text|json|html|dot",
+	.format.words = "text|json|html|dot|markdown",
 };
 
 struct comparison {
@@ -51,8 +53,9 @@ static const struct option_spec options[] = {
 	{"inclusive", 0, NULL, "Compare costs with callees, not self costs", take_flag,
 	 OWN(settings.inclusive), 0},
 	{"sort", 0, "KEY", "By absolute (default) or relative change", take_choice, OWN(sort), 0},
-	{"top", 0, "N", "Show N rows of each kind, or 0 for all (default: 20; all in JSON)",
-	 take_u32, OWN(settings.top), OWN(has_top)},
+	{"top", 0, "N",
+	 "Show N rows of each kind, or 0 for all (default: 20; Markdown: 10; JSON: all)", take_u32,
+	 OWN(settings.top), OWN(has_top)},
 	{"normalise", 0, NULL, "Scale AFTER to the total of BEFORE", take_flag,
 	 OWN(wanted.normalise), 0},
 	{"normalize", 0, NULL, "The same", take_flag, OWN(wanted.normalise), 0},
@@ -60,9 +63,20 @@ static const struct option_spec options[] = {
 	 OWN(limit_percent), OWN(has_limit)},
 	{"function", 0, "NAME", "Apply that limit to this function, with its callees", take_text,
 	 OWN(gated_function), 0},
-	{"format", 0, "FORMAT", "text, json, html or dot (default: by the ending of -o)",
+	{"format", 0, "FORMAT", "text, markdown, json, html or dot (default: by the ending of -o)",
 	 take_choice, OWN(format), OWN(has_format)},
 	{"json", 'j', NULL, "Write JSON", take_flag, OWN(settings.json), 0},
+	{"full-names", 0, NULL, "Show whole names and paths, as JSON does", take_flag,
+	 OWN(settings.full_names), 0},
+	{"exact-names", 0, NULL, "Do not pair functions whose template arguments changed",
+	 take_flag, OWN(wanted.exact_names), 0},
+	HEADING("A range for each side; with these, one file may be both sides"),
+	{"before-from", 0, "POINT", "As --from, for BEFORE alone", take_point,
+	 OWN(from[TRF_BEFORE]), 0},
+	{"before-to", 0, "POINT", "As --to, for BEFORE alone", take_point, OWN(to[TRF_BEFORE]), 0},
+	{"after-from", 0, "POINT", "As --from, for AFTER alone", take_point, OWN(from[TRF_AFTER]),
+	 0},
+	{"after-to", 0, "POINT", "As --to, for AFTER alone", take_point, OWN(to[TRF_AFTER]), 0},
 	{0},
 };
 
@@ -76,6 +90,38 @@ static bool has_inline_frames(const struct trf_profile *profile)
 	return false;
 }
 
+static bool has_own_range(const struct diff_request *own, int side)
+{
+	return own->from[side].kind != TRF_POINT_NONE || own->to[side].kind != TRF_POINT_NONE;
+}
+
+static const char *operand_of(const struct diff_request *own, int side)
+{
+	return own->request.operands[own->request.operands[1] ? side : 0];
+}
+
+static enum trf_status load_side(struct diff_request *own, int side, struct trf_profile **plain,
+				 struct trf_profile **inlined, struct trf_error *error)
+{
+	struct request *request = &own->request;
+	struct trf_filter shared = request->filter;
+
+	if (own->from[side].kind != TRF_POINT_NONE)
+		request->filter.from = own->from[side];
+	if (own->to[side].kind != TRF_POINT_NONE)
+		request->filter.to = own->to[side];
+
+	enum trf_status status = load_profile(request, operand_of(own, side), request->open.jobs,
+					      false, plain, inlined, error);
+	request->filter = shared;
+	if (status == TRF_OK && has_own_range(own, side) && trf_profile_path_count(*plain) == 1)
+		return refuse(
+			error, TRF_ERROR_NO_ITEM,
+			"nothing ran in the range of %s; `tracefold info` shows what the trace holds",
+			side == TRF_BEFORE ? "BEFORE" : "AFTER");
+	return status;
+}
+
 static enum trf_status compare(struct diff_request *own, struct comparison *both,
 			       struct trf_error *error)
 {
@@ -83,13 +129,18 @@ static enum trf_status compare(struct diff_request *own, struct comparison *both
 	enum trf_status status = TRF_OK;
 
 	for (int side = TRF_BEFORE; status == TRF_OK && side <= TRF_AFTER; side++)
-		status = load_profile(&own->request, own->request.operands[side],
-				      own->request.open.jobs, false, &plain[side],
-				      own->gated_function ? &inlined[side] : NULL, error);
+		status = load_side(own, side, &plain[side],
+				   own->gated_function ? &inlined[side] : NULL, error);
+	if (status == TRF_OK &&
+	    has_inline_frames(plain[TRF_BEFORE]) != has_inline_frames(plain[TRF_AFTER]))
+		say("warning: only one side shows inlined functions, so their costs seem to move; use --inline for both sides or for neither");
 	own->wanted.ignore_images = own->request.ignores_modules;
+	/* Within one run, two instances of a template are two functions. */
+	own->wanted.exact_names |= !strcmp(operand_of(own, TRF_BEFORE), operand_of(own, TRF_AFTER));
 	if (status == TRF_OK)
 		status = trf_diff_profiles(plain[TRF_BEFORE], plain[TRF_AFTER], &own->wanted,
 					   &both->shown, error);
+	own->wanted.paired_like = both->shown;
 	if (status == TRF_OK && own->gated_function)
 		status = trf_diff_profiles(inlined[TRF_BEFORE], inlined[TRF_AFTER], &own->wanted,
 					   &both->inlined, error);
@@ -112,31 +163,17 @@ static void warn_of_strangers(const struct request *request, const struct trf_di
 		say("warning: the profiles have no path in common; if their binaries differ in name, use --ignore-modules");
 }
 
-static enum trf_status check_limit(const struct diff_request *own, const struct trf_diff *diff,
+static enum trf_status check_limit(struct diff_request *own, const struct trf_diff *diff,
 				   struct trf_error *error)
 {
-	struct trf_error cause;
-	uint64_t costs[2];
-	enum trf_status status = trf_diff_check(diff, own->gated_function, &cause);
-
-	if (status != TRF_OK)
-		return refuse(error, status, "the limit cannot be checked: %s", cause.message);
-	if (trf_diff_costs(diff, own->gated_function, costs, error) != TRF_OK)
-		return error->status;
-
-	double percent = trf_diff_percent(diff, costs);
-	if (percent <= own->limit_percent)
-		return TRF_OK;
-	return refuse(error, TRF_ERROR_INPUT, "%s of %s grew by %.6g%%, which is above %g%%",
-		      diff->metric.name, own->gated_function ? own->gated_function : "the whole",
-		      percent, own->limit_percent);
+	return trf_diff_gate(diff, own->gated_function, own->limit_percent, &own->verdict, error);
 }
 
 /*
  * Where only one side can show its inlined copies, the calls that both show are compared. That will
  * not do if their cost fell, as it may have moved into such a copy.
  */
-static enum trf_status check_gate(const struct diff_request *own, const struct comparison *both,
+static enum trf_status check_gate(struct diff_request *own, const struct comparison *both,
 				  struct trf_error *error)
 {
 	const bool *has_inlines = both->has_inlines;
@@ -150,14 +187,28 @@ static enum trf_status check_gate(const struct diff_request *own, const struct c
 		return check_limit(own, both->inlined, error);
 	if (trf_diff_percent(both->shown, costs) >= 0)
 		return check_limit(own, both->shown, error);
-	if (check_limit(own, both->inlined, error) == TRF_OK)
+
+	enum trf_status status = check_limit(own, both->inlined, error);
+	if (status == TRF_OK && own->verdict.outcome == TRF_GATE_FAILED) {
+		own->verdict.outcome = TRF_GATE_UNCHECKED;
+		refuse(&own->verdict.cause, TRF_ERROR_UNAVAILABLE,
+		       "'%s' is inlined in places, and a saved profile shows that only if it is made with --inline",
+		       own->gated_function);
+	}
+	return status;
+}
+
+static enum trf_status enforce(const struct trf_verdict *verdict, const char *metric,
+			       struct trf_error *error)
+{
+	if (verdict->outcome == TRF_GATE_PASSED)
 		return TRF_OK;
-	if (error->status != TRF_ERROR_INPUT)
-		return error->status;
-	return refuse(
-		error, TRF_ERROR_UNAVAILABLE,
-		"the limit cannot be checked: '%s' is inlined in places, and a saved profile shows that only if it is made with --inline",
-		own->gated_function);
+	if (verdict->outcome == TRF_GATE_UNCHECKED)
+		return refuse(error, verdict->cause.status, "the limit cannot be checked: %s",
+			      verdict->cause.message);
+	return refuse(error, TRF_ERROR_INPUT, "%s of %s grew by %.6g%%, which is above %g%%",
+		      metric, verdict->function ? verdict->function : "the whole", verdict->percent,
+		      verdict->limit_percent);
 }
 
 static enum trf_status write_diff(struct diff_request *own, const struct trf_diff *diff,
@@ -165,6 +216,9 @@ static enum trf_status write_diff(struct diff_request *own, const struct trf_dif
 {
 	if (own->format.index == HTML)
 		return trf_write_diff_html(diff, stream, error);
+	if (own->format.index == MARKDOWN)
+		return trf_write_diff_markdown(
+			diff, &own->settings, own->has_limit ? &own->verdict : NULL, stream, error);
 	if (own->format.index == DOT) {
 		own->settings.top = own->has_top ? own->settings.top : TRF_DOT_NODES;
 		return trf_write_diff_dot(diff, &own->settings, stream, error);
@@ -186,18 +240,22 @@ static enum trf_status report(struct diff_request *own, const struct comparison 
 	own->settings.no_functions = own->by.index == 2;
 	own->settings.relative = own->sort.index;
 	if (!own->has_top && !own->settings.json)
-		own->settings.top = DEFAULT_TOP;
+		own->settings.top = own->format.index == MARKDOWN ? MARKDOWN_TOP : DEFAULT_TOP;
+	if (own->has_limit && check_gate(own, both, error) != TRF_OK)
+		return error->status;
 	if (open_output(&own->request, NULL, &stream, error) != TRF_OK ||
 	    close_output(&own->request, NULL, stream, write_diff(own, diff, stream, error),
 			 error) != TRF_OK)
 		return error->status;
-	return own->has_limit ? check_gate(own, both, error) : TRF_OK;
+	return own->has_limit ? enforce(&own->verdict, diff->metric.name, error) : TRF_OK;
 }
 
 static const char *misuse(const struct diff_request *own)
 {
-	if (!own->request.operands[0] || !own->request.operands[1])
-		return "diff needs two files; see `tracefold diff --help`";
+	if (!own->request.operands[0] ||
+	    (!own->request.operands[1] && !has_own_range(own, TRF_BEFORE) &&
+	     !has_own_range(own, TRF_AFTER)))
+		return "diff needs two files, or one with a range for a side; see `tracefold diff --help`";
 	if (own->has_format && own->format.index != JSON && own->settings.json)
 		return "choose one of --json and --format";
 	if (own->gated_function && !own->has_limit)
@@ -207,11 +265,20 @@ static const char *misuse(const struct diff_request *own)
 	return NULL;
 }
 
+static bool names_markdown(const char *path)
+{
+	const char *ending = path ? strrchr(path, '.') : NULL;
+
+	return ending && (!strcasecmp(ending, ".md") || !strcasecmp(ending, ".markdown"));
+}
+
 static void choose_format(struct diff_request *own)
 {
-	const struct trf_export_format *named =
-		own->has_format || own->settings.json ? NULL : format_of_output(&own->request);
+	bool is_given = own->has_format || own->settings.json;
+	const struct trf_export_format *named = is_given ? NULL : format_of_output(&own->request);
 
+	if (!is_given && names_markdown(own->request.output_path))
+		own->format.index = MARKDOWN;
 	if (named &&
 	    take_choice(&own->format, strcmp(named->name, "chrome") ? named->name : "json"))
 		own->format.index = TEXT;
@@ -244,6 +311,8 @@ const struct command diff_command = {
 	.operands = "BEFORE[=BINARY] AFTER[=BINARY]",
 	.summary = "What changed between two profiles, by function and by path",
 	.examples = "  tracefold diff --fail-above 2 baseline.pb.gz perf.data\n"
+		    "  tracefold diff --fail-above 2 -o comment.md baseline.pb.gz perf.data\n"
+		    "  tracefold diff --before-to 1s --after-from 9s --after-to 10s perf.data\n"
 		    "  tracefold diff --normalise old.xray=old/prog new.xray=new/prog\n",
 	.groups = {options, matching_options, profile_options, cpu_options, range_options,
 		   thread_options, output_options, input_options},

@@ -10,7 +10,7 @@ from ._options import Code, PtSettings
 from .account import Account, Latency, TimedCall
 from .calls import Calls, Clock, Function
 from .cursor import Cursor, Frame
-from .diff import Change, Diff
+from .diff import Change, Diff, Verdict
 from .explanation import ExplainedCall, ExplainedPart, Explanation, Parting
 from .items import CallEvent, CallKind, Event, Gap, Item, Kind
 from .live import Live
@@ -33,5 +33,6 @@ __all__ = [
     "Frame", "Function", "Gap", "InputError", "Item", "Kind", "Latency", "Live", "Location", "Mapping", "Match",
     "Metric", "Monitor", "Navigator", "NoItemError", "Parting", "Profile", "Program", "PtSettings", "Query", "Record",
     "Records", "Row", "Search", "StoppedError", "Symbol", "Thread", "ThreadStats", "TimedCall", "Top", "Trace",
-    "UnavailableError", "UnsupportedError", "Values", "Word", "WrongKindError", "export_formats", "open", "printable",
+    "UnavailableError", "UnsupportedError", "Values", "Verdict", "Word", "WrongKindError", "export_formats", "open",
+    "printable",
 ]

@@ -127,8 +127,10 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "diff_free": (None, P),
     "diff_costs": (STATUS, P, c_char_p, P, P),
     "diff_check": (STATUS, P, c_char_p, P),
+    "diff_gate": (STATUS, P, c_char_p, c_double, P, P),
     "diff_percent": (c_double, P, P),
     "write_diff": (STATUS, P, P, P, P),
+    "write_diff_markdown": (STATUS, P, P, P, P, P),
     "write_diff_html": (STATUS, P, P, P),
     "write_diff_dot": (STATUS, P, P, P, P),
     # live.h

@@ -224,7 +224,7 @@ class change(Structure):
 
 
 class function_change(Structure):
-    _fields_ = [("name", frame_name), ("costs", change), reserved(2)]
+    _fields_ = [("name", frame_name), ("costs", change), ("name_before", c_char_p), reserved(1)]
 
 
 class diff(Structure):
@@ -233,11 +233,18 @@ class diff(Structure):
 
 
 class diff_options(Sized):
-    _fields_ = [*SIZE, ("metric", c_char_p), *each(c_bool, "normalise ignore_images")]
+    _fields_ = [*SIZE, ("metric", c_char_p), *each(c_bool, "normalise ignore_images"), ("paired_like", c_void_p),
+                ("exact_names", c_bool)]
+
+
+class verdict(Structure):
+    _fields_ = [("outcome", c_int), ("function", c_char_p), ("limit_percent", c_double), ("costs", c_uint64 * 2),
+                ("percent", c_double), ("cause", error), reserved(4)]
 
 
 class diff_view(Sized):
-    _fields_ = [*SIZE, *each(c_bool, "json no_functions no_paths inclusive relative"), ("top", c_uint32)]
+    _fields_ = [*SIZE, *each(c_bool, "json no_functions no_paths inclusive relative"), *each(c_uint32, "top padding"),
+                ("full_names", c_bool)]
 
 
 class field(Structure):

@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "binary/space/wanted.h"
 #include "profile/conditions.h"
+#include "profile/instances.h"
 #include "profile/merge.h"
 #include "profile/weights.h"
 
@@ -15,6 +16,7 @@ static const char *const ORDINALS[] = {"first", "second"};
 struct owned_diff {
 	struct trf_diff diff;
 	char *metric;
+	struct trf_profile *unpaired; /* Holds the names before, if any instances are paired. */
 	struct trf_error unfairness; /* Why the sides are not alike, unless its status is TRF_OK. */
 };
 
@@ -128,6 +130,12 @@ static bool are_one_event(const char *a, const char *b)
 	return length == length_without_modifiers(b) && !memcmp(a, b, length);
 }
 
+static bool only_one_has(const struct trf_profile *const profiles[2], const char *comment)
+{
+	return trf_profile_has_comment(profiles[0], comment) !=
+	       trf_profile_has_comment(profiles[1], comment);
+}
+
 static enum trf_status check_sides(const struct trf_profile *const profiles[2],
 				   const struct trf_metric *const metrics[2],
 				   struct trf_error *error)
@@ -147,12 +155,78 @@ static enum trf_status check_sides(const struct trf_profile *const profiles[2],
 				"one profile samples %s and the other %s", events[0]->name,
 				events[1]->name);
 	if (!strcmp(metrics[0]->name, "time") &&
-	    trf_profile_has_comment(profiles[0], TRF_EMULATED_COMMENT) !=
-		    trf_profile_has_comment(profiles[1], TRF_EMULATED_COMMENT))
+	    (only_one_has(profiles, TRF_EMULATED_COMMENT) ||
+	     only_one_has(profiles, TRF_PARTLY_EMULATED_COMMENT)))
 		return trf_fail(
 			error, TRF_ERROR_UNAVAILABLE,
 			"one profile was recorded under emulation, which changes its times");
 	return TRF_OK;
+}
+
+/* Fills in the functions and paths from the joint profile. */
+static enum trf_status find_costs(struct trf_diff *diff, struct trf_error *error)
+{
+	free(diff->functions);
+	free(diff->paths);
+	diff->function_count = diff->profile->functions.count;
+	diff->functions = calloc(diff->function_count + 1, sizeof(*diff->functions));
+	diff->paths = calloc(diff->profile->paths.nodes.count, sizeof(*diff->paths));
+	if (!diff->functions || !diff->paths)
+		return trf_no_memory(error);
+	for (size_t i = 0; i < diff->function_count; i++)
+		diff->functions[i].name =
+			(struct trf_frame_name){diff->profile->functions.items[i].name,
+						diff->profile->functions.items[i].image};
+
+	bool *outermost = trf_paths_outermost(diff->profile);
+	enum trf_status status = TRF_OK;
+	for (int side = TRF_BEFORE; status == TRF_OK && side <= TRF_AFTER; side++)
+		status = add_side(diff, side, outermost, error);
+	free(outermost);
+	return status;
+}
+
+/* Makes the joint profile again, with each function under the name of its successor. */
+static enum trf_status join_instances(struct owned_diff *owned, const uint32_t *successors,
+				      struct trf_error *error)
+{
+	struct trf_diff *diff = &owned->diff;
+	const struct trf_function *functions = diff->profile->functions.items;
+
+	owned->unpaired = diff->profile;
+	TRF_TRY(trf_profile_new(&diff->profile, error));
+	diff->profile->wording = owned->unpaired->wording;
+	TRF_TRY(trf_profile_absorb(diff->profile, owned->unpaired,
+				   &(struct trf_merge_rule){.stand_ins = successors}, error));
+	TRF_TRY(find_costs(diff, error));
+	for (uint32_t i = 0, number; i < owned->unpaired->functions.count; i++) {
+		const struct trf_function *successor = &functions[successors[i]];
+
+		if (successors[i] == i)
+			continue;
+		if (!trf_profile_function(diff->profile, successor->name, successor->image,
+					  &number))
+			return trf_no_memory(error);
+		diff->functions[number].name_before = functions[i].name;
+	}
+	return TRF_OK;
+}
+
+static enum trf_status pair_instances(struct owned_diff *owned, const struct trf_diff *model,
+				      struct trf_error *error)
+{
+	uint32_t *successors = trf_pair_instances(&owned->diff, model), first = 0;
+
+	if (!successors)
+		return trf_no_memory(error);
+	while (first < owned->diff.function_count && successors[first] == first)
+		first++;
+
+	enum trf_status status = first < owned->diff.function_count
+					 ? join_instances(owned, successors, error)
+					 : TRF_OK;
+	free(successors);
+	return status;
 }
 
 static enum trf_status build(struct owned_diff *owned, const struct trf_profile *const profiles[2],
@@ -166,11 +240,10 @@ static enum trf_status build(struct owned_diff *owned, const struct trf_profile 
 	TRF_TRY(trf_profile_new(&diff->profile, error));
 	diff->profile->wording = profiles[0]->wording;
 	TRF_TRY(join_sides(diff->profile, profiles, metrics, options->ignore_images, error));
-	diff->function_count = diff->profile->functions.count;
-	diff->functions = calloc(diff->function_count + 1, sizeof(*diff->functions));
-	diff->paths = calloc(diff->profile->paths.nodes.count, sizeof(*diff->paths));
-	owned->metric = strdup(metrics[0]->name);
-	if (!diff->functions || !diff->paths || !owned->metric)
+	TRF_TRY(find_costs(diff, error));
+	if (!options->exact_names)
+		TRF_TRY(pair_instances(owned, options->paired_like, error));
+	if (!(owned->metric = strdup(metrics[0]->name)))
 		return trf_no_memory(error);
 
 	const struct trf_metric *sides = diff->profile->metrics.items;
@@ -178,17 +251,7 @@ static enum trf_status build(struct owned_diff *owned, const struct trf_profile 
 	diff->scale = options->normalise && sides[TRF_BEFORE].total && sides[TRF_AFTER].total
 			      ? (double)sides[TRF_BEFORE].total / (double)sides[TRF_AFTER].total
 			      : 1;
-	for (size_t i = 0; i < diff->function_count; i++)
-		diff->functions[i].name =
-			(struct trf_frame_name){diff->profile->functions.items[i].name,
-						diff->profile->functions.items[i].image};
-
-	bool *outermost = trf_paths_outermost(diff->profile);
-	enum trf_status status = TRF_OK;
-	for (int side = TRF_BEFORE; status == TRF_OK && side <= TRF_AFTER; side++)
-		status = add_side(diff, side, outermost, error);
-	free(outermost);
-	return status;
+	return TRF_OK;
 }
 
 enum trf_status trf_diff_profiles(const struct trf_profile *before, const struct trf_profile *after,
@@ -223,6 +286,7 @@ void trf_diff_free(struct trf_diff *diff)
 	free(diff->paths);
 	free(diff->functions);
 	free(((struct owned_diff *)diff)->metric);
+	trf_profile_free(((struct owned_diff *)diff)->unpaired);
 	free(diff);
 }
 
@@ -236,9 +300,13 @@ static bool add_costs_inside(const struct trf_diff *diff, const struct trf_wante
 		return false;
 
 	bool *is_wanted = is_inside + tree->nodes.count;
-	for (size_t i = 0; i < diff->function_count; i++)
-		is_wanted[i] = trf_wanted_matches(wanted, diff->functions[i].name.function,
-						  diff->functions[i].name.image);
+	for (size_t i = 0; i < diff->function_count; i++) {
+		const struct trf_function_change *function = &diff->functions[i];
+
+		is_wanted[i] =
+			trf_wanted_matches(wanted, function->name.function, function->name.image) ||
+			trf_wanted_matches(wanted, function->name_before, function->name.image);
+	}
 	is_inside[TRF_ROOT_PATH] = !wanted->name;
 	for (uint32_t path = 1; path < tree->nodes.count; path++) {
 		struct trf_node node = tree->nodes.items[path];
@@ -286,6 +354,26 @@ enum trf_status trf_diff_check(const struct trf_diff *diff, const char *function
 				error, TRF_ERROR_UNAVAILABLE,
 				"the %s profile has no function '%s': it did not run, has another name, or was inlined where no DWARF says so",
 				ORDINALS[side], function);
+	return TRF_OK;
+}
+
+enum trf_status trf_diff_gate(const struct trf_diff *diff, const char *function,
+			      double limit_percent, struct trf_verdict *verdict,
+			      struct trf_error *error)
+{
+	TRF_REQUIRE(diff && verdict, error);
+	*verdict = (struct trf_verdict){.outcome = TRF_GATE_UNCHECKED,
+					.function = function,
+					.limit_percent = limit_percent};
+
+	enum trf_status status = trf_diff_check(diff, function, &verdict->cause);
+	if (status == TRF_ERROR_UNAVAILABLE || status == TRF_ERROR_NO_ITEM)
+		return TRF_OK;
+	if (status != TRF_OK)
+		return trf_fail(error, status, "%s", verdict->cause.message);
+	TRF_TRY(trf_diff_costs(diff, function, verdict->costs, error));
+	verdict->percent = trf_diff_percent(diff, verdict->costs);
+	verdict->outcome = verdict->percent <= limit_percent ? TRF_GATE_PASSED : TRF_GATE_FAILED;
 	return TRF_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "base/parallel.h"
 #include "binary/symbols/name.h"
+#include "profile/conditions.h"
 #include "profile/rows.h"
 
 /* For each function, path and metric of the source, its number in the sum. */
@@ -47,7 +48,8 @@ static bool add_names(struct trf_profile *profile, const struct trf_profile *sou
 		      const struct trf_merge_rule *rule, const struct numbers *numbers)
 {
 	for (size_t i = 0; i < source->functions.count; i++) {
-		const struct trf_function *function = &source->functions.items[i];
+		const struct trf_function *function =
+			&source->functions.items[rule->stand_ins ? rule->stand_ins[i] : i];
 
 		if (!add_function(profile, function, rule, &numbers->functions[i]))
 			return false;
@@ -210,6 +212,8 @@ static enum trf_status add(struct merger *merger, const struct trf_profile *prof
 	enum { SLACK = 1 << 16 };
 
 	TRF_REQUIRE(profile, error);
+	if (!trf_note_unlike_inputs(merger->sum, profile))
+		return trf_no_memory(error);
 	TRF_TRY(trf_profile_absorb(merger->sum, profile, &merger->rule, error));
 	TRF_EACH(block, &profile->blocks)
 		merger->entries += block->costs.count;

@@ -11,6 +11,7 @@ struct trf_merge_rule {
 	bool by_stack, ignore_images, keeps_xray_ids;
 	bool drops_clones; /* The names may be symbols, as other tools write them. */
 	const struct trf_kinship *kinship; /* Or NULL. */
+	const uint32_t *stand_ins;	   /* Or NULL. By function, the one whose name it takes. */
 	const struct trf_filter *filter;
 	const struct trf_metric *only; /* One of the source's, or NULL. */
 	const char *metric_name;       /* What that one is to be called, or NULL. */

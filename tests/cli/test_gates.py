@@ -68,6 +68,23 @@ class Partial(PerfCase):
                 self.assertRegex(run("diff", path, other, "--fail-above", 500, status=1).stderr, cause)
         run("diff", base, other)
 
+    def test_a_sum_of_unlike_inputs_is_like_only_the_same_mix(self):
+        notes = "; repeatable: x86-64-v3; region: function a"
+        base, mix, again = self.made("base", notes), self.scratch / "mix.pb.gz", self.scratch / "again.pb.gz"
+        for other in ("; region: function a", "; repeatable: x86-64-v2; region: function a",
+                      "; repeatable: x86-64-v3", "; repeatable: x86-64-v3; region: function b"):
+            union = self.made("union", notes + other)
+            other = self.made("other", other)
+            for inputs in (base, other), (other, base, base):
+                run("merge", *inputs, "-o", mix)
+                for side in base, other, union:
+                    self.assertRegex(run("diff", mix, side, "--fail-above", 500, status=1).stderr,
+                                     "cannot be checked.*the first: in some inputs, .* and in some inputs, ")
+            run("merge", base, mix, "-o", again)
+            run("diff", mix, again, "--fail-above", 500)
+        run("merge", base, base, "-o", mix)
+        run("diff", mix, base, "--fail-above", 0)
+
     def test_emulated_times_are_not_a_cpus(self):
         sides = []
         for description in "Emulated by tracefold", "Xeon":
@@ -77,6 +94,9 @@ class Partial(PerfCase):
             sides.append(self.save(recording, description))
         run("diff", *sides, "--fail-above", 0)
         self.assertIn("under emulation", run("diff", *sides, "--fail-above", 0, "--metric", "time", status=1).stderr)
+        run("merge", *sides, "-o", mix := self.scratch / "mix.pb.gz")
+        run("diff", mix, sides[0], "--fail-above", 0)
+        run("diff", mix, sides[0], "--fail-above", 0, "--metric", "time", status=1)
 
     def test_a_file_that_is_cut(self):
         whole = self.made("whole")
@@ -117,6 +137,7 @@ class Gates(NamesCase):
         run("merge", before, "--inline", "-o", "inline.pb.gz")
         for baseline in "plain.pb.gz", "inline.pb.gz":
             self.gate(baseline, before, 0, 0)
+        self.assertIn("only one side shows inlined", run("diff", "inline.pb.gz", before).stderr)
         self.assertIn("made with --inline", self.gate("plain.pb.gz", after, 5, 1))
         self.assertRegex(self.gate("inline.pb.gz", after, 5, 1), r"task grew by 150\.")
 

@@ -129,7 +129,7 @@ class Profiles(Case):
         self.assertEqual({row["name"]: (row["self"]["change"], row["inclusive"]["after"], row["self"]["percent"])
                           for row in result["functions"]},
                          {"f": (40, 90, 80), "gone": (-40, 0, -100), "new": (10, 10, None), "main": (0, 110, 0)})
-        self.assertRegex(run("diff", *self.sides(), "--by", "path").stdout, r" 30 +70 +\+40 +\+133.33% +main;f;f\n")
+        self.assertRegex(run("diff", *self.sides(), "--by", "path").stdout, r" 50 +90 +\+40 +\+80.00% +main;f\{x2\}\n")
         double = self.write("double", "main 20\nmain;f 40\nmain;f;f 60\nmain;gone 80\n")
         self.assertEqual(run_json("diff", self.sides()[0], double, "--normalise")["paths"], [])
 

@@ -95,6 +95,21 @@ class Queries(StacksCase):
         self.assertEqual(Diff(once, twice, normalise=True).percent(), 0)
         self.assertRaises(tracefold.FileError, Profile.merge_files, [self.path, self.folder / "none"])
 
+    def test_a_gate_and_its_comment(self):
+        sides = [self.folder / "before.folded", self.folder / "after.folded"]
+        sides[0].write_text("main;Box<int>::get() 100\n")
+        sides[1].write_text("main;Box<long>::get() 150\n")
+        profiles = [Profile.load(side) for side in sides]
+        diff = Diff(*profiles)
+        self.assertEqual(list(diff.names_before.values()), ["Box<int>::get()"])
+        verdict = diff.gate(10, "Box<int>::get")
+        self.assertEqual((bool(verdict), verdict.outcome, verdict.costs), (False, "failed", (100, 150)))
+        self.assertTrue(Diff(*profiles, paired_like=diff).gate(50))
+        self.assertRegex(diff.text("markdown", verdict=verdict), r"^\*\*Failed.*Box<int>::get` grew by 50%")
+        self.assertIn("main;Box<long>::get()", diff.text(full_names=True))
+        unchecked = Diff(*profiles, exact_names=True).gate(10, "Box<int>::get")
+        self.assertIn("second profile has no function", diff.text("markdown", verdict=unchecked))
+
     def test_entries(self):
         with Profile() as profile:
             inner = profile.intern([("inner", ""), ("outer", "")])
