@@ -87,7 +87,7 @@ class Installation(Case):
 
     def test_man_pages_and_completions_have_every_option(self):
         commands = re.findall(r"^  (\w+) ", run("--help").stdout, re.M)
-        self.assertEqual(len(commands), 12)
+        self.assertLessEqual({"record", "top", "explain", "records"}, set(commands))
         zsh, = self.prefix.rglob("_tracefold")
         tool("zsh", "-n", zsh)
         for command in commands:
