@@ -87,6 +87,7 @@ class Folded(NamesCase):
             run("diff", *sides, *options.split(), "-o", "comment.md", status=status)
             comment = (self.scratch / "comment.md").read_text()
             self.assertEqual(comment[:len(start)], start)
+            self.assertNotIn("\\x60", comment)
             self.assertIn("\n| +50 | +50.00% | 100 | 150 | `f` |\n", comment)
 
     def test_markdown_keeps_names_in_code_spans(self):

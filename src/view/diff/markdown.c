@@ -21,6 +21,14 @@ static void write_quoted(struct trf_out *out, const char *text)
 	trf_out_string(out, strlen(text) > MOST_QUOTED_BYTES ? "...`" : "`");
 }
 
+/* Messages put commands between backquotes, which would be hard to read as escapes. */
+static void write_cause(struct trf_out *out, struct trf_error cause)
+{
+	for (char *at = cause.message; (at = strchr(at, '`'));)
+		*at = '\'';
+	write_quoted(out, cause.message);
+}
+
 static void write_growth(const struct trf_diff *diff, const char *function, double percent,
 			 struct trf_out *out)
 {
@@ -41,7 +49,7 @@ static void write_verdict(const struct trf_diff *diff, const struct trf_verdict 
 {
 	if (verdict->outcome == TRF_GATE_UNCHECKED) {
 		trf_out_string(out, "**Failed:** the limit cannot be checked: ");
-		write_quoted(out, verdict->cause.message);
+		write_cause(out, verdict->cause);
 		return;
 	}
 	trf_out_string(out, verdict->outcome == TRF_GATE_PASSED ? "**Passed:** " : "**Failed:** ");
@@ -65,7 +73,7 @@ static void write_summary(const struct trf_diff *diff, struct trf_out *out)
 		trf_out_char(out, '.');
 	} else {
 		trf_out_string(out, "**The sides are not alike:** ");
-		write_quoted(out, cause.message);
+		write_cause(out, cause);
 	}
 }
 
