@@ -3,7 +3,7 @@
 enum { SKIP_ROUNDS = 1024 };
 
 /* What a loop does beside walking. */
-enum { LOGS = 1, WATCHES = 2, TALLIES = 4 };
+enum { LOGS = 1, WATCHES = 2, TALLIES = 4, LOGS_TARGETS = 8 };
 
 static __attribute__((noinline, cold)) bool assist(struct trf_walker *walker, trf_step step)
 {
@@ -17,8 +17,10 @@ static __attribute__((noinline, cold)) bool assist(struct trf_walker *walker, tr
 	return walker->state != TRF_WALK_DONE;
 }
 
-static inline __attribute__((always_inline)) void
-look_up(struct trf_walker *const *walkers, size_t count, _Atomic trf_step *steps, unsigned key_bits)
+static inline __attribute__((always_inline)) void look_up(struct trf_walker *const *walkers,
+							  size_t count, _Atomic trf_step *steps,
+							  unsigned key_bits,
+							  const uint32_t *tallied)
 {
 #pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++) {
@@ -28,22 +30,18 @@ look_up(struct trf_walker *const *walkers, size_t count, _Atomic trf_step *steps
 		lane->step = &steps[trf_step_slot(
 			lane->run, trf_lane_key(lane, lane->available, key_bits), key_bits)];
 		__builtin_prefetch((const void *)lane->step);
+		if (tallied)
+			__builtin_prefetch(&tallied[lane->step - steps], 1);
 	}
 }
 
-static inline __attribute__((always_inline)) void tally(struct trf_walker *walker, trf_step step)
+static inline __attribute__((always_inline)) bool
+take(struct trf_walker *const *walkers, size_t count, _Atomic trf_step *steps, unsigned extras)
 {
-	const struct trf_lane *lane = &walker->lane;
+	struct trf_step_table *table = extras & TALLIES ? walkers[0]->table : NULL;
+	struct trf_tally *tally = extras & TALLIES ? walkers[0]->tally : NULL;
+	struct trf_target_tally *targets = tally ? tally->targets : NULL;
 
-	trf_tally_step(walker->tally, walker->table, lane->step - walker->table->steps,
-		       lane->weight);
-	if (walker->tally->targets)
-		trf_target_tally_log(walker->tally->targets, walker->table, lane, step);
-}
-
-static inline __attribute__((always_inline)) bool take(struct trf_walker *const *walkers,
-						       size_t count, unsigned extras)
-{
 #pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++) {
 		struct trf_lane *lane = &walkers[i]->lane;
@@ -57,7 +55,9 @@ static inline __attribute__((always_inline)) bool take(struct trf_walker *const 
 		if (extras & WATCHES)
 			lane->watched |= step;
 		if (extras & TALLIES)
-			tally(walkers[i], step);
+			trf_tally_step(tally, table, lane->step - steps, lane->weight);
+		if (extras & LOGS_TARGETS)
+			trf_target_tally_log(targets, table, lane->step - steps, lane, step);
 	}
 	return true;
 }
@@ -69,14 +69,15 @@ static inline __attribute__((always_inline)) void run(struct trf_walker *const *
 	_Atomic trf_step *steps = walkers[0]->table->steps;
 	size_t half = count / 2;
 	unsigned key_bits = trf_key_bits(extras & LOGS);
+	const uint32_t *tallied = extras & TALLIES ? walkers[0]->tally->steps : NULL;
 
-	look_up(walkers, half, steps, key_bits);
+	look_up(walkers, half, steps, key_bits, tallied);
 	while (rounds--) {
-		look_up(walkers + half, count - half, steps, key_bits);
-		if (!take(walkers, half, extras))
+		look_up(walkers + half, count - half, steps, key_bits, tallied);
+		if (!take(walkers, half, steps, extras))
 			return;
-		look_up(walkers, half, steps, key_bits);
-		if (!take(walkers + half, count - half, extras))
+		look_up(walkers, half, steps, key_bits, tallied);
+		if (!take(walkers + half, count - half, steps, extras))
 			return;
 	}
 }
@@ -85,8 +86,9 @@ static inline __attribute__((always_inline)) void run_either(struct trf_walker *
 							     size_t count, size_t rounds)
 {
 	const struct trf_graph *graph = &walkers[0]->table->graph;
+	const struct trf_tally *tally = walkers[0]->tally;
 	unsigned extras = (graph->owners ? LOGS : 0) | (graph->watch ? WATCHES : 0) |
-			  (walkers[0]->tally ? TALLIES : 0);
+			  (tally ? TALLIES : 0) | (tally && tally->targets ? LOGS_TARGETS : 0);
 
 	/* Each constant gives a loop of its own. */
 	if (count == TRF_LANES && extras == LOGS)
@@ -95,6 +97,8 @@ static inline __attribute__((always_inline)) void run_either(struct trf_walker *
 		run(walkers, TRF_LANES, rounds, 0);
 	else if (count == TRF_LANES && extras == WATCHES)
 		run(walkers, TRF_LANES, rounds, WATCHES);
+	else if (count == TRF_LANES && extras == (TALLIES | LOGS_TARGETS))
+		run(walkers, TRF_LANES, rounds, TALLIES | LOGS_TARGETS);
 	else if (count == TRF_LANES)
 		run(walkers, TRF_LANES, rounds, extras);
 	else if (count == 1)

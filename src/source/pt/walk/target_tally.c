@@ -1,6 +1,6 @@
 #include "source/pt/walk/target_tally.h"
 
-enum { PREFETCH_DISTANCE = 16 };
+enum { PREFETCH_DISTANCE = 16, SPARSENESS = 3 };
 
 void trf_target_tally_add(struct trf_target_tally *targets, struct trf_target_count branch)
 {
@@ -46,8 +46,10 @@ static inline void add_by_step(struct trf_target_tally *targets, struct trf_step
 
 void trf_target_tally_count_log(struct trf_target_tally *targets, struct trf_step_table *table)
 {
-	const struct trf_map *map = &targets->by_step;
+	struct trf_map *map = &targets->by_step;
 
+	/* A collision costs a mispredicted branch, so the map is kept sparse. */
+	targets->failed |= !trf_map_reserve(map, SPARSENESS * map->count);
 	for (size_t i = 0, ahead = PREFETCH_DISTANCE; i < targets->logged; i++, ahead++) {
 		if (map->slots && ahead < targets->logged)
 			__builtin_prefetch(&map->slots[trf_map_home(map, targets->log[ahead])]);
