@@ -107,7 +107,7 @@ static bool add_branch(trf_branch_counts *branches, const struct trf_graph *grap
 static bool list_branches(const struct trf_tally *tally, struct trf_graph *graph,
 			  trf_branch_counts *branches)
 {
-	if (!tally->targets)
+	if (!branches || !tally->targets)
 		return true;
 	for (uint32_t run = TRF_FIRST_RUN, end = graph->allocated; run < end; run++) {
 		struct trf_target_count direct = {.from = run, .count = tally->runs[run].taken};

@@ -119,22 +119,25 @@ static void keep_own_counts(struct query *query)
 		trf_address_counts_sum_up(counts);
 }
 
+static bool goes_on(const struct trf_straight_range *range, const struct trf_address_count *next)
+{
+	return range->end_vaddr == next->vaddr && range->falls == range->count &&
+	       range->count == next->count;
+}
+
 static bool find_ranges(struct query *query)
 {
 	struct trf_branch_profile *profile = query->profile;
 
 	TRF_EACH(entry, &query->counts) {
-		struct trf_straight_range *last =
-			profile->ranges.count ? TRF_LAST(&profile->ranges) : NULL;
+		struct trf_straight_range fresh = {.first_vaddr = entry->vaddr,
+						   .count = entry->count};
+		bool is_new = !profile->ranges.count || !goes_on(TRF_LAST(&profile->ranges), entry);
 
-		if (!last || last->end_vaddr != entry->vaddr || last->falls != last->count ||
-		    last->count != entry->count) {
-			if (!TRF_PUSH(&profile->ranges,
-				      (struct trf_straight_range){.first_vaddr = entry->vaddr,
-								  .count = entry->count}))
-				return false;
-			last = TRF_LAST(&profile->ranges);
-		}
+		if (is_new && !TRF_PUSH(&profile->ranges, fresh))
+			return false;
+
+		struct trf_straight_range *last = TRF_LAST(&profile->ranges);
 		last->last_vaddr = entry->vaddr;
 		last->end_vaddr = entry->vaddr + entry->size;
 		last->falls = entry->falls;
