@@ -61,10 +61,11 @@ foreach(library libtracefold libtracefold_shared)
 endforeach()
 
 add_subdirectory(recorder)
+add_subdirectory(debugger)
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*/*.c)
 add_library(commands OBJECT ${command_sources})
 target_include_directories(commands PUBLIC cli)
-target_link_libraries(commands PUBLIC libtracefold recorder PkgConfig::CURSES m)
+target_link_libraries(commands PUBLIC libtracefold recorder debugger PkgConfig::CURSES m)
 add_executable(tracefold cli/main.c)
 target_link_libraries(tracefold PRIVATE commands)
 

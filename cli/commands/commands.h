@@ -14,6 +14,7 @@
 	X(calls)                                                                                   \
 	X(stack)                                                                                   \
 	X(find)                                                                                    \
+	X(debug)                                                                                   \
 	X(top)                                                                                     \
 	X(account)                                                                                 \
 	X(explain)                                                                                 \

@@ -124,6 +124,13 @@ static int parse_and_run(const struct command *command, struct request *request,
 {
 	struct parser parser = {0};
 
+	request->passed_on = argv + argc;
+	for (int i = 1; command->passes_on && i < argc; i++) {
+		if (!strcmp(argv[i], "--")) {
+			request->passed_on = argv + i + 1;
+			argv[argc = i] = NULL;
+		}
+	}
 	strcpy(parser.letters, command->options_come_first ? "+:" : ":");
 	for (const struct option_spec *spec; (spec = command_option(command, parser.count));)
 		add_option(&parser, spec);

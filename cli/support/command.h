@@ -38,6 +38,7 @@ struct command {
 	const struct option_spec *groups[10];
 	int max_operands;
 	bool options_come_first; /* The operands are another program's, options and all. */
+	bool passes_on;		 /* What follows "--" is for another program. */
 
 	/* The command's request before any option is taken. It begins with a struct request. */
 	const void *defaults;

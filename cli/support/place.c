@@ -5,13 +5,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum trf_status open_cursor(const struct request *request, struct trf_trace *trace,
-			    struct trf_cursor **cursor, struct trf_error *error)
+enum trf_status pick_thread(const struct request *request, struct trf_trace *trace,
+			    struct trf_thread **picked, struct trf_error *error)
 {
-	struct trf_thread *picked = NULL;
 	int best = -1;
 
-	*cursor = NULL;
+	*picked = NULL;
 	for (size_t i = 0; i < trf_trace_thread_count(trace); i++) {
 		struct trf_thread *thread = trf_trace_thread(trace, i);
 		struct trf_thread_stats stats = {.size = sizeof(stats)};
@@ -23,11 +22,20 @@ enum trf_status open_cursor(const struct request *request, struct trf_trace *tra
 			    (stats.items > 0);
 		if (is_chosen(request, thread) && merit > best) {
 			best = merit;
-			picked = thread;
+			*picked = thread;
 		}
 	}
-	return picked ? trf_cursor_open(picked, cursor, error)
-		      : refuse(error, TRF_ERROR_NO_ITEM, "the trace has no threads");
+	return *picked ? TRF_OK : refuse(error, TRF_ERROR_NO_ITEM, "the trace has no threads");
+}
+
+enum trf_status open_cursor(const struct request *request, struct trf_trace *trace,
+			    struct trf_cursor **cursor, struct trf_error *error)
+{
+	struct trf_thread *thread;
+	enum trf_status status = pick_thread(request, trace, &thread, error);
+
+	*cursor = NULL;
+	return status == TRF_OK ? trf_cursor_open(thread, cursor, error) : status;
 }
 
 enum trf_status list_one_thread(struct request *request, struct trf_trace *trace,

@@ -4,7 +4,11 @@
 
 #include "support/request.h"
 
-/* On the last item of the chosen thread that died, or else of the first that has instructions. */
+/* The chosen thread that died, or else the first that has instructions. */
+enum trf_status pick_thread(const struct request *request, struct trf_trace *trace,
+			    struct trf_thread **picked, struct trf_error *error);
+
+/* On the last item of that thread. */
 enum trf_status open_cursor(const struct request *request, struct trf_trace *trace,
 			    struct trf_cursor **cursor, struct trf_error *error);
 

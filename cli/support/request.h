@@ -14,7 +14,8 @@
 enum { MAX_PT_RANGES = 16 };
 
 struct request {
-	char **operands; /* Ends with NULL. */
+	char **operands;  /* Ends with NULL. */
+	char **passed_on; /* What follows "--", if the command passes that on. Ends with NULL. */
 	bool wants_help;
 
 	/* How to open an input. The request owns open.code and its paths. */

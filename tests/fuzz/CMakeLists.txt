@@ -8,9 +8,13 @@ endforeach()
 if(TRACEFOLD_SANITIZE MATCHES fuzzer)
   add_executable(fuzzer fuzzer.c)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  add_executable(packet_fuzzer packets.c)
+  target_link_options(packet_fuzzer PRIVATE -fsanitize=fuzzer)
 else()
   add_library(fuzzer OBJECT fuzzer.c) # So that it is compiled and linted all the same.
+  add_library(packet_fuzzer OBJECT packets.c)
 endif()
+target_link_libraries(packet_fuzzer PRIVATE debugger)
 target_link_libraries(fuzzer PRIVATE fuzz_support)
 
 add_executable(faults faults.c)
