@@ -10,7 +10,7 @@ from gdb.unwinder import Unwinder, register_unwinder  # type: ignore[import-not-
 # Placeholders, at addresses that x86-64 cannot have. frames.c gives the first three their contents.
 SIGNAL_CODE = 0xbad0 << 48
 SIGNAL_FRAMES = 0xbad1 << 48
-CALLS = 0xbad2 << 48
+CALLS = 0xbb << 56
 FRAME_BASE = 0xbad38 << 44
 PLACEHOLDERS = range(SIGNAL_CODE, 0xbad4 << 48)
 SIGNAL_FRAME_SIZE = 256
@@ -78,8 +78,8 @@ class TraceUnwinder(Unwinder):  # type: ignore[misc]
 
     def call(self, index: int) -> Call:
         while len(self.calls) <= index:
-            records = gdb.selected_inferior().read_memory(CALLS + CALL.size * len(self.calls),
-                                                          CALL.size * CALLS_AT_ONCE)
+            address = CALLS + (thread_number() << 32) + CALL.size * len(self.calls)
+            records = gdb.selected_inferior().read_memory(address, CALL.size * CALLS_AT_ONCE)
             self.calls += [Call(*record) for record in CALL.iter_unpack(bytes(records))]
         return self.calls[index]
 

@@ -8,7 +8,9 @@
 
 /* Placeholders, at addresses that x86-64 cannot have. extension.py has the same numbers. */
 #define SIGNAL_FRAMES_ADDRESS UINT64_C(0xbad1000000000000)
-#define CALLS_ADDRESS UINT64_C(0xbad2000000000000)
+
+/* Each thread has 4 GiB here, by its number: gdb's Python may read memory as any thread. */
+#define CALLS_ADDRESS UINT64_C(0xbb00000000000000)
 
 /* Linux's ucontext has the interrupted address at this offset. */
 enum { SIGNAL_FRAME_SIZE = 256, SAVED_RIP_OFFSET = 168, AREA_BITS = 48 };
@@ -51,32 +53,38 @@ static struct call_record describe_call(const struct stack *stack, uint64_t inde
 								     : CALL_PLAIN};
 }
 
-size_t read_frames(struct stub *stub, uint64_t address, uint8_t *bytes, size_t size)
+static size_t read_calls(struct stub *stub, uint64_t place, uint8_t *bytes, size_t size)
 {
-	uint64_t offset = address % (UINT64_C(1) << AREA_BITS), area = address - offset;
+	const struct track *track = track_numbered(&stub->process, place >> 32);
+	uint32_t offset = (uint32_t)place;
 	struct call_record record;
 
-	if (area == SIGNAL_CODE_ADDRESS) {
-		for (size_t i = 0; i < size; i++)
-			bytes[i] = offset + i < SIGNAL_RETURN_SIZE ? signal_return[offset + i] : 0;
-		return size;
-	}
-	if ((area != SIGNAL_FRAMES_ADDRESS && area != CALLS_ADDRESS) ||
-	    stack_load(&stub->stack, stub->examined->at) != TRF_OK)
-		return 0;
-	if (area == SIGNAL_FRAMES_ADDRESS) {
-		if (offset % SIGNAL_FRAME_SIZE != SAVED_RIP_OFFSET ||
-		    size != sizeof(record.address))
-			return 0;
-		record = describe_call(&stub->stack, offset / SIGNAL_FRAME_SIZE);
-		memcpy(bytes, &record.address, size);
-		return size;
-	}
-	if (offset % sizeof(record) || size % sizeof(record))
+	if (!track || offset % sizeof(record) || size % sizeof(record) ||
+	    stack_load(&stub->stack, track->at) != TRF_OK)
 		return 0;
 	for (size_t done = 0; done < size; done += sizeof(record)) {
 		record = describe_call(&stub->stack, (offset + done) / sizeof(record));
 		memcpy(bytes + done, &record, sizeof(record));
 	}
+	return size;
+}
+
+size_t read_frames(struct stub *stub, uint64_t address, uint8_t *bytes, size_t size)
+{
+	uint64_t offset = address % (UINT64_C(1) << AREA_BITS), area = address - offset;
+
+	if (address >> 56 == CALLS_ADDRESS >> 56)
+		return read_calls(stub, address - CALLS_ADDRESS, bytes, size);
+	if (area == SIGNAL_CODE_ADDRESS) {
+		for (size_t i = 0; i < size; i++)
+			bytes[i] = offset + i < SIGNAL_RETURN_SIZE ? signal_return[offset + i] : 0;
+		return size;
+	}
+	if (area != SIGNAL_FRAMES_ADDRESS || offset % SIGNAL_FRAME_SIZE != SAVED_RIP_OFFSET ||
+	    size != sizeof(uint64_t) || stack_load(&stub->stack, stub->examined->at) != TRF_OK)
+		return 0;
+
+	struct call_record interrupted = describe_call(&stub->stack, offset / SIGNAL_FRAME_SIZE);
+	memcpy(bytes, &interrupted.address, size);
 	return size;
 }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { EXIT_SYSTEM_CALL = 60, FIRST_SPARE_NUMBER = 1 << 30, MAX_CLOSING_EVENTS = 16 };
+enum { EXIT_SYSTEM_CALL = 60, FIRST_SPARE_NUMBER = 1 << 23, MAX_CLOSING_EVENTS = 16 };
 
 /* A little more than trf_cursor_go_to_time() takes for equal. */
 #define INSTANT_NS 0.002

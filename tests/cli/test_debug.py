@@ -73,7 +73,8 @@ class Debug(DebuggingCase):
                        "./late.so", "late")
         text = self.debug("plugins.data", "set breakpoint pending on", "break early", "break late",
                           *noting(["reverse-continue", "reverse-continue", "continue"]))
-        self.assertEqual([names(stack) for stack in stacks(text)], [[name, "main"] for name in ("late", "early", "late")])
+        self.assertEqual([names(stack) for stack in stacks(text)],
+                         [[name, "main"] for name in ("late", "early", "late")])
 
     def test_a_front_end_can_step_and_interrupt(self):
         with subprocess.Popen([TRACEFOLD, "debug", "--", "-nx", "-i=mi"], text=True, stdin=subprocess.PIPE,
