@@ -4,8 +4,8 @@ import re
 import struct
 from typing import Any, NamedTuple
 
-import gdb  # type: ignore[import-not-found,import-untyped,unused-ignore]
-from gdb.unwinder import Unwinder, register_unwinder  # type: ignore[import-not-found,import-untyped,unused-ignore]
+import gdb  # type: ignore
+from gdb.unwinder import Unwinder, register_unwinder  # type: ignore
 
 # Placeholders, at addresses that x86-64 cannot have. frames.c gives the first three their contents.
 SIGNAL_CODE = 0xbad0 << 48

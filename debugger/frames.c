@@ -17,7 +17,7 @@ enum { SIGNAL_FRAME_SIZE = 256, SAVED_RIP_OFFSET = 168, AREA_BITS = 48 };
 
 enum call_kind { CALL_PLAIN, CALL_HANDLER, CALL_ROOT };
 
-/* The table has these from the innermost call on, and zeros after the outermost. */
+/* The table has these from the innermost call on, and the address 0 after the outermost. */
 struct call_record {
 	uint64_t address, function, depth, kind;
 };
@@ -41,8 +41,9 @@ static bool is_root(const struct trf_stack_frame *frame)
 
 static struct call_record describe_call(const struct stack *stack, uint64_t index)
 {
+	/* Those past the outermost differ in depth too, or gdb would call the stack corrupt. */
 	if (index >= stack->count)
-		return (struct call_record){0};
+		return (struct call_record){.depth = stack->count - index};
 
 	const struct trf_stack_frame *frame = &stack->frames[index];
 	bool is_outermost = index + 1 == stack->count;

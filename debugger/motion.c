@@ -20,10 +20,8 @@ static bool are_in_line(struct place from, struct place to, bool forwards)
 static void stop_at_edge(struct stop *stop, struct place edge, bool forwards)
 {
 	*stop = (struct stop){STOP_EDGE, edge, ""};
-	snprintf(stop->note, sizeof(stop->note), "The trace of thread %" PRIu64 " %s here%s.",
-		 edge.track->number, forwards ? "ends" : "begins",
-		 forwards && trf_thread_died(edge.track->thread) ? ", where it died of a signal"
-								 : "");
+	snprintf(stop->note, sizeof(stop->note), "The trace of thread %" PRIu64 " %s here.",
+		 edge.track->number, forwards ? "ends" : "begins");
 }
 
 static void stop_at_gap(struct stop *stop, struct place beyond, const struct trf_item *gap)

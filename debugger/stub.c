@@ -156,8 +156,11 @@ static enum trf_status remove_breakpoint(struct stub *stub, const char *text, FI
 	addresses_remove(&stub->breakpoints.inserted, address);
 	if (address == command->way_out)
 		command->way_out = 0;
-	if (address == command->goal_address && command->goal.track &&
-	    command->goal.id == command->goal.track->at.id)
+
+	/* The goal outlasts its breakpoint only while gdb steps off that on the way. */
+	struct place present = stub->process.current->at;
+	if (address == command->goal_address &&
+	    (address != present.address || command->goal.id == present.id))
 		command->has_goal = false;
 	fputs("OK", reply);
 	return TRF_OK;

@@ -22,13 +22,20 @@ class Debug(DebuggingCase):
 
     def test_reverse_next_retraces_next_over_every_kind_of_call(self):
         text = self.debug("perf.data", "tbreak main", "reverse-continue", *noting(9 * ["next"] + 8 * ["reverse-next"]))
-        self.assertEqual(lines(text), [f"main:{line}" for line in [*range(103, 112), *range(110, 102, -1)]])
+        self.assertEqual(lines(text), [f"main:{line}" for line in [*range(105, 114), *range(112, 104, -1)]])
 
     def test_finish_leaves_the_selected_frame_either_way(self):
         text = self.debug("perf.data", "tbreak leaf", "reverse-continue", "tbreak folded_in", "reverse-continue",
                           *noting(["step", "reverse-finish", "finish", "tbreak tail_last", "reverse-continue", "up",
                                    "reverse-finish"]))
-        self.assertEqual([lines(text)[i] for i in (0, 1, 2, 6)], ["leaf:14", "folded_in:42", "host:51", "main:104"])
+        self.assertEqual([lines(text)[i] for i in (0, 1, 2, 6)], ["leaf:14", "folded_in:42", "host:51", "main:106"])
+
+    def test_deep_recursion_is_passed_at_once(self):
+        # gdb would need many minutes if it saw each of the million returns to the same address.
+        text = self.debug("perf.data", "tbreak main", "reverse-continue", "next", "step",
+                          *noting(["next", "step", "finish", "next", "next", "reverse-next", "reverse-next"]))
+        self.assertEqual([len(stack) for stack in stacks(text)], [2, 3, 2, 2, 2, 2, 2])
+        self.assertEqual(lines(text)[3:], ["recurse:23", "recurse:24", "recurse:23", "recurse:22"])
 
     def test_next_over_a_throw_stops_where_it_is_caught(self):
         text = self.debug("perf.data", "tbreak catcher", "reverse-continue", *noting(["next"]))

@@ -85,6 +85,7 @@ static sem_t started, released;
 KEPT void *worker(void *)
 {
 	leaf(8);
+	sched_yield(); // The clock is read at a system call, so the threads' order is exact.
 	sem_post(&started);
 	sem_wait(&released);
 	return nullptr;
@@ -92,6 +93,7 @@ KEPT void *worker(void *)
 
 KEPT void meet()
 {
+	sched_yield();
 	sem_post(&released);
 }
 
