@@ -1,4 +1,4 @@
-/* `tracefold top`: the costliest call chains of a file or of live samples. */
+/* `tracefold top`: where the cost of a file or of live samples lies. */
 #include "commands/commands.h"
 #include "screen/screen.h"
 #include "support/input.h"
@@ -25,8 +25,9 @@ struct top_request {
 	struct request request;
 	struct trf_top_options settings;
 	const char *function, *call_graph;
+	struct patterns hidden;
 	double interval_seconds;
-	bool is_once, follows, accumulates, has_interval;
+	bool is_once, follows, accumulates, has_interval, has_view, has_order;
 };
 #define OWN(field) offsetof(struct top_request, field)
 
@@ -38,13 +39,29 @@ static const struct top_request defaults = {
 
 static const char *take_view(void *view, const char *value)
 {
-	for (enum trf_top_view i = 0; i <= TRF_TOP_ASSEMBLY; i++) {
+	for (enum trf_top_view i = 0; i <= TRF_TOP_TREE; i++) {
 		if (!strcasecmp(value, screen_view_names[i])) {
 			*(enum trf_top_view *)view = i;
 			return NULL;
 		}
 	}
-	return "calltree, callgraph, flat, threads, callers, source or assembly";
+	return "tree, calltree, callgraph, flat, threads, callers, source or assembly";
+}
+
+static const char *take_order(void *by_inclusive, const char *value)
+{
+	*(bool *)by_inclusive = !strcasecmp(value, "inclusive");
+	return *(bool *)by_inclusive || !strcasecmp(value, "self") ? NULL : "self or inclusive";
+}
+
+static const char *take_pattern(void *target, const char *value)
+{
+	struct patterns *patterns = target;
+
+	if (patterns->count == MOST_PATTERNS)
+		return "fewer patterns; wildcards match many names with one";
+	patterns->items[patterns->count++] = value;
+	return *value ? NULL : "a library, a namespace or a function";
 }
 
 static const char *take_seconds(void *seconds, const char *value)
@@ -60,12 +77,23 @@ static const char *take_seconds(void *seconds, const char *value)
 
 static const struct option_spec options[] = {
 	{"view", 0, "VIEW",
-	 "calltree (default), callgraph, flat, threads, callers, source or assembly", take_view,
-	 OWN(settings.view), 0},
+	 "tree (default on a terminal), calltree (default for text), callgraph, flat, threads, callers, source or assembly",
+	 take_view, OWN(settings.view), OWN(has_view)},
 	{"function", 0, "NAME", "Zoom into it, or show its callers, source or assembly", take_text,
 	 OWN(function), 0},
 	{"threshold", 0, "PERCENT", "Leave out what costs less than this (default: 0.5)",
 	 take_percent, OWN(settings.threshold_percent), OWN(settings.has_threshold)},
+	{"hide", 0, "PATTERN",
+	 "Charge a library's or namespace's frames to their callers; repeatable", take_pattern,
+	 OWN(hidden), 0},
+	{"full-names", 0, NULL, "Show template arguments, parameters and start-up frames",
+	 take_flag, OWN(settings.full_names), 0},
+	{"invert", 0, NULL, "Tree: functions by their own cost, with their callers under them",
+	 take_flag, OWN(settings.inverts), 0},
+	{"open-all", 0, NULL, "Tree: open every row, not only the critical chain", take_flag,
+	 OWN(settings.opens_all), 0},
+	{"sort", 0, "COST", "Flat: by self (default) or inclusive cost", take_order,
+	 OWN(settings.sorts_by_inclusive), OWN(has_order)},
 	{"skiplink", 0, NULL, "Show a dot for frames whose own cost is below it", take_flag,
 	 OWN(settings.skiplink), 0},
 	{"once", 0, NULL, "Print text, even on a terminal", take_flag, OWN(is_once), 0},
@@ -92,6 +120,8 @@ static enum trf_status print_frame(const struct top_request *own, const struct t
 	struct winsize window;
 
 	shown.made_with = &made_with;
+	shown.hidden = own->hidden.items;
+	shown.folds_recursion = true;
 	if (ioctl(is_standard_output(&own->request) ? STDOUT_FILENO : fileno(stream), TIOCGWINSZ,
 		  &window) == 0)
 		shown.width = window.ws_col;
@@ -105,6 +135,7 @@ static enum trf_status run_screen(struct top_request *own, struct trf_profile *p
 
 	struct screen screen = {.options = own->settings,
 				.made_with = chosen_profile_options(&own->request),
+				.hidden = own->hidden,
 				.profile = profile,
 				.feed = feed,
 				.interval_seconds = own->interval_seconds,
@@ -269,6 +300,27 @@ static bool is_pipe(const char *path)
 	       (S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode));
 }
 
+/* An option of one view chooses that view. On the screen, the others are a key away. */
+static bool choose_view(struct top_request *own)
+{
+	struct trf_top_options *settings = &own->settings;
+	bool wants_tree = settings->inverts || settings->opens_all;
+
+	if (!own->has_view && (wants_tree || own->has_order))
+		settings->view = wants_tree ? TRF_TOP_TREE : TRF_TOP_FLAT;
+	else if (!own->has_view && !settings->skiplink && is_interactive(own))
+		settings->view = TRF_TOP_TREE;
+	if (is_interactive(own))
+		return true;
+	if (wants_tree && settings->view != TRF_TOP_TREE)
+		say("error: --invert and --open-all are for --view tree");
+	else if (own->has_order && settings->view != TRF_TOP_FLAT)
+		say("error: --sort is for --view flat");
+	else
+		return true;
+	return false;
+}
+
 static int run(struct request *request)
 {
 	struct top_request *own = (struct top_request *)request;
@@ -280,11 +332,13 @@ static int run(struct request *request)
 		    request->operands[1]);
 		return EXIT_USAGE;
 	}
-	if (own->settings.view >= TRF_TOP_CALLERS && !own->function) {
+	if (!choose_view(own))
+		return EXIT_USAGE;
+	if (view_has_subject(own->settings.view) && !own->function) {
 		say("error: --view %s needs --function", screen_view_names[own->settings.view]);
 		return EXIT_USAGE;
 	}
-	if (own->settings.view >= TRF_TOP_CALLERS)
+	if (view_has_subject(own->settings.view))
 		own->settings.subject.name = own->function;
 	else
 		own->settings.zoom.name = own->function;
@@ -296,9 +350,10 @@ static int run(struct request *request)
 const struct command top_command = {
 	.name = "top",
 	.operands = "[FILE | -- COMMAND...]",
-	.summary = "The critical call chains, heaviest first; interactive on a terminal",
+	.summary = "Where the cost lies, as a call tree or chains; interactive on a terminal",
 	.examples =
 		"  tracefold top perf.data\n"
+		"  tracefold top --view tree --hide std --hide libc\n"
 		"  tracefold top --metric time --threshold 2 --skiplink\n"
 		"  tracefold top --view source --function parse --sysroot /mnt/bsd log.pmc\n"
 		"  perf record -g -o - make | tracefold top -\n"

@@ -27,8 +27,8 @@ struct layout {
 	int word_line;	     /* Where the selected word came to be. */
 };
 
-const char *const screen_view_names[] = {"calltree", "callgraph", "flat",    "threads",
-					 "callers",  "source",	  "assembly"};
+const char *const screen_view_names[] = {"calltree", "callgraph", "flat",     "threads",
+					 "callers",  "source",	  "assembly", "tree"};
 
 void screen_set_up_colours(struct screen *screen)
 {
@@ -132,8 +132,8 @@ static int place_word(const struct screen *screen, const struct layout *layout,
 
 	if (layout->is_selected && (!index || index == layout->word))
 		look |= A_REVERSE;
-	while (layout->is_selected && index >= layout->row->columns && COLS > 2 * MARGIN &&
-	       column + width_of(text) > COLS) {
+	while (layout->is_selected && (index >= layout->row->columns || word->function.name) &&
+	       COLS > 2 * MARGIN && column + width_of(text) > COLS) {
 		attrset(look);
 		put_part(screen_line(layout, (*line)++), column, &text);
 		attrset(A_NORMAL);
@@ -242,13 +242,17 @@ static void describe_place(const struct screen *screen, FILE *text)
 	const struct place *place = screen->place;
 
 	fputs(screen_view_names[place->view], text);
+	if (place->view == TRF_TOP_TREE && screen->options.inverts)
+		fputs(", inverted", text);
+	if (place->view == TRF_TOP_FLAT && screen->options.sorts_by_inclusive)
+		fputs(", by inclusive cost", text);
 	if (screen->feed && trf_live_has_ended(screen->feed->live))
 		fputs(" | input ended", text);
 	else if (screen->feed)
 		fprintf(text, " | live, %s", screen->accumulates ? "accumulate" : "delta");
 	if (screen->is_paused)
 		fputs(" | paused", text);
-	if (place->view <= TRF_TOP_FLAT)
+	if (view_has_threshold(place->view))
 		fprintf(text, " | threshold %g%%", place->threshold_percent);
 	if (place->thread.has_tid)
 		fprintf(text, " | pid %" PRId64 " tid %" PRId64, place->thread.pid,
@@ -265,6 +269,8 @@ static void describe_keys(const struct screen *screen, FILE *text)
 		warnings++;
 	if (screen->prompt == PROMPT_SEARCH) {
 		fprintf(text, "/%s", screen->typed);
+	} else if (screen->prompt == PROMPT_HIDE) {
+		fprintf(text, "Hide (Ctrl-U clears; nothing shows all): %s", screen->typed);
 	} else if (screen->prompt == PROMPT_MODE) {
 		fputs("Mode: d delta, a accumulate", text);
 	} else if (*screen->message) {
@@ -273,7 +279,12 @@ static void describe_keys(const struct screen *screen, FILE *text)
 		fprintf(text, "%zu/%zu  ? help  ", count ? screen->place->row + 1 : 0, count);
 		if (warnings)
 			fprintf(text, "w %zu warning%s  ", warnings, warnings == 1 ? "" : "s");
-		if (COLS >= 80)
+		if (COLS >= 80 && screen->place->view == TRF_TOP_TREE)
+			fputs(warnings
+				      ? "Right open  i invert  s source  n view  "
+				      : "Right open  i invert  s source  H hide  F names  n view  ",
+			      text);
+		else if (COLS >= 80)
 			fputs("n view  Enter zoom  x callers  s source  / search  ", text);
 		fputs("q quit", text);
 	}
@@ -358,6 +369,9 @@ void screen_draw(struct screen *screen)
 		draw_line(screen, 1, screen->has_colours ? COLOR_PAIR(CYAN) : A_NORMAL,
 			  describe_place);
 		put_bar(2, trf_top_titles(screen->top), A_REVERSE);
+		if (screen->place->view == TRF_TOP_CALLTREE)
+			put(2, width_of(trf_top_titles(screen->top)) + 1,
+			    "(each row includes the start that it shares with others)", A_REVERSE);
 		draw_rows(screen);
 		draw_line(screen, LINES - 1, A_REVERSE, describe_keys);
 	} else {

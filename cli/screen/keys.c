@@ -5,12 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ESCAPE = 27, DELETE = 127, CONTROL_L = 12 };
+enum { ESCAPE = 27, DELETE = 127, CONTROL_L = 12, CONTROL_U = 21 };
 
 const char *const screen_help[] = {
-	"n\tNext view: calltree, callgraph, flat",
+	"n\tNext view: tree, calltree, callgraph, flat",
 	"Up Down\tMove; also k j, PgUp PgDn, Home End",
-	"Left Right\tChoose a function in the row; also h l",
+	"Left Right\tClose or open a row of the tree, or choose a function in a chain; also h l",
+	"*\tOpen all under the row",
+	"i\tInvert the tree: functions by their own cost, with their callers",
+	"o\tOrder the flat view by self or inclusive cost",
+	"F\tFull names and start-up frames, or short names",
+	"H\tHide a library or namespace: its callers take its cost",
 	"Enter\tZoom into the function",
 	"Esc\tGo back; also Backspace",
 	"x\tThe function's callers and callees",
@@ -96,8 +101,8 @@ static struct trf_top_function selected_function(struct screen *screen)
 
 	if (screen_selection(screen, &row, &word) && word < row.count)
 		return row.words[word].function;
-	return screen->place->view >= TRF_TOP_CALLERS ? screen->place->subject
-						      : (struct trf_top_function){0};
+	return view_has_subject(screen->place->view) ? screen->place->subject
+						     : (struct trf_top_function){0};
 }
 
 static void inspect(struct screen *screen, enum trf_top_view view)
@@ -146,7 +151,7 @@ static void enter(struct screen *screen)
 		return;
 	}
 	place.zoom = selected_function(screen);
-	place.view = TRF_TOP_CALLTREE;
+	place.view = place.view == TRF_TOP_CALLTREE ? TRF_TOP_CALLTREE : TRF_TOP_TREE;
 	if (place.zoom.name)
 		screen_go(screen, place);
 }
@@ -155,9 +160,44 @@ static void next_view(struct screen *screen)
 {
 	struct place *place = screen->place;
 
-	place->view = place->view < TRF_TOP_FLAT ? place->view + 1 : TRF_TOP_CALLTREE;
+	if (place->view == TRF_TOP_TREE)
+		place->view = TRF_TOP_CALLTREE;
+	else
+		place->view = place->view < TRF_TOP_FLAT ? place->view + 1 : TRF_TOP_TREE;
 	move_by(screen, -(long long)place->row);
 	screen_arrange(screen);
+}
+
+/* In another view, the key leads to the one that it is about. */
+static void toggle_in_view(struct screen *screen, enum trf_top_view view, bool *option)
+{
+	struct place *place = screen->place;
+
+	*option = place->view != view || !*option;
+	place->view = view;
+	move_by(screen, -(long long)place->row);
+	screen_arrange(screen);
+}
+
+/* The start-up frames come and go with the names, so the selected function is looked for again. */
+static void toggle_names(struct screen *screen)
+{
+	struct trf_top_function selected = selected_function(screen);
+	size_t before = screen->place->row;
+
+	screen->options.full_names = !screen->options.full_names;
+	if (!screen_arrange(screen) || screen->place->view != TRF_TOP_TREE)
+		return;
+
+	size_t count = trf_top_row_count(screen->top), *row = &screen->place->row;
+	for (size_t away = 0; selected.name && away < count + before; away++) {
+		for (int side = -1; side <= 1; side += 2) {
+			*row = before + side * away;
+			if (selected_function(screen).name == selected.name)
+				return;
+		}
+	}
+	*row = before < count ? before : 0;
 }
 
 static void step_threshold(struct screen *screen, bool is_up)
@@ -211,7 +251,7 @@ static void search(struct screen *screen, bool skips_selected)
 		return;
 	everything.view = TRF_TOP_FLAT;
 	everything.threshold_percent = 0;
-	if (screen->place->view <= TRF_TOP_FLAT && screen_go(screen, everything)) {
+	if (view_has_threshold(screen->place->view) && screen_go(screen, everything)) {
 		if (find_in_rows(screen, false))
 			return;
 		screen_go_back(screen);
@@ -229,11 +269,16 @@ static bool is_backspace(int key)
 	return key == KEY_BACKSPACE || key == DELETE || key == '\b';
 }
 
-static void type_search(struct screen *screen, int key)
+static void type_text(struct screen *screen, int key)
 {
 	size_t length = strlen(screen->typed);
 
-	if (is_enter(key) || key == ESCAPE) {
+	if (is_enter(key) && screen->prompt == PROMPT_HIDE) {
+		screen->prompt = PROMPT_NONE;
+		screen_hide_typed(screen);
+	} else if (key == CONTROL_U) {
+		*screen->typed = 0;
+	} else if (is_enter(key) || key == ESCAPE) {
 		screen->prompt = PROMPT_NONE;
 		if (key != ESCAPE && length)
 			memcpy(screen->sought, screen->typed, sizeof(screen->sought));
@@ -284,6 +329,18 @@ static void take_command(struct screen *screen, int key)
 		break;
 	case 'n':
 		next_view(screen);
+		break;
+	case 'i':
+		toggle_in_view(screen, TRF_TOP_TREE, &screen->options.inverts);
+		break;
+	case 'o':
+		toggle_in_view(screen, TRF_TOP_FLAT, &screen->options.sorts_by_inclusive);
+		break;
+	case 'F':
+		toggle_names(screen);
+		break;
+	case 'H':
+		screen_offer_to_hide(screen);
 		break;
 	case 'x':
 	case 's':
@@ -341,8 +398,8 @@ void screen_take_key(struct screen *screen, int key)
 		return;
 	}
 	*screen->message = 0;
-	if (screen->prompt == PROMPT_SEARCH)
-		type_search(screen, key);
+	if (screen->prompt == PROMPT_SEARCH || screen->prompt == PROMPT_HIDE)
+		type_text(screen, key);
 	else if (screen->prompt == PROMPT_MODE)
 		choose_mode(screen, key);
 	else if (screen->page != PAGE_VIEW && distance(key, 1))
@@ -355,6 +412,6 @@ void screen_take_key(struct screen *screen, int key)
 		enter(screen);
 	else if (key == ESCAPE || is_backspace(key))
 		screen_go_back(screen);
-	else
+	else if (!screen_take_tree_key(screen, key))
 		take_command(screen, key);
 }

@@ -10,6 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { ESCAPE_DELAY_MS = 25 };
@@ -40,6 +41,11 @@ static enum trf_status loop(struct screen *screen, int keyboard, struct trf_erro
 	enum trf_status status = TRF_OK;
 
 	while (status == TRF_OK && !screen->wants_to_quit && !is_interrupted) {
+		if (screen->options.width != (unsigned)COLS) {
+			screen->options.width = COLS;
+			if (screen->top)
+				screen_arrange(screen);
+		}
 		screen_draw(screen);
 		/*
 		 * Wait a second at most, as a resize may have been signalled before the wait began.
@@ -90,6 +96,10 @@ enum trf_status screen_run(struct screen *screen, struct trf_error *error)
 
 	if (!keyboard)
 		return refuse(error, TRF_ERROR_IO, "cannot open %s; use --once", KEYBOARD);
+
+	struct winsize window;
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0)
+		screen->options.width = window.ws_col;
 
 	enum trf_status status = screen_open_view(screen, error);
 	if (status == TRF_OK)

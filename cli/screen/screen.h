@@ -5,7 +5,23 @@
 #include "support/feed.h"
 
 enum page { PAGE_VIEW, PAGE_HELP, PAGE_WARNINGS };
-enum prompt { PROMPT_NONE, PROMPT_MODE, PROMPT_SEARCH };
+enum prompt { PROMPT_NONE, PROMPT_MODE, PROMPT_SEARCH, PROMPT_HIDE };
+enum { MOST_PATTERNS = 64, TYPED_SIZE = 128 };
+
+struct patterns {
+	const char *items[MOST_PATTERNS + 1]; /* A NULL follows the last. */
+	size_t count;
+};
+
+static inline bool view_has_subject(enum trf_top_view view)
+{
+	return view == TRF_TOP_CALLERS || view == TRF_TOP_SOURCE || view == TRF_TOP_ASSEMBLY;
+}
+
+static inline bool view_has_threshold(enum trf_top_view view)
+{
+	return !view_has_subject(view) && view != TRF_TOP_THREADS;
+}
 
 /* Where the user is. Going back returns to the one before. It owns its functions' names. */
 struct place {
@@ -14,6 +30,7 @@ struct place {
 	struct trf_top_function zoom, subject;
 	struct trf_filter thread;
 	double threshold_percent;
+	size_t first_hidden, hidden_end; /* Those of the screen's patterns that apply. */
 	size_t first_row, row;
 	size_t word; /* The selected word. Any index past the row selects its main function. */
 };
@@ -22,6 +39,7 @@ struct screen {
 	/* Set by the caller. A saved input has a profile, and a live one a feed. */
 	struct trf_top_options options;
 	struct trf_profile_options made_with;
+	struct patterns hidden;
 	struct trf_profile *profile;
 	struct feed *feed;
 	double interval_seconds;
@@ -34,7 +52,8 @@ struct screen {
 	enum page page;
 	long long page_line;
 	enum prompt prompt;
-	char typed[128], sought[128];
+	char typed[TYPED_SIZE], sought[TYPED_SIZE];
+	char typed_patterns[MOST_PATTERNS][TYPED_SIZE];
 	char message[sizeof(((struct trf_error *)0)->message)];
 	size_t rows_shown;
 };
@@ -68,6 +87,11 @@ __attribute__((format(printf, 2, 3))) void screen_say(struct screen *screen, con
 /* keys.c */
 void screen_take_key(struct screen *screen, int key);
 extern const char *const screen_help[];
+
+/* tree_keys.c. The first returns false for a key that does nothing to the tree's rows. */
+bool screen_take_tree_key(struct screen *screen, int key);
+void screen_offer_to_hide(struct screen *screen);
+void screen_hide_typed(struct screen *screen);
 
 /* draw.c */
 void screen_set_up_colours(struct screen *screen);

@@ -20,6 +20,9 @@ static enum trf_status arrange(struct screen *screen, struct trf_error *error)
 	struct trf_top_options *options = &screen->options;
 	struct place *place = screen->place;
 
+	screen->hidden.items[place->hidden_end] = NULL;
+	options->hidden = screen->hidden.items + place->first_hidden;
+	options->folds_start_up = !options->full_names;
 	options->metric = *screen->metric ? screen->metric : NULL;
 	options->made_with = &screen->made_with;
 	options->folds_recursion = options->has_threshold = true;
@@ -113,6 +116,7 @@ static enum trf_status show_profile(struct screen *screen, struct trf_profile *p
 		trf_profile_free(profile);
 		return status;
 	}
+	trf_top_take_folds(top, screen->top);
 	trf_top_close(screen->top);
 	trf_profile_free(screen->profile);
 	screen->top = top;
@@ -149,11 +153,14 @@ enum trf_status screen_open_view(struct screen *screen, struct trf_error *error)
 		.subject = options->subject,
 		.threshold_percent = options->has_threshold ? options->threshold_percent
 							    : TRF_TOP_THRESHOLD_PERCENT,
+		.hidden_end = screen->hidden.count,
 	};
 
 	/* Going back from a function that the options named leads to the whole profile. */
-	if (((first.zoom.name || first.view > TRF_TOP_FLAT) &&
-	     !push_place(screen, (struct place){.threshold_percent = first.threshold_percent})) ||
+	if (((first.zoom.name || !view_has_threshold(first.view)) &&
+	     !push_place(screen, (struct place){.view = TRF_TOP_TREE,
+						.threshold_percent = first.threshold_percent,
+						.hidden_end = first.hidden_end})) ||
 	    !push_place(screen, first))
 		return refuse(error, TRF_ERROR_MEMORY, "out of memory");
 	if (screen->feed)

@@ -25,7 +25,9 @@ struct trf_top_row {
 	size_t count;
 	size_t columns;		  /* This many words lead the row, and are never wrapped. */
 	struct trf_filter thread; /* In the view of threads. */
-	uint64_t reserved[4];
+	uint32_t depth;		  /* In the tree, from 0. */
+	bool is_open, is_closed;  /* In the tree. A row with nothing under it is neither. */
+	uint64_t reserved[3];
 };
 
 /**
@@ -54,6 +56,22 @@ TRF_API size_t trf_top_row_count(const struct trf_top *top);
 
 /** TRF_ERROR_NO_ITEM past the last row. */
 TRF_API enum trf_status trf_top_row(struct trf_top *top, size_t index, struct trf_top_row *row);
+
+enum trf_top_fold {
+	TRF_TOP_CLOSE,
+	TRF_TOP_OPEN, /* The row, and the critical chain under it. */
+	TRF_TOP_OPEN_ALL,
+};
+
+/**
+ * Open or close a row of the tree. The rows up to it keep their indexes, and the view remembers the
+ * choice when it is arranged again. TRF_ERROR_ARGUMENT in any other view.
+ */
+TRF_API enum trf_status trf_top_fold(struct trf_top *top, size_t row, enum trf_top_fold how,
+				     struct trf_error *error);
+
+/** Move those choices over from the view of an earlier profile, before @p top is arranged. */
+TRF_API void trf_top_take_folds(struct trf_top *top, struct trf_top *from);
 
 /** The names of the profile's metrics, less those that repeat another. NULL past the last. */
 TRF_API const char *trf_top_metric(const struct trf_top *top, size_t index);

@@ -93,8 +93,9 @@ enum trf_top_view {
 	TRF_TOP_FLAT,	   /* Functions with their own and their total cost. */
 	TRF_TOP_THREADS,
 	TRF_TOP_CALLERS,  /* The subject's callers and callees. */
-	TRF_TOP_SOURCE,	  /* The subject's source lines, with their costs. */
+	TRF_TOP_SOURCE,	  /* The subject's source lines, with their own and inclusive costs. */
 	TRF_TOP_ASSEMBLY, /* The subject's instructions, with their costs. */
+	TRF_TOP_TREE,	  /* Callers above callees, with the critical chain open. */
 };
 
 /** A NULL name is no function. Without an image, it is the costliest function of that name. */
@@ -108,9 +109,9 @@ struct trf_top_options {
 	bool has_threshold; /* Without it, 0.5. */
 	double threshold_percent;
 	bool skiplink;
-	unsigned width; /* 0 never wraps. */
+	unsigned width; /* 0 never wraps, and cuts no name. */
 	enum trf_top_view view;
-	bool folds_recursion;	      /* In a chain, a run of one function is one word. */
+	bool folds_recursion;	      /* In a chain, a recursion is one word. */
 	struct trf_filter filter;     /* Only these threads; the CPU is not looked at. */
 	struct trf_top_function zoom; /* Only stacks that hold it. Chains start there. */
 	struct trf_top_function subject;
@@ -118,6 +119,17 @@ struct trf_top_options {
 	/* What the profile was made from, or NULL. Code and threads' names come from here. */
 	struct trf_trace *trace;
 	const struct trf_profile_options *made_with;
+
+	/*
+	 * NULL, or patterns that end with a NULL. Each names a binary, a namespace, a package or a
+	 * function, and may have a shell's wildcards. Their frames are charged to their callers.
+	 */
+	const char *const *hidden;
+
+	bool full_names; /* No name is shortened or cut, and the tree has its start-up frames. */
+	bool folds_start_up;	 /* In a chain, the start-up frames are one word. */
+	bool inverts, opens_all; /* The tree has callers under callees; it is open throughout. */
+	bool sorts_by_inclusive; /* In the flat view. */
 };
 
 /** One frame of a view, heaviest first, in pmcstat's layout. */

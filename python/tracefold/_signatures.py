@@ -165,5 +165,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "top_titles": (c_char_p, P),
     "top_row_count": (c_size_t, P),
     "top_row": (STATUS, P, c_size_t, P),
+    "top_fold": (STATUS, P, c_size_t, c_int, P),
+    "top_take_folds": (None, P, P),
     "top_metric": (c_char_p, P, c_size_t),
 }

@@ -290,7 +290,9 @@ class top_function(Structure):
 class top_options(Sized):
     _fields_ = [*SIZE, ("metric", c_char_p), ("has_threshold", c_bool), ("threshold_percent", c_double),
                 ("skiplink", c_bool), ("width", c_uint), ("view", c_int), ("folds_recursion", c_bool), FILTER,
-                *each(top_function, "zoom subject"), ("trace", c_void_p), ("made_with", POINTER(profile_options))]
+                *each(top_function, "zoom subject"), ("trace", c_void_p), ("made_with", POINTER(profile_options)),
+                ("hidden", POINTER(c_char_p)),
+                *each(c_bool, "full_names folds_start_up inverts opens_all sorts_by_inclusive")]
 
 
 class top_word(Structure):
@@ -298,7 +300,8 @@ class top_word(Structure):
 
 
 class top_row(Structure):
-    _fields_ = [("words", POINTER(top_word)), *each(c_size_t, "count columns"), ("thread", filter), reserved(4)]
+    _fields_ = [("words", POINTER(top_word)), *each(c_size_t, "count columns"), ("thread", filter),
+                ("depth", c_uint32), *each(c_bool, "is_open is_closed"), reserved(3)]
 
 
 class export_format(Structure):

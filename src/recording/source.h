@@ -78,6 +78,9 @@ struct trf_source_kind {
 				   struct trf_profile **out, struct trf_error *error);
 	enum trf_status (*addresses)(void *state, const struct trf_profile_options *options,
 				     trf_address_costs *costs, struct trf_error *error);
+	enum trf_status (*call_sites)(void *state, const struct trf_profile_options *options,
+				      struct trf_frame_name caller, trf_address_costs *costs,
+				      struct trf_error *error);
 
 	/* Reads it all, only to warn of what a profile would lack. */
 	enum trf_status (*check)(void *state, struct trf_monitor *monitor, struct trf_error *error);

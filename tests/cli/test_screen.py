@@ -1,61 +1,27 @@
-"""The screen of `top`, in a tmux server of the test's own: keys go in, and the pane is read."""
+"""The screen of `top`."""
 import os
-import signal
 import re
 import shlex
 import time
 
 from hwpmc_support import EXAMPLE, Log, Machine
 from sampling_support import RECORD, build_busy, require_perf
-from support import TRACEFOLD, Case, tool
+from support import TRACEFOLD
+from terminal import TerminalCase
 
 LONG_NAME = "a_function_whose_name_is_longer_than_a_narrow_terminal"
 
 
-class Screen(Case):
+class Screen(TerminalCase):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
         cls.machine = Machine(cls.folder / "root")
         cls.top = shlex.join([TRACEFOLD, "top", "--sysroot", str(cls.machine.root)])
 
-    def tmux(self, *arguments):
-        environment = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "TMUX")}
-        return tool("tmux", "-u", "-f", os.devnull, "-S", self.socket, *arguments, cwd=self.folder,
-                    env={**environment, "LC_ALL": "C.UTF-8"})
-
-    def start(self, command, columns=80, lines=24):
-        """Afterwards the shell says whether the terminal's modes are as they were."""
-        self.socket = self.folder / f"tmux-{time.monotonic_ns()}"
-        script = (f'trap : INT; modes=$(stty -g); echo before; {command}; echo "status $?"; '
-                  '[ "$(stty -g)" = "$modes" ] && echo restored; read line')
-        self.tmux("new-session", "-d", "-x", columns, "-y", lines, "sh", "-c", script)
-        self.addCleanup(self.stop, self.socket)
-
-    @staticmethod
-    def stop(socket):
-        """Not by a hang-up, during which LeakSanitizer can spin for ever."""
-        os.killpg(int(tool("tmux", "-S", socket, "display-message", "-p", "#{pane_pid}")), signal.SIGKILL)
-
-    def show(self, log, prefix="", **size):
-        self.start(f"{prefix} {self.top} {log.save(self.folder / 'log.pmc')}", **size)
+    def show(self, log, prefix="", options="--view calltree", **size):
+        self.start(f"{prefix} {self.top} {options} {log.save(self.folder / 'log.pmc')}", **size)
         return self.expect(r"\? help")
-
-    def expect(self, pattern, *keys, styled=False):
-        if keys:
-            self.tmux("send-keys", *keys)
-        deadline = time.monotonic() + 20
-        while True:
-            pane = self.tmux("capture-pane", "-p", *["-e"] * styled)
-            if re.search(pattern, pane, re.M):
-                return pane
-            self.assertLess(time.monotonic(), deadline, f"no {pattern!r} in:\n{pane}")
-            time.sleep(0.01)
-
-    def expect_restored(self, status, *keys):
-        pane = self.expect(rf"\Abefore\n(.*\n)*.*status {status}\nrestored", *keys)
-        self.assertEqual(self.tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{keypad_cursor_flag}"), "0 1 0\n")
-        return pane
 
     def example(self):
         return Log(self.machine).samples(EXAMPLE)
@@ -71,15 +37,37 @@ class Screen(Case):
         self.expect("%SELF", "Space")
         self.expect_restored(0, "q")
 
+    def test_the_tree_opens_closes_and_inverts(self):
+        self.show(self.example(), options="")
+        self.expect(r"^tree .*\n.*\n100.0   0.0 - main@demo\n 50.0   5.0   - render\n.* copy@libdemo.so\n"
+                    r".*  checksum\n 25.0  15.0   \+ parse\n\n")
+        self.expect(r"- parse\n 10.0  10.0 +copy", "End", "Right")
+        self.expect(r"\+ render\n.*checksum\n.*- parse", "Home", "Right", "Left")
+        self.expect(r"^source", "s")
+        self.expect(r"\+ render\n.*checksum\n.*- parse", "BSpace")
+        self.expect(r"\+ main@demo\n\n", "Left", "Left")
+        self.expect(r"- render(.*\n)*1/6", "*")
+        self.expect(r"inverted.*\n.*\n 55.0 - copy@libdemo.so\n 45.0   - render@demo\n 45.0 +main\n 10.0", "i")
+        self.expect(r"Hide .*: libdemo.so$", "H")
+        self.expect(r"hiding libdemo.so\n.*\n.*\n 50.0 - render", "Enter")
+        self.expect(r"unresolved\n.*\n.*\n 55.0 - copy", "H", "C-u", "Enter")
+        self.expect(r"CALLTREE \(each row includes the start", "n")
+        self.expect(r"by inclusive cost.*\n.*\n.* main$", "o")
+
+    def test_a_long_chain_shows_its_ends(self):
+        chain = ";".join(f"{address:#x}" for address in range(0x1000, 0x1100))
+        self.show(Log(self.machine).samples({"main;parse": 6, f"main;{chain};render": 4}))
+        self.expect(r"^ 40.0 main@demo \.\.\. \S+ render@demo\(40.0%\)$")
+
     def test_zoom_callers_and_code(self):
         self.show(self.example())
         self.expect(r"Samples: 25 \(25.0%\).*\n.*zoom parse\n.*\n100.0 parse@demo\(60.0%\) copy", "G", "Left", "Enter")
         self.expect(r"Samples: 100 (.*\n)*3/3", "BSpace")
         self.expect(r"45 caller demo +render\n.* 10 caller demo +parse\n.* 55 total", "Home", "x")
-        self.expect(r"^100.0 +5 +13  FUNCTION\(render\)", "Home", "s")
+        self.expect(r"^ 10.0 100.0 +13  FUNCTION\(render\)", "Home", "s")
         self.expect(r"^100.0 +5 +[0-9a-f]+:  nop", "a")
         self.expect("^source", "Escape")
-        self.expect("main has no cost of its own", "BSpace", "BSpace", "Left", "Left", "s")
+        self.expect("main has no cost of its own", "BSpace", "BSpace", "Left", "Left", "a")
 
     def test_scrolling_and_search(self):
         names = ["parse", "render", "walk", "dispatch"]
@@ -115,12 +103,13 @@ class Screen(Case):
     def test_narrow_terminals_long_chains_and_wide_characters(self):
         deep = ";".join(["main"] + ["walk"] * 500 + ["parse", "render"] * 100 + ["größe_計算"])
         self.show(Log(self.machine).samples({f"main;{LONG_NAME}": 6, deep: 4}))
-        self.expect(r"^ 40.0 main@demo \.\.\. render größe_計算\(40.0%\)$")
-        self.expect(r"^ 40.0 main@demo walk\{x500\} parse render", "Down", "/walk", "Enter")
+        self.expect(r"^ 40.0 main@demo walk\{x500\} parse\|render\{x200\} größe_計算\(40.0%\)$")
+        self.expect("^2/2", "/walk", "Enter")
         self.expect("^1/2", "Up")
         self.tmux("resize-window", "-x", 30, "-y", 10)
-        self.expect(r"^ {6}a_function_whose_name_is\n {6}_longer_than_a_narrow_te\n {6}rminal")
-        self.expect(r"größe_計算\(40.0%\)\n2/2", "Down")
+        self.expect(r"^ {6}a_func\.\.\.erminal\(60.0%\)$")
+        self.expect(r"^ {6}a_function_whose_name_is\n {6}_longer_than_a_narrow_te\n {6}rminal", "F")
+        self.expect(r"größe_計算\(40.0%\)\n+2/2", "Down")
         self.tmux("resize-window", "-x", 3, "-y", 2)
         self.expect("^PM>")
         self.tmux("resize-window", "-x", 80, "-y", 24)
@@ -144,7 +133,7 @@ class Screen(Case):
             self.expect(r"Samples: 0 .*\n.*live, delta", "c", "d")
             writer.write(data[-5:])
         self.expect(r"Samples: 10 .*\n.*input ended")
-        self.expect(r"^100.0 +7 +12  FUNCTION\(parse\)", "s")
+        self.expect(r"^100.0 100.0 +12  FUNCTION\(parse\)\n.*do not include their calls", "/parse", "Enter", "s")
         self.expect_restored(0, "q")
 
     def test_an_error_restores_the_terminal(self):
@@ -155,7 +144,7 @@ class Screen(Case):
     def test_live_perf(self):
         require_perf()
         busy = build_busy(self.folder / "busy", "-O0")
-        top = f"{shlex.quote(TRACEFOLD)} top --interval 0.1"
+        top = f"{shlex.quote(TRACEFOLD)} top --view calltree --interval 0.1"
         self.start(f"{top} --event cpu-clock -- {busy} 100000")
         self.expect(r"live, delta(.*\n)*.*main@busy render")
         pid = re.search(r"(\d+) busy$", self.expect(r"\d+ busy$", "t"), re.M)[1]

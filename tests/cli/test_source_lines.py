@@ -13,7 +13,7 @@ class Edited(NamesCase):
         shown.append(run("export", trace, "--format", "html").stdout)
         warnings = [run("export", trace, "--format", *words, "-o", "out").stderr
                     for words in (["lcov"], ["callgrind"], ["pprof", "--lines"])]
-        has_text, = {"WORK(rounds)" in text for text in shown}
+        has_text, = {"rounds)" in text for text in shown}
         reasons, = {tuple(re.findall(r"it (?:is newer than the binary|has changed since it was compiled)", text)[:1])
                     for text in shown + warnings}
         return has_text, *reasons

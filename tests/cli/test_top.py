@@ -1,5 +1,6 @@
 """The views of `top` as text, against counts made from the samples themselves."""
 import random
+import re
 from collections import Counter
 
 from hwpmc_support import EXAMPLE, Log, Machine
@@ -8,8 +9,9 @@ from support import PROGRAMS, Case, run, run_json, tool
 NAMES = ["main", "parse", "render", "walk", "dispatch", "copy"]
 
 
-def bare(word):
-    return word.split("@")[0].split("(")[0]
+def frames_of(words):
+    matches = (re.match(r"(\w+)(?:@[\w.]+)?(?:\{x(\d+))?", word) for word in words)
+    return tuple(match[1] for match in matches for _ in range(int(match[2] or 1)))
 
 
 class Views(Case):
@@ -51,7 +53,7 @@ PMC: [event-0x6a] Samples: 100 (100.0%) , 0 unresolved
             "  5.0 demo       render                         main"])
 
     def test_there_is_no_limit_on_depth(self):
-        self.assertEqual(len(self.rows({";".join(["walk"] * 3000): 1})[0]), 3001)
+        self.assertEqual(self.rows({";".join(["walk"] * 3000): 1}), [["100.0", "walk@demo{x3000}(100.0%)"]])
 
     def test_chains_are_the_hot_paths_without_a_hot_callee(self):
         for paths in self.random_profiles():
@@ -68,7 +70,7 @@ PMC: [event-0x6a] Samples: 100 (100.0%) , 0 unresolved
                 expected = {frames: f"{100 * sum(own[frames[:end + 1]] for end in range(len(frames))) / total:.1f}"
                             for frames in hot - {frames[:-1] for frames in hot}}
                 rows = self.rows(paths, "--threshold", 2, *(["--function", first] if first != "main" else []))
-                self.assertEqual({tuple(map(bare, row[1:])): row[0] for row in rows}, expected)
+                self.assertEqual({frames_of(row[1:]): row[0] for row in rows}, expected)
                 self.assertEqual(rows, sorted(rows, key=lambda row: -float(row[0])))
 
     def test_recursion_counts_once(self):
@@ -93,7 +95,7 @@ PMC: [event-0x6a] Samples: 100 (100.0%) , 0 unresolved
         rows = self.rows(paths, "--view", "assembly", "--function", "parse")
         self.assertEqual([row for row in rows if row[0][0].isdigit() and "." in row[0]],
                          [["25.0", "1", f"{start:x}:", "pushq", "%rbp"], ["75.0", "3", f"{start + 9:x}:", "nop"]])
-        self.assertIn(["100.0", "4", "12", "FUNCTION(parse)"],
+        self.assertIn(["7.4", "100.0", "4", "54", "12", "FUNCTION(parse)"],
                       self.rows(paths, "--view", "source", "--function", "parse"))
 
     def test_pt_has_exact_counts_by_instruction(self):
@@ -116,8 +118,11 @@ PMC: [event-0x6a] Samples: 100 (100.0%) , 0 unresolved
             (["--view", "pie"], 2, "calltree, callgraph, flat"),
             (["--view", "source"], 2, "needs --function"),
             (["--function", "nobody"], 1, "no function 'nobody'"),
-            (["--view", "source", "--function", "main"], 1, "no cost of its own"),
+            (["--view", "assembly", "--function", "main"], 1, "no cost of its own"),
             (["--metric", "time"], 1, "it has: samples, period, event-0x6a"),
+            (["--view", "flat", "--invert"], 2, "are for --view tree"),
+            (["--sort", "name"], 2, "self or inclusive"),
+            (["--hide", ""], 2, "a library, a namespace"),
             (["another.pmc"], 2, "put -- before it"),
         ]:
             self.assertIn(text, self.top(EXAMPLE, *options, status=status).stderr)

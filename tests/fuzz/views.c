@@ -192,7 +192,7 @@ static const struct view {
 } views[] = {
 	{folded, 6, trf_trace_open},  {export, 0, trf_trace_open},
 	{info, 2, trf_trace_open},    {calls, 2, trf_trace_open},
-	{account, 3, trf_trace_open}, {top, TRF_TOP_ASSEMBLY + 1, trf_trace_open},
+	{account, 3, trf_trace_open}, {top, TRF_TOP_TREE + 1, trf_trace_open},
 	{diff, 2, trf_trace_open},    {items, 4, trf_trace_open},
 	{live, 1, trf_records_open},  {records, 2, trf_records_open},
 };

@@ -51,6 +51,23 @@ class Queries(StacksCase):
         self.trace.save_bundle(self.folder / "bundle")
         self.assertEqual(Profile.load(self.folder / "bundle/trace.json").stacks(), profile.stacks())
 
+    def test_the_tree_opens_and_hides(self):
+        path = self.folder / "stacks.folded"
+        path.write_text("main;std::sort<int>(int);less 6\nmain;load;read 4\n")
+        top, later = (tracefold.Top(Profile.load(path)) for _ in range(2))
+        top.arrange("tree", hidden="std")
+        self.assertEqual([(row.words[-1].text, row.depth, row.is_open) for row in top],
+                         [("main", 0, True), ("less", 1, None), ("load", 1, False)])
+        self.assertEqual(top.text(), run("top", path, "--view", "tree", "--hide", "std").stdout)
+        top.fold(2, "open")
+        self.assertEqual(top[3].words[-1].text, "read")
+        later.take_folds(top)
+        later.arrange("tree", full_names=True)
+        self.assertEqual([row.words[-1].text for row in later], ["main", "std::sort<int>(int)", "less", "load", "read"])
+        top.arrange("flat", sorts_by_inclusive=True)
+        self.assertEqual(top[0].words[-1].text, "main")
+        self.assertRaises(tracefold.Error, top.fold, 0, "close")
+
     def test_ranges_are_spelled_alike(self):
         def events(**where):
             return [(event.id, event.kind) for event in self.thread.calls(**where)]

@@ -256,7 +256,7 @@ char *trf_name_at_detail(const char *name, enum trf_name_detail detail)
 		.has_scopes = detail == TRF_NAME_NESTED,
 	};
 
-	if (!text || detail == TRF_NAME_FULL)
+	if (!text || detail == TRF_NAME_FULL || !strpbrk(name, "<([/:"))
 		return text;
 	shorten(&to, name + (to.has_scopes ? 0 : import_path_length(name, end)), end,
 		detail == TRF_NAME_NESTED ? 2 : detail >= TRF_NAME_ARGUMENTS);

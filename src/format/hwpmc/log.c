@@ -278,6 +278,7 @@ static bool add_chain(struct trf_pmc_log *log, struct trf_collector *collector,
 			known = frame && frame->is_mapped ? user : kernel;
 			first_known = is_return ? first_known : known;
 		}
+		trf_collector_locate(collector, frame, known->layout, address - is_return);
 		if (!trf_collector_push(collector, frame))
 			return false;
 	}

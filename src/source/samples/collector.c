@@ -97,7 +97,7 @@ void trf_collector_push_known(struct trf_collector *collector, const struct trf_
 	size_t count = trf_reader_left(addresses) / 8, taken = 0;
 	uint32_t tag = 2 * known->serial + (addresses->offset > 0);
 
-	if (known->serial > INT32_MAX ||
+	if (known->serial > INT32_MAX || collector->seeks_caller ||
 	    !TRF_RESERVE(&collector->batch.functions, collector->batch.functions.count + count))
 		return;
 
@@ -133,6 +133,14 @@ static bool count_address(struct trf_collector *collector, uint32_t stream, stru
 	return found && trf_tallies_add(&collector->addresses, stream, found - 1, added);
 }
 
+void trf_collector_meet_caller(struct trf_collector *collector, struct trf_layout layout,
+			       uint64_t address)
+{
+	if (!collector->has_met_caller && collector->batch.functions.count > collector->chain_start)
+		collector->call = trf_layout_place(layout, address);
+	collector->has_met_caller = true;
+}
+
 bool trf_collector_end(struct trf_collector *collector, const struct trf_sample *sample,
 		       struct trf_layout layout, uint64_t address)
 {
@@ -144,10 +152,16 @@ bool trf_collector_end(struct trf_collector *collector, const struct trf_sample 
 	if (!stream--)
 		return false;
 	if (collector->keeps_addresses &&
-	    !count_address(collector, stream, trf_layout_place(layout, address), sample->sum))
+	    !count_address(collector, stream,
+			   collector->seeks_caller ? collector->call
+						   : trf_layout_place(layout, address),
+			   sample->sum))
 		return false;
-	if (!collector->keeps_paths)
+	if (!collector->keeps_paths) {
+		collector->has_met_caller = false;
+		collector->call.module = NULL;
 		return trf_collector_flush(collector);
+	}
 	if (collector->batch.functions.count == collector->chain_start &&
 	    (!trf_profile_function(collector->resolver.profile, "[unknown]", "", &unknown) ||
 	     !TRF_PUSH(&collector->batch.functions, unknown)))

@@ -49,6 +49,11 @@ struct trf_collector {
 	bool keeps_paths, keeps_addresses;
 	bool has_missed_time; /* The filter has a range, which a sample could not be held to. */
 
+	/* If set, a sample's address is that of the call in this function's innermost frame. */
+	bool seeks_caller, has_met_caller;
+	uint32_t caller;
+	struct trf_place call; /* It has no module if the sample hit the function itself. */
+
 	TRF_VECTOR(struct trf_sample_stream) streams;
 	struct trf_map stream_index;
 	struct trf_sample_tallies paths, addresses;
@@ -76,6 +81,19 @@ void trf_collector_free(struct trf_collector *collector);
 /* @p time_ns counts from the recording's start, and is NAN if that is unknown. */
 bool trf_collector_wants(struct trf_collector *collector, const struct trf_thread *thread,
 			 uint32_t cpu, double time_ns);
+
+void trf_collector_meet_caller(struct trf_collector *collector, struct trf_layout layout,
+			       uint64_t address);
+
+/* Says where a frame is, before it is pushed. @p address is inside its instruction. */
+static inline void trf_collector_locate(struct trf_collector *collector,
+					const struct trf_sampled_frame *frame,
+					struct trf_layout layout, uint64_t address)
+{
+	if (__builtin_expect(collector->seeks_caller, 0) && frame &&
+	    frame->function == collector->caller)
+		trf_collector_meet_caller(collector, layout, address);
+}
 
 /* A sample is its frames, innermost first, and then trf_collector_end(). @p frame may be NULL. */
 static inline bool trf_collector_push(struct trf_collector *collector,

@@ -337,16 +337,25 @@ static enum trf_status profile_samples(void *state, const struct trf_profile_opt
 	return status;
 }
 
-/* With no @p costs, the pass only finds out which binaries the samples need. */
-static enum trf_status count_addresses(void *state, const struct trf_profile_options *options,
-				       trf_address_costs *costs, struct trf_error *error)
+/*
+ * With no @p caller, the addresses are those that the samples hit. With no @p costs, the pass only
+ * finds out which binaries the samples need.
+ */
+static enum trf_status count_call_sites(void *state, const struct trf_profile_options *options,
+					struct trf_frame_name caller, trf_address_costs *costs,
+					struct trf_error *error)
 {
 	struct trf_samples *samples = state;
 	struct trf_collector *collector =
 		trf_collector_create(samples->trace, samples->counters, options);
 
-	if (!collector)
+	if (!collector ||
+	    (caller.function && !trf_profile_function(collector->resolver.profile, caller.function,
+						      caller.image, &collector->caller))) {
+		trf_collector_free(collector);
 		return trf_no_memory(error);
+	}
+	collector->seeks_caller = caller.function;
 	collector->keeps_paths = false;
 	collector->keeps_addresses = costs;
 
@@ -355,6 +364,12 @@ static enum trf_status count_addresses(void *state, const struct trf_profile_opt
 		status = trf_collector_addresses(collector, options, costs, error);
 	trf_collector_free(collector);
 	return status;
+}
+
+static enum trf_status count_addresses(void *state, const struct trf_profile_options *options,
+				       trf_address_costs *costs, struct trf_error *error)
+{
+	return count_call_sites(state, options, (struct trf_frame_name){0}, costs, error);
 }
 
 static enum trf_status check(void *samples, struct trf_monitor *monitor, struct trf_error *error)
@@ -376,6 +391,7 @@ void trf_samples_add_source(struct trf_samples *samples, bool has_addresses)
 							   .free = free_samples},
 					    by_address = {.profile = profile_samples,
 							  .addresses = count_addresses,
+							  .call_sites = count_call_sites,
 							  .check = check,
 							  .free = free_samples};
 

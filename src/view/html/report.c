@@ -2,6 +2,7 @@
 #include "view/html/report.h"
 
 #include "base/options.h"
+#include "binary/symbols/short_name.h"
 
 #include <tracefold/combine.h>
 
@@ -98,6 +99,28 @@ static void put_names(struct trf_report *report)
 	trf_json_end(&report->json, ']');
 }
 
+/* For each name, what the page shows in its place; or "" if that is the same. */
+static void put_short_names(struct trf_report *report)
+{
+	size_t count = report->names->functions.count;
+	const char **names = calloc(count + 1, sizeof(*names));
+
+	for (size_t i = 0; names && i < count; i++)
+		names[i] = report->names->functions.items[i].name;
+
+	char **shown = names ? trf_short_names(names, count) : NULL;
+	report->lacks_memory |= !shown;
+	trf_json_begin(&report->json, "shortNames", '[');
+	for (size_t i = 0; shown && i < count; i++) {
+		trf_name_cut(shown[i], LONGEST_NAME);
+		trf_json_put_string(&report->json, NULL,
+				    strcmp(shown[i], names[i]) ? shown[i] : "");
+	}
+	trf_json_end(&report->json, ']');
+	free(shown);
+	free(names);
+}
+
 static enum trf_status put_section(struct trf_report *report, const struct section *section,
 				   struct trf_error *error)
 {
@@ -135,6 +158,7 @@ static enum trf_status put_all(struct trf_report *report, struct trf_metric_name
 	for (size_t i = 0; i < TRF_COUNT(sections); i++)
 		TRF_TRY(put_section(report, &sections[i], error));
 	put_names(report);
+	put_short_names(report);
 	trf_json_end(json, '}');
 	return report->lacks_memory || report->text.failure ? trf_no_memory(error) : TRF_OK;
 }

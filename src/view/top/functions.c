@@ -16,12 +16,22 @@ static int by_falling_cost(const void *left, const void *right, void *profile)
 				    : trf_function_order(profile, a->function, b->function);
 }
 
+static int by_falling_total(const void *left, const void *right, void *profile)
+{
+	const struct trf_top_entry *a = left, *b = right;
+
+	return a->total != b->total ? TRF_ORDER(b->total, a->total)
+				    : by_falling_cost(a, b, profile);
+}
+
 /* Entries of one `first` stay together. */
 static void sort(const struct trf_top *top, trf_top_entries *entries)
 {
+	bool by_total = top->options.view == TRF_TOP_FLAT && top->options.sorts_by_inclusive;
+
 	if (entries->count > 1)
-		qsort_r(entries->items, entries->count, sizeof(*entries->items), by_falling_cost,
-			(void *)top->profile);
+		qsort_r(entries->items, entries->count, sizeof(*entries->items),
+			by_total ? by_falling_total : by_falling_cost, (void *)top->profile);
 }
 
 /* Unlike a chain, and as in pmcstat, a function at the threshold is shown. */
@@ -61,7 +71,7 @@ static bool put_function(struct trf_top *top, const struct trf_top_entry *entry,
 
 	return trf_top_put_name(top, *function->image ? function->image : "-", image_width,
 				TRF_NO_FUNCTION) &&
-	       trf_top_put_name(top, function->name, width, entry->function);
+	       trf_top_put_name(top, NULL, width, entry->function);
 }
 
 static bool put_count(struct trf_top *top, uint64_t count)
@@ -158,11 +168,14 @@ static bool spell_callgraph(struct trf_top *top, size_t row)
 	for (size_t i = 0; has_memory && i < entry->count; i++) {
 		const struct trf_top_entry *caller = &top->callers.items[entry->first + i];
 		double percent = entry->total > 1 ? trf_top_percent(top, caller->cost) : 0;
+		char figure[16] = "";
+		struct trf_top_label label = {&caller->function, 1, .figure = figure,
+					      .room = trf_top_line_room(top)};
 
-		trf_out_name(&top->spelling, function_of(top, caller)->name, "");
 		if (entry->total > 1)
-			trf_out_format(&top->spelling, ":%.1f", percent);
-		has_memory = trf_top_end_word(top, percent, caller->function);
+			snprintf(figure, sizeof(figure), ":%.1f", percent);
+		has_memory = trf_top_write_label(top, &label) &&
+			     trf_top_end_word(top, percent, caller->function);
 	}
 	return has_memory;
 }

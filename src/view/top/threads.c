@@ -69,7 +69,7 @@ static bool spell(struct trf_top *top, size_t row)
 {
 	const struct trf_top_entry *entry = &top->entries.items[row];
 
-	top->row_thread = (struct trf_filter){
+	top->row.thread = (struct trf_filter){
 		.has_pid = true, .has_tid = true, .pid = entry->pid, .tid = entry->tid};
 	if (!trf_top_put_percent(top, trf_top_percent(top, entry->cost)))
 		return false;

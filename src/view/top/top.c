@@ -1,16 +1,15 @@
 /* What all views of `top` do alike: the weights, the heading, and a frame of text. */
 #include "base/options.h"
 #include "binary/space/wanted.h"
+#include "profile/hiding.h"
 #include "view/cost_text.h"
 #include "view/top/rows.h"
-
-enum { MARGIN = 6 };
 
 static const struct trf_top_view_kind *const kinds[] = {
 	[TRF_TOP_CALLTREE] = &trf_top_calltree, [TRF_TOP_CALLGRAPH] = &trf_top_callgraph,
 	[TRF_TOP_FLAT] = &trf_top_flat,		[TRF_TOP_THREADS] = &trf_top_threads,
 	[TRF_TOP_CALLERS] = &trf_top_callers,	[TRF_TOP_SOURCE] = &trf_top_source,
-	[TRF_TOP_ASSEMBLY] = &trf_top_assembly,
+	[TRF_TOP_ASSEMBLY] = &trf_top_assembly, [TRF_TOP_TREE] = &trf_top_tree,
 };
 
 static void release(struct trf_top *top)
@@ -18,6 +17,15 @@ static void release(struct trf_top *top)
 	free(top->outermost);
 	trf_weights_free(&top->weights);
 	free(top->addresses.items);
+	free(top->call_sites.items);
+	trf_hiding_free(top->part);
+	trf_outline_free(&top->outline);
+	trf_map_free(&top->folds);
+	free(top->short_names);
+	free(top->name_places);
+	free(top->functions.items);
+	trf_out_finish(&top->hidden, NULL);
+	trf_out_finish(&top->hidden_note, NULL);
 	trf_chains_free(&top->chains);
 	free(top->entries.items);
 	free(top->callers.items);
@@ -42,7 +50,7 @@ enum trf_status trf_top_open(const struct trf_profile *profile, struct trf_top *
 		free(top);
 		return trf_no_memory(error);
 	}
-	top->profile = profile;
+	top->whole = top->profile = profile;
 	*out = top;
 	return TRF_OK;
 }
@@ -87,6 +95,22 @@ static bool is_asked_for(const struct trf_function *function, struct trf_top_fun
 	return trf_wanted_matches(wanted, function->name, function->image);
 }
 
+/* A name can be given as the views show it. */
+static bool find_by_short_name(const struct trf_top *top, const char *name,
+			       const struct trf_function_cost *costs, uint32_t *found)
+{
+	for (uint32_t i = 0; i < top->profile->functions.count; i++) {
+		bool is_it;
+
+		if (!trf_top_is_short_for(name, top->profile->functions.items[i].name, &is_it))
+			return false;
+		if (is_it &&
+		    (*found == TRF_NO_FUNCTION || costs[i].inclusive > costs[*found].inclusive))
+			*found = i;
+	}
+	return true;
+}
+
 /* Of those that match, the costliest. */
 static enum trf_status find_function(const struct trf_top *top, struct trf_top_function asked,
 				     uint32_t *found, struct trf_error *error)
@@ -108,6 +132,9 @@ static enum trf_status find_function(const struct trf_top *top, struct trf_top_f
 		if (is_asked_for(&top->profile->functions.items[i], asked, &wanted) &&
 		    (*found == TRF_NO_FUNCTION || costs[i].inclusive > costs[*found].inclusive))
 			*found = i;
+	if (costs && *found == TRF_NO_FUNCTION && !asked.image &&
+	    !find_by_short_name(top, asked.name, costs, found))
+		status = trf_no_memory(error);
 	free(costs);
 	trf_wanted_free(&wanted);
 	if (status != TRF_OK || *found != TRF_NO_FUNCTION)
@@ -133,6 +160,7 @@ static enum trf_status load_weights(struct trf_top *top, struct trf_error *error
 			 is_same_filter(&top->filter, &options->filter);
 	bool is_fresh = !top->weights.metric;
 	top->has_addresses &= is_loaded;
+	top->has_call_sites &= is_loaded;
 	if (is_fresh) {
 		trf_weights_free(&top->weights);
 		TRF_TRY(trf_weights_init(&top->weights, profile, options->metric, &options->filter,
@@ -175,21 +203,26 @@ static void write_heading(struct trf_top *top)
 		       trf_cost_text(metric->unit, top->total, false).text,
 		       all > 0 ? 100 * (double)top->total / all : 100,
 		       trf_cost_text(metric->unit, top->unresolved, false).text);
+	if (top->part)
+		trf_out_bytes(&top->heading, top->hidden_note.begin,
+			      trf_out_size(&top->hidden_note));
 }
 
 static enum trf_status arrange(struct trf_top *top, struct trf_error *error)
 {
 	struct trf_top_options *options = &top->options;
+	bool has_subject = options->view >= TRF_TOP_CALLERS && options->view <= TRF_TOP_ASSEMBLY;
 
 	if (!options->has_threshold)
 		options->threshold_percent = TRF_TOP_THRESHOLD_PERCENT;
 	if (!(options->threshold_percent >= 0 && options->threshold_percent <= 100))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"the threshold is a percentage, 0 to 100");
-	if ((size_t)options->view >= TRF_COUNT(kinds) ||
-	    (options->view >= TRF_TOP_CALLERS && !options->subject.name))
+	if ((size_t)options->view >= TRF_COUNT(kinds) || (has_subject && !options->subject.name))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"the view is unknown, or needs a function to show");
+	if (!trf_top_hide(top))
+		return trf_no_memory(error);
 	if (!top->outermost && (options->view != TRF_TOP_CALLTREE || options->zoom.name) &&
 	    !(top->outermost = trf_paths_outermost(top->profile)))
 		return trf_no_memory(error);
@@ -197,10 +230,11 @@ static enum trf_status arrange(struct trf_top *top, struct trf_error *error)
 	trf_out_string(&top->titles, top->kind->titles);
 	TRF_TRY(load_weights(top, error));
 	write_heading(top);
-	if (options->view >= TRF_TOP_CALLERS)
+	if (has_subject)
 		TRF_TRY(find_function(top, options->subject, &top->subject, error));
 	TRF_TRY(top->kind->arrange(top, error));
-	if (top->heading.failure || top->titles.failure || top->texts.failure)
+	if (!trf_top_choose_names(top) || top->heading.failure || top->titles.failure ||
+	    top->texts.failure)
 		return trf_no_memory(error);
 	top->row_count =
 		options->view == TRF_TOP_CALLTREE ? top->chains.all.count : top->entries.count;
@@ -213,6 +247,7 @@ enum trf_status trf_top_arrange(struct trf_top *top, const struct trf_top_option
 	TRF_REQUIRE(top, error);
 	top->row_count = top->entries.count = top->callers.count = 0;
 	TRF_TAKE_OPTIONS(&top->options, options, error);
+	trf_outline_free(&top->outline);
 	top->heading.at = top->heading.begin;
 	top->titles.at = top->titles.begin;
 	top->texts.at = top->texts.begin;
@@ -272,9 +307,13 @@ bool trf_top_put_percent(struct trf_top *top, double percent)
 
 bool trf_top_put_name(struct trf_top *top, const char *name, unsigned width, uint32_t function)
 {
+	struct trf_top_label label = {&function, 1, .room = trf_top_line_room(top)};
 	size_t start = trf_out_size(&top->spelling), length = 0;
 
-	trf_out_name(&top->spelling, name, "");
+	if (name)
+		trf_out_name(&top->spelling, name, "");
+	else if (!trf_top_write_label(top, &label))
+		return false;
 	for (size_t i = start; i < trf_out_size(&top->spelling); i++)
 		length += (top->spelling.begin[i] & 0xc0) != 0x80;
 	for (; length < width; length++)
@@ -288,7 +327,7 @@ enum trf_status trf_top_row(struct trf_top *top, size_t index, struct trf_top_ro
 		return TRF_ERROR_ARGUMENT;
 	if (index >= top->row_count)
 		return TRF_ERROR_NO_ITEM;
-	top->row_thread = (struct trf_filter){0};
+	top->row = (struct trf_top_row){.columns = top->kind->columns};
 	top->words.count = 0;
 	top->spelling.at = top->spelling.begin;
 	if (!top->kind->spell(top, index) || top->spelling.failure)
@@ -299,8 +338,9 @@ enum trf_status trf_top_row(struct trf_top *top, size_t index, struct trf_top_ro
 		word->text = text;
 		text += strlen(text) + 1;
 	}
-	*row = (struct trf_top_row){top->words.items, top->words.count, top->kind->columns,
-				    .thread = top->row_thread};
+	*row = top->row;
+	row->words = top->words.items;
+	row->count = top->words.count;
 	return TRF_OK;
 }
 
@@ -311,9 +351,10 @@ static void write_row(struct trf_out *out, const struct trf_top_row *row, unsign
 	for (size_t i = 0; i < row->count; i++) {
 		size_t size = strlen(row->words[i].text);
 
-		if (width && i >= row->columns && column >= MARGIN && column + 1 + size >= width) {
-			trf_out_format(out, "\n%*s", MARGIN - 1, "");
-			column = MARGIN - 1;
+		if (width && i >= row->columns && column >= TRF_TOP_MARGIN &&
+		    column + 1 + size >= width) {
+			trf_out_format(out, "\n%*s", TRF_TOP_MARGIN - 1, "");
+			column = TRF_TOP_MARGIN - 1;
 		}
 		if (i)
 			trf_out_char(out, ' ');
@@ -345,7 +386,7 @@ enum trf_status trf_write_top(const struct trf_profile *profile,
 			      const struct trf_top_options *options, FILE *stream,
 			      struct trf_error *error)
 {
-	struct trf_top top = {.profile = profile};
+	struct trf_top top = {.whole = profile, .profile = profile};
 	struct trf_out out = {.stream = stream};
 
 	TRF_REQUIRE(profile && stream, error);

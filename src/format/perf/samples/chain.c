@@ -46,6 +46,7 @@ static inline bool push(struct chain *chain, int context, uint64_t address, bool
 	if (!frame->is_mapped && is_return && frame->function == chain->last_function)
 		return true;
 	chain->last_function = frame->function;
+	trf_collector_locate(collector, frame, known->layout, address - is_return);
 	return trf_collector_push(collector, frame);
 }
 

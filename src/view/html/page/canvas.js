@@ -21,6 +21,14 @@ function imageColour(image, variant = 0.5) {
   return `hsl(${hue}, ${rank < 0 ? 0 : saturation}%, ${lightness}%)`;
 }
 
+// Keeps so many characters. A name's scopes lose their middle before its method loses its end.
+function cut(text, length) {
+  const scopes = /^[^ ]*(::|\.)(?=[a-z_~])/i.exec(text.replace(/<.*>|\(.*\)/g, part => '_'.repeat(part.length)));
+  const method = text.slice(scopes ? scopes[0].length : 0), room = length - method.length;
+  if (room < 0) return `${method.slice(0, length)}…`;
+  return `${text.slice(0, room >> 1)}…${text.slice(text.length - method.length - (room + 1 >> 1))}`;
+}
+
 function nameColour(number) {
   const name = names[number], key = state.isDark ? 'dark' : 'light';
   if (!name[key]) {
@@ -121,7 +129,7 @@ class Stage {
     const width = this.pen.measureText(text).width, length = Math.floor(text.length * room / width) - 2;
     this.pen.fillStyle = colour;
     if (width <= room) this.pen.fillText(text, x, y);
-    else if (length > 1) this.pen.fillText(`${text.slice(0, length)}…`, x, y, room);
+    else if (length > 1) this.pen.fillText(cut(text, length), x, y, room);
   }
 
   block(colour, text, x, y, width, isDim) {

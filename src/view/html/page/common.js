@@ -27,7 +27,9 @@ function records(flat, keys) {
   return list;
 }
 
-const names = records(data.names.map(printable), ['text', 'image']);
+// A name's text is its short form. Tooltips, details and the search have the full one.
+const names = records(data.names.map(printable), ['full', 'image']).map(
+  (name, at) => ({...name, text: printable(data.shortNames[at]) || name.full}));
 
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);

@@ -129,13 +129,13 @@ class FlameView {
   }
 
   describe(frame) {
-    const name = names[frame.name] || {text: 'all'}, whole = data.totals[0];
+    const name = names[frame.name] || {full: 'all'}, whole = data.totals[0];
     const figure = (label, before, after) => make('span', {}, make('span', {className: 'muted'}, `${label} `),
       isDiff ? [`${cost(before)} → ${cost(after * data.scale)} `,
         make('span', {className: changeClass(change(before, after))}, changeText(before, after))]
         : `${cost(before)} (${percent(before, whole)})`);
     return [
-      make('b', {}, name.text),
+      make('b', {}, name.full),
       name.image && make('span', {className: 'muted'}, name.image),
       figure(this.isInverted && frame.depth === 1 ? 'Self' : 'Total', frame.total, frame.after),
       'self' in frame && figure('Self', frame.self, frame.selfAfter),

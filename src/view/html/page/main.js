@@ -58,7 +58,7 @@ function search(text) {
   } catch (error) {
     // It is not an expression yet, so it is searched for as text.
   }
-  state.matches = text ? names.map(name => test(name.text)) : null;
+  state.matches = text ? names.map(name => test(name.text) || test(name.full)) : null;
   refresh();
 }
 

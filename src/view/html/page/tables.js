@@ -5,7 +5,7 @@
 const PAGE_ROWS = 200, SHORTEST_FOLDED_RUN = 4;
 
 function nameButton(name, text = names[name].text) {
-  const title = `${names[name].text}\n${names[name].image}\nClick to see it in the flame graph`;
+  const title = `${names[name].full}\n${names[name].image}\nClick to see it in the flame graph`;
   return make('button', {className: 'plain', title, onclick: () => state.open('flame', name)}, text);
 }
 
@@ -28,7 +28,7 @@ class ChainsView {
   word(run) {
     const self = run.reduce((sum, link) => sum + link.self, 0), whole = data.totals[0];
     const isHot = 100 * self > data.chains.percent * whole, name = run[0].name;
-    const text = names[name].text.replace(/(.)\(.*/, '$1') + (run.length > 1 ? ` ×${run.length}` : '');
+    const text = names[name].text + (run.length > 1 ? ` ×${run.length}` : '');
     const button = nameButton(name, isHot ? `${text} ${percent(self, whole)}` : text);
     button.classList.toggle('hot', isHot);
     return make('span', {}, button);

@@ -1,0 +1,17 @@
+/* Two functions call each other until the stack is full. */
+static int odd(long number);
+
+static int even(long number)
+{
+	return number ? odd(number - 1) : 1;
+}
+
+static int odd(long number)
+{
+	return number ? even(number - 1) : 0;
+}
+
+int main(void)
+{
+	return even(-1);
+}
