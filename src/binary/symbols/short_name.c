@@ -110,6 +110,7 @@ static const char *copy(struct shortener *to, const char *at, const char *end)
 	return end;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): it goes no deeper than MOST_NESTING. */
 static void shorten(struct shortener *to, const char *start, const char *end, unsigned levels);
 
 static void keep_group(struct shortener *to, const char *open, const char *close, unsigned levels)
@@ -245,6 +246,7 @@ static void shorten(struct shortener *to, const char *start, const char *end, un
 	}
 	to->nesting--;
 }
+/* NOLINTEND(misc-no-recursion) */
 
 char *trf_name_at_detail(const char *name, enum trf_name_detail detail)
 {
