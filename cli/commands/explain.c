@@ -103,8 +103,8 @@ static int run(struct request *request)
 {
 	struct explain_request *own = (struct explain_request *)request;
 
-	if (!own->wanted.function) {
-		say("error: name a function with --function; `tracefold account` lists them");
+	if (!own->wanted.function && !own->wanted.has_id) {
+		say("error: give --function or --id; `tracefold account` lists the functions");
 		return EXIT_USAGE;
 	}
 	own->wanted.untimed = own->metric.index;

@@ -12,9 +12,9 @@ struct trf_explanation;
 enum { TRF_CHOSEN_CALL, TRF_MEDIAN_CALL };
 
 struct trf_explain_options {
-	size_t size; /* sizeof this struct, so that fields can be added */
-	const char *function;
-	bool untimed; /* Ticks are ids. */
+	size_t size;	      /* sizeof this struct, so that fields can be added */
+	const char *function; /* With an id of a trace of items, NULL is whichever runs there. */
+	bool untimed;	      /* Ticks are ids. */
 
 	/*
 	 * Chooses the innermost call that holds this item, or in a log that starts at it, in place

@@ -129,8 +129,8 @@ class Trace(Handle):
         with self.durations(function, **options) as account:
             return account.rows
 
-    def explain(self, function: str, *, id: int | None = None, untimed: bool = False, monitor: Monitor | None = None,
-                **where: Any) -> Explanation:
+    def explain(self, function: str | None = None, *, id: int | None = None, untimed: bool = False,
+                monitor: Monitor | None = None, **where: Any) -> Explanation:
         """The slowest call against the median one; or the call that holds item `id` of the thread `tid`."""
         options = structs.explain_options(function=encoded(function), untimed=untimed, has_id=id is not None,
                                           id=fitting(c_uint64, id or 0), filter=part(**where))

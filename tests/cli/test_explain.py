@@ -73,6 +73,11 @@ class Requests(Planted):
                 found = self.explain("route", "--metric", "instructions", "--tid", call["tid"], "--id", item)
                 self.assertEqual(found["chosen"], call)
         self.assertEqual(found["paths"], [])
+        call = slowest["chosen"]
+        for item, function in (call["id"], "route"), (call["id"] + 1000, "fetch"):
+            found = json.loads(self.tracefold("explain", "--json", "--tid", call["tid"], "--id", item).stdout)
+            self.assertEqual(found["function"], function)
+        self.assertIn("no call at", self.tracefold("explain", "--id", 10**12, status=1).stderr)
 
     def test_the_commands_that_it_ends_with_run(self):
         (self.folder / "it's mine.data").symlink_to("perf.data")
@@ -117,5 +122,6 @@ class Logs(Case):
         self.assertEqual(found["paths"][0], {"frames": ["#1", "#3"], "ticks": {"chosen": 900, "median": 0},
                                              "calls": {"chosen": 2, "median": 0}})
         self.assertEqual(("parting" in found, found["waits"]), (False, []))
+        self.assertIn("function's name", run("explain", "--id", 0, path, status=2).stderr)
         for line in run("explain", "--function", "#1", path).stdout.partition("To see more:\n")[2].splitlines():
             self.assertIn("#3", run(*shlex.split(line)[1:]).stdout)

@@ -5,6 +5,8 @@
 
 #include <tracefold/navigate.h>
 
+#include <inttypes.h>
+
 enum verdict { UNTRIED, OTHER, WANTED };
 
 struct duration {
@@ -177,8 +179,8 @@ static void release(void *own)
 }
 
 /* The start of the innermost wanted call around the item. A log has only the ids of calls. */
-static enum trf_status find_start(const struct choice *choice, struct trf_thread *thread,
-				  uint64_t *id, struct trf_error *error)
+static enum trf_status find_start(struct choice *choice, struct trf_thread *thread, uint64_t *id,
+				  struct trf_error *error)
 {
 	const struct trf_navigator_options options = {.size = sizeof(options),
 						      .monitor = choice->own->options.monitor};
@@ -191,12 +193,15 @@ static enum trf_status find_start(const struct choice *choice, struct trf_thread
 	TRF_TRY(trf_navigator_open(thread, &options, &navigator, error));
 
 	enum trf_status status = trf_navigator_call_at(navigator, *id, &call, error);
-	while (status == TRF_OK && !trf_wanted_matches(&choice->wanted, call.function, call.image))
+	while (status == TRF_OK && choice->wanted.name &&
+	       !trf_wanted_matches(&choice->wanted, call.function, call.image))
 		status = trf_navigator_caller(navigator, &call, &call, error);
 	trf_navigator_close(navigator);
-	if (status == TRF_OK)
-		*id = call.start_id;
-	return status;
+	TRF_TRY(status);
+	*id = call.start_id;
+	if (!choice->wanted.name)
+		choice->own->options.function = call.function;
+	return TRF_OK;
 }
 
 static enum trf_status place_id(struct choice *choice, struct trf_error *error)
@@ -275,6 +280,15 @@ static enum trf_status choose(struct choice *choice, struct trf_error *error)
 		TRF_TRY(place_id(choice, error));
 		filter.has_tid = false;
 	}
+	if (!options->function && !trf_explanation_has_items(own))
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"in a log, an id needs its function's name too");
+	if (!options->function)
+		return trf_fail(error, TRF_ERROR_NO_ITEM, "there is no call at id %" PRIu64,
+				options->id);
+	if (!choice->wanted.name)
+		TRF_TRY(trf_wanted_init(&choice->wanted, options->function, &own->trace->modules,
+					error));
 	TRF_TRY(trf_calls_pass_clock(&pass, &own->result.clock, error));
 	TRF_TRY(trf_calls_pass_run(&pass, error));
 	if (!choice->durations.all.count &&

@@ -19,7 +19,7 @@ static enum trf_status build(struct trf_explanation *own, const struct trf_expla
 	struct trf_explanation_result *result = &own->result;
 
 	TRF_TAKE_OPTIONS(&own->options, options, error);
-	TRF_REQUIRE(own->options.function, error);
+	TRF_REQUIRE(own->options.function || own->options.has_id, error);
 	if (own->options.filter.has_cpu)
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"a call can move between CPUs, so an explanation cannot be of one");
