@@ -63,8 +63,8 @@ static bool begin(trf_bytes *start, const struct block *first, bool follows_anot
 	return append(start, omission, encoder.at - omission) &&
 	       append(start, packets->items, first->hints_start) &&
 	       append(start, first->callers.items, first->callers.count) &&
-	       append(start, packets->count ? packets->items + first->hints_end : NULL,
-		      packets->count - first->hints_end);
+	       (!packets->count || append(start, packets->items + first->hints_end,
+					  packets->count - first->hints_end));
 }
 
 void window_write(struct window *window, uint64_t since, struct perf_file *file,

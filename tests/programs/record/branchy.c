@@ -7,7 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): GCC builds this. */
 #define APART __attribute__((noinline, noclone))
+
+int drive(void);
 
 static volatile int sink, rounds = 600;
 static sigjmp_buf recovery;
@@ -71,7 +74,7 @@ APART static void on_signal(int number)
 APART static void crash(volatile int *nowhere)
 {
 	sink = 1;
-	*nowhere = 2;
+	*nowhere = 2; /* NOLINT(clang-analyzer-core.NullDereference) */
 	sink = 3;
 }
 

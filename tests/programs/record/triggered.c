@@ -27,7 +27,10 @@ static void note(const char *place, int number)
 	fclose(file);
 }
 
-__attribute__((noipa)) void handle(int number, int depth)
+/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): GCC builds this. */
+__attribute__((noipa)) void handle(int number, int depth);
+
+void handle(int number, int depth) /* NOLINT(misc-no-recursion) */
 {
 	if (depth < 0)
 		longjmp(escape, 1);

@@ -8,14 +8,17 @@
 #include <time.h>
 #include <unistd.h>
 
+/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): GCC builds this. */
+#define KEPT __attribute__((noipa))
+
 static int ends[2];
 
-__attribute__((noipa)) long twice(long number)
+KEPT static long twice(long number)
 {
 	return 2 * number;
 }
 
-__attribute__((noipa)) long handle(long request)
+KEPT static long handle(long request)
 {
 	if (request == 617)
 		nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
@@ -23,12 +26,12 @@ __attribute__((noipa)) long handle(long request)
 }
 
 /* It ends in a tail call. */
-__attribute__((noipa)) long forward(long number)
+KEPT static long forward(long number)
 {
 	return twice(number + 1);
 }
 
-__attribute__((noipa)) void discard(void *memory)
+KEPT static void discard(void *memory)
 {
 	free(memory);
 	getppid();

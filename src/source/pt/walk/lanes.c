@@ -40,7 +40,7 @@ take(struct trf_walker *const *walkers, size_t count, _Atomic trf_step *steps, u
 {
 	struct trf_step_table *table = extras & TALLIES ? walkers[0]->table : NULL;
 	struct trf_tally *tally = extras & TALLIES ? walkers[0]->tally : NULL;
-	struct trf_target_tally *targets = tally ? tally->targets : NULL;
+	struct trf_target_tally *targets = extras & TALLIES ? tally->targets : NULL;
 
 #pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++) {
@@ -54,8 +54,9 @@ take(struct trf_walker *const *walkers, size_t count, _Atomic trf_step *steps, u
 		}
 		if (extras & WATCHES)
 			lane->watched |= step;
-		if (extras & TALLIES)
-			trf_tally_step(tally, table, lane->step - steps, lane->weight);
+		if (!(extras & TALLIES))
+			continue;
+		trf_tally_step(tally, table, lane->step - steps, lane->weight);
 		if (extras & LOGS_TARGETS)
 			trf_target_tally_log(targets, table, lane->step - steps, lane, step);
 	}
