@@ -119,8 +119,9 @@ class Stacks(StacksCase):
             found, = run_json("find", trace, "--tid", tid, "--function", function)
             return run("stack", trace, "--tid", tid, "--id", found["id"]).stdout
 
-        self.assertEqual(stack_in("marker").count("`descend"), 1000000)
+        self.assertIn("#3 to #1000000: 999998 more frames of descend\n  #1000001 ", stack_in("marker"))
         self.assertEqual(re.findall(r"`(\w+)", stack_in("after")),
                          ["after", *re.findall(r"`(\w+)", stack_in("dive"))])
-        self.assertAlmostEqual(run("top", trace, "--threshold", 50).stdout.count(" descend"), 500000, delta=20000)
+        depth, = re.findall(r" descend\{x(\d+)\}", run("top", trace, "--threshold", 50).stdout)
+        self.assertAlmostEqual(int(depth), 500000, delta=20000)
         self.assertEqual(run("calls", trace, "--tid", tid, "--function", "dive", "--depth", 2).stdout.count("\n"), 6)
