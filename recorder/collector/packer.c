@@ -109,6 +109,8 @@ static __attribute__((noinline)) const uint8_t *pack_plain(struct packer *packer
 	return log;
 }
 
+enum { SKIM_AHEAD = 1024 };
+
 /* The same for calls and returns alone. */
 static const uint8_t *skim_plain(struct strands *strands, const uint8_t *log, const uint8_t *end)
 {
@@ -120,6 +122,9 @@ static const uint8_t *skim_plain(struct strands *strands, const uint8_t *log, co
 
 		memcpy(&record, log, sizeof(record));
 		memcpy(&slot, log + RECORD_BYTES, sizeof(slot));
+
+		/* Non-temporal: the program is slow to rewrite lines that this core keeps. */
+		__builtin_prefetch(log + SKIM_AHEAD, 0, 0);
 
 		uint64_t starts = record & UINT64_C(0x8080808080808080);
 		if (!(record & 0x80)) {
