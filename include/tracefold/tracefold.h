@@ -32,6 +32,7 @@
 #include <tracefold/top.h>
 #include <tracefold/trace.h>
 #include <tracefold/values.h>
+#include <tracefold/view.h>
 #include <tracefold/write.h>
 
 #endif

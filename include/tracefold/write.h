@@ -166,6 +166,12 @@ struct trf_export_options {
 	 */
 	const char *vertex_label, *edge_label, *vertex_colour, *edge_colour;
 	uint32_t max_nodes; /* Only the costliest functions; 0 is 200. */
+
+	/*
+	 * For html: NULL, or words that end with a NULL. The commands that the page offers have
+	 * them, so that they read the input as this did. The input's path is not among them.
+	 */
+	const char *const *input_words;
 };
 
 /** TRF_ERROR_ARGUMENT for a format that needs the trace. */

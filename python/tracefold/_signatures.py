@@ -89,6 +89,12 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     # values.h
     "cursor_values": (STATUS, P, P),
     "calls_values": (STATUS, P, P, P),
+    # view.h
+    "viewer_open": (STATUS, P, P, P, P),
+    "viewer_close": (None, P),
+    "viewer_prepare": (STATUS, P, P, P),
+    "write_viewer_page": (STATUS, P, P),
+    "viewer_answer": (STATUS, P, c_char_p, P, c_size_t, P, P, P),
     # explain.h
     "explain_call": (STATUS, P, P, P, P),
     "explanation_free": (None, P),

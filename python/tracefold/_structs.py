@@ -310,4 +310,13 @@ class export_format(Structure):
 
 class export_options(Sized):
     _fields_ = [*SIZE, *each(c_char_p, "format metric image"), ("max_bytes", c_uint64), ("lines", c_bool),
-                *each(c_char_p, "vertex_label edge_label vertex_colour edge_colour"), ("max_nodes", c_uint32)]
+                *each(c_char_p, "vertex_label edge_label vertex_colour edge_colour"), ("max_nodes", c_uint32),
+                ("input_words", c_void_p)]
+
+
+class viewer_options(Sized):
+    _fields_ = [*SIZE, *each(c_void_p, "part input_words")]
+
+
+class parameter(Structure):
+    _fields_ = [*each(c_char_p, "name value")]

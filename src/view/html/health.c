@@ -6,12 +6,13 @@
 static void put_warnings(struct trf_report *report)
 {
 	size_t mark = strlen(TRF_WARNING_MARK);
+	struct trf_monitor *monitor =
+		report->profile_warnings ? report->profile_warnings : report->monitor;
 	const char *warning;
 
 	trf_json_begin(&report->json, "warnings", '[');
-	for (size_t i = 0; report->trace &&
-			   (warning = trf_query_warning(report->trace, report->part->monitor, i));
-	     i++)
+	for (size_t i = 0;
+	     report->trace && (warning = trf_query_warning(report->trace, monitor, i)); i++)
 		trf_json_put_string(&report->json, NULL, warning);
 	TRF_EACH(comment, &report->profile->comments)
 		if (!strncmp(*comment, TRF_WARNING_MARK, mark))

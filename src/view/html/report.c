@@ -1,23 +1,11 @@
-/* Assembling the HTML report: the sections' JSON inside the fixed page. */
+/* What the sections share: names, thresholds and parameters, and the JSON around them. */
 #include "view/html/report.h"
 
-#include "base/options.h"
 #include "binary/symbols/short_name.h"
 
-#include <tracefold/combine.h>
+#include <errno.h>
 
 enum { LONGEST_NAME = 500 };
-
-static const struct section {
-	const char *key;
-	trf_report_section *write;
-	bool needs_trace;
-} sections[] = {
-	{"flame", trf_report_flame, false},	   {"inverted", trf_report_inverted, false},
-	{"chains", trf_report_chains, false},	   {"functions", trf_report_functions, false},
-	{"latencies", trf_report_latencies, true}, {"timeline", trf_report_timeline, true},
-	{"source", trf_report_source, true},	   {"health", trf_report_health, false},
-};
 
 uint32_t trf_report_name(struct trf_report *report, const char *name, const char *image)
 {
@@ -121,53 +109,32 @@ static void put_short_names(struct trf_report *report)
 	free(names);
 }
 
-static enum trf_status put_section(struct trf_report *report, const struct section *section,
-				   struct trf_error *error)
+enum trf_status trf_report_begin(struct trf_report *report, struct trf_error *error)
 {
-	struct trf_error cause;
-
-	trf_json_begin(&report->json, section->key, '{');
-
-	enum trf_status status =
-		section->needs_trace && !report->trace
-			? trf_fail(&cause, TRF_ERROR_UNAVAILABLE,
-				   "this report was made from a profile, without its trace")
-			: section->write(report, &cause);
-	if (status == TRF_ERROR_UNAVAILABLE)
-		trf_json_put_string(&report->json, "absent", cause.message);
-	else if (status != TRF_OK)
-		return trf_fail(error, status, "%s", cause.message);
-	trf_json_end(&report->json, '}');
-	return TRF_OK;
+	report->json.out = &report->text;
+	trf_json_begin(&report->json, NULL, '{');
+	return trf_profile_new(&report->names, error);
 }
 
-static enum trf_status put_all(struct trf_report *report, struct trf_metric_name metric,
-			       struct trf_error *error)
+enum trf_status trf_report_end(struct trf_report *report, struct trf_error *error)
 {
-	struct trf_json_out *json = &report->json;
-
-	trf_json_begin(json, NULL, '{');
-	trf_json_put_string(json, "version", trf_version());
-	trf_json_put_string(json, "metric", metric.name);
-	trf_json_put_string(json, "unit", metric.unit);
-	trf_report_put_real(report, "scale", report->scale);
-	trf_json_begin(json, "totals", '[');
-	for (unsigned side = 0; side < report->side_count; side++)
-		TRF_REPORT_PUT(report, report->sides[side].inclusive[TRF_ROOT_PATH]);
-	trf_json_end(json, ']');
-	for (size_t i = 0; i < TRF_COUNT(sections); i++)
-		TRF_TRY(put_section(report, &sections[i], error));
 	put_names(report);
 	put_short_names(report);
-	trf_json_end(json, '}');
+	trf_json_end(&report->json, '}');
 	return report->lacks_memory || report->text.failure ? trf_no_memory(error) : TRF_OK;
 }
 
+void trf_report_free(struct trf_report *report)
+{
+	trf_profile_free(report->names);
+	trf_out_finish(&report->text, NULL);
+}
+
 /* With no "<" in it, no name can end the script element or open a comment. */
-static void write_page(struct trf_out *out, const struct trf_out *json)
+void trf_report_write_page(struct trf_out *out, const char *json, size_t size)
 {
 	trf_out_string(out, (const char *)trf_report_page_head);
-	for (const char *at = json->begin; at < json->at; at++) {
+	for (const char *at = json; at < json + size; at++) {
 		if (*at == '<')
 			trf_out_string(out, "\\u003c");
 		else
@@ -176,53 +143,45 @@ static void write_page(struct trf_out *out, const struct trf_out *json)
 	trf_out_string(out, (const char *)trf_report_page_tail);
 }
 
-static enum trf_status write_report(struct trf_report *report, struct trf_metric_name metric,
-				    struct trf_out *out, struct trf_error *error)
+const char *trf_report_text(const struct trf_report *report, const char *name)
 {
-	report->json.out = &report->text;
-	report->names = trf_profile_create();
-
-	enum trf_status status =
-		report->names ? put_all(report, metric, error) : trf_no_memory(error);
-	if (status == TRF_OK)
-		write_page(out, &report->text);
-	trf_profile_free(report->names);
-	trf_out_finish(&report->text, NULL);
-	return status;
+	for (size_t i = 0; i < report->parameter_count; i++)
+		if (!strcmp(report->parameters[i].name, name))
+			return report->parameters[i].value;
+	return NULL;
 }
 
-enum trf_status trf_export_html(struct trf_export *export, struct trf_error *error)
+static bool read_digits(const char *text, uint64_t *value)
 {
-	const struct trf_metric *metric = export->weights.metric;
-	struct trf_report report = {.profile = export->profile,
-				    .sides = &export->weights,
-				    .side_count = 1,
-				    .scale = 1,
-				    .trace = export->trace,
-				    .part = &export->part};
-
-	return write_report(&report, (struct trf_metric_name){metric->name, metric->unit},
-			    &export->out, error);
+	if (!*text || text[strspn(text, "0123456789")])
+		return false;
+	errno = 0;
+	*value = strtoull(text, NULL, 10);
+	return !errno;
 }
 
-enum trf_status trf_write_diff_html(const struct trf_diff *diff, FILE *stream,
-				    struct trf_error *error)
+enum trf_status trf_report_number(const struct trf_report *report, const char *name,
+				  uint64_t *value, struct trf_error *error)
 {
-	TRF_REQUIRE(diff && stream, error);
+	const char *text = trf_report_text(report, name);
 
-	struct trf_weights sides[2] = {0};
-	struct trf_out out = {.stream = stream};
-	struct trf_report report = {
-		.profile = diff->profile, .sides = sides, .side_count = 2, .scale = diff->scale};
-	enum trf_status status =
-		trf_weights_init(&sides[TRF_BEFORE], diff->profile, "before", NULL, error);
+	if (!text || read_digits(text, value))
+		return TRF_OK;
+	return trf_fail(error, TRF_ERROR_ARGUMENT,
+			"the parameter '%s' takes a whole number, 0 or more, not '%s'", name, text);
+}
 
-	if (status == TRF_OK)
-		status = trf_weights_init(&sides[TRF_AFTER], diff->profile, "after", NULL, error);
-	if (status == TRF_OK)
-		status = write_report(&report, diff->metric, &out, error);
-	trf_weights_free(&sides[TRF_BEFORE]);
-	trf_weights_free(&sides[TRF_AFTER]);
-	TRF_TRY(trf_out_finish(&out, status == TRF_OK ? error : NULL));
-	return status;
+enum trf_status trf_report_signed(const struct trf_report *report, const char *name, int64_t *value,
+				  struct trf_error *error)
+{
+	const char *text = trf_report_text(report, name);
+	uint64_t size;
+
+	if (!text)
+		return TRF_OK;
+	if (!read_digits(text + (*text == '-'), &size) || size > INT64_MAX)
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"the parameter '%s' takes a whole number, not '%s'", name, text);
+	*value = *text == '-' ? -(int64_t)size : (int64_t)size;
+	return TRF_OK;
 }

@@ -202,21 +202,15 @@ static bool put_file(struct listing *listing, const struct file *file)
 }
 
 static enum trf_status put_listing(struct listing *listing, const trf_address_costs *addresses,
-				   const char *metric, struct trf_error *error)
+				   const char *metric, uint64_t total, struct trf_error *error)
 {
 	struct trf_json_out *json = &listing->report->json;
-	uint64_t total = listing->report->sides->inclusive[TRF_ROOT_PATH];
 
 	if (!find_lines(listing, addresses) || !find_files(listing))
 		return trf_no_memory(error);
 	if (!listing->files.count)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"no code that ran has a line table; build it with -g");
-	if (metric != listing->report->sides->metric->name) {
-		total = 0;
-		TRF_EACH(address, addresses)
-			total += address->cost;
-	}
 	trf_json_put_string(json, "metric", metric);
 	trf_json_put_number(json, "total", total);
 	trf_json_put_number(json, "withLines", listing->with_lines);
@@ -230,10 +224,21 @@ static enum trf_status put_listing(struct listing *listing, const trf_address_co
 	return TRF_OK;
 }
 
+enum trf_status trf_report_put_source(struct trf_report *report, const trf_address_costs *addresses,
+				      const char *metric, uint64_t total, struct trf_error *error)
+{
+	struct listing listing = {.report = report};
+	enum trf_status status = put_listing(&listing, addresses, metric, total, error);
+
+	free(listing.lines.items);
+	free(listing.files.items);
+	return status;
+}
+
 enum trf_status trf_report_source(struct trf_report *report, struct trf_error *error)
 {
 	struct trf_profile_options options = *report->part;
-	struct listing listing = {.report = report};
+	uint64_t total = report->sides->inclusive[TRF_ROOT_PATH];
 	trf_address_costs addresses = {0};
 
 	/* Items are counted by address, whatever the rest of the report measures. */
@@ -243,10 +248,13 @@ enum trf_status trf_report_source(struct trf_report *report, struct trf_error *e
 
 	enum trf_status status =
 		trf_trace_address_costs(report->trace, &options, &addresses, error);
+	if (options.metric != report->sides->metric->name) {
+		total = 0;
+		TRF_EACH(address, &addresses)
+			total += address->cost;
+	}
 	if (status == TRF_OK)
-		status = put_listing(&listing, &addresses, options.metric, error);
+		status = trf_report_put_source(report, &addresses, options.metric, total, error);
 	free(addresses.items);
-	free(listing.lines.items);
-	free(listing.files.items);
 	return status;
 }

@@ -112,6 +112,8 @@ static bool put_latencies(struct trf_report *report, const struct trf_account_re
 
 		if (!trf_profile_function(names, row->function.name, row->function.image, &name))
 			return false;
+		if (report->viewer)
+			name = trf_report_name(report, row->function.name, row->function.image);
 		if (name < report->names->functions.count)
 			TRF_REPORT_PUT(report, name, row->count, row->min, row->median, row->p90,
 				       row->p99, row->max);

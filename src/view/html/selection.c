@@ -1,0 +1,84 @@
+#include "view/html/selection.h"
+
+#include "base/filter.h"
+#include "query/calls/calls_pass.h"
+
+static enum trf_status narrow_thread(const struct trf_report *report, struct trf_filter *filter,
+				     struct trf_error *error)
+{
+	int64_t tid = 0;
+
+	if (!trf_report_text(report, "tid"))
+		return TRF_OK;
+	TRF_TRY(trf_report_signed(report, "tid", &tid, error));
+	if (filter->has_tid && filter->tid != tid)
+		return trf_fail(error, TRF_ERROR_NO_ITEM, "only the thread %lld is shown",
+				(long long)filter->tid);
+	filter->has_tid = true;
+	filter->tid = tid;
+	return TRF_OK;
+}
+
+/* The length of a tick of the timeline's axis; 0 if ticks are ids. */
+static enum trf_status find_tick(const struct trf_report *report, double *ns_per_tick,
+				 struct trf_error *error)
+{
+	const char *axis = trf_report_text(report, "axis");
+	struct trf_calls_pass pass = {
+		.trace = report->trace,
+		.filter = &report->part->filter,
+		.options = {.inlines = report->part->inlines, .monitor = report->monitor}};
+	struct trf_calls_clock clock;
+
+	*ns_per_tick = 0;
+	if (axis && !strcmp(axis, "items"))
+		return TRF_OK;
+	*ns_per_tick = 1;
+	if (!trf_trace_has_stream(report->trace, TRF_STREAM_CALLS))
+		return TRF_OK;
+	TRF_TRY(trf_calls_pass_clock(&pass, &clock, error));
+	if (clock.is_time && !clock.ns_per_tick)
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"%s does not say how long a tick is; select ids of one thread",
+				report->trace->path);
+	*ns_per_tick = clock.is_time ? clock.ns_per_tick : 0;
+	return TRF_OK;
+}
+
+static enum trf_status narrow_end(const struct trf_report *report, const char *name,
+				  double ns_per_tick, bool is_last, struct trf_point *end,
+				  struct trf_error *error)
+{
+	struct trf_point point = {ns_per_tick ? TRF_POINT_TIME : TRF_POINT_ID};
+	uint64_t ticks = 0;
+
+	if (!trf_report_text(report, name))
+		return TRF_OK;
+	TRF_TRY(trf_report_number(report, name, &ticks, error));
+	point.id = ns_per_tick ? 0 : ticks;
+	point.time_ns = (double)ticks * ns_per_tick;
+
+	int order =
+		ns_per_tick ? TRF_ORDER(point.time_ns, end->time_ns) : TRF_ORDER(ticks, end->id);
+	if (end->kind != point.kind || (is_last ? order < 0 : order > 0))
+		*end = point;
+	return TRF_OK;
+}
+
+enum trf_status trf_selection_narrow(const struct trf_report *report, struct trf_filter *filter,
+				     struct trf_error *error)
+{
+	bool has_ticks = trf_report_text(report, "from") || trf_report_text(report, "to");
+	bool has_ids = trf_report_text(report, "fromId") || trf_report_text(report, "toId");
+	double ns_per_tick = 0;
+
+	TRF_TRY(narrow_thread(report, filter, error));
+	if (has_ids && (has_ticks || !filter->has_tid))
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"fromId and toId go with tid, and not with from or to");
+	if (has_ticks)
+		TRF_TRY(find_tick(report, &ns_per_tick, error));
+	TRF_TRY(narrow_end(report, has_ids ? "fromId" : "from", ns_per_tick, false, &filter->from,
+			   error));
+	return narrow_end(report, has_ids ? "toId" : "to", ns_per_tick, true, &filter->to, error);
+}

@@ -1,0 +1,158 @@
+/* Answering a live page's questions, one section of the report at a time. */
+#include "view/html/viewer.h"
+
+#include "base/options.h"
+#include "view/html/questions.h"
+#include "view/html/selection.h"
+
+enum trf_status trf_viewer_open(struct trf_trace *trace, const struct trf_viewer_options *options,
+				struct trf_viewer **out, struct trf_error *error)
+{
+	struct trf_viewer_options own;
+	struct trf_profile_options part;
+
+	TRF_REQUIRE(out, error);
+	*out = NULL;
+	TRF_REQUIRE(trace, error);
+	TRF_TAKE_OPTIONS(&own, options, error);
+	TRF_TAKE_OPTIONS(&part, own.part, error);
+	part.size = sizeof(part);
+	part.monitor = NULL;
+
+	struct trf_viewer *viewer = malloc(sizeof(*viewer));
+	if (!viewer)
+		return trf_no_memory(error);
+	*viewer = (struct trf_viewer){trace, part, own.input_words,
+				      .profiles = {trace, &viewer->part}};
+	*out = viewer;
+	return TRF_OK;
+}
+
+void trf_viewer_close(struct trf_viewer *viewer)
+{
+	if (!viewer)
+		return;
+	trf_profiles_free(&viewer->profiles);
+	for (size_t i = 0; i < TRF_COUNT(viewer->overviews); i++)
+		trf_once_free(&viewer->overviews[i]);
+	free(viewer);
+}
+
+enum trf_status trf_viewer_prepare(struct trf_viewer *viewer, struct trf_monitor *monitor,
+				   struct trf_error *error)
+{
+	struct trf_kept_profile *whole;
+
+	TRF_REQUIRE(viewer, error);
+	TRF_TRY(trf_profiles_get(&viewer->profiles, &viewer->part.filter, monitor, &whole, error));
+	trf_profiles_release(&viewer->profiles, whole);
+	return TRF_OK;
+}
+
+enum trf_status trf_write_viewer_page(FILE *stream, struct trf_error *error)
+{
+	struct trf_out out = {.stream = stream};
+
+	TRF_REQUIRE(stream, error);
+	trf_report_write_page(&out, "null", strlen("null"));
+	return trf_out_finish(&out, error);
+}
+
+static bool has_word(const char *words, const char *word)
+{
+	size_t length = strlen(word);
+
+	for (const char *at = words; at && *at; at += *at == ' ') {
+		size_t span = strcspn(at, " ");
+
+		if (span == length && !memcmp(at, word, length))
+			return true;
+		at += span;
+	}
+	return false;
+}
+
+static enum trf_status check_parameters(const struct trf_report *report,
+					const struct trf_question *question,
+					struct trf_error *error)
+{
+	for (size_t i = 0; i < report->parameter_count; i++) {
+		const char *name = report->parameters[i].name;
+
+		if (!name || !report->parameters[i].value)
+			return trf_fail(error, TRF_ERROR_ARGUMENT,
+					"a parameter needs a name and a value");
+		if (!has_word(question->parameters, name) &&
+		    !((question->traits & TRF_TAKES_SELECTION) &&
+		      has_word(TRF_SELECTION_PARAMETERS, name)))
+			return trf_fail(error, TRF_ERROR_ARGUMENT, "'%s' has no parameter '%s'",
+					question->name, name);
+		for (size_t earlier = 0; earlier < i; earlier++)
+			if (!strcmp(report->parameters[earlier].name, name))
+				return trf_fail(error, TRF_ERROR_ARGUMENT,
+						"the parameter '%s' is given twice", name);
+	}
+	return TRF_OK;
+}
+
+/* Leaves the answer in the report's text. */
+static enum trf_status put_answer(struct trf_report *report, const struct trf_question *question,
+				  struct trf_error *error)
+{
+	TRF_TRY(trf_report_begin(report, error));
+	TRF_TRY(trf_question_put(report, question, error));
+	return trf_report_end(report, error);
+}
+
+static enum trf_status write_answer(struct trf_report *report, const struct trf_question *question,
+				    FILE *stream, struct trf_error *error)
+{
+	struct trf_out out = {.stream = stream};
+	enum trf_status status = put_answer(report, question, error);
+
+	if (status == TRF_OK) {
+		trf_out_bytes(&out, report->text.begin, trf_out_size(&report->text));
+		status = trf_out_finish(&out, error);
+	}
+	trf_report_free(report);
+	return status;
+}
+
+enum trf_status trf_viewer_answer(struct trf_viewer *viewer, const char *question,
+				  const struct trf_parameter *parameters, size_t count,
+				  struct trf_monitor *monitor, FILE *stream,
+				  struct trf_error *error)
+{
+	TRF_REQUIRE(viewer && question && (parameters || !count) && stream, error);
+
+	const struct trf_question *asked = trf_question_named(question);
+	if (!asked)
+		return trf_fail(error, TRF_ERROR_NO_ITEM, "there is no question '%s'", question);
+
+	struct trf_kept_profile *kept = NULL;
+	struct trf_profile_options part = viewer->part;
+	struct trf_report report = {.scale = 1,
+				    .trace = viewer->trace,
+				    .part = &part,
+				    .input_words = viewer->input_words,
+				    .viewer = viewer,
+				    .monitor = monitor,
+				    .parameters = parameters,
+				    .parameter_count = count};
+
+	part.monitor = monitor;
+	TRF_TRY(check_parameters(&report, asked, error));
+	if (asked->traits & TRF_TAKES_SELECTION)
+		TRF_TRY(trf_selection_narrow(&report, &part.filter, error));
+	if (asked->traits & TRF_NEEDS_PROFILE) {
+		TRF_TRY(trf_profiles_get(&viewer->profiles, &part.filter, monitor, &kept, error));
+		report.profile = kept->profile;
+		report.sides = &kept->weights;
+		report.side_count = 1;
+		report.profile_warnings = &kept->warnings;
+	}
+
+	enum trf_status status = write_answer(&report, asked, stream, error);
+	trf_profiles_release(&viewer->profiles, kept);
+	return status;
+}
