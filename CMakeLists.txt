@@ -62,10 +62,11 @@ endforeach()
 
 add_subdirectory(recorder)
 add_subdirectory(debugger)
+add_subdirectory(server)
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*/*.c)
 add_library(commands OBJECT ${command_sources})
 target_include_directories(commands PUBLIC cli)
-target_link_libraries(commands PUBLIC libtracefold recorder debugger PkgConfig::CURSES m)
+target_link_libraries(commands PUBLIC libtracefold recorder debugger server PkgConfig::CURSES m)
 add_executable(tracefold cli/main.c)
 target_link_libraries(tracefold PRIVATE commands)
 

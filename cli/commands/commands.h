@@ -16,6 +16,7 @@
 	X(find)                                                                                    \
 	X(debug)                                                                                   \
 	X(top)                                                                                     \
+	X(view)                                                                                    \
 	X(account)                                                                                 \
 	X(explain)                                                                                 \
 	X(merge)                                                                                   \

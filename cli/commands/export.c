@@ -98,6 +98,7 @@ static enum trf_status view(struct request *request, struct trf_trace *trace, FI
 		return status;
 	}
 	own->settings.format = own->format->name;
+	own->settings.input_words = request->input_words;
 	return trf_export_trace(trace, &part, &own->settings, stream, error);
 }
 

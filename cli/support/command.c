@@ -1,5 +1,7 @@
 #include "support/command.h"
 
+#include "support/input_words.h"
+
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,6 +111,10 @@ static bool take_option(const struct command *command, const struct parser *pars
 			say("error: --%s takes %s, not '%s'", spec->name, expected, optarg);
 		if (spec->given)
 			take_flag((char *)request + spec->given, NULL);
+		if (!expected && !keep_input_words(request, spec, optarg)) {
+			say("error: out of memory");
+			exit(EXIT_FAILURE);
+		}
 		return !expected;
 	}
 

@@ -23,12 +23,22 @@ static enum trf_status check_choice(const struct request *request, struct trf_tr
 		      request->filter.has_tid && request->filter.has_pid ? " in that process" : "");
 }
 
+/* Returns how many the trace has. */
+static size_t say_warnings_from(struct trf_trace *trace, size_t index)
+{
+	for (const char *warning; (warning = trf_trace_warning(trace, index)); index++)
+		say("warning: %s", warning);
+	return index;
+}
+
 void say_warnings(struct trf_trace *trace)
 {
-	const char *warning;
+	say_warnings_from(trace, 0);
+}
 
-	for (size_t i = 0; (warning = trf_trace_warning(trace, i)); i++)
-		say("warning: %s", warning);
+void say_new_warnings(struct request *request, struct trf_trace *trace)
+{
+	request->warnings_said = say_warnings_from(trace, request->warnings_said);
 }
 
 void note_emulation(struct request *request, const struct trf_trace *trace)
@@ -86,6 +96,7 @@ static int open_and_show(struct request *request, __typeof__(trf_trace_open) *op
 		say("error: --pt-mtc-period and --pt-clock-ratio go together");
 		return EXIT_USAGE;
 	}
+	request->warnings_said = 0;
 	watch_start(&request->watch, is_standard_output(request));
 	if (open_trace(path ? path : "perf.data", &request->open, &trace, &error) != TRF_OK)
 		return fail(&error);
@@ -93,7 +104,7 @@ static int open_and_show(struct request *request, __typeof__(trf_trace_open) *op
 	enum trf_status status = write_view(request, trace, view, &error);
 	if (status == TRF_OK)
 		note_emulation(request, trace);
-	say_warnings(trace);
+	say_new_warnings(request, trace);
 	trf_trace_close(trace);
 	return status == TRF_OK ? EXIT_SUCCESS : fail(&error);
 }

@@ -6,6 +6,9 @@
 
 void say_warnings(struct trf_trace *trace);
 
+/* Only those that an earlier call with this request has not said. */
+void say_new_warnings(struct request *request, struct trf_trace *trace);
+
 /* Says once, if times are shown, that they are an emulator's. */
 void note_emulation(struct request *request, const struct trf_trace *trace);
 

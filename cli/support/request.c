@@ -1,5 +1,6 @@
 #include "support/request.h"
 
+#include "support/input_words.h"
 #include "support/remedies.h"
 
 #include <stdlib.h>
@@ -31,6 +32,7 @@ void request_free(struct request *request)
 	for (size_t i = 0; i < request->open.code_count; i++)
 		free((void *)request->open.code[i].path);
 	free((void *)request->open.code);
+	free_input_words(request);
 	free(request->draft);
 	free(request->destination);
 	free(request);

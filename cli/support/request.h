@@ -23,6 +23,7 @@ struct request {
 	struct trf_pt_settings pt;
 	uint64_t pt_ranges[MAX_PT_RANGES][2];
 	bool has_mtc_period;
+	const char **input_words; /* As input_words.h says. NULL, or ends with NULL. Owned. */
 
 	/* What to take from it. */
 	struct trf_filter filter;
@@ -33,6 +34,7 @@ struct request {
 	struct trf_dump_options listing;
 	bool shows_time;
 	atomic_bool has_noted_emulation;
+	size_t warnings_said; /* How many of the trace's. */
 
 	/* Where it goes. A file is written as a draft, which then replaces the destination. */
 	const char *output_path; /* NULL for standard output. */

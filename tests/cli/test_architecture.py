@@ -31,5 +31,5 @@ class Architecture(unittest.TestCase):
         self.assertEqual(known, [("src/view/dump/records.c", "format/records.h")])
 
     def test_the_command_uses_only_the_public_api(self):
-        self.assertEqual([pair for folder in ("cli", "debugger") for pair in imports(folder)
+        self.assertEqual([pair for folder in ("cli", "debugger", "server") for pair in imports(folder)
                           if (ROOT / "src" / pair[1]).exists()], [])
