@@ -4,6 +4,8 @@
 #include "support/output.h"
 #include "support/profiles.h"
 
+#include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +22,7 @@ struct diff_request {
 	const char *gated_function;
 	double limit_percent;
 	struct trf_verdict verdict;
+	char names[2][PATH_MAX + 80];
 	bool has_limit, has_top, has_format;
 };
 #define OWN(field) offsetof(struct diff_request, field)
@@ -100,6 +103,27 @@ static const char *operand_of(const struct diff_request *own, int side)
 	return own->request.operands[own->request.operands[1] ? side : 0];
 }
 
+static void add_end(char *name, size_t room, const char *word, const struct trf_point *end)
+{
+	size_t length = strlen(name);
+
+	if (end->kind == TRF_POINT_ID)
+		snprintf(name + length, room - length, " %s %" PRIu64, word, end->id);
+	else if (end->kind == TRF_POINT_TIME)
+		snprintf(name + length, room - length, " %s %.12gms", word, end->time_ns / 1e6);
+}
+
+/* The side's file, and the range that the request has at present. */
+static void name_side(struct diff_request *own, int side)
+{
+	char *name = own->names[side];
+
+	snprintf(name, sizeof(*own->names), "%s", operand_of(own, side));
+	add_end(name, sizeof(*own->names), "from", &own->request.filter.from);
+	add_end(name, sizeof(*own->names), "to", &own->request.filter.to);
+	own->wanted.names[side] = name;
+}
+
 static enum trf_status load_side(struct diff_request *own, int side, struct trf_profile **plain,
 				 struct trf_profile **inlined, struct trf_error *error)
 {
@@ -110,6 +134,7 @@ static enum trf_status load_side(struct diff_request *own, int side, struct trf_
 		request->filter.from = own->from[side];
 	if (own->to[side].kind != TRF_POINT_NONE)
 		request->filter.to = own->to[side];
+	name_side(own, side);
 
 	enum trf_status status = load_profile(request, operand_of(own, side), request->open.jobs,
 					      false, plain, inlined, error);

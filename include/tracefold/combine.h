@@ -68,7 +68,8 @@ struct trf_diff {
 	struct trf_change *paths; /* By path; the root's inclusive costs are the totals. */
 	struct trf_function_change *functions;
 	size_t function_count;
-	uint64_t reserved[8];
+	const char *names[2]; /* Those of the options. */
+	uint64_t reserved[6];
 };
 
 struct trf_diff_options {
@@ -80,6 +81,9 @@ struct trf_diff_options {
 	/* Or NULL. The instances that it pairs are paired here too, so that the two diffs agree. */
 	const struct trf_diff *paired_like;
 	bool exact_names; /* No instances are paired, as suits two stretches of one run. */
+
+	/* What the HTML report calls the sides, or NULLs. The texts must outlive the diff. */
+	const char *names[2];
 };
 
 /**

@@ -229,12 +229,13 @@ class function_change(Structure):
 
 class diff(Structure):
     _fields_ = [("metric", metric_name), ("scale", c_double), ("profile", c_void_p), ("paths", POINTER(change)),
-                ("functions", POINTER(function_change)), ("function_count", c_size_t), reserved(8)]
+                ("functions", POINTER(function_change)), ("function_count", c_size_t), ("names", c_char_p * 2),
+                reserved(6)]
 
 
 class diff_options(Sized):
     _fields_ = [*SIZE, ("metric", c_char_p), *each(c_bool, "normalise ignore_images"), ("paired_like", c_void_p),
-                ("exact_names", c_bool)]
+                ("exact_names", c_bool), ("names", c_char_p * 2)]
 
 
 class verdict(Structure):

@@ -271,6 +271,7 @@ enum trf_status trf_diff_profiles(const struct trf_profile *before, const struct
 
 	enum trf_status status =
 		build(owned, (const struct trf_profile *[]){before, after}, &own, error);
+	memcpy(owned->diff.names, own.names, sizeof(own.names));
 	if (status == TRF_OK)
 		*out = &owned->diff;
 	else

@@ -1,12 +1,12 @@
 /* The durations of calls, by function. */
+#include "query/calls/account.h"
+
 #include "base/options.h"
 #include "binary/space/wanted.h"
 #include "profile/durations.h"
 #include "query/calls/calls_pass.h"
 #include "query/values.h"
 #include "recording/report.h"
-
-#include <tracefold/account.h>
 
 struct tally {
 	struct trf_durations durations;
@@ -15,6 +15,7 @@ struct tally {
 	uint32_t number; /* The stream's. */
 	uint32_t on_stack;
 	bool is_chosen, has_recursed;
+	struct trf_bars bars;
 	struct trf_function_info function; /* Copies, and only in the account. */
 };
 
@@ -51,6 +52,7 @@ struct thread_state {
 
 struct trf_account {
 	struct trf_account_options options;
+	bool has_bars;
 	struct trf_wanted function;
 	struct tallies tallies;
 	struct trf_account_row *rows;
@@ -125,6 +127,16 @@ static bool note_slow(struct thread_state *state, size_t wanted, const struct tr
 	return true;
 }
 
+static inline bool add_to_bars(struct trf_bars *bars, const struct trf_thread *thread,
+			       const struct trf_whole_call *call)
+{
+	return trf_bars_count_quickly(bars, call->ticks, call->start_ticks) ||
+	       trf_bars_add_bar(bars,
+				&(struct trf_bar){1,
+						  {call->ticks, call->start_ticks, thread->tid,
+						   call->id, call->end_id - call->id}});
+}
+
 static inline bool count_call(const struct trf_account_options *options, struct thread_state *state,
 			      const struct trf_thread *thread, struct tally *tally,
 			      const struct trf_whole_call *call, const struct trf_call_event *exit)
@@ -142,8 +154,8 @@ static inline bool count_call(const struct trf_account_options *options, struct 
 	return trf_durations_add(&tally->durations, call->ticks);
 }
 
-static bool leave(const struct trf_account_options *options, struct thread_state *state,
-		  const struct trf_call_event *exit)
+static bool leave(const struct trf_account_options *options, bool has_bars,
+		  struct thread_state *state, const struct trf_call_event *exit)
 {
 	size_t depth = --state->stack.count;
 	struct open_call *call = &state->stack.items[depth];
@@ -168,10 +180,12 @@ static bool leave(const struct trf_account_options *options, struct thread_state
 		return true;
 	}
 	state->tallies.calls_over_gaps += spans_gap;
-	return count_call(options, state, call->thread, tally,
-			  &(struct trf_whole_call){call->id, call->ticks, ticks,
-						   .callee_ticks = call->callee_ticks},
-			  exit);
+
+	struct trf_whole_call whole = {call->id, call->ticks, ticks, call->callee_ticks,
+				       .end_id =
+					       call->thread == state->thread ? exit->id : call->id};
+	return count_call(options, state, call->thread, tally, &whole, exit) &&
+	       (!has_bars || add_to_bars(&tally->bars, call->thread, &whole));
 }
 
 static inline uint32_t find_tally(const struct trf_account *account, struct tallies *tallies,
@@ -187,6 +201,7 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 {
 	const struct trf_account_options options = ((struct trf_account *)context)->options;
 	struct thread_state *state = own;
+	bool has_bars = ((struct trf_account *)context)->has_bars;
 	struct tallies *tallies = &state->tallies;
 
 	state->thread = calls->thread;
@@ -204,7 +219,7 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 				(struct open_call){calls->thread, event->id,	    event->ticks, 0,
 						   place - 1,	  event->is_unseen, event->code};
 		} else if (event->kind == TRF_CALL_EXIT) {
-			if (!leave(&options, state, event))
+			if (!leave(&options, has_bars, state, event))
 				return false;
 		} else if (event->kind == TRF_CALL_GAP) {
 			state->open_at_gap = state->stack.count;
@@ -227,6 +242,23 @@ static bool sift(void *context, void *own, struct trf_calls *calls,
 
 		if (!tally || (tally->is_chosen &&
 			       !count_call(&options, state, calls->thread, tally, call, NULL)))
+			return false;
+	}
+	return true;
+}
+
+/* A loop of its own, so that an account without bars pays nothing for them. */
+static bool sift_with_bars(void *context, void *own, struct trf_calls *calls,
+			   const struct trf_whole_call *whole, size_t count)
+{
+	struct tallies *tallies = &((struct thread_state *)own)->tallies;
+
+	if (!sift(context, own, calls, whole, count))
+		return false;
+	for (const struct trf_whole_call *call = whole; call < whole + count; call++) {
+		struct tally *tally = &tallies->all.items[tallies->index.items[call->function] - 1];
+
+		if (tally->is_chosen && !add_to_bars(&tally->bars, calls->thread, call))
 			return false;
 	}
 	return true;
@@ -257,6 +289,7 @@ static bool add_up(struct tallies *sums, struct tally *tally, struct trf_calls *
 	sum->sum += tally->sum;
 	sum->self += tally->self;
 	return (sum->function.name || copy_function(calls, sum)) &&
+	       trf_bars_add_all(&sum->bars, &tally->bars) &&
 	       trf_durations_take(&sum->durations, &tally->durations);
 }
 
@@ -283,6 +316,7 @@ static void free_tallies(struct tallies *tallies)
 {
 	TRF_EACH(tally, &tallies->all) {
 		trf_durations_free(&tally->durations);
+		free(tally->bars.items);
 		free((void *)tally->function.name);
 		free((void *)tally->function.image);
 		free((void *)tally->function.source);
@@ -395,7 +429,7 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 		.trace = trace,
 		.filter = &options->filter,
 		.options = {.inlines = options->inlines,
-			    .sources = true,
+			    .sources = !account->has_bars,
 			    .untimed = options->untimed,
 			    .monitor = options->monitor},
 		.sieve = options->recursive_only ? NULL
@@ -403,7 +437,7 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 		.context = account,
 		.state_size = sizeof(struct thread_state),
 		.take = take,
-		.sift = sift,
+		.sift = account->has_bars ? sift_with_bars : sift,
 		.join = join,
 		.release = release,
 	};
@@ -416,6 +450,24 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 	return finish(account, error);
 }
 
+static enum trf_status create(struct trf_trace *trace, const struct trf_account_options *options,
+			      bool has_bars, struct trf_account **out, struct trf_error *error)
+{
+	struct trf_account *account = calloc(1, sizeof(*account));
+
+	*out = NULL;
+	if (!account)
+		return trf_no_memory(error);
+	account->has_bars = has_bars;
+
+	enum trf_status status = build(account, trace, options, error);
+	if (status == TRF_OK)
+		*out = account;
+	else
+		trf_account_free(account);
+	return status;
+}
+
 enum trf_status trf_account_from_trace(struct trf_trace *trace,
 				       const struct trf_account_options *options,
 				       struct trf_account **out, struct trf_error *error)
@@ -423,15 +475,19 @@ enum trf_status trf_account_from_trace(struct trf_trace *trace,
 	TRF_REQUIRE(out, error);
 	*out = NULL;
 	TRF_REQUIRE(trace, error);
+	return create(trace, options, false, out, error);
+}
 
-	struct trf_account *account = calloc(1, sizeof(*account));
-	enum trf_status status =
-		account ? build(account, trace, options, error) : trf_no_memory(error);
-	if (status == TRF_OK)
-		*out = account;
-	else
-		trf_account_free(account);
-	return status;
+enum trf_status trf_account_with_bars(struct trf_trace *trace,
+				      const struct trf_account_options *options,
+				      struct trf_account **out, struct trf_error *error)
+{
+	return create(trace, options, true, out, error);
+}
+
+const struct trf_bars *trf_account_bars(const struct trf_account *account, size_t row)
+{
+	return &account->tallies.all.items[row].bars;
 }
 
 void trf_account_free(struct trf_account *account)

@@ -6,24 +6,27 @@
  * side. The upright graph then has the self cost on each side.
  */
 #include "profile/inversion.h"
+#include "profile/start_up.h"
 #include "view/html/report.h"
 
 enum { UPRIGHT_FRAMES = 70000, INVERTED_FRAMES = 40000, INVERTED_DEPTH = 200 };
 
-static void put_upright(struct trf_report *report, uint64_t *sizes)
+/* @p places is zeroed, and by path. Each that is shown gets its frame's number there. */
+static void put_upright(struct trf_report *report, const uint64_t *sizes, uint32_t *places,
+			const bool *starts_up)
 {
 	size_t count = report->profile->paths.nodes.count;
-	uint64_t threshold = trf_report_fit(sizes + 1, count - 1, UPRIGHT_FRAMES), written = 0;
-	uint64_t *places = sizes; /* The array is reused: a path's place replaces its size. */
+	uint64_t threshold =
+		trf_report_fit(sizes + 1, count - 1, trf_report_room(report, UPRIGHT_FRAMES));
+	uint32_t written = 0;
 
 	trf_json_put_number(&report->json, "threshold", threshold);
 	trf_json_begin(&report->json, "frames", '[');
-	places[TRF_ROOT_PATH] = 0;
 	for (uint32_t path = 1; path < count; path++) {
-		struct trf_node node = report->profile->paths.nodes.items[path];
-
 		if (sizes[path] < threshold)
 			continue;
+
+		struct trf_node node = report->profile->paths.nodes.items[path];
 		places[path] = ++written;
 		TRF_REPORT_PUT(report, places[node.parent]);
 		trf_report_put_function(report, node.function);
@@ -33,25 +36,40 @@ static void put_upright(struct trf_report *report, uint64_t *sizes)
 			TRF_REPORT_PUT(report, report->sides[side].self[path]);
 	}
 	trf_json_end(&report->json, ']');
+	trf_json_begin(&report->json, "startUp", '[');
+	for (uint32_t path = 1; path < count; path++)
+		if (starts_up[path] && places[path])
+			TRF_REPORT_PUT(report, places[path]);
+	trf_json_end(&report->json, ']');
 }
 
-enum trf_status trf_report_flame(struct trf_report *report, struct trf_error *error)
+/* By path. The caller frees it. NULL if memory ran out. */
+static uint64_t *sizes_of_diff(const struct trf_report *report)
 {
 	size_t count = report->profile->paths.nodes.count;
 	uint64_t *sizes = calloc(count, sizeof(*sizes));
 
-	if (!sizes)
-		return trf_no_memory(error);
-	for (size_t path = 0; path < count; path++) {
-		uint64_t costs[2] = {0};
+	for (size_t path = 0; sizes && path < count; path++)
+		sizes[path] =
+			trf_report_size(report, (uint64_t[]){report->sides[0].inclusive[path],
+							     report->sides[1].inclusive[path]});
+	return sizes;
+}
 
-		for (unsigned side = 0; side < report->side_count; side++)
-			costs[side] = report->sides[side].inclusive[path];
-		sizes[path] = trf_report_size(report, costs);
-	}
-	put_upright(report, sizes);
-	free(sizes);
-	return TRF_OK;
+enum trf_status trf_report_flame(struct trf_report *report, struct trf_error *error)
+{
+	uint64_t *own = report->diff ? sizes_of_diff(report) : NULL;
+	const uint64_t *sizes = report->diff ? own : report->sides->inclusive;
+	uint32_t *places = calloc(report->profile->paths.nodes.count, sizeof(*places));
+	bool *starts_up = trf_paths_start_up(report->profile);
+	bool has_memory = sizes && places && starts_up;
+
+	if (has_memory)
+		put_upright(report, sizes, places, starts_up);
+	free(own);
+	free(places);
+	free(starts_up);
+	return has_memory ? TRF_OK : trf_no_memory(error);
 }
 
 struct link {
@@ -66,6 +84,7 @@ struct inverted {
 	trf_inverted_frames frames;
 	TRF_VECTOR(struct link) links; /* By frame. */
 	TRF_VECTOR(uint32_t) shown;
+	size_t room;
 };
 
 static bool split(struct inverted *inverted, uint32_t frame)
@@ -86,7 +105,7 @@ static bool split(struct inverted *inverted, uint32_t frame)
 static bool show_from(struct inverted *inverted, uint64_t threshold)
 {
 	for (uint32_t frame = 1;
-	     frame < inverted->frames.count && inverted->shown.count < INVERTED_FRAMES; frame++) {
+	     frame < inverted->frames.count && inverted->shown.count < inverted->room; frame++) {
 		if (inverted->links.items[frame].place ||
 		    trf_report_size(inverted->report, inverted->frames.items[frame].costs) <
 			    threshold)
@@ -111,7 +130,7 @@ static bool fit(struct inverted *inverted, uint64_t *threshold)
 
 		if (!show_from(inverted, lower))
 			return false;
-		if (inverted->shown.count == INVERTED_FRAMES) {
+		if (inverted->shown.count == inverted->room) {
 			inverted->shown.count = fitted;
 			break;
 		}
@@ -143,7 +162,8 @@ static void put_inverted(const struct inverted *inverted, uint64_t threshold)
 
 enum trf_status trf_report_inverted(struct trf_report *report, struct trf_error *error)
 {
-	struct inverted inverted = {.report = report};
+	struct inverted inverted = {.report = report,
+				    .room = trf_report_room(report, INVERTED_FRAMES)};
 	uint64_t threshold;
 	bool has_memory = trf_inversion_init(&inverted.inversion, report->profile, report->sides,
 					     report->side_count) &&

@@ -9,15 +9,15 @@ enum {
 };
 
 static const struct trf_question questions[] = {
-	{"heading", trf_report_heading, TRF_LIVE | TRF_NEEDS_PROFILE},
-	{"flame", trf_report_flame, OF_PROFILE},
-	{"inverted", trf_report_inverted, OF_PROFILE},
-	{"chains", trf_report_chains, OF_PROFILE},
-	{"functions", trf_report_functions, OF_PROFILE},
-	{"latencies", trf_report_latencies, EVERYWHERE | TRF_NEEDS_TRACE | TRF_TAKES_SELECTION},
-	{"timeline", trf_report_timeline, TRF_IN_REPORT | TRF_NEEDS_TRACE},
-	{"source", trf_report_source, OF_PROFILE | TRF_NEEDS_TRACE},
-	{"health", trf_report_health, EVERYWHERE | TRF_NEEDS_PROFILE},
+	{"heading", trf_report_heading, TRF_LIVE | TRF_NEEDS_PROFILE, ""},
+	{"flame", trf_report_flame, OF_PROFILE, ""},
+	{"inverted", trf_report_inverted, OF_PROFILE, ""},
+	{"chains", trf_report_chains, OF_PROFILE, ""},
+	{"functions", trf_report_functions, OF_PROFILE, ""},
+	{"latencies", trf_report_latencies, EVERYWHERE | TRF_NEEDS_TRACE | TRF_TAKES_SELECTION, ""},
+	{"timeline", trf_report_timeline, TRF_IN_REPORT | TRF_NEEDS_TRACE, ""},
+	{"source", trf_report_source, OF_PROFILE | TRF_NEEDS_TRACE, ""},
+	{"health", trf_report_health, EVERYWHERE | TRF_NEEDS_PROFILE, ""},
 };
 
 const struct trf_question *trf_question_named(const char *name)
@@ -44,6 +44,26 @@ enum trf_status trf_question_put(struct trf_report *report, const struct trf_que
 		return trf_fail(error, status, "%s", cause.message);
 	else if ((question->traits & OF_PROFILE) == OF_PROFILE)
 		trf_report_put_totals(report);
+	if (report->viewer && (question->traits & TRF_TAKES_SELECTION))
+		trf_report_put_selection_words(report);
+	return TRF_OK;
+}
+
+static enum trf_status put_section(struct trf_report *report, const struct trf_question *question,
+				   struct trf_error *error)
+{
+	trf_json_begin(&report->json, question->name, '{');
+	TRF_TRY(trf_question_put(report, question, error));
+	trf_json_end(&report->json, '}');
+	return TRF_OK;
+}
+
+/* The sections that need nothing but a profile, and so no pass over the trace. */
+static enum trf_status put_profile_sections(struct trf_report *report, struct trf_error *error)
+{
+	for (size_t i = 0; i < TRF_COUNT(questions); i++)
+		if (questions[i].traits == OF_PROFILE)
+			TRF_TRY(put_section(report, &questions[i], error));
 	return TRF_OK;
 }
 
@@ -51,13 +71,10 @@ static enum trf_status put_all(struct trf_report *report, struct trf_error *erro
 {
 	TRF_TRY(trf_report_begin(report, error));
 	TRF_TRY(trf_report_heading(report, error));
-	for (size_t i = 0; i < TRF_COUNT(questions); i++) {
-		if (!(questions[i].traits & TRF_IN_REPORT))
-			continue;
-		trf_json_begin(&report->json, questions[i].name, '{');
-		TRF_TRY(trf_question_put(report, &questions[i], error));
-		trf_json_end(&report->json, '}');
-	}
+	for (size_t i = 0; i < TRF_COUNT(questions); i++)
+		if (questions[i].traits & TRF_IN_REPORT)
+			TRF_TRY(put_section(report, &questions[i], error));
+	TRF_TRY(trf_report_put_by_thread(report, put_profile_sections, error));
 	return trf_report_end(report, error);
 }
 

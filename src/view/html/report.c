@@ -59,16 +59,26 @@ uint64_t trf_report_raise(uint64_t threshold)
 	return threshold > UINT64_MAX - step ? UINT64_MAX : threshold + step;
 }
 
+/* One pass: sizes are counted by the highest threshold that they reach, and the lowest is dropped.
+ */
 uint64_t trf_report_fit(const uint64_t *sizes, size_t count, size_t room)
 {
-	for (uint64_t threshold = 1;; threshold = trf_report_raise(threshold)) {
-		size_t kept = 0;
+	enum { MOST_LEVELS = 9 * 20 };
+	uint64_t levels[MOST_LEVELS] = {1};
+	size_t counts[MOST_LEVELS] = {0}, level_count = 1, lowest = 0, kept = 0;
 
-		for (size_t i = 0; i < count && kept <= room; i++)
-			kept += sizes[i] >= threshold;
-		if (kept <= room)
-			return threshold;
+	if (count <= room)
+		return 1;
+	for (; levels[level_count - 1] < UINT64_MAX; level_count++)
+		levels[level_count] = trf_report_raise(levels[level_count - 1]);
+	for (size_t i = 0; i < count; i++) {
+		if (sizes[i] < levels[lowest])
+			continue;
+		counts[TRF_PARTITION(level_count, at, levels[at] <= sizes[i]) - 1]++;
+		for (kept++; kept > room && lowest + 1 < level_count; lowest++)
+			kept -= counts[lowest];
 	}
+	return levels[lowest];
 }
 
 static void put_names(struct trf_report *report)

@@ -35,6 +35,8 @@ struct trf_report {
 	const struct trf_parameter *parameters;
 	size_t parameter_count;
 
+	unsigned room_divisor; /* If not 0, views get only such a part of their usual room. */
+
 	struct trf_profile *names; /* Holds only the functions that the sections mention. */
 	bool lacks_memory;
 };
@@ -67,6 +69,16 @@ enum trf_status trf_report_put_source(struct trf_report *report, const trf_addre
 /* The member `totals`: the whole cost of each side. */
 void trf_report_put_totals(struct trf_report *report);
 
+/* The member `profileThreads`. A failure sets lacks_memory. */
+void trf_report_put_threads(struct trf_report *report);
+
+/* The member `byThread`, if there are several: what @p put_views writes of each one's profile. */
+enum trf_status trf_report_put_by_thread(struct trf_report *report, trf_report_section *put_views,
+					 struct trf_error *error);
+
+/* The member `selectionWords`: the part, as the options that the page's commands need for it. */
+void trf_report_put_selection_words(struct trf_report *report);
+
 /* TRF_ERROR_UNAVAILABLE if the chosen part of the trace cannot be seen as calls. */
 enum trf_status trf_report_check_calls(const struct trf_report *report, struct trf_error *error);
 
@@ -89,6 +101,11 @@ void trf_report_put_clock(struct trf_report *report, struct trf_calls_clock cloc
 
 /* One figure for a cost on each side, to decide what is left out. */
 uint64_t trf_report_size(const struct trf_report *report, const uint64_t costs[2]);
+
+static inline size_t trf_report_room(const struct trf_report *report, size_t usual)
+{
+	return usual / TRF_MAX(report->room_divisor, 1);
+}
 
 /* The next of 1, 2, ... 9, 10, 20, ..., so that a stated threshold is a round one. */
 uint64_t trf_report_raise(uint64_t threshold);

@@ -2,6 +2,9 @@
 
 #include "base/filter.h"
 #include "query/calls/calls_pass.h"
+#include "query/range.h"
+
+#include <math.h>
 
 static enum trf_status narrow_thread(const struct trf_report *report, struct trf_filter *filter,
 				     struct trf_error *error)
@@ -45,22 +48,67 @@ static enum trf_status find_tick(const struct trf_report *report, double *ns_per
 	return TRF_OK;
 }
 
-static enum trf_status narrow_end(const struct trf_report *report, const char *name,
-				  double ns_per_tick, bool is_last, struct trf_point *end,
+/* The id at which an end of a range falls in a thread. */
+static enum trf_status find_end(const struct trf_report *report, struct trf_thread *thread,
+				struct trf_point point, bool is_last, uint64_t *id,
+				struct trf_error *error)
+{
+	struct trf_filter filter = {0};
+	struct trf_range range;
+
+	*(is_last ? &filter.to : &filter.from) = point;
+	TRF_TRY(trf_range_of(thread, &filter, report->monitor, &range, error));
+	*id = is_last ? range.to_id : range.from_id;
+	return TRF_OK;
+}
+
+/* Where one end is an id and the other a time, they can be compared only thread by thread. */
+static enum trf_status narrow_unlike(const struct trf_report *report, struct trf_filter *filter,
+				     struct trf_point point, bool is_last, struct trf_error *error)
+{
+	struct trf_point *end = is_last ? &filter->to : &filter->from;
+	bool narrows = false, widens = false;
+
+	TRF_EACH(thread, &report->trace->threads) {
+		uint64_t selected, limit;
+
+		if (!trf_filter_has_thread(filter, (*thread)->pid, (*thread)->tid))
+			continue;
+		TRF_TRY(find_end(report, *thread, point, is_last, &selected, error));
+		TRF_TRY(find_end(report, *thread, *end, is_last, &limit, error));
+		narrows |= is_last ? selected < limit : selected > limit;
+		widens |= is_last ? selected > limit : selected < limit;
+	}
+	if (narrows && widens)
+		return trf_fail(
+			error, TRF_ERROR_ARGUMENT,
+			"in some threads this range passes the end of the part that is shown; select one thread too");
+	if (!widens)
+		*end = point;
+	return TRF_OK;
+}
+
+static enum trf_status narrow_end(const struct trf_report *report, struct trf_filter *filter,
+				  const char *name, double ns_per_tick, bool is_last,
 				  struct trf_error *error)
 {
-	struct trf_point point = {ns_per_tick ? TRF_POINT_TIME : TRF_POINT_ID};
+	struct trf_point *end = is_last ? &filter->to : &filter->from;
 	uint64_t ticks = 0;
 
 	if (!trf_report_text(report, name))
 		return TRF_OK;
 	TRF_TRY(trf_report_number(report, name, &ticks, error));
-	point.id = ns_per_tick ? 0 : ticks;
-	point.time_ns = (double)ticks * ns_per_tick;
 
-	int order =
-		ns_per_tick ? TRF_ORDER(point.time_ns, end->time_ns) : TRF_ORDER(ticks, end->id);
-	if (end->kind != point.kind || (is_last ? order < 0 : order > 0))
+	/* Times are told apart only to TRF_TIME_SLACK_NS, and this one is to be copied as text. */
+	double time_ns = round((double)ticks * ns_per_tick * 1000) / 1000;
+	struct trf_point point = {.kind = ns_per_tick ? TRF_POINT_TIME : TRF_POINT_ID,
+				  .id = ns_per_tick ? 0 : ticks,
+				  .time_ns = time_ns};
+	if (end->kind != TRF_POINT_NONE && end->kind != point.kind)
+		return narrow_unlike(report, filter, point, is_last, error);
+
+	int order = ns_per_tick ? TRF_ORDER(time_ns, end->time_ns) : TRF_ORDER(ticks, end->id);
+	if (end->kind == TRF_POINT_NONE || (is_last ? order < 0 : order > 0))
 		*end = point;
 	return TRF_OK;
 }
@@ -78,7 +126,6 @@ enum trf_status trf_selection_narrow(const struct trf_report *report, struct trf
 				"fromId and toId go with tid, and not with from or to");
 	if (has_ticks)
 		TRF_TRY(find_tick(report, &ns_per_tick, error));
-	TRF_TRY(narrow_end(report, has_ids ? "fromId" : "from", ns_per_tick, false, &filter->from,
-			   error));
-	return narrow_end(report, has_ids ? "toId" : "to", ns_per_tick, true, &filter->to, error);
+	TRF_TRY(narrow_end(report, filter, has_ids ? "fromId" : "from", ns_per_tick, false, error));
+	return narrow_end(report, filter, has_ids ? "toId" : "to", ns_per_tick, true, error);
 }

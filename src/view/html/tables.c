@@ -1,8 +1,7 @@
-/* The critical chains, and the functions with their costs and latencies. */
+/* The critical chains, and the functions with their costs. */
 #include "profile/chains.h"
 #include "view/html/report.h"
 
-#include <tracefold/account.h>
 #include <tracefold/top.h>
 
 enum { FUNCTION_ROWS = 10000 };
@@ -51,7 +50,7 @@ static void put_functions(struct trf_report *report, struct trf_function_cost *c
 		with_cost += sizes[i] > 0;
 	}
 
-	uint64_t threshold = trf_report_fit(sizes, count, FUNCTION_ROWS);
+	uint64_t threshold = trf_report_fit(sizes, count, trf_report_room(report, FUNCTION_ROWS));
 	trf_json_put_number(&report->json, "threshold", threshold);
 	trf_json_put_number(&report->json, "count", with_cost);
 	trf_json_begin(&report->json, "rows", '[');
@@ -88,54 +87,5 @@ enum trf_status trf_report_functions(struct trf_report *report, struct trf_error
 		free(last);
 	free(first);
 	free(sizes);
-	return has_memory ? TRF_OK : trf_no_memory(error);
-}
-
-/*
- * A row is: a name, calls, and the minimum, median, 90th and 99th percentile and maximum. Names are
- * looked up in an empty profile, filled like the report's, so that they add nothing to its list.
- */
-static bool put_latencies(struct trf_report *report, const struct trf_account_result *result,
-			  struct trf_profile *names)
-{
-	uint32_t name;
-
-	TRF_EACH(function, &report->names->functions)
-		if (!trf_profile_function(names, function->name, function->image, &name))
-			return false;
-	trf_report_put_clock(report, result->clock);
-	trf_json_put_number(&report->json, "incomplete", result->incomplete_calls);
-	trf_json_put_number(&report->json, "overGaps", result->calls_over_gaps);
-	trf_json_begin(&report->json, "rows", '[');
-	for (size_t i = 0; i < result->row_count; i++) {
-		const struct trf_account_row *row = &result->rows[i];
-
-		if (!trf_profile_function(names, row->function.name, row->function.image, &name))
-			return false;
-		if (report->viewer)
-			name = trf_report_name(report, row->function.name, row->function.image);
-		if (name < report->names->functions.count)
-			TRF_REPORT_PUT(report, name, row->count, row->min, row->median, row->p90,
-				       row->p99, row->max);
-	}
-	trf_json_end(&report->json, ']');
-	return true;
-}
-
-enum trf_status trf_report_latencies(struct trf_report *report, struct trf_error *error)
-{
-	struct trf_account_options options = {.size = sizeof(options),
-					      .inlines = report->part->inlines,
-					      .filter = report->part->filter,
-					      .monitor = report->part->monitor};
-	struct trf_account *account;
-
-	TRF_TRY(trf_report_check_calls(report, error));
-	TRF_TRY(trf_account_from_trace(report->trace, &options, &account, error));
-
-	struct trf_profile *names = trf_profile_create();
-	bool has_memory = names && put_latencies(report, trf_account_result(account), names);
-	trf_profile_free(names);
-	trf_account_free(account);
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }
