@@ -8,7 +8,7 @@ import subprocess
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage",
-         "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe"]
+         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--remote-debugging-pipe"]
 PROBLEMS = {"Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded", "Page.javascriptDialogOpening"}
 
 
@@ -30,7 +30,7 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(domain + ".enable")
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        self.resize(width, height)
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def close(self):
@@ -71,16 +71,45 @@ class Browser:
             raise RuntimeError(f"{method}: {message['error']}")
         return message["result"]
 
-    def open(self, path, theme="light"):
+    def open(self, place, theme="light", fragment=""):
+        """`place` is a report's path or a server's address. The page is loaded afresh, even if it is the same."""
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": theme}])
-        self.requests, self.is_loaded = [], False
-        self.call("Page.navigate", url=path.as_uri())
+        url = (place if isinstance(place, str) else place.as_uri()) + (fragment and "#" + fragment)
+        if "#" in url:
+            self.load("Page.navigate", url="about:blank")
+        self.requests = []
+        self.load("Page.navigate", url=url)
+        self.settle()
+
+    def load(self, method, **parameters):
+        self.is_loaded = False
+        self.call(method, **parameters)
         while not self.is_loaded:
             self.receive()
-        self.wait_for_paint()
 
-    def wait_for_paint(self):
-        self.evaluate("new Promise(done => requestAnimationFrame(done))")
+    def reload(self):
+        self.address()
+        self.load("Page.reload")
+        self.settle()
+
+    def address(self):
+        """The whole address, once the page has written it."""
+        return self.evaluate("address.flush(), location.href")
+
+    def go(self, steps):
+        """Back, or forward."""
+        self.evaluate(f"new Promise(done => {{ addEventListener('popstate', () => done()); history.go({steps}); }})")
+        self.settle()
+
+    def resize(self, width, height):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+
+    def settle(self):
+        """Waits until the page has all its answers, and has painted them."""
+        self.evaluate("""(async () => {
+            for (let calm = 0; calm < (provider.isLive ? 2 : 1); calm = provider.waiting ? 0 : calm + 1)
+                await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+        })()""")
 
     def evaluate(self, expression):
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
@@ -106,12 +135,13 @@ class Browser:
     def click(self, selector, x=0.5, y=8):
         for kind in ("mousePressed", "mouseReleased"):
             self.mouse(kind, selector, x, y, button="left", clickCount=1)
+        self.settle()
 
     def press(self, *keys):
         for key in keys:
             self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=key if len(key) == 1 else "")
             self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
-            self.wait_for_paint()
+            self.settle()
 
     def screenshot(self):
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])

@@ -1,22 +1,11 @@
 // What the flame graph and the timeline share: colours, and a canvas that draws only what is in sight.
-/* global data, names, state, byId */
-/* exported Stage, ROW, images, imageColour, nameColour, dimmed */
+/* global state, byId, make */
+/* exported Stage, ROW, imageColour, nameColour */
 const ROW = 22, BLOCK_INK = '#17191e';
 const HUES = [28, 205, 152, 268, 46, 340, 182, 95];
 
-// The binaries, those with the most self cost first.
-const images = (() => {
-  const costs = new Map(), rows = data.functions.rows, width = 1 + 2 * data.totals.length;
-  for (let at = 0; at < rows.length; at += width) {
-    const image = names[rows[at]].image;
-    costs.set(image, (costs.get(image) || 0) + rows[at + width - 1]);
-  }
-  if (costs.size > 1) costs.delete('');
-  return [...costs.keys()].sort((a, b) => costs.get(b) - costs.get(a));
-})();
-
 function imageColour(image, variant = 0.5) {
-  const rank = images.indexOf(image), hue = HUES[Math.max(rank, 0) % HUES.length] + 20 * (variant - 0.5);
+  const rank = state.images.indexOf(image), hue = HUES[Math.max(rank, 0) % HUES.length] + 20 * (variant - 0.5);
   const [saturation, lightness] = state.isDark ? [hue < 60 ? 78 : 52, 58 + 9 * variant] : [hue < 60 ? 94 : 68, 71 + 8 * variant];
   return `hsl(${hue}, ${rank < 0 ? 0 : saturation}%, ${lightness}%)`;
 }
@@ -29,8 +18,8 @@ function cut(text, length) {
   return `${text.slice(0, room >> 1)}…${text.slice(text.length - method.length - (room + 1 >> 1))}`;
 }
 
-function nameColour(number) {
-  const name = names[number], key = state.isDark ? 'dark' : 'light';
+function nameColour(name) {
+  const key = state.isDark ? 'dark' : 'light';
   if (!name[key]) {
     const hash = [...name.text].reduce((sum, character) => (sum * 31 + character.codePointAt(0)) % 1009, 7);
     name[key] = imageColour(name.image, hash / 1009);
@@ -38,82 +27,120 @@ function nameColour(number) {
   return name[key];
 }
 
-const dimmed = number => Boolean(state.matches) && !state.matches[number];
+function stripedTile(colour) {
+  const tile = make('canvas', {width: 4, height: 4}), pen = tile.getContext('2d');
+  Object.assign(pen, {fillStyle: colour, globalAlpha: 0.25}).fillRect(0, 0, 4, 4);
+  pen.globalAlpha = 0.5;
+  for (let at = 0; at < 4; at++) pen.fillRect(at, 3 - at, 1, 1);
+  return tile;
+}
 
-// `view` has paint(), find(x, y), describe(item), choose(item) and keys, a table of functions.
+// `view` has paint(), find(x, y), describe(item), which gives a tooltip's elements, and choose(item).
 class Stage {
   constructor(section, view) {
     this.view = view;
     this.box = section.querySelector('.stage');
     this.canvas = this.box.firstElementChild;
     this.pen = this.canvas.getContext('2d');
-    this.box.onscroll = () => this.draw();
-    new ResizeObserver(() => this.draw()).observe(this.box);
-    this.canvas.onmousemove = event => this.showTip(event);
-    this.canvas.onmouseleave = () => { byId('tip').hidden = true; };
+    this.fullHeight = 0;
+    this.measure();
+    this.box.addEventListener('scroll', () => {
+      this.top = this.box.scrollTop;
+      this.draw();
+    });
+    new ResizeObserver(() => {
+      this.measure();
+      this.paint();
+    }).observe(this.box);
+    this.canvas.onmousemove = event => this.point(event.buttons ? null : event);
+    this.canvas.onmouseleave = () => this.point(null);
     this.canvas.onclick = event => {
       const item = this.itemAt(event);
       if (item) view.choose(item);
     };
-    section.onkeydown = event => {
-      const action = view.keys[event.key];
-      if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-      if (event.target !== this.canvas && event.key.length > 1) return;
-      event.preventDefault();
-      action();
-    };
+    document.addEventListener('keydown', () => this.point(null), true);
   }
 
   itemAt(event) {
-    return this.view.find(event.offsetX, event.offsetY + this.box.scrollTop);
+    return this.view.find(event.offsetX, event.offsetY + this.top);
   }
 
-  showTip(event) {
-    const item = !event.buttons && this.itemAt(event), tip = byId('tip');
+  point(event) {
+    this.pointer = event && {offsetX: event.offsetX, offsetY: event.offsetY, x: event.clientX, y: event.clientY};
+    this.showTip();
+  }
+
+  // Each painting calls this too, as what lies under a still pointer may have changed.
+  showTip() {
+    const item = this.pointer && this.itemAt(this.pointer), tip = byId('tip');
     tip.hidden = !item;
     this.canvas.style.cursor = item ? 'pointer' : '';
     if (!item) return;
+    const {x, y} = this.pointer;
     tip.replaceChildren(...this.view.describe(item));
     tip.style.left = '0';
-    tip.style.top = `${Math.min(event.clientY + 18, innerHeight - tip.offsetHeight - 8)}px`;
-    tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 8)}px`;
+    tip.style.top = `${y + 26 + tip.offsetHeight > innerHeight ? Math.max(y - 10 - tip.offsetHeight, 0) : y + 18}px`;
+    tip.style.left = `${Math.min(x + 14, innerWidth - tip.offsetWidth - 8)}px`;
+  }
+
+  measure() {
+    if (!this.box.clientHeight) this.pointer = null;
+    this.width = this.box.clientWidth;
+    this.height = this.box.clientHeight;
+    if (!this.height) return;
+    Object.assign(this.canvas.style, {width: `${this.width}px`, height: `${this.height}px`});
+    this.box.lastElementChild.style.height = `${Math.max(this.fullHeight - this.height, 0)}px`;
+    this.top = this.box.scrollTop;
   }
 
   // The scroll bar's range; the canvas itself stays as large as its box.
   setHeight(height) {
     this.fullHeight = height;
-    this.box.lastElementChild.style.height = `${Math.max(height - this.box.clientHeight, 0)}px`;
+    this.measure();
+  }
+
+  scrollTo(top) {
+    this.box.scrollTop = top;
+    this.top = this.box.scrollTop;
+    this.draw();
   }
 
   reveal(y) {
-    this.box.scrollTop = Math.min(Math.max(this.box.scrollTop, y + 2 * ROW - this.height), y - 2 * ROW);
+    this.scrollTo(Math.min(Math.max(this.top, y + 2 * ROW - this.height), y - 2 * ROW));
   }
 
   // However often it is called, the canvas is painted once a frame.
   draw() {
-    if (!this.box.clientHeight) return;
-    this.setHeight(this.fullHeight || 0);
-    this.width = this.box.clientWidth;
-    this.height = this.box.clientHeight;
-    this.top = this.box.scrollTop;
-    Object.assign(this.canvas.style, {width: `${this.width}px`, height: `${this.height}px`});
-    cancelAnimationFrame(this.request);
-    this.request = requestAnimationFrame(() => this.paint());
+    this.request = this.request || requestAnimationFrame(() => {
+      this.request = null;
+      this.paint();
+    });
   }
 
-  paint() {
-    const {canvas, pen} = this, style = getComputedStyle(canvas);
-    canvas.width = this.width * devicePixelRatio;
-    canvas.height = this.height * devicePixelRatio;
+  readTheme() {
+    const style = getComputedStyle(this.canvas);
+    this.isDark = state.isDark;
+    this.font = `12px ${style.fontFamily}`;
     this.colours = {};
-    for (const key of ['ink', 'muted', 'line', 'wash', 'card', 'worse'])
+    for (const key of ['ink', 'muted', 'line', 'wash', 'card', 'worse', 'accent', 'match'])
       this.colours[key] = style.getPropertyValue(`--${key}`);
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.translate(0, -this.top);
-    pen.font = `12px ${style.fontFamily}`;
+    this.stripes = this.pen.createPattern(stripedTile(this.colours.muted), 'repeat');
+  }
+
+  // Setting a canvas's size allocates it again, even if the size is the same.
+  paint() {
+    const {canvas, pen} = this, ratio = devicePixelRatio;
+    const width = Math.round(this.width * ratio), height = Math.round(this.height * ratio);
+    if (!height) return;
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, {width, height});
+    if (this.isDark !== state.isDark) this.readTheme();
+    pen.setTransform(ratio, 0, 0, ratio, 0, -Math.round(this.top * ratio));
+    pen.clearRect(0, this.top - 1, this.width + 1, this.height + 2);
+    pen.font = this.font;
     pen.letterSpacing = '0.1px'; // Without ligatures, which would turn the x of 0x7f into a times sign.
     pen.textBaseline = 'middle';
     this.view.paint();
+    if (this.pointer) this.showTip();
   }
 
   isInSight(y) {
@@ -146,6 +173,13 @@ class Stage {
     pen.globalAlpha = isDim ? 0.55 : 1;
     if (width > 30) this.write(isDim ? this.colours.ink : BLOCK_INK, text, x + 6, y + ROW / 2, width - 11);
     pen.globalAlpha = 1;
+  }
+
+  // Stands for many things that are too small to draw.
+  hatch(x, y, width, isDim) {
+    this.pen.globalAlpha = isDim ? 0.4 : 1;
+    this.fill(this.stripes, x, y, width > 3 ? width - 1 : width, ROW - 1);
+    this.pen.globalAlpha = 1;
   }
 
   outline(x, y, width) {

@@ -1,13 +1,14 @@
-// The report's data, and what all views share. The files of this folder are joined into one script.
+// What all views share. The files of this folder are joined into one script.
 // Text from the trace reaches the page only through text nodes and fillText, never as markup.
-/* exported data, isDiff, names, state, byId, make, records, printable, count, percent, cost, ticks, sentence,
-   change, changeText, changeClass, bar */
+/* exported heading, health, state, byId, make, button, muted, cover, records, printable, count, counted, percent, cost,
+   ticks, sentence, change, changeText, changeClass, bar */
 const byId = id => document.getElementById(id);
-const data = JSON.parse(byId('data').textContent);
-const isDiff = data.totals.length === 2;
 
-// `matches` is by name, or null with no search. main.js fills in open(view, name).
-const state = {matches: null, isDark: false, open: null};
+// The answers of those names, which main.js fills in before it builds any view.
+const heading = {}, health = {};
+
+// `images` are the binaries, those with the most self cost first.
+const state = {isDiff: false, isDark: false, images: []};
 
 function printable(text) {
   return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, character => {
@@ -27,14 +28,20 @@ function records(flat, keys) {
   return list;
 }
 
-// A name's text is its short form. Tooltips, details and the search have the full one.
-const names = records(data.names.map(printable), ['full', 'image']).map(
-  (name, at) => ({...name, text: printable(data.shortNames[at]) || name.full}));
-
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   for (const child of children.flat()) if (child) element.append(child);
   return element;
+}
+
+const button = (text, onclick, properties) => make('button', {onclick, ...properties}, text);
+const muted = (...children) => make('span', {className: 'muted'}, ...children);
+
+// Puts a message in place of all that a view shows. With no message, the view is back.
+function cover(section, ...message) {
+  for (const old of section.querySelectorAll(':scope > .cover')) old.remove();
+  section.classList.toggle('covered', message.length > 0);
+  if (message.length) section.append(make('div', {className: 'cover empty'}, ...message));
 }
 
 function bar(element, share) {
@@ -44,6 +51,7 @@ function bar(element, share) {
 }
 
 const count = new Intl.NumberFormat('en-US', {maximumFractionDigits: 0}).format;
+const counted = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
 const sentence = text => `${printable(text)}.`;
 
 function percent(part, whole) {
@@ -58,14 +66,14 @@ function duration(ns, stepNs) {
   return `${(ns / size).toFixed(size > 1 || stepNs ? Math.min(Math.max(places, 0), 12) : 0)} ${unit}`;
 }
 
-const cost = value => data.unit === 'nanoseconds' ? duration(value) : count(value);
+const cost = value => heading.unit === 'nanoseconds' ? duration(value) : count(value);
 
 function ticks(clock, value, step) {
   if (clock.isTime && clock.nsPerTick) return duration(value * clock.nsPerTick, step * clock.nsPerTick);
   return `${count(value)} ${clock.isTime ? 'ticks' : 'items'}`;
 }
 
-const change = (before, after) => Math.round(after * data.scale) - before;
+const change = (before, after) => Math.round(after * heading.scale) - before;
 const changeClass = difference => difference > 0 ? 'worse' : difference < 0 ? 'better' : 'muted';
 
 function changeText(before, after) {

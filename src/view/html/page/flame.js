@@ -1,22 +1,8 @@
 // The flame graph, upright or inverted, of one profile or of a diff.
-/* global data, isDiff, names, state, byId, make, records, percent, cost, change, changeText, changeClass,
-   Stage, ROW, images, imageColour, nameColour, dimmed, sourceButton */
+/* global heading, state, address, search, FramesView, START_UP, byId, make, muted, counted, percent, cost, change, Stage, ROW,
+   imageColour, nameColour */
 /* exported FlameView */
-const FLAME_MARGIN = 10;
-
-// A diff's frames have `total` and `self` for before, and `after` and `selfAfter`.
-function flameTree(section, hasSelf) {
-  const keys = ['parent', 'name', 'total', isDiff && 'after', hasSelf && 'self', hasSelf && isDiff && 'selfAfter'];
-  const root = {name: -1, total: data.totals[0], after: data.totals[1], depth: 0, children: []};
-  const frames = [root].concat(records(section.frames, keys.filter(Boolean)));
-  for (const frame of frames.slice(1)) {
-    frame.parent = frames[frame.parent];
-    frame.depth = frame.parent.depth + 1;
-    frame.children = [];
-    frame.parent.children.push(frame);
-  }
-  return frames;
-}
+const FLAME_MARGIN = 10, NARROWEST_FRAME = 3, READABLE_FRAME = 40, CALLERS_IN_SIGHT = 2;
 
 function diffColour(growth) {
   const strength = Math.sqrt(Math.min(Math.abs(growth), 1));
@@ -24,69 +10,110 @@ function diffColour(growth) {
   return `hsl(${growth > 0 ? 4 : 210}, ${95 * (state.isDark ? strength : Math.sqrt(strength))}%, ${lightness}%)`;
 }
 
-class FlameView {
+// A row has blocks. One is a frame, or is dense: it stands for all that is too narrow below the frame `caller` at that depth.
+function flameRows(zoomed, least) {
+  const rows = [], pending = [{frame: zoomed, start: 0, size: zoomed.size}];
+  const put = (depth, block) => (rows[depth] = rows[depth] || []).push(block);
+  for (let frame = zoomed.parent; frame; frame = frame.parent) put(frame.depth, {frame, start: 0, size: zoomed.size});
+  while (pending.length) {
+    const block = pending.pop(), caller = block.frame;
+    let {start} = block, narrow = caller.children.filter(child => child.size < least), {leftOut} = caller;
+    put(caller.depth, block);
+    for (const frame of caller.children.filter(child => child.size >= least)) {
+      pending.push({frame, start, size: frame.size});
+      start += frame.size;
+    }
+    for (let depth = caller.depth + 1; narrow.length || leftOut; depth++) {
+      const dense = {caller, start, size: leftOut, leftOut, frames: narrow, matched: 0};
+      leftOut = 0;
+      for (const frame of narrow) {
+        dense.size += frame.size;
+        dense.matched += frame.isMatch ? frame.size : 0;
+        leftOut += frame.leftOut;
+      }
+      put(depth, dense);
+      narrow = narrow.flatMap(frame => frame.children);
+    }
+  }
+  return rows;
+}
+
+class FlameView extends FramesView {
   constructor(section) {
-    this.trees = [];
-    this.isInverted = false;
-    this.keys = {
+    super(section);
+    Object.assign(this.keys, {
       ArrowUp: () => this.select(this.selected.parent),
-      ArrowDown: () => this.select(this.selected.children.find(child => child.size)),
+      ArrowDown: () => this.select(this.selected.children[0]),
       ArrowLeft: () => this.select(this.sibling(-1)),
       ArrowRight: () => this.select(this.sibling(1)),
-      Enter: () => this.choose(this.selected),
-      Escape: () => this.choose(this.frames[0]),
-      i: () => this.invert(),
-    };
+      Enter: () => this.zoom(this.selected),
+      Escape: () => this.zoom(this.root),
+    });
     this.stage = new Stage(section, this);
-    byId('invert').onclick = this.keys.i;
     byId('flame-reset').onclick = this.keys.Escape;
-    byId('widths-label').hidden = !isDiff;
-    byId('widths').onchange = () => this.load();
-    this.load();
+    byId('widths-label').hidden = !state.isDiff;
+    byId('widths').onchange = event => {
+      address.go({widths: event.target.value});
+      this.stage.canvas.focus({focusVisible: false});
+    };
   }
 
-  invert() {
-    this.isInverted = !this.isInverted;
-    byId('invert').setAttribute('aria-pressed', this.isInverted);
-    this.load();
-    this.update();
+  show(target) {
+    const widths = ['before', 'after'].includes(address.get('widths')) ? address.get('widths') : 'both';
+    const before = this.zoomed;
+    byId('widths').value = widths;
+    this.prepare(state.isDiff ? widths : 'before');
+    const wanted = this.targetFrame(target);
+    this.setZoom(wanted || this.frameOf('zoom'));
+    this.select(wanted || this.frameOf('frame'), this.zoomed !== before);
+    if (target.name && !wanted) this.showMissing(target.name);
+    this.showLegend();
   }
 
-  load() {
-    const index = Number(this.isInverted), section = index ? data.inverted : data.flame;
-    const widths = isDiff ? byId('widths').value : 'before';
-    this.frames = this.trees[index] = this.trees[index] || flameTree(section, !index);
-    for (const frame of this.frames)
-      frame.size = (widths === 'after' ? 0 : frame.total) + (widths === 'before' ? 0 : frame.after * data.scale);
-    byId('flame-note').textContent = [
-      index ? 'The first row is where the cost fell; callers are below.' : 'Callees are below their callers.',
-      section.threshold > 1 ? `Frames below ${cost(section.threshold)} are left out.` : '',
-      section.depthLimit ? `Only ${section.depthLimit} levels are shown.` : '',
-    ].join(' ');
-    this.choose(this.frames[0]);
-  }
-
-  // A stack counts once, however many of its frames match.
-  matchedShare() {
-    let size = 0;
-    for (const frame of this.frames.slice(1)) {
-      frame.isMatched = frame.parent.isMatched || state.matches[frame.name];
-      if (frame.isMatched && !frame.parent.isMatched) size += frame.size;
-    }
-    const isWhole = (this.isInverted ? data.inverted : data.flame).threshold === 1;
-    return `Matches: ${isWhole ? '' : 'at least '}${percent(size, this.frames[0].size)} of the total`;
-  }
-
-  update(name) {
-    const keys = isDiff ? [[diffColour(-1), 'less after'], [diffColour(0), 'the same'], [diffColour(1), 'more after']]
-      : images.slice(0, 6).filter(Boolean).map(image => [imageColour(image), image]);
+  showLegend() {
+    const keys = state.isDiff ? [[diffColour(-1), 'less after'], [diffColour(0), 'the same'], [diffColour(1), 'more after']]
+      : state.images.slice(0, 4).filter(Boolean).map(image => [imageColour(image), image]);
     byId('legend').replaceChildren(
-      ...keys.map(([colour, text]) => make('span', {}, make('i', {style: `background: ${colour}`}), text)));
-    byId('matched').value = state.matches ? this.matchedShare() : '';
-    const widest = this.frames.filter(frame => frame.name === name && frame.size).sort((a, b) => b.size - a.size)[0];
-    if (widest) this.choose(widest);
-    else if (name !== undefined) byId('matched').value = `${names[name].text} is too small to be in this graph`;
-    this.stage.draw();
+      ...search.isOn ? [] : keys.map(([colour, text]) => make('span', {}, make('i', {style: `background: ${colour}`}), text)),
+      make('span', {}, make('i', {className: 'dense'}), 'too narrow to draw'));
+  }
+
+  zoom(frame) {
+    address.go({zoom: this.keyOf(frame), frame: this.keyOf(frame)});
+  }
+
+  choose({frame, caller, frames}) {
+    this.zoom(frame || (caller === this.zoomed ? frames[0] || caller : caller));
+  }
+
+  setZoom(frame) {
+    this.zoomed = frame;
+    address.amend({zoom: this.keyOf(frame)});
+    byId('flame-reset').disabled = frame === this.root;
+    this.stage.measure();
+    this.layOut();
+  }
+
+  layOut() {
+    this.width = this.stage.width - 2 * FLAME_MARGIN;
+    this.rows = flameRows(this.zoomed, this.zoomed.size * NARROWEST_FRAME / Math.max(this.width, 100));
+    this.stage.setHeight(this.rows.length * ROW + 2 * FLAME_MARGIN);
+  }
+
+  blockOf(frame) {
+    return (this.rows[frame.depth] || []).find(block => block.frame === frame);
+  }
+
+  // Zooms to the outermost caller under which a frame is wide enough to read.
+  zoomAround(frame) {
+    let around = frame;
+    while (around.parent && frame.size * this.width >= around.parent.size * READABLE_FRAME) around = around.parent;
+    this.setZoom(around);
+  }
+
+  goToMatch(frame) {
+    this.zoomAround(frame);
+    this.select(frame);
   }
 
   sibling(step) {
@@ -94,86 +121,71 @@ class FlameView {
     return all[all.indexOf(this.selected) + step];
   }
 
-  // Zooms to a frame. What is too narrow to see is left out of the rows.
-  choose(frame) {
-    const pending = [frame];
-    frame.start = 0;
-    this.zoomed = frame;
-    this.rows = [];
-    for (let caller = frame.parent; caller; caller = caller.parent) this.rows[caller.depth] = [caller];
-    while (pending.length) {
-      const next = pending.pop();
-      (this.rows[next.depth] = this.rows[next.depth] || []).push(next);
-      next.children.sort((a, b) => b.size - a.size || (names[a.name].text < names[b.name].text ? -1 : 1));
-      next.childrenEnd = next.start;
-      for (const child of next.children.filter(({size}) => size * 4000 > frame.size)) {
-        child.start = next.childrenEnd;
-        next.childrenEnd += child.size;
-        pending.push(child);
-      }
-    }
-    this.stage.setHeight(this.rows.length * ROW + 2 * FLAME_MARGIN);
-    this.select(frame);
-  }
-
-  select(frame) {
-    if (!frame || frame.parent && !frame.size) return;
-    if (!(this.rows[frame.depth] || []).includes(frame)) {
-      this.choose(frame);
-      return;
-    }
-    this.selected = frame;
-    byId('flame-detail').replaceChildren(...this.describe(frame), sourceButton(frame.name) || '');
-    this.stage.reveal(FLAME_MARGIN + frame.depth * ROW);
+  // After a zoom the frame goes to the top, if that is needed to show its callees.
+  select(frame, isNewZoom) {
+    if (!frame) return;
+    if (!this.blockOf(frame)) this.zoomAround(frame);
+    const isNew = frame !== this.selected;
+    this.showSelected(frame, 'tree');
+    this.stage.measure();
+    if (isNewZoom) this.stage.scrollTo((this.zoomed.depth - CALLERS_IN_SIGHT) * ROW);
+    if (isNew) this.stage.reveal(FLAME_MARGIN + frame.depth * ROW);
     this.stage.draw();
   }
 
-  describe(frame) {
-    const name = names[frame.name] || {full: 'all'}, whole = data.totals[0];
-    const figure = (label, before, after) => make('span', {}, make('span', {className: 'muted'}, `${label} `),
-      isDiff ? [`${cost(before)} → ${cost(after * data.scale)} `,
-        make('span', {className: changeClass(change(before, after))}, changeText(before, after))]
-        : `${cost(before)} (${percent(before, whole)})`);
+  describe(item) {
+    if (!item.caller) return super.describe(item.frame || item);
+    const {frames, leftOut, size, caller} = item, matches = frames.filter(frame => frame.isMatch).length;
+    const parts = [frames.length && `${counted(frames.length, 'frame')} too narrow to draw`,
+      leftOut && (caller.depth === this.answer.depthLimit ? 'deeper levels' : `frames below ${cost(this.answer.threshold)}`)];
     return [
-      make('b', {}, name.full),
-      name.image && make('span', {className: 'muted'}, name.image),
-      figure(this.isInverted && frame.depth === 1 ? 'Self' : 'Total', frame.total, frame.after),
-      'self' in frame && figure('Self', frame.self, frame.selfAfter),
+      make('b', {}, parts.filter(Boolean).join(', and ')),
+      muted(`under ${caller.name.text}`),
+      make('span', {}, muted('Total '), `${state.isDiff ? '' : cost(size)} (${percent(size, this.root.size)})`),
+      matches && make('span', {}, counted(matches, 'match', 'matches')),
     ].filter(Boolean);
   }
 
-  extent(frame) {
-    const width = this.stage.width - 2 * FLAME_MARGIN, zoomed = this.zoomed;
-    if (frame.depth <= zoomed.depth) return [FLAME_MARGIN, width];
-    return [FLAME_MARGIN + width * frame.start / zoomed.size, width * frame.size / zoomed.size];
+  extent({start, size}) {
+    const scale = this.width / this.zoomed.size;
+    return [FLAME_MARGIN + start * scale, size * scale];
   }
 
   find(x, y) {
-    return (this.rows[Math.floor((y - FLAME_MARGIN) / ROW)] || []).find(frame => {
-      const [left, width] = this.extent(frame);
-      return x >= left && x < left + width;
+    return this.rows && (this.rows[Math.floor((y - FLAME_MARGIN) / ROW)] || []).find(block => {
+      const [left, width] = this.extent(block);
+      return x >= left && x < left + Math.max(width, 1);
     });
   }
 
   colour(frame) {
-    if (!isDiff) return frame.parent ? nameColour(frame.name) : diffColour(0);
-    return diffColour(change(frame.total, frame.after) / Math.max(frame.total, frame.after * data.scale, 1));
+    if (frame.isMatch) return this.stage.colours.match;
+    if (!state.isDiff) return frame.parent && frame.name !== START_UP ? nameColour(frame.name) : diffColour(0);
+    return diffColour(change(frame.total, frame.after) / Math.max(frame.total, frame.after * heading.scale, 1));
+  }
+
+  paintRow(row, y) {
+    const stage = this.stage;
+    for (const block of row) {
+      const [x, width] = this.extent(block), {frame} = block;
+      const isDim = search.isOn ? !frame || !frame.isMatch : frame && frame.depth < this.zoomed.depth;
+      if (frame) stage.block(this.colour(frame), frame.name.text, x, y, width, isDim);
+      else stage.hatch(x, y, width, isDim);
+      if (frame === this.selected && frame.parent) stage.outline(x, y, width);
+    }
+    // However narrow a match is, it has a mark that no neighbour covers.
+    for (const {start, matched} of row.filter(block => block.matched)) {
+      const [x, width] = this.extent({start, size: matched});
+      stage.fill(stage.colours.match, x, y, Math.max(width, NARROWEST_FRAME), ROW - 1);
+    }
   }
 
   paint() {
-    const root = this.frames[0];
-    if (this.isInverted && this.zoomed === root && root.size - root.childrenEnd > root.size / 1000) {
-      const [x, width] = this.extent({depth: 1, start: root.childrenEnd, size: root.size - root.childrenEnd});
-      this.stage.block(diffColour(0), 'functions too small to draw', x, FLAME_MARGIN + ROW, width, true);
-    }
+    if (!this.rows) return;
+    if (this.width !== this.stage.width - 2 * FLAME_MARGIN) this.layOut();
     this.rows.forEach((row, depth) => {
       const y = FLAME_MARGIN + depth * ROW;
-      for (const frame of this.stage.isInSight(y) ? row : []) {
-        const [x, width] = this.extent(frame);
-        const isDim = state.matches ? dimmed(frame.name) : depth < this.zoomed.depth;
-        this.stage.block(this.colour(frame), depth ? names[frame.name].text : 'all', x, y, width, isDim);
-        if (frame === this.selected && depth) this.stage.outline(x, y, width);
-      }
+      if (this.stage.isInSight(y)) this.paintRow(row, y);
     });
   }
 }
