@@ -116,6 +116,28 @@ static enum trf_status announce(struct view_request *own, struct trf_error *erro
 	return TRF_OK;
 }
 
+/*
+ * Finds a metric or an event that the input lacks before there is an address. A query that is
+ * stopped from the start still checks its metric. Only all of the samples tell their events.
+ */
+static enum trf_status check_metric(struct trf_trace *trace, struct trf_profile_options part,
+				    struct trf_error *error)
+{
+	struct trf_profile *profile;
+
+	if (!part.metric && !part.event)
+		return TRF_OK;
+	if (trf_monitor_new(NULL, &part.monitor, error) != TRF_OK)
+		return error->status;
+	if (!part.event && trf_trace_has_stream(trace, TRF_STREAM_CALLS))
+		trf_monitor_stop(part.monitor);
+
+	enum trf_status status = trf_profile_from_trace(trace, &part, &profile, error);
+	trf_profile_free(profile);
+	trf_monitor_free(part.monitor);
+	return status == TRF_ERROR_STOPPED ? TRF_OK : status;
+}
+
 static enum trf_status serve(struct request *request, struct trf_trace *trace, FILE *stream,
 			     struct trf_error *error)
 {
@@ -126,9 +148,11 @@ static enum trf_status serve(struct request *request, struct trf_trace *trace, F
 	const struct server_hooks hooks = {request->open.progress, end_progress, say_what_is_new,
 					   own};
 	struct trf_viewer *viewer;
-	enum trf_status status = trf_viewer_open(trace, &settings, &viewer, error);
+	enum trf_status status = check_metric(trace, part, error);
 
 	(void)stream;
+	if (status == TRF_OK)
+		status = trf_viewer_open(trace, &settings, &viewer, error);
 	if (status != TRF_OK)
 		return status;
 	own->trace = trace;
