@@ -25,7 +25,7 @@ class Viewing:
         self.errors = None
         self.log = tempfile.TemporaryFile("w+", errors="replace")
         command = [TRACEFOLD, "view", *([] if opens_browser else ["--no-open"]), *map(str, arguments)]
-        self.process = subprocess.Popen(command, text=True, **{"stdout": subprocess.PIPE, "stderr": self.log, **options})
+        self.process = subprocess.Popen(command, text=True, stdout=subprocess.PIPE, stderr=self.log, **options)
         self.address = self.process.stdout.readline().strip()
         if not self.address:
             raise AssertionError(f"{command} exited with {self.end()}:\n{self.errors}")
