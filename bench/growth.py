@@ -16,9 +16,16 @@ def growth(small: Timing, large: Timing) -> float:
     return max(large.cpu_seconds / small.cpu_seconds, large.peak_bytes / small.peak_bytes)
 
 
-def record_shape(bench: Bench, program: Path, shape: str, count: int) -> Workload:
+def build_shapes(bench: Bench) -> Path:
+    program = bench.folder / "shapes"
+    output(["cc", "-O1", "-pthread", Path(__file__).parent / "programs/shapes.c", "-o", program])
+    return program
+
+
+def record_shape(bench: Bench, program: Path, shape: str, count: int, *more: int) -> Workload:
     trace, truth = bench.folder / f"{shape}-{count}.data", bench.folder / f"{shape}-{count}.truth"
-    output([bench.tracefold, "record", "--emulate", "--truth", truth, "-o", trace, "--", program, shape, count])
+    output([bench.tracefold, "record", "--emulate", "--truth", truth, "-o", trace, "--", program, shape, count,
+            *more])
     return Workload(shape, trace, sum(int(line.split()[2]) for line in truth.read_text().splitlines()), "")
 
 
@@ -41,8 +48,7 @@ def time_shape(bench: Bench, program: Path, shape: str, count: int) -> list[Timi
 
 
 def shapes(bench: Bench) -> None:
-    program = bench.folder / "shapes"
-    output(["cc", "-O1", "-pthread", Path(__file__).parent / "programs/shapes.c", "-o", program])
+    program = build_shapes(bench)
     for shape, usual in USUAL.items():
         count = max(1, round(usual * bench.scale))
         small, large = (time_shape(bench, program, shape, size) for size in (count, 10 * count))

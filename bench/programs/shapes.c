@@ -1,6 +1,7 @@
 /*
  * shapes threads|mappings|depth N: does a unit of work N times, on as many threads, in as many
  * mappings of one page, or as deep in a recursion.
+ * shapes busy-threads N UNITS: does that many units on each of N threads.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -20,6 +21,13 @@ __attribute__((noinline)) static void *unit(void *unused)
 	for (int i = 0; i < 10; i++)
 		total += snprintf(text, sizeof(text), "%d", i);
 	return unused;
+}
+
+static void *repeat(void *units)
+{
+	for (long i = 0; i < *(long *)units; i++)
+		unit(NULL);
+	return NULL;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
@@ -74,10 +82,13 @@ static int in_mappings(const char *self, long count)
 
 int main(int argc, char **argv)
 {
-	long count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+	long count = argc >= 3 ? strtol(argv[2], NULL, 10) : 0;
+	long units = argc == 4 ? strtol(argv[3], NULL, 10) : 1;
 
 	if (count < 1)
 		return EXIT_FAILURE;
+	if (!strcmp(argv[1], "busy-threads"))
+		return in_threads(repeat, &units, count, SMALL_STACK);
 	if (!strcmp(argv[1], "mappings"))
 		return in_mappings(argv[0], count);
 	return strcmp(argv[1], "depth") ? in_threads(unit, NULL, count, SMALL_STACK)
