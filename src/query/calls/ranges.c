@@ -31,8 +31,7 @@ struct run {
 	struct trf_error *error;
 };
 
-/* Cuts only between segments, after a chunk that leaves its stack in the history. */
-static bool cut(struct run *run, struct trf_range range, const struct trf_history *whole)
+bool trf_range_cut(trf_ranges *parts, struct trf_range range, const struct trf_history *whole)
 {
 	const struct trf_thread_history *history = &whole->threads[range.thread->number];
 	const struct trf_index *index = &range.thread->index;
@@ -55,10 +54,10 @@ static bool cut(struct run *run, struct trf_range range, const struct trf_histor
 		part.to_id = range.from_id = chunks[at + 1].first_id;
 		part.goes_on = range.resumes = true;
 		transfers = bytes = 0;
-		if (!TRF_PUSH(&run->ranges, part))
+		if (!TRF_PUSH(parts, part))
 			return false;
 	}
-	return TRF_PUSH(&run->ranges, range);
+	return TRF_PUSH(parts, range);
 }
 
 static enum trf_status plan(struct run *run, const struct trf_history *history)
@@ -74,7 +73,7 @@ static enum trf_status plan(struct run *run, const struct trf_history *history)
 		range->to_id += pass->covers_time && pass->filter->to.kind == TRF_POINT_TIME &&
 				range->to_id < range->thread->index.items;
 		if (status == TRF_OK &&
-		    !(range->from_id < range->to_id ? cut(run, *range, history)
+		    !(range->from_id < range->to_id ? trf_range_cut(&run->ranges, *range, history)
 						    : TRF_PUSH(&run->ranges, *range)))
 			status = trf_no_memory(run->error);
 	}
