@@ -17,6 +17,12 @@ struct trf_calls {
 	const struct trf_monitor *monitor;
 	uint32_t strand;       /* In a pass; 0 is the thread's own. */
 	uint32_t strand_count; /* In the trace, besides those. */
+	bool has_strands;      /* Some thread switches stacks. */
+
+	/* In a pass: a thread's number for its own calls; for a strand's, one above all of those.
+	 */
+	uint32_t track;
+	uint64_t end_ticks; /* About when a log ends; 0 for a source of items. */
 	struct trf_calls_clock clock;
 	enum trf_status (*read)(struct trf_calls *calls, struct trf_call_event *events,
 				size_t capacity, size_t *count, struct trf_error *error);

@@ -1,5 +1,6 @@
 /* Opening an XRay log: its header, its threads, and the report on what it lacks. */
 #include "source/xray/log.h"
+#include "source/xray/bookmarks.h"
 
 #include "base/monitor.h"
 #include "format/reading/format.h"
@@ -91,6 +92,7 @@ static void free_log(void *state)
 		free(thread->survey.tail_exits.items);
 		trf_map_free(&thread->survey.tail_exit_of_id);
 		free(thread->oddities.items);
+		trf_xray_bookmarks_free(thread->bookmarks);
 	}
 	free(log->threads.items);
 	TRF_EACH(payload, &log->payloads)

@@ -40,6 +40,7 @@ enum trf_status trf_calls_open(struct trf_thread *thread, const struct trf_calls
 			? source->kind->open_calls(source->state, thread, &own, out, error)
 			: trf_replayed_calls_open(thread, &own, out, error));
 	(*out)->thread = thread;
+	(*out)->track = thread->number;
 	(*out)->monitor = own.monitor;
 	return TRF_OK;
 }

@@ -16,12 +16,12 @@ struct task {
 
 struct run {
 	const struct trf_calls_pass *pass;
-	struct task **tasks; /* By thread; NULL for one that is left out. */
+	struct task **tasks; /* By thread or by range; NULL for one that is left out. */
 	enum trf_status status;
 	struct trf_error *error;
 };
 
-static enum trf_status read_thread(const struct trf_calls_pass *pass, struct trf_thread *thread,
+static enum trf_status read_thread(const struct trf_calls_pass *pass, struct trf_range range,
 				   struct task *task)
 {
 	struct trf_call_event events[BATCH];
@@ -29,7 +29,9 @@ static enum trf_status read_thread(const struct trf_calls_pass *pass, struct trf
 
 	options.size = sizeof(options);
 	options.filter = *pass->filter;
-	TRF_TRY(trf_calls_open(thread, &options, &task->calls, &task->error));
+	options.from_id = range.from_id;
+	options.to_id = range.to_id;
+	TRF_TRY(trf_calls_open(range.thread, &options, &task->calls, &task->error));
 	for (size_t count = 1; count;) {
 		TRF_TRY(trf_calls_read(task->calls, events, BATCH, &count, &task->error));
 		if (!pass->take(pass->context, task->state, task->calls, events, count))
@@ -41,15 +43,20 @@ static enum trf_status read_thread(const struct trf_calls_pass *pass, struct trf
 static bool work(void *context, unsigned worker, size_t index)
 {
 	struct run *run = context;
-	struct trf_thread *thread = run->pass->trace->threads.items[index];
+	const struct trf_calls_pass *pass = run->pass;
+	struct trf_range range = pass->ranges
+					 ? pass->ranges->items[index]
+					 : (struct trf_range){pass->trace->threads.items[index],
+							      .to_id = UINT64_MAX};
 
 	(void)worker;
-	if (!trf_filter_has_thread(run->pass->filter, thread->pid, thread->tid))
+	if (range.from_id >= range.to_id ||
+	    !trf_filter_has_thread(pass->filter, range.thread->pid, range.thread->tid))
 		return true;
 
 	struct task *task = run->tasks[index] = calloc(1, sizeof(*task) + run->pass->state_size);
 	if (task)
-		task->error.status = read_thread(run->pass, thread, task);
+		task->error.status = read_thread(pass, range, task);
 	return task;
 }
 
@@ -80,10 +87,10 @@ static bool join(void *context, size_t index)
 	return run->status == TRF_OK;
 }
 
-/* A log can be read only from a thread's start, so the threads are the tasks. */
+/* A thread of a log must be read in order, so the threads are the tasks. */
 static enum trf_status run_by_thread(const struct trf_calls_pass *pass, struct trf_error *error)
 {
-	size_t count = pass->trace->threads.count;
+	size_t count = pass->ranges ? pass->ranges->count : pass->trace->threads.count;
 	struct run run = {pass, calloc(count + 1, sizeof(*run.tasks)), TRF_OK, error};
 	struct trf_tasks tasks = {
 		.count = count,
@@ -110,6 +117,18 @@ enum trf_status trf_calls_pass_run(const struct trf_calls_pass *pass, struct trf
 {
 	return (trf_trace_has_stream(pass->trace, TRF_STREAM_ITEMS) ? trf_ranges_run
 								    : run_by_thread)(pass, error);
+}
+
+enum trf_status trf_calls_check(const struct trf_trace *trace, const struct trf_filter *filter,
+				struct trf_error *error)
+{
+	if (filter->has_cpu)
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
+				"a call can move between CPUs, and this is of one CPU");
+	if (!trace->threads.count || !trf_trace_has_stream(trace, TRF_STREAM_CALLS))
+		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s holds no calls in order",
+				trace->path);
+	return TRF_OK;
 }
 
 enum trf_status trf_calls_pass_clock(const struct trf_calls_pass *pass,

@@ -40,12 +40,14 @@ struct trf_whole_call {
 	uint64_t id, start_ticks, ticks, callee_ticks;
 	uint32_t function, caller;
 	uint64_t end_id;
+	uint32_t depth;
 };
 
 /* Callbacks that return bool return false if memory ran out, or to stop a pass that is_serial. */
 struct trf_calls_pass {
 	struct trf_trace *trace;
 	const struct trf_filter *filter;
+	const trf_ranges *ranges; /* If set, they stand for the filter. A thread has one at most. */
 	struct trf_calls_options options;
 	bool is_serial;		 /* Threads are taken one after another. */
 	bool ignores_strands;	 /* A switch ends the open calls, as in trf_calls_read(). */
@@ -78,6 +80,10 @@ struct trf_calls_pass {
 };
 
 enum trf_status trf_calls_pass_run(const struct trf_calls_pass *pass, struct trf_error *error);
+
+/* TRF_ERROR_UNAVAILABLE if that part of the trace cannot be seen as calls. */
+enum trf_status trf_calls_check(const struct trf_trace *trace, const struct trf_filter *filter,
+				struct trf_error *error);
 
 /* The clock that the pass's streams have. */
 enum trf_status trf_calls_pass_clock(const struct trf_calls_pass *pass,

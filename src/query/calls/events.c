@@ -141,7 +141,7 @@ static inline void leave(struct replayed_calls *calls, uint64_t id, bool is_unse
 	    (ticks < calls->sift_below || place > calls->sift_depth)) {
 		calls->whole[calls->whole_count++] = (struct trf_whole_call){
 			call->id,    call->ticks,    ticks, call->sifted_ticks,
-			call->scope, call[-1].scope, id};
+			call->scope, call[-1].scope, id,    place - 1};
 		call[-1].sifted_ticks += ticks;
 		calls->sifted_count++;
 		if (calls->whole_count == WHOLE_BATCH)
@@ -283,6 +283,16 @@ static const struct trf_stint *stint_of(const struct replayed_calls *calls, uint
 	return &calls->history->stacks.stints.items[number];
 }
 
+/* The calls that are sifted from now on are those of the replay's stint. */
+static void turn_to_track(struct replayed_calls *calls)
+{
+	if (!calls->sifter || calls->sifter->ignores_strands || !calls->history->has_strands ||
+	    !calls->replay.stint)
+		return;
+	hand_over_whole(calls);
+	calls->public.track = trf_stint_track(calls->history, calls->replay.stint);
+}
+
 /* The event's function is the stint, for query/calls/strands.h. */
 static void add_switch(struct replayed_calls *calls, uint64_t id)
 {
@@ -310,6 +320,7 @@ static void switch_stacks(struct replayed_calls *calls, uint32_t left_stint, uin
 	if (stint_of(calls, left_stint)->kind == TRF_STINT_SCHEDULES)
 		close_down_to(calls, count_shown(calls, 1), id, false);
 	announce(calls, id);
+	turn_to_track(calls);
 
 	size_t first_event = calls->ready.count;
 	close_down_to(calls, 1, id, true);
@@ -440,6 +451,7 @@ static void start(struct replayed_calls *calls)
 	calls->ready.count = 0;
 	if (!range->resumes && !calls->has_ended && !calls->failed)
 		begin_range(calls, range->from_id);
+	turn_to_track(calls);
 }
 
 bool trf_replayed_calls_fill(struct trf_calls *stream, struct trf_range range,
@@ -450,6 +462,7 @@ bool trf_replayed_calls_fill(struct trf_calls *stream, struct trf_range range,
 	const struct trf_sieve *sieve = pass->sieve;
 
 	stream->thread = range.thread;
+	stream->track = range.thread->number;
 	calls->range = range;
 	calls->ready = *events;
 	calls->sifter = sieve ? pass : NULL;
@@ -538,6 +551,7 @@ enum trf_status trf_replayed_calls_open(struct trf_thread *thread,
 		.clock = {timed, timed ? trf_ns_per_tick(&trace->timebase) : 0,
 			  .origin_ticks = timed ? trace->first_tsc : 0},
 		.strand_count = history->strand_count,
+		.has_strands = history->has_strands,
 		.read = read_calls,
 		.function = describe,
 		.close = close_calls,

@@ -10,6 +10,9 @@
 /* Fixed, so that nothing depends on the number of workers. Enough to fill the lanes. */
 enum { RANGE_TRANSFERS = 1 << 18, RANGE_BYTES = 1 << 20 };
 
+/* A range of fewer chunks is cut so many times finer, or one core would have all of it. */
+enum { FEW_CHUNKS = 1024, FINER = 4 };
+
 /* Events are large, and until there is a sieve the one core that takes them sets the pace. */
 enum { RANGES_AHEAD = 2, UNSIFTED_WORKERS = 4, RISING_SIEVE_WORKERS = 12 };
 
@@ -37,15 +40,17 @@ bool trf_range_cut(trf_ranges *parts, struct trf_range range, const struct trf_h
 	const struct trf_index *index = &range.thread->index;
 	const struct trf_chunk *chunks = index->chunks.items;
 	size_t last = trf_index_find(index, range.to_id - 1) - chunks, transfers = 0, bytes = 0;
+	size_t first = trf_index_find(index, range.from_id) - chunks;
+	size_t weight = last - first < FEW_CHUNKS ? FINER : 1;
 	struct trf_recent_spans recent = {0};
 	struct trf_pt_span span;
 
-	for (size_t at = trf_index_find(index, range.from_id) - chunks; at < last; at++) {
+	for (size_t at = first; at < last; at++) {
 		const struct trf_chunk_start *start = &history->chunks.items[at];
 
-		transfers += start->end_transfer - start->first_transfer;
+		transfers += weight * (start->end_transfer - start->first_transfer);
 		if (trf_recent_spans_add(&recent, whole, &chunks[at], &span))
-			bytes += trf_span_size(span);
+			bytes += weight * trf_span_size(span);
 		if (!start->outcome_count || (transfers < RANGE_TRANSFERS && bytes < RANGE_BYTES) ||
 		    trf_is_same_segment(chunks[at].segment, chunks[at + 1].segment))
 			continue;
@@ -63,21 +68,23 @@ bool trf_range_cut(trf_ranges *parts, struct trf_range range, const struct trf_h
 static enum trf_status plan(struct run *run, const struct trf_history *history)
 {
 	const struct trf_calls_pass *pass = run->pass;
-	trf_ranges whole = {0};
+	trf_ranges chosen = {0};
 	enum trf_status status =
-		trf_ranges_of(pass->trace, pass->filter, pass->options.monitor, &whole, run->error);
+		pass->ranges ? TRF_OK
+			     : trf_ranges_of(pass->trace, pass->filter, pass->options.monitor,
+					     &chosen, run->error);
 
 	if (history->has_strands && !pass->ignores_strands)
 		run->sorter = (struct trf_strand_sorter){pass, .history = history};
-	TRF_EACH(range, &whole) {
+	TRF_EACH(range, &chosen)
 		range->to_id += pass->covers_time && pass->filter->to.kind == TRF_POINT_TIME &&
 				range->to_id < range->thread->index.items;
+	TRF_EACH(range, pass->ranges ? pass->ranges : &chosen)
 		if (status == TRF_OK &&
 		    !(range->from_id < range->to_id ? trf_range_cut(&run->ranges, *range, history)
 						    : TRF_PUSH(&run->ranges, *range)))
 			status = trf_no_memory(run->error);
-	}
-	free(whole.items);
+	free(chosen.items);
 	return status;
 }
 
@@ -175,6 +182,7 @@ static bool join(void *context, size_t task)
 	const struct trf_range *range = &run->ranges.items[task];
 
 	run->taker.calls->thread = range->thread;
+	run->taker.calls->track = range->thread->number;
 	if (!take_all(run, &run->buffers[task % run->buffer_count]))
 		return false;
 	if (range->goes_on)

@@ -165,6 +165,7 @@ static enum trf_status turn_to(struct delivery *delivery, const struct trf_stint
 		TRF_TRY(flush(delivery));
 	delivery->calls->thread = thread;
 	delivery->calls->strand = own->strand;
+	delivery->calls->track = trf_stint_track(delivery->sorter->history, stint->number);
 	return TRF_OK;
 }
 

@@ -27,6 +27,9 @@ enum trf_status trf_cursor_load(struct trf_cursor *cursor);
 /* Moves on in its direction until it is on an event or an error, or outside the trace. */
 enum trf_status trf_cursor_skip_instructions(struct trf_cursor *cursor);
 
+/* When any item was complete, or 0 if that is not known. */
+enum trf_status trf_cursor_tsc_of(struct trf_cursor *cursor, uint64_t id, uint64_t *tsc);
+
 /* As trf_cursor_time(), for any item. */
 enum trf_status trf_cursor_time_of(struct trf_cursor *cursor, uint64_t id, double *time_ns);
 

@@ -4,21 +4,27 @@
 
 #include <math.h>
 
-enum trf_status trf_cursor_time_of(struct trf_cursor *cursor, uint64_t id, double *time_ns)
+enum trf_status trf_cursor_tsc_of(struct trf_cursor *cursor, uint64_t id, uint64_t *tsc)
 {
-	const struct trf_trace *trace = cursor->thread->trace;
 	const struct trf_index *index = &cursor->thread->index;
 	bool is_in_window = id - cursor->window_id < cursor->window_count;
 	const struct trf_chunk *chunk = is_in_window ? cursor->chunk : trf_index_find(index, id);
 	const struct trf_walk *survey = NULL;
 
-	if (!trace->timebase.multiplier)
-		return TRF_ERROR_UNAVAILABLE;
 	if (chunk->segment.buffer &&
 	    !(survey = cursor->reader->survey(cursor->reader, &chunk->segment, chunk->first_item)))
 		return TRF_ERROR_MEMORY;
+	*tsc = trf_index_time(index, chunk, survey, id);
+	return TRF_OK;
+}
 
-	uint64_t tsc = trf_index_time(index, chunk, survey, id);
+enum trf_status trf_cursor_time_of(struct trf_cursor *cursor, uint64_t id, double *time_ns)
+{
+	const struct trf_trace *trace = cursor->thread->trace;
+	uint64_t tsc = 0;
+
+	if (trace->timebase.multiplier)
+		TRF_TRY(trf_cursor_tsc_of(cursor, id, &tsc));
 	if (!tsc)
 		return TRF_ERROR_UNAVAILABLE;
 	*time_ns = (double)(int64_t)(tsc - trace->first_tsc) * trf_ns_per_tick(&trace->timebase);

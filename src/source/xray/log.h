@@ -87,6 +87,7 @@ struct trf_xray_thread {
 	trf_xray_ids callers;
 	TRF_VECTOR(struct trf_xray_oddity) oddities; /* In order, once the survey has ended. */
 	struct trf_xray_survey survey;
+	struct trf_xray_bookmarks *bookmarks; /* NULL until a stream leaves one. */
 };
 
 enum trf_xray_count {
@@ -122,7 +123,7 @@ struct trf_xray_log {
 	struct trf_lister *lister; /* Set if the log is only being listed. */
 	unsigned version;
 	bool is_big_endian;
-	uint64_t ticks_per_second, buffer_size, origin_ticks;
+	uint64_t ticks_per_second, buffer_size, origin_ticks, end_ticks;
 
 	/* Returns up to TRF_XRAY_BATCH records, and 0 at the chunk's end. */
 	size_t (*decode)(const struct trf_xray_log *log, struct trf_xray_cursor *cursor,
@@ -134,6 +135,7 @@ struct trf_xray_log {
 	TRF_VECTOR(struct trf_xray_thread) threads; /* By the trace's numbers. */
 	struct trf_map thread_index;
 	struct trf_xray_names names;
+	pthread_mutex_t bookmarks_lock;
 
 	size_t window; /* Of the first reading. */
 	uint64_t counts[TRF_XRAY_COUNTS];

@@ -1,30 +1,20 @@
 /* A thread's records as a stream of calls that always nest, by the plan that the survey made. */
+#include "source/xray/bookmarks.h"
 #include "source/xray/callees.h"
-#include "source/xray/log.h"
 
 /* How many calls with no exit are tried as the caller of the next. */
 enum { MAX_TRIED_CALLERS = 256 };
 
-struct frame {
-	uint32_t id, function;
-	bool is_exitless; /* It may have ended already, by an exception. */
-};
-
 struct stream {
 	struct trf_calls base;
-	const struct trf_xray_log *log;
-	const struct trf_xray_thread *thread;
+	struct trf_xray_log *log;
+	struct trf_xray_thread *thread;
 	struct trf_calls_options options;
 
-	size_t next_chunk, next_seam, next_oddity;
-	struct trf_xray_cursor cursor;
+	struct trf_xray_place at;
+	uint64_t next_bookmark; /* The id from which it offers one. */
 	struct trf_xray_record records[TRF_XRAY_BATCH];
 	size_t next_record, record_count;
-
-	uint64_t id, ticks;
-	int32_t cpu;
-	size_t floor;
-	TRF_VECTOR(struct frame) stack;
 	bool has_begun, has_ended;
 	trf_xray_callees callees;
 
@@ -35,15 +25,15 @@ struct stream {
 
 static bool enqueue(struct stream *stream, struct trf_call_event event)
 {
-	event.id = stream->id;
-	event.ticks = stream->ticks;
+	event.id = stream->at.id;
+	event.ticks = stream->at.ticks;
 	return TRF_PUSH(&stream->queue, event);
 }
 
 static bool enqueue_entry(struct stream *stream, size_t depth, bool is_unseen)
 {
 	return enqueue(stream,
-		       (struct trf_call_event){.function = stream->stack.items[depth].function,
+		       (struct trf_call_event){.function = stream->at.stack.items[depth].function,
 					       .depth = depth,
 					       .kind = TRF_CALL_ENTER,
 					       .is_unseen = is_unseen});
@@ -52,15 +42,15 @@ static bool enqueue_entry(struct stream *stream, size_t depth, bool is_unseen)
 /* No record stands for these. */
 static bool enqueue_exits(struct stream *stream, size_t depth, enum trf_exit code)
 {
-	while (stream->stack.count > depth) {
-		size_t top = --stream->stack.count;
+	while (stream->at.stack.count > depth) {
+		size_t top = --stream->at.stack.count;
 
-		if (!enqueue(stream,
-			     (struct trf_call_event){.function = stream->stack.items[top].function,
-						     .depth = top,
-						     .kind = TRF_CALL_EXIT,
-						     .code = code,
-						     .is_unseen = true}))
+		if (!enqueue(stream, (struct trf_call_event){
+					     .function = stream->at.stack.items[top].function,
+					     .depth = top,
+					     .kind = TRF_CALL_EXIT,
+					     .code = code,
+					     .is_unseen = true}))
 			return false;
 	}
 	return true;
@@ -70,22 +60,22 @@ static bool cross_seam(struct stream *stream, const struct trf_xray_seam *seam)
 {
 	const struct trf_xray_thread *thread = stream->thread;
 	struct trf_call_event gap = {.value = thread->chunks.items[seam->chunk].begin,
-				     .depth = stream->stack.count,
+				     .depth = stream->at.stack.count,
 				     .kind = TRF_CALL_GAP,
 				     .code = TRF_GAP_LOST_DATA};
 
 	if ((seam > thread->seams.items && !enqueue(stream, gap)) ||
 	    !enqueue_exits(stream, seam->kept, TRF_EXIT_RETURN))
 		return false;
-	stream->ticks = TRF_MAX(stream->ticks, seam->ticks);
-	stream->floor = seam->floor;
+	stream->at.ticks = TRF_MAX(stream->at.ticks, seam->ticks);
+	stream->at.floor = seam->floor;
 	for (size_t i = 0; i < seam->caller_count; i++) {
 		uint32_t id = thread->callers.items[seam->first_caller + i];
 
-		if (!TRF_PUSH(
-			    &stream->stack,
-			    (struct frame){id, trf_xray_number(&stream->log->names, id), false}) ||
-		    !enqueue_entry(stream, stream->stack.count - 1, true))
+		if (!TRF_PUSH(&stream->at.stack,
+			      (struct trf_xray_frame){id, trf_xray_number(&stream->log->names, id),
+						      false}) ||
+		    !enqueue_entry(stream, stream->at.stack.count - 1, true))
 			return false;
 	}
 	return true;
@@ -101,18 +91,23 @@ static bool refill(struct stream *stream)
 {
 	const struct trf_xray_thread *thread = stream->thread;
 
+	if (stream->at.id >= stream->next_bookmark &&
+	    !trf_xray_leave_bookmark(stream->log, stream->thread, &stream->at,
+				     &stream->next_bookmark))
+		return false;
 	stream->next_record = 0;
-	stream->record_count = stream->log->decode(stream->log, &stream->cursor, stream->records);
+	stream->record_count =
+		stream->log->decode(stream->log, &stream->at.cursor, stream->records);
 	if (stream->record_count)
 		return true;
-	if (stream->next_chunk == thread->chunks.count)
+	if (stream->at.next_chunk == thread->chunks.count)
 		return end(stream);
 
-	size_t chunk = stream->next_chunk++;
-	trf_xray_seek(stream->log, &stream->cursor, &thread->chunks.items[chunk]);
-	return stream->next_seam == thread->seams.count ||
-	       thread->seams.items[stream->next_seam].chunk != chunk ||
-	       cross_seam(stream, &thread->seams.items[stream->next_seam++]);
+	size_t chunk = stream->at.next_chunk++;
+	trf_xray_seek(stream->log, &stream->at.cursor, &thread->chunks.items[chunk]);
+	return stream->at.next_seam == thread->seams.count ||
+	       thread->seams.items[stream->at.next_seam].chunk != chunk ||
+	       cross_seam(stream, &thread->seams.items[stream->at.next_seam++]);
 }
 
 static bool is_entry(const struct trf_xray_record *record)
@@ -122,8 +117,8 @@ static bool is_entry(const struct trf_xray_record *record)
 
 static uint64_t next_odd_id(const struct stream *stream)
 {
-	return stream->next_oddity < stream->thread->oddities.count
-		       ? stream->thread->oddities.items[stream->next_oddity].record
+	return stream->at.next_oddity < stream->thread->oddities.count
+		       ? stream->thread->oddities.items[stream->at.next_oddity].record
 		       : UINT64_MAX;
 }
 
@@ -133,13 +128,14 @@ static uint64_t next_odd_id(const struct stream *stream)
  * code. If the callee @p is_unwound too, an earlier such call of its function was the last
  * exception's.
  */
-static bool find_caller(struct stream *stream, struct frame callee, bool is_unwound, size_t *depth)
+static bool find_caller(struct stream *stream, struct trf_xray_frame callee, bool is_unwound,
+			size_t *depth)
 {
-	const struct frame *stack = stream->stack.items;
-	size_t count = stream->stack.count, lowest = count;
+	const struct trf_xray_frame *stack = stream->at.stack.items;
+	size_t count = stream->at.stack.count, lowest = count;
 	bool is_called = false;
 
-	while (lowest > stream->floor && stack[lowest - 1].is_exitless &&
+	while (lowest > stream->at.floor && stack[lowest - 1].is_exitless &&
 	       count - lowest < MAX_TRIED_CALLERS)
 		lowest--;
 	for (size_t at = lowest; is_unwound && at < count; at++)
@@ -157,24 +153,24 @@ static bool find_caller(struct stream *stream, struct frame callee, bool is_unwo
 
 static bool take_entry(struct stream *stream, uint32_t id, const struct trf_xray_oddity *oddity)
 {
-	struct frame callee = {id, trf_xray_number(&stream->log->names, id), oddity};
+	struct trf_xray_frame callee = {id, trf_xray_number(&stream->log->names, id), oddity};
 	size_t depth;
 
 	return find_caller(stream, callee, oddity && oddity->kind == TRF_XRAY_ENTRY_UNWOUND,
 			   &depth) &&
-	       enqueue_exits(stream, depth, TRF_EXIT_UNWOUND) && TRF_PUSH(&stream->stack, callee) &&
-	       enqueue_entry(stream, depth, false);
+	       enqueue_exits(stream, depth, TRF_EXIT_UNWOUND) &&
+	       TRF_PUSH(&stream->at.stack, callee) && enqueue_entry(stream, depth, false);
 }
 
 /* Deals with a record that translate() stopped at, or makes it one that it can take. */
 static bool take_rare(struct stream *stream)
 {
 	const struct trf_xray_record *record = &stream->records[stream->next_record];
-	size_t depth = stream->stack.count;
+	size_t depth = stream->at.stack.count;
 
-	stream->ticks = TRF_MAX(stream->ticks, record->ticks);
-	if (record->cpu != stream->cpu) {
-		stream->cpu = record->cpu;
+	stream->at.ticks = TRF_MAX(stream->at.ticks, record->ticks);
+	if (record->cpu != stream->at.cpu) {
+		stream->at.cpu = record->cpu;
 		return enqueue(stream, (struct trf_call_event){.value = record->cpu,
 							       .depth = depth,
 							       .kind = TRF_CALL_EVENT,
@@ -182,19 +178,20 @@ static bool take_rare(struct stream *stream)
 	}
 
 	const struct trf_xray_oddity *oddity =
-		stream->id == next_odd_id(stream)
-			? &stream->thread->oddities.items[stream->next_oddity++]
+		stream->at.id == next_odd_id(stream)
+			? &stream->thread->oddities.items[stream->at.next_oddity++]
 			: NULL;
 	if (is_entry(record) && !take_entry(stream, record->id, oddity))
 		return false;
 	if (!is_entry(record) && !oddity) {
-		while (depth > stream->floor && stream->stack.items[depth - 1].id != record->id)
+		while (depth > stream->at.floor &&
+		       stream->at.stack.items[depth - 1].id != record->id)
 			depth--;
-		if (depth > stream->floor)
+		if (depth > stream->at.floor)
 			return enqueue_exits(stream, depth, TRF_EXIT_UNWOUND);
 	}
 	stream->next_record++;
-	stream->id++;
+	stream->at.id++;
 	return true;
 }
 
@@ -203,10 +200,10 @@ static size_t translate(struct stream *stream, struct trf_call_event *events, si
 {
 	const struct trf_xray_record *record = &stream->records[stream->next_record];
 	const struct trf_xray_names *names = &stream->log->names;
-	struct frame *stack = stream->stack.items;
-	size_t depth = stream->stack.count, floor = stream->floor, count = 0;
-	uint64_t id = stream->id, ticks = stream->ticks;
-	int32_t cpu = stream->cpu;
+	struct trf_xray_frame *stack = stream->at.stack.items;
+	size_t depth = stream->at.stack.count, floor = stream->at.floor, count = 0;
+	uint64_t id = stream->at.id, ticks = stream->at.ticks;
+	int32_t cpu = stream->at.cpu;
 
 	for (; count < limit; count++, record++, id++) {
 		unsigned kind = record->kind;
@@ -218,8 +215,8 @@ static size_t translate(struct stream *stream, struct trf_call_event *events, si
 			/* The outermost call has no caller that could have caught an exception. */
 			if (depth > 1 && stack[depth - 1].is_exitless)
 				break;
-			stack[depth] = (struct frame){record->id,
-						      trf_xray_number(names, record->id), false};
+			stack[depth] = (struct trf_xray_frame){
+				record->id, trf_xray_number(names, record->id), false};
 			events[count] = (struct trf_call_event){.function = stack[depth].function,
 								.depth = depth,
 								.kind = TRF_CALL_ENTER};
@@ -245,9 +242,9 @@ static size_t translate(struct stream *stream, struct trf_call_event *events, si
 		events[count].ticks = ticks;
 	}
 	stream->next_record += count;
-	stream->stack.count = depth;
-	stream->id = id;
-	stream->ticks = ticks;
+	stream->at.stack.count = depth;
+	stream->at.id = id;
+	stream->at.ticks = ticks;
 	return count;
 }
 
@@ -257,16 +254,16 @@ static bool advance(struct stream *stream, uint64_t end_id, struct trf_call_even
 {
 	size_t limit = TRF_MIN(capacity - *count, stream->record_count - stream->next_record);
 
-	if (stream->id >= end_id)
+	if (stream->at.id >= end_id)
 		return end(stream);
 	if (!limit)
 		return refill(stream);
-	limit = TRF_MIN(limit, end_id - stream->id);
-	if (!TRF_RESERVE(&stream->stack, stream->stack.count + limit))
+	limit = TRF_MIN(limit, end_id - stream->at.id);
+	if (!TRF_RESERVE(&stream->at.stack, stream->at.stack.count + limit))
 		return false;
 
 	size_t done = translate(stream, events + *count,
-				TRF_MIN(limit, next_odd_id(stream) - stream->id));
+				TRF_MIN(limit, next_odd_id(stream) - stream->at.id));
 	*count += done;
 	return done == limit || take_rare(stream);
 }
@@ -275,15 +272,18 @@ static bool skip_to_start(struct stream *stream, uint64_t start_id)
 {
 	struct trf_call_event unwanted[TRF_XRAY_BATCH];
 
-	while (stream->id < start_id && !stream->has_ended) {
+	if (start_id &&
+	    !trf_xray_go_to_bookmark(stream->log, stream->thread, start_id, &stream->at))
+		return false;
+	while (stream->at.id < start_id && !stream->has_ended) {
 		size_t count = 0;
 
 		if (!advance(stream, start_id, unwanted, TRF_XRAY_BATCH, &count))
 			return false;
 		stream->queue.count = 0;
 	}
-	stream->cpu = -1;
-	for (size_t depth = 0; depth < stream->stack.count; depth++)
+	stream->at.cpu = -1;
+	for (size_t depth = 0; depth < stream->at.stack.count; depth++)
 		if (!enqueue_entry(stream, depth, true))
 			return false;
 	return true;
@@ -337,8 +337,8 @@ static void close_stream(struct trf_calls *calls)
 {
 	struct stream *stream = (struct stream *)calls;
 
-	trf_xray_move_window(stream->log, &stream->cursor.window, SIZE_MAX);
-	free(stream->stack.items);
+	trf_xray_move_window(stream->log, &stream->at.cursor.window, SIZE_MAX);
+	free(stream->at.stack.items);
 	free(stream->queue.items);
 	trf_map_free(&stream->callees);
 	free(stream);
@@ -348,7 +348,7 @@ enum trf_status trf_xray_open_calls(void *state, struct trf_thread *thread,
 				    const struct trf_calls_options *options, struct trf_calls **out,
 				    struct trf_error *error)
 {
-	const struct trf_xray_log *log = state;
+	struct trf_xray_log *log = state;
 	struct stream *stream = calloc(1, sizeof(*stream));
 
 	if (!stream)
@@ -361,10 +361,12 @@ enum trf_status trf_xray_open_calls(void *state, struct trf_thread *thread,
 			.ns_per_tick =
 				log->ticks_per_second ? 1e9 / (double)log->ticks_per_second : 0,
 			.origin_ticks = log->counts[TRF_XRAY_RECORDS] ? log->origin_ticks : 0};
+	stream->base.end_ticks = options->untimed ? 0 : log->end_ticks;
+	stream->next_bookmark = TRF_XRAY_BOOKMARK_SPACING;
 	stream->log = log;
 	stream->thread = &log->threads.items[thread->number];
 	stream->options = *options;
-	stream->cursor.window = SIZE_MAX;
+	stream->at.cursor.window = SIZE_MAX;
 	*out = &stream->base;
 	return TRF_OK;
 }

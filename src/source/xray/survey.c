@@ -132,6 +132,7 @@ static bool survey_records(struct trf_xray_log *log, struct trf_xray_thread *thr
 	}
 	survey->open.count = depth;
 	survey->ticks = ticks;
+	log->end_ticks = TRF_MAX(log->end_ticks, ticks);
 	survey->records += count;
 	thread->thread->calls += calls;
 	log->counts[TRF_XRAY_CALLS] += calls;

@@ -39,6 +39,14 @@ struct trf_history {
 	struct trf_thread_history threads[];
 };
 
+/* As in struct trf_calls. */
+static inline uint32_t trf_stint_track(const struct trf_history *history, uint32_t number)
+{
+	const struct trf_stint *stint = &history->stacks.stints.items[number];
+
+	return stint->strand ? history->thread_count + stint->strand : stint->first_thread;
+}
+
 /* It is made once, belongs to the trace, and never changes. @p monitor may be NULL. */
 enum trf_status trf_history_get(struct trf_trace *trace, bool inlines, struct trf_monitor *monitor,
 				const struct trf_history **out, struct trf_error *error);

@@ -1,5 +1,6 @@
 /* How long each function's calls took: percentiles, and a histogram whose bars lead to calls. */
 #include "query/calls/account.h"
+#include "query/calls/calls_pass.h"
 #include "view/html/report.h"
 
 enum { HISTOGRAMS_IN_FILE = 1000, NO_NAME = UINT32_MAX };
@@ -113,7 +114,7 @@ enum trf_status trf_report_latencies(struct trf_report *report, struct trf_error
 					      .monitor = report->monitor};
 	struct trf_account *account;
 
-	TRF_TRY(trf_report_check_calls(report, error));
+	TRF_TRY(trf_calls_check(report->trace, &report->part->filter, error));
 	TRF_TRY(trf_account_with_bars(report->trace, &options, &account, error));
 
 	const struct trf_account_result *result = trf_account_result(account);

@@ -2,6 +2,7 @@
 #include "view/html/questions.h"
 
 #include "base/options.h"
+#include "view/html/timeline.h"
 
 enum {
 	EVERYWHERE = TRF_LIVE | TRF_IN_REPORT,
@@ -15,7 +16,13 @@ static const struct trf_question questions[] = {
 	{"chains", trf_report_chains, OF_PROFILE, ""},
 	{"functions", trf_report_functions, OF_PROFILE, ""},
 	{"latencies", trf_report_latencies, EVERYWHERE | TRF_NEEDS_TRACE | TRF_TAKES_SELECTION, ""},
-	{"timeline", trf_report_timeline, TRF_IN_REPORT | TRF_NEEDS_TRACE, ""},
+	{"tracks", trf_report_tracks, EVERYWHERE | TRF_NEEDS_TRACE, "axis"},
+	{"timeline", trf_report_timeline, EVERYWHERE | TRF_NEEDS_TRACE,
+	 "tracks rows from to width axis"},
+	{"call", trf_report_call, TRF_LIVE, "tid id at depth function way axis"},
+	{"instructions", trf_report_instructions, TRF_LIVE, "tid id count from to axis"},
+	{"lines", trf_report_lines, TRF_LIVE, "tid id ids depth"},
+	{"explain", trf_report_explain, TRF_LIVE, "tid id function axis"},
 	{"source", trf_report_source, OF_PROFILE | TRF_NEEDS_TRACE, ""},
 	{"health", trf_report_health, EVERYWHERE | TRF_NEEDS_PROFILE, ""},
 };

@@ -1,7 +1,9 @@
 /* What the sections share: names, thresholds and parameters, and the JSON around them. */
 #include "view/html/report.h"
 
+#include "base/round.h"
 #include "binary/symbols/short_name.h"
+#include "query/overview/overview.h"
 
 #include <errno.h>
 
@@ -50,15 +52,6 @@ uint64_t trf_report_size(const struct trf_report *report, const uint64_t costs[2
 	return TRF_MAX(costs[0], (uint64_t)TRF_MIN(after, INT64_MAX) + (after > 0 && after < 1));
 }
 
-uint64_t trf_report_raise(uint64_t threshold)
-{
-	uint64_t step = 1;
-
-	while (threshold / step >= 10)
-		step *= 10;
-	return threshold > UINT64_MAX - step ? UINT64_MAX : threshold + step;
-}
-
 /* One pass: sizes are counted by the highest threshold that they reach, and the lowest is dropped.
  */
 uint64_t trf_report_fit(const uint64_t *sizes, size_t count, size_t room)
@@ -70,7 +63,7 @@ uint64_t trf_report_fit(const uint64_t *sizes, size_t count, size_t room)
 	if (count <= room)
 		return 1;
 	for (; levels[level_count - 1] < UINT64_MAX; level_count++)
-		levels[level_count] = trf_report_raise(levels[level_count - 1]);
+		levels[level_count] = trf_next_round(levels[level_count - 1]);
 	for (size_t i = 0; i < count; i++) {
 		if (sizes[i] < levels[lowest])
 			continue;
@@ -136,6 +129,7 @@ enum trf_status trf_report_end(struct trf_report *report, struct trf_error *erro
 
 void trf_report_free(struct trf_report *report)
 {
+	trf_overview_free(report->overview);
 	trf_profile_free(report->names);
 	trf_out_finish(&report->text, NULL);
 }

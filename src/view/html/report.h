@@ -37,7 +37,8 @@ struct trf_report {
 
 	unsigned room_divisor; /* If not 0, views get only such a part of their usual room. */
 
-	struct trf_profile *names; /* Holds only the functions that the sections mention. */
+	struct trf_overview *overview; /* Of a report in one file, once a section has made it. */
+	struct trf_profile *names;     /* Holds only the functions that the sections mention. */
 	bool lacks_memory;
 };
 
@@ -45,8 +46,7 @@ struct trf_report {
 typedef enum trf_status trf_report_section(struct trf_report *report, struct trf_error *error);
 
 trf_report_section trf_report_heading, trf_report_flame, trf_report_inverted, trf_report_chains,
-	trf_report_functions, trf_report_latencies, trf_report_timeline, trf_report_source,
-	trf_report_health;
+	trf_report_functions, trf_report_latencies, trf_report_source, trf_report_health;
 
 /* Open and close the JSON object in the report's text. Call trf_report_free() even on failure. */
 enum trf_status trf_report_begin(struct trf_report *report, struct trf_error *error);
@@ -79,9 +79,6 @@ enum trf_status trf_report_put_by_thread(struct trf_report *report, trf_report_s
 /* The member `selectionWords`: the part, as the options that the page's commands need for it. */
 void trf_report_put_selection_words(struct trf_report *report);
 
-/* TRF_ERROR_UNAVAILABLE if the chosen part of the trace cannot be seen as calls. */
-enum trf_status trf_report_check_calls(const struct trf_report *report, struct trf_error *error);
-
 /* A function's place in the report's list of names. A failure sets lacks_memory. */
 uint32_t trf_report_name(struct trf_report *report, const char *name, const char *image);
 
@@ -107,10 +104,7 @@ static inline size_t trf_report_room(const struct trf_report *report, size_t usu
 	return usual / TRF_MAX(report->room_divisor, 1);
 }
 
-/* The next of 1, 2, ... 9, 10, 20, ..., so that a stated threshold is a round one. */
-uint64_t trf_report_raise(uint64_t threshold);
-
-/* The lowest such threshold that no more than @p room of the sizes reach. */
+/* The lowest round threshold that no more than @p room of the sizes reach. */
 uint64_t trf_report_fit(const uint64_t *sizes, size_t count, size_t room);
 
 void trf_report_write_page(struct trf_out *out, const char *json, size_t size);

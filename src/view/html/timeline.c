@@ -1,329 +1,323 @@
-/* Each thread's longest calls, and its gaps. Memory does not grow with the trace. */
-#include "query/calls/calls_pass.h"
-#include "view/html/report.h"
-#include "view/values_text.h"
+/*
+ * The timeline's tracks, and pictures of them. A report in one file has one picture of the whole;
+ * a live page asks for what is in sight.
+ */
+#include "view/html/timeline.h"
 
-enum { SLICES = 80000, GAPS = 5000 };
-enum { UNSEEN_ENTRY = 1, UNSEEN_EXIT = 2, OTHER_TID = 4 };
+enum { CELL_PIXELS = 3, MOST_PIXELS = 16384, MOST_ROWS = 4096, MOST_INSTANT_CALLS = 100000 };
 
-struct slice {
-	uint64_t start_ticks, ticks, id, ids;
-	uint32_t function, depth;
-	uint32_t track;
-	int64_t tid; /* Whose ids it has. There are no ids for a call that ends on another thread.
-		      */
-	uint8_t unseen;
-	struct trf_values_place entry, exit;
-};
+/* There may be millions of strands, so a report leaves out some that have no long call. */
+enum { REPORT_TRACKS = 10000 };
 
-/* The calls that last at least the threshold, in the order of their ends. */
-struct slices {
-	TRF_VECTOR(struct slice) all;
-	uint64_t threshold_ticks;
-};
-
-struct gap {
-	uint64_t ticks, id;
-	uint8_t code;
-};
-
-struct track {
-	const struct trf_thread *thread;
-	uint32_t strand;
-	bool is_shown;
-	uint64_t calls, gap_count;
-	TRF_VECTOR(struct gap) gaps; /* The first ones. */
-};
-
-struct open_call {
-	struct trf_call_event entry;
-	const struct trf_thread *thread;
-};
-
-struct thread_state {
-	struct slices slices;
-	struct track track;
-	TRF_VECTOR(struct open_call) open;
-};
-
-struct timeline {
-	struct trf_report *report;
-	struct trf_calls_clock clock;
-	struct slices slices;
-	TRF_VECTOR(struct track) tracks;
-	size_t gaps;
-	struct trf_sieve sieve;
-	struct trf_profile *names; /* Also of the calls that are dropped later. */
-};
-
-enum trf_status trf_report_check_calls(const struct trf_report *report, struct trf_error *error)
+static bool stop_visit(void *context, const struct trf_long_call *call)
 {
-	if (report->part->filter.has_cpu)
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				"a call can move between CPUs, and this report is of one CPU");
-	if (!report->trace->threads.count)
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s holds no calls in order",
-				report->trace->path);
-	return TRF_OK;
+	(void)context;
+	(void)call;
+	return false;
 }
 
-static void drop_short(struct slices *slices)
+static bool is_shown(const struct trf_call_writer *writer, const struct trf_track *track)
 {
-	size_t kept = 0;
+	const struct trf_overview *overview = writer->overview;
 
-	TRF_EACH(slice, &slices->all)
-		if (slice->ticks >= slices->threshold_ticks)
-			slices->all.items[kept++] = *slice;
-	slices->all.count = kept;
+	return writer->report->viewer || track < overview->sketch.tracks.items + REPORT_TRACKS ||
+	       !track->strand || track->gaps.count ||
+	       !trf_overview_calls(overview, track->number, (struct trf_period){0, overview->last},
+				   0, stop_visit, NULL);
 }
 
-static bool add_slice(struct slices *slices, struct slice slice)
+static void put_track(struct trf_json_out *json, const struct trf_track *track)
 {
-	if (slice.ticks < slices->threshold_ticks)
-		return true;
-	if (!TRF_PUSH(&slices->all, slice))
-		return false;
-	while (slices->all.count > SLICES && slices->threshold_ticks < UINT64_MAX) {
-		slices->threshold_ticks = trf_report_raise(slices->threshold_ticks);
-		drop_short(slices);
+	trf_json_begin(json, NULL, '{');
+	trf_json_put_signed(json, "tid", track->thread->tid);
+	trf_json_put_string(json, "name", track->thread->name);
+	trf_json_put_number(json, "strand", track->strand);
+	trf_json_put_number(json, "calls", track->calls);
+	trf_json_put_number(json, "gapCount", track->gaps.count);
+	trf_json_put_number(json, "depths", track->depths);
+	trf_json_put_number(json, "first", track->first);
+	trf_json_put_number(json, "last", track->last);
+	trf_json_end(json, '}');
+}
+
+static void put_tracks(const struct trf_call_writer *writer)
+{
+	const struct trf_overview *overview = writer->overview;
+	struct trf_json_out *json = &writer->report->json;
+	uint64_t hidden = 0;
+
+	trf_report_put_clock(writer->report, overview->plan.clock);
+	trf_json_put_number(json, "first", overview->first);
+	trf_json_put_number(json, "last", overview->last);
+	if (trf_trace_has_stream(overview->plan.trace, TRF_STREAM_ITEMS))
+		trf_json_put_true(json, "hasItems");
+	trf_json_begin(json, "tracks", '[');
+	TRF_EACH(track, &overview->sketch.tracks) {
+		if (is_shown(writer, track))
+			put_track(json, track);
+		else
+			hidden++;
 	}
-	return true;
+	trf_json_end(json, ']');
+	trf_json_put_number(json, "hiddenStrands", hidden);
 }
 
-static bool leave(struct thread_state *state, const struct trf_thread *thread,
-		  const struct trf_call_event *exit)
+enum trf_status trf_report_tracks(struct trf_report *report, struct trf_error *error)
 {
-	const struct open_call *call = &state->open.items[--state->open.count];
-	const struct trf_call_event *entry = &call->entry;
+	struct trf_call_writer writer;
+	enum trf_status status = trf_call_writer_open(&writer, report, error);
 
-	state->track.calls++;
-	if (exit->ticks - entry->ticks < state->slices.threshold_ticks)
-		return true;
-	return add_slice(&state->slices,
-			 (struct slice){entry->ticks, exit->ticks - entry->ticks, entry->id,
-					call->thread == thread ? exit->id - entry->id : 0,
-					entry->function, state->open.count,
-					.tid = call->thread->tid,
-					.unseen = entry->is_unseen * UNSEEN_ENTRY |
-						  exit->is_unseen * UNSEEN_EXIT,
-					.entry = trf_values_of_event(call->thread, entry),
-					.exit = trf_values_of_event(thread, exit)});
-}
-
-static bool take(void *context, void *own, struct trf_calls *calls,
-		 const struct trf_call_event *events, size_t count)
-{
-	struct timeline *timeline = context;
-	struct thread_state *state = own;
-	bool has_memory = true;
-
-	if (!state->track.thread) {
-		state->track.thread = calls->thread;
-		state->track.strand = calls->strand;
-	}
-	for (const struct trf_call_event *event = events; has_memory && event < events + count;
-	     event++) {
-		if (event->kind == TRF_CALL_ENTER)
-			has_memory =
-				TRF_PUSH(&state->open, (struct open_call){*event, calls->thread});
-		else if (event->kind == TRF_CALL_EXIT)
-			has_memory = leave(state, calls->thread, event);
-		else if (event->kind == TRF_CALL_SIFTED)
-			state->track.calls += event->id;
-		else if (event->kind == TRF_CALL_GAP && state->track.gap_count++ < GAPS)
-			has_memory = TRF_PUSH(&state->track.gaps,
-					      (struct gap){event->ticks, event->id, event->code});
-	}
-	/* The final threshold is at least this thread's, so shorter calls need not be read. */
-	if (state->slices.threshold_ticks > timeline->sieve.below_ticks)
-		timeline->sieve.below_ticks = state->slices.threshold_ticks;
-	return has_memory;
-}
-
-static enum trf_status join(void *context, void *own, struct trf_calls *calls,
-			    struct trf_error *error)
-{
-	struct timeline *timeline = context;
-	struct thread_state *state = own;
-	struct trf_function_info info;
-
-	if (!state->track.calls && !state->track.gap_count)
-		return TRF_OK;
-	if (state->slices.threshold_ticks > timeline->slices.threshold_ticks) {
-		timeline->slices.threshold_ticks = state->slices.threshold_ticks;
-		drop_short(&timeline->slices);
-	}
-	TRF_EACH(slice, &state->slices.all) {
-		slice->track = timeline->tracks.count;
-		if (trf_calls_function(calls, slice->function, &info) != TRF_OK ||
-		    !trf_profile_function(timeline->names, info.name, info.image ? info.image : "",
-					  &slice->function) ||
-		    !add_slice(&timeline->slices, *slice))
-			return trf_no_memory(error);
-	}
-	state->track.gaps.count = TRF_MIN(state->track.gaps.count, GAPS - timeline->gaps);
-	timeline->gaps += state->track.gaps.count;
-	if (!TRF_PUSH(&timeline->tracks, state->track))
-		return trf_no_memory(error);
-	state->track.gaps.items = NULL;
-	return TRF_OK;
-}
-
-static void release(void *own)
-{
-	struct thread_state *state = own;
-
-	free(state->slices.all.items);
-	free(state->track.gaps.items);
-	free(state->open.items);
-}
-
-static uint64_t since_origin(const struct timeline *timeline, uint64_t ticks)
-{
-	return ticks - TRF_MIN(ticks, timeline->clock.origin_ticks);
+	if (status == TRF_OK)
+		put_tracks(&writer);
+	trf_call_writer_close(&writer);
+	return status;
 }
 
 /*
- * A slice is: depth, name, unseen ends plus its tid if that is not the track's, then its end and
- * length in ticks, and the same in ids. Each end is the distance from the slice's before. Returns
- * the first slice of a later track.
+ * A call is: depth, name, unseen ends, start, length, tid, id and how many ids. The start and the
+ * id are less those of the call before. Then come pairs of a call's place and its values.
  */
-static size_t put_slices(struct timeline *timeline, uint32_t track, size_t at)
+static void put_calls(struct trf_call_writer *writer, const trf_long_calls *calls, size_t first,
+		      size_t end)
 {
-	struct trf_report *report = timeline->report;
-	uint64_t last_ticks = 0, last_id = 0;
-
-	trf_json_begin(&report->json, "slices", '[');
-	for (; at < timeline->slices.all.count && timeline->slices.all.items[at].track == track;
-	     at++) {
-		const struct slice *slice = &timeline->slices.all.items[at];
-		const struct trf_function *named =
-			&timeline->names->functions.items[slice->function];
-		uint64_t end_ticks = since_origin(timeline, slice->start_ticks + slice->ticks);
-		uint32_t name = trf_report_name(report, named->name, named->image);
-		uint64_t other_tid =
-			slice->tid == timeline->tracks.items[track].thread->tid ? 0 : slice->tid;
-
-		TRF_REPORT_PUT(report, slice->depth, name, slice->unseen + other_tid * OTHER_TID,
-			       end_ticks - last_ticks, slice->ticks);
-		trf_json_put_signed(&report->json, NULL,
-				    (int64_t)(slice->id + slice->ids - last_id));
-		TRF_REPORT_PUT(report, slice->ids);
-		last_ticks = end_ticks;
-		last_id = slice->id + slice->ids;
-	}
-	trf_json_end(&report->json, ']');
-	return at;
-}
-
-/* For the slices in [first, end) that have values: the place among those, and then the text. */
-static void put_values(struct timeline *timeline, size_t first, size_t end)
-{
-	struct trf_json_out *json = &timeline->report->json;
-	bool has_any = false;
-
-	for (size_t at = first; at < end; at++) {
-		const struct slice *slice = &timeline->slices.all.items[at];
-
-		if (!slice->entry.kept && !slice->exit.kept)
-			continue;
-		if (!has_any)
-			trf_json_begin(json, "values", '[');
-		has_any = true;
-
-		/* The text has only digits, letters and signs that need no escape. */
-		struct trf_values values = trf_values_between(slice->entry, slice->exit);
-		trf_json_put_number(json, NULL, at - first);
-		trf_json_key(json, NULL);
-		trf_out_char(json->out, '"');
-		trf_out_arguments(json->out, &values);
-		trf_out_result(json->out, &values);
-		trf_out_char(json->out, '"');
-	}
-	if (has_any)
-		trf_json_end(json, ']');
-}
-
-/* There may be millions of strands. One with nothing to show only adds to the count of calls. */
-static void hide_empty_strands(struct timeline *timeline)
-{
-	struct track *tracks = timeline->tracks.items, *shown = tracks;
-
-	TRF_EACH(slice, &timeline->slices.all)
-		tracks[slice->track].is_shown = true;
-	TRF_EACH(track, &timeline->tracks) {
-		track->is_shown |= track == tracks || !track->strand || track->gap_count;
-		if (track->is_shown)
-			shown = track;
-		else
-			shown->calls += track->calls;
-	}
-}
-
-static void put_timeline(struct timeline *timeline)
-{
-	struct trf_report *report = timeline->report;
+	struct trf_report *report = writer->report;
 	struct trf_json_out *json = &report->json;
-	size_t slice = 0;
+	uint64_t last_start = 0, last_id = 0;
+	struct trf_values values;
 
-	trf_report_put_clock(report, timeline->clock);
-	trf_json_put_number(json, "threshold", timeline->slices.threshold_ticks);
-	trf_json_put_string(json, "command",
-			    trf_trace_has_stream(report->trace, TRF_STREAM_ITEMS) ? "dump"
-										  : "calls");
-	trf_json_begin(json, "tracks", '[');
-	hide_empty_strands(timeline);
-	TRF_EACH(track, &timeline->tracks) {
-		if (!track->is_shown)
+	trf_json_begin(json, "calls", '[');
+	for (size_t at = first; at < end; at++) {
+		const struct trf_long_call *call = &calls->items[at];
+
+		TRF_REPORT_PUT(report, call->depth);
+		TRF_REPORT_PUT(report, trf_call_writer_name(writer, call->function));
+		TRF_REPORT_PUT(report, call->unseen);
+		trf_json_put_signed(json, NULL, (int64_t)(call->start - last_start));
+		TRF_REPORT_PUT(report, call->ticks);
+		trf_json_put_signed(json, NULL, report->trace->threads.items[call->thread]->tid);
+		trf_json_put_signed(json, NULL, (int64_t)(call->id - last_id));
+		TRF_REPORT_PUT(report, trf_call_ids(call));
+		last_start = call->start;
+		last_id = call->id;
+	}
+	trf_json_end(json, ']');
+	trf_json_begin(json, "values", '[');
+	for (size_t at = first; at < end; at++) {
+		if (!trf_call_values(writer->overview, &calls->items[at], &values))
 			continue;
-		trf_json_begin(json, NULL, '{');
-		trf_json_put_signed(json, "tid", track->thread->tid);
-		trf_json_put_string(json, "name", track->thread->name);
-		trf_json_put_number(json, "strand", track->strand);
-		trf_json_put_number(json, "calls", track->calls);
-		trf_json_put_number(json, "gapCount", track->gap_count);
-
-		size_t first = slice;
-		slice = put_slices(timeline, track - timeline->tracks.items, first);
-		put_values(timeline, first, slice);
-		trf_json_begin(json, "gaps", '[');
-		TRF_EACH(gap, &track->gaps)
-			TRF_REPORT_PUT(report, since_origin(timeline, gap->ticks), gap->id,
-				       gap->code);
-		trf_json_end(json, ']');
-		trf_json_end(json, '}');
+		trf_json_put_number(json, NULL, at - first);
+		trf_report_put_values(report, NULL, &values);
 	}
 	trf_json_end(json, ']');
 }
 
+/* The cells at one depth, from this column on for as long as there is one in each next column. */
+static void put_run(struct trf_call_writer *writer, const struct trf_grid *grid, size_t first,
+		    size_t end, uint32_t depth)
+{
+	const struct trf_column *columns = grid->columns.items;
+	unsigned width_shift = grid->shift - trf_cover_shift(grid->shift);
+	size_t count = 1;
+
+	while (first + count < end &&
+	       columns[first + count].number == columns[first].number + count &&
+	       trf_column_cell(grid, &columns[first + count], depth))
+		count++;
+	TRF_REPORT_PUT(writer->report, depth, columns[first].number, count);
+	for (size_t at = first; at < first + count; at++) {
+		const struct trf_cell *cell = trf_column_cell(grid, &columns[at], depth);
+		uint64_t percent = (uint64_t)cell->covered * 100 >> width_shift;
+		uint32_t name = trf_call_writer_name(writer, trf_cell_function(cell));
+
+		TRF_REPORT_PUT(writer->report, name, cell->calls,
+			       TRF_MIN(TRF_MAX(percent, 1), 100));
+	}
+}
+
+/*
+ * A run is: depth, the first cell's number and how many there are. Then each cell has: the name of
+ * its longest call, how many calls end in it, and the percentage of it that they fill.
+ */
+static void put_dense(struct trf_call_writer *writer, const struct trf_picture *picture,
+		      uint32_t track)
+{
+	const struct trf_grid *grid = &picture->grid;
+	size_t first = trf_grid_find(grid, track, picture->period.from >> grid->shift);
+	size_t end = trf_grid_find(grid, track, (picture->period.to >> grid->shift) + 1);
+
+	trf_json_begin(&writer->report->json, "dense", '[');
+	for (size_t at = first; at < end; at++) {
+		const struct trf_column *column = &grid->columns.items[at];
+		bool follows = at > first && column[-1].number + 1 == column->number;
+
+		for (uint32_t i = 0, depth = column->first_depth; i < column->depths; i++, depth++)
+			if (trf_column_cell(grid, column, depth) &&
+			    !(follows && trf_column_cell(grid, column - 1, depth)))
+				put_run(writer, grid, at, end, depth);
+	}
+	trf_json_end(&writer->report->json, ']');
+}
+
+/* A gap is: its ticks, its id, its code, and how many it stands for where there are too many. */
+static void put_gaps(struct trf_report *report, const struct trf_picture *picture,
+		     const struct trf_track *track)
+{
+	enum { MOST_LISTED = 5000 };
+	size_t at = TRF_PARTITION(track->gaps.count, i,
+				  track->gaps.items[i].ticks < picture->period.from);
+	size_t end = TRF_COUNT_UP_TO(&track->gaps, ticks, picture->period.to);
+	uint64_t spacing = (picture->period.to - picture->period.from) / MOST_LISTED;
+	bool are_many = end - at > MOST_LISTED;
+
+	trf_json_begin(&report->json, "gaps", '[');
+	for (size_t next; at < end; at = next) {
+		const struct trf_sketched_gap *gap = &track->gaps.items[at];
+
+		next = are_many
+			       ? TRF_MIN(TRF_COUNT_UP_TO(&track->gaps, ticks, gap->ticks + spacing),
+					 end)
+			       : at + 1;
+		TRF_REPORT_PUT(report, gap->ticks, gap->id, gap->code, next - at);
+	}
+	trf_json_end(&report->json, ']');
+}
+
+static void put_picture(struct trf_call_writer *writer, const struct trf_picture *picture,
+			const struct trf_track *track, size_t place)
+{
+	const trf_long_calls *calls = &picture->calls;
+	struct trf_json_out *json = &writer->report->json;
+	size_t first = TRF_PARTITION(calls->count, at, calls->items[at].track < track->number);
+
+	trf_json_begin(json, NULL, '{');
+	trf_json_put_number(json, "track", place);
+	trf_json_put_number(json, "from", picture->period.from);
+	trf_json_put_number(json, "to", picture->period.to);
+	put_calls(writer, calls, first, TRF_COUNT_UP_TO(calls, track, track->number));
+	put_dense(writer, picture, track->number);
+	put_gaps(writer->report, picture, track);
+	trf_json_end(json, '}');
+}
+
+static void begin_pictures(struct trf_json_out *json, const struct trf_picture *picture)
+{
+	trf_json_put_number(json, "threshold", picture->threshold);
+	trf_json_put_number(json, "cell", (uint64_t)1 << picture->grid.shift);
+	trf_json_begin(json, "pictures", '[');
+}
+
+static enum trf_status put_whole(struct trf_call_writer *writer, struct trf_picture *picture,
+				 struct trf_error *error)
+{
+	size_t place = 0;
+
+	TRF_TRY(trf_picture_of_all(writer->overview, picture, error));
+	begin_pictures(&writer->report->json, picture);
+	TRF_EACH(track, &writer->overview->sketch.tracks)
+		if (is_shown(writer, track))
+			put_picture(writer, picture, track, place++);
+	trf_json_end(&writer->report->json, ']');
+	return TRF_OK;
+}
+
+/* Reads a number of a list, and the @p separator after it or else the list's end. */
+static bool read_listed(const char **text, char separator, uint32_t *number)
+{
+	char *end;
+
+	if (**text < '0' || **text > '9')
+		return false;
+
+	unsigned long long value = strtoull(*text, &end, 10);
+	*number = value;
+	*text = end + (*end == separator);
+	return value < UINT32_MAX && (*end == separator ? end[1] : !*end);
+}
+
+static int by_track(const void *left, const void *right)
+{
+	return TRF_ORDER(((const struct trf_rows *)left)->track,
+			 ((const struct trf_rows *)right)->track);
+}
+
+typedef TRF_VECTOR(struct trf_rows) row_list;
+
+/* From "3,4" and "0-39,0-7". */
+static enum trf_status read_rows(const struct trf_call_writer *writer, row_list *all,
+				 struct trf_error *error)
+{
+	const struct trf_sketch *sketch = &writer->overview->sketch;
+	const char *tracks = trf_report_text(writer->report, "tracks");
+	const char *depths = trf_report_text(writer->report, "rows");
+	uint64_t count = 0;
+
+	do {
+		uint32_t place, first, last;
+
+		if (!tracks || !depths || !read_listed(&tracks, ',', &place) ||
+		    !read_listed(&depths, '-', &first) || !read_listed(&depths, ',', &last) ||
+		    first > last)
+			return trf_fail(
+				error, TRF_ERROR_ARGUMENT,
+				"give tracks, as in 3,4, and rows for each, as in 0-39,0-7");
+		if (place >= sketch->tracks.count)
+			return trf_fail(error, TRF_ERROR_NO_ITEM, "there is no track %u", place);
+
+		const struct trf_track *track = &sketch->tracks.items[place];
+		uint32_t end = TRF_MAX(TRF_MIN(last + 1, track->depths), first);
+		if ((count += TRF_MAX(end - first, 1)) > MOST_ROWS)
+			return trf_fail(error, TRF_ERROR_ARGUMENT, "a picture has %d rows at most",
+					MOST_ROWS);
+		if (!TRF_PUSH(all, (struct trf_rows){track->number, first, end}))
+			return trf_no_memory(error);
+	} while (*tracks || *depths);
+	TRF_SORT(all, by_track);
+	for (size_t i = 1; i < all->count; i++)
+		if (all->items[i].track == all->items[i - 1].track)
+			return trf_fail(error, TRF_ERROR_ARGUMENT, "a track is given twice");
+	return TRF_OK;
+}
+
+static enum trf_status put_sight(struct trf_call_writer *writer, row_list *rows,
+				 struct trf_picture *picture, struct trf_error *error)
+{
+	struct trf_report *report = writer->report;
+	struct trf_sight sight = {.most_calls = MOST_INSTANT_CALLS, .monitor = report->monitor};
+	uint64_t width;
+
+	TRF_TRY(trf_report_needed(report, "from", &sight.period.from, error));
+	TRF_TRY(trf_report_needed(report, "to", &sight.period.to, error));
+	TRF_TRY(trf_report_needed(report, "width", &width, error));
+	if (sight.period.from > sight.period.to || !width || width > MOST_PIXELS)
+		return trf_fail(error, TRF_ERROR_ARGUMENT,
+				"'from' must not be after 'to', and 'width' is 1 to %d",
+				MOST_PIXELS);
+	TRF_TRY(read_rows(writer, rows, error));
+	sight.rows = rows->items;
+	sight.row_count = rows->count;
+	sight.shift = trf_shift_for(
+		((sight.period.to - sight.period.from) * CELL_PIXELS + width - 1) / width);
+	TRF_TRY(trf_picture_take(writer->overview, &sight, picture, error));
+	begin_pictures(&report->json, picture);
+	TRF_EACH(each, rows)
+		put_picture(writer, picture, trf_overview_track(writer->overview, each->track),
+			    trf_call_writer_track(writer, each->track));
+	trf_json_end(&report->json, ']');
+	return TRF_OK;
+}
+
 enum trf_status trf_report_timeline(struct trf_report *report, struct trf_error *error)
 {
-	struct timeline timeline = {.report = report, .sieve.most_calls = SLICES};
-	struct trf_calls_pass pass = {
-		.trace = report->trace,
-		.filter = &report->part->filter,
-		.options = {.inlines = report->part->inlines,
-			    .monitor = report->part->monitor,
-			    .system_calls = true},
-		.sieve = &timeline.sieve,
-		.context = &timeline,
-		.state_size = sizeof(struct thread_state),
-		.take = take,
-		.join = join,
-		.release = release,
-	};
+	struct trf_call_writer writer;
+	struct trf_picture picture = {0};
+	row_list rows = {0};
+	enum trf_status status = trf_call_writer_open(&writer, report, error);
 
-	TRF_TRY(trf_report_check_calls(report, error));
-	TRF_TRY(trf_calls_pass_clock(&pass, &timeline.clock, error));
-	TRF_TRY(trf_profile_new(&timeline.names, error));
-
-	enum trf_status status = trf_calls_pass_run(&pass, error);
 	if (status == TRF_OK)
-		put_timeline(&timeline);
-	TRF_EACH(track, &timeline.tracks)
-		free(track->gaps.items);
-	free(timeline.tracks.items);
-	free(timeline.slices.all.items);
-	trf_profile_free(timeline.names);
+		status = report->viewer ? put_sight(&writer, &rows, &picture, error)
+					: put_whole(&writer, &picture, error);
+	free(rows.items);
+	trf_picture_free(&picture);
+	trf_call_writer_close(&writer);
 	return status;
 }

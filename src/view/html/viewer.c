@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "view/html/questions.h"
 #include "view/html/selection.h"
+#include "view/html/timeline.h"
 
 enum trf_status trf_viewer_open(struct trf_trace *trace, const struct trf_viewer_options *options,
 				struct trf_viewer **out, struct trf_error *error)
@@ -41,12 +42,15 @@ void trf_viewer_close(struct trf_viewer *viewer)
 enum trf_status trf_viewer_prepare(struct trf_viewer *viewer, struct trf_monitor *monitor,
 				   struct trf_error *error)
 {
+	const struct trf_overview *overview;
 	struct trf_kept_profile *whole;
 
 	TRF_REQUIRE(viewer, error);
 	TRF_TRY(trf_profiles_get(&viewer->profiles, &viewer->part.filter, monitor, &whole, error));
 	trf_profiles_release(&viewer->profiles, whole);
-	return TRF_OK;
+	if (trf_calls_check(viewer->trace, &viewer->part.filter, NULL) != TRF_OK)
+		return TRF_OK;
+	return trf_viewer_overview(viewer, false, monitor, &overview, error);
 }
 
 enum trf_status trf_write_viewer_page(FILE *stream, struct trf_error *error)
