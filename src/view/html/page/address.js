@@ -20,7 +20,7 @@ const address = {
   // Takes a step that Back undoes, and has the view updated. A value of null, undefined or '' removes its key.
   go(changes, target) {
     this.flush();
-    if (this.take(changes)) history.pushState(null, '', this.text());
+    if (this.take(changes)) history.pushState(true, '', this.text());
     this.onchange(target);
   },
 
@@ -49,13 +49,17 @@ const address = {
   },
 
   flush() {
-    if (this.isUnwritten) history.replaceState(null, '', this.text());
+    if (this.isUnwritten) history.replaceState(true, '', this.text());
     this.isUnwritten = false;
   },
 };
 
-addEventListener('popstate', () => {
+// The page's own steps have a state. Going back to one keeps the theme, while a pasted address brings its own.
+history.replaceState(true, '');
+addEventListener('popstate', event => {
+  const theme = address.get('theme');
   address.isUnwritten = false;
   address.values = new URLSearchParams(location.hash.slice(1));
+  if (event.state) address.amend({theme});
   if (address.onchange) address.onchange();
 });

@@ -10,8 +10,10 @@ function imageColour(image, variant = 0.5) {
   return `hsl(${hue}, ${rank < 0 ? 0 : saturation}%, ${lightness}%)`;
 }
 
-// Keeps so many characters. A name's scopes lose their middle before its method loses its end.
+// Keeps so many characters. A name's scopes lose their middle before its method loses its end,
+// and code with no name keeps its offset.
 function cut(text, length) {
+  if (/\+0x[\da-f]+$/.test(text)) return `…${text.slice(-length)}`;
   const scopes = /^[^ ]*(::|\.)(?=[a-z_~])/i.exec(text.replace(/<.*>|\(.*\)/g, part => '_'.repeat(part.length)));
   const method = text.slice(scopes ? scopes[0].length : 0), room = length - method.length;
   if (room < 0) return `${method.slice(0, length)}…`;

@@ -2,7 +2,8 @@
 /* global heading, state, address, search, FramesView, START_UP, byId, make, muted, counted, percent, cost, change, Stage, ROW,
    imageColour, nameColour */
 /* exported FlameView */
-const FLAME_MARGIN = 10, NARROWEST_FRAME = 3, READABLE_FRAME = 40, CALLERS_IN_SIGHT = 2;
+const FLAME_MARGIN = 10, FAINTEST_BLOCK = 0.1, NARROWEST_FRAME = 3, READABLE_FRAME = 40; // In pixels.
+const CALLERS_IN_SIGHT = 2;
 
 function diffColour(growth) {
   const strength = Math.sqrt(Math.min(Math.abs(growth), 1));
@@ -31,7 +32,7 @@ function flameRows(zoomed, least) {
         dense.matched += frame.isMatch ? frame.size : 0;
         leftOut += frame.leftOut;
       }
-      put(depth, dense);
+      if (dense.matched || dense.size >= least * FAINTEST_BLOCK / NARROWEST_FRAME) put(depth, dense);
       narrow = narrow.flatMap(frame => frame.children);
     }
   }

@@ -73,26 +73,33 @@ class FunctionsView extends CostView {
   load(answer) {
     this.rows = records(answer.rows, state.isDiff ? ['name', 'total', 'after', 'self', 'selfAfter'] : ['name', 'total', 'self']);
     for (const row of this.rows) row.name = answer.names[row.name];
-    this.leave();
     this.latencies = this.listedAs = null;
   }
 
   leave() {
     super.leave();
+    this.stopMeasuring();
+  }
+
+  fetch(chosen) {
+    this.stopMeasuring();
+    return super.fetch(chosen);
+  }
+
+  stopMeasuring() {
     this.latencyAsker.stop();
     this.isMeasuring = false;
   }
 
   async measure() {
-    const chosen = selection.get(), {answer} = this;
+    const chosen = selection.get();
     this.isMeasuring = true;
     const latencies = !provider.isLive && 'tid' in chosen ? {absent: 'this file holds them only for all threads together'}
       : await this.latencyAsker.ask('latencies', chosen).catch(error => ({absent: error.message.replace(/\.$/, '')}));
-    if (answer !== this.answer) return;
     const byName = latencies.absent ? new Map() : latencyTable(latencies);
     for (const row of this.rows) row.latency = byName.get(row.name);
     Object.assign(this, {latencies, isMeasuring: false, listedAs: null});
-    if (this.isReady) this.show({});
+    this.show({});
   }
 
   columns() {

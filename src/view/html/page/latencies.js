@@ -1,8 +1,8 @@
 // How long a function's calls took: its figures, and its histogram, whose bars lead to calls in the timeline.
-/* global openView, make, button, muted, records, count, counted, ticks */
+/* global openView, make, button, records, count, counted, ticks */
 /* exported latencyTable, latencyFigure, histogram, LATENCY_TITLES */
 const LATENCY_TITLES = {calls: 'Calls', min: 'Min', median: 'Median', p90: 'p90', p99: 'p99', max: 'Max'};
-const CALL_PLACE = ['tid', 'id', 'ids', 'start'], HISTOGRAM_MARKS = 5;
+const CALL_PLACE = ['tid', 'id', 'ids', 'start'];
 
 // By name: the figures above, the slowest call, and `bars`, each with its own slowest call.
 function latencyTable({rows, histograms = [], names}) {
@@ -33,7 +33,8 @@ function histogram(clock, {bars, median}) {
   const first = Math.log(filled[0].least + 1), last = Math.log(filled[filled.length - 1].most + 2);
   const margin = Math.max(2 - (last - first), 0.2) / 2, low = Math.max(first - margin, 0), span = last + margin - low;
   const place = value => 100 * (Math.log(value + 1) - low) / span;
-  const hint = 'A bar leads to its slowest call. Both scales are logarithmic.', caption = make('p', {className: 'note'}, hint);
+  const hint = 'A bar leads to its slowest call; the strong one holds the median. Both scales are logarithmic.';
+  const caption = make('p', {className: 'note'}, hint);
   const columns = filled.map(({least, most, calls, call}) => {
     const [from, to] = [least, most].map(value => ticks(clock, value));
     const text = `${counted(calls, 'call')} of ${from === to ? from : `${from} to ${to}`}`;
@@ -45,10 +46,10 @@ function histogram(clock, {bars, median}) {
     column.classList.toggle('median', least <= median && median <= most);
     return column;
   });
-  const values = Array.from({length: HISTOGRAM_MARKS}, (_, at) => Math.exp(low + span * (at + 0.5) / HISTOGRAM_MARKS) - 1);
-  const scale = clock.isTime && clock.nsPerTick || 1;
-  const marks = [...new Set(values.map(value => Math.round(Number((value * scale).toPrecision(span > 4 ? 1 : 2))) / scale))]
-    .map(value => Object.assign(muted(ticks(clock, value)), {style: `left: ${place(value)}%`}));
+  const scale = clock.isTime && clock.nsPerTick || 1, factors = span > 7 ? [1] : span > 4 ? [1, 3] : [1, 2, 5];
+  const marks = Array.from({length: 16}, (_, power) => factors.map(factor => factor * 10 ** power / scale)).flat()
+    .filter(value => place(value) >= 0 && place(value) < 92)
+    .map(value => make('span', {className: 'muted', style: `left: ${place(value)}%`}, ticks(clock, value * (1 + 1e-9))));
   return make('div', {className: 'histogram', onmouseleave: () => caption.replaceChildren(hint)},
     make('div', {className: 'columns'}, columns), make('div', {className: 'marks'}, marks), caption);
 }

@@ -76,7 +76,7 @@ function fillHeading(functionCount) {
     ([label, figure, className = '']) => make('div', {}, make('dt', {}, label), make('dd', {className}, figure))));
 }
 
-function rankImages({rows, names}) {
+function rankImages({rows = [], names}) {
   const costs = new Map(), width = 1 + 2 * heading.totals.length;
   for (let at = 0; at < rows.length; at += width) {
     const image = names[rows[at]].image;
@@ -117,10 +117,10 @@ function takeKey(event) {
   if (target.matches('input, select') || target.matches('button, summary') && ['Enter', ' '].includes(key)) return;
   const common = {'/': () => byId('search').select(), t: switchTheme, n: () => stepMatch(1), N: () => stepMatch(-1)};
   const action = isReady !== false && keys[key] || common[key] || tab && (() => openView(tab.id));
+  if (/^(Arrow|Page)/.test(key) && target.matches('button, body')) focusView();
   if (!action) return;
   event.preventDefault();
   if (key === '/') byId('search').focus();
-  else if (key.startsWith('Arrow') && target.matches('button')) focusView();
   action(event);
 }
 
@@ -143,6 +143,7 @@ function makeTabs() {
 async function start() {
   showTheme();
   const answers = await Promise.all(['heading', 'health', 'functions'].map(question => provider.once(question)));
+  if (answers[0].absent) return showFailure(`Nothing to show: ${answers[0].absent}.`);
   Object.assign(heading, answers[0]);
   Object.assign(health, answers[1]);
   state.isDiff = heading.totals.length === 2;

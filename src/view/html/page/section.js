@@ -24,7 +24,9 @@ class CostView {
     if (this.isWaiting) return;
     target = this.target;
     this.target = null;
-    if (this.answer) this.show(target || {});
+    if (!this.answer) return;
+    selection.showCost(this.answer.totals);
+    this.show(target || {});
   }
 
   // A view that is out of sight stops its question, and asks it again when it is back.

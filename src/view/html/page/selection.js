@@ -1,5 +1,6 @@
 // The thread and the range that the views of costs cover, and the chips and the thread chooser that show them.
-/* global heading, health, provider, withoutBlanks, address, byId, make, button, muted, printable, count, percent, ticks */
+/* global heading, health, provider, withoutBlanks, address, byId, make, button, muted, printable, count, percent, cost,
+   ticks */
 /* exported selection */
 const SELECTION_KEYS = ['tid', 'from', 'to', 'fromId', 'toId'], LISTED_THREADS = 100;
 const NO_RANGE = {from: null, to: null, fromId: null, toId: null};
@@ -7,6 +8,12 @@ const NO_RANGE = {from: null, to: null, fromId: null, toId: null};
 function threadTitle(tid) {
   const {name} = [...heading.profileThreads || [], ...health.threads || []].find(thread => thread.tid === tid) || {};
   return name ? `${printable(name)} ${tid}` : `Thread ${tid}`;
+}
+
+// An input with no timeline has nanoseconds for its ticks.
+async function axisClock() {
+  const tracks = await provider.once('tracks');
+  return tracks.absent ? {isTime: true, nsPerTick: 1} : tracks;
 }
 
 function chip(content, title, remove) {
@@ -39,17 +46,16 @@ const selection = {
   async rangeText() {
     const {from, to, fromId, toId} = this.get();
     if (from === undefined && to === undefined) return `ids ${count(fromId || 0)} – ${toId === undefined ? 'end' : count(toId)}`;
-    const clock = await provider.once('tracks'), first = from || 0, last = to === undefined ? clock.last : to;
-    const step = Math.max((last - first) / 100, 1);
-    return `${ticks(clock, first, step)} – ${ticks(clock, last, step)}`;
+    const clock = await axisClock(), first = from || 0, step = to === undefined ? 0 : Math.max((to - first) / 100, 1);
+    return `${ticks(clock, first, step)} – ${to === undefined ? 'end' : ticks(clock, to, step)}`;
   },
 
   // The options that choose the same costs on a command line.
   async words() {
-    const {tid, from, to, fromId, toId} = this.get(), clock = await provider.once('tracks');
-    const point = (tick, id, round) =>
-      tick === undefined ? id : clock.isTime ? `${round(tick * (clock.nsPerTick || 1))}ns` : tick;
-    const chosen = withoutBlanks({tid, from: point(from, fromId, Math.floor), to: point(to, toId, Math.ceil)});
+    const {tid, from, to, fromId, toId} = this.get(), clock = await axisClock();
+    const point = (tick, id) =>
+      tick === undefined ? id : clock.isTime ? `${Number((tick * (clock.nsPerTick || 1)).toFixed(3))}ns` : tick;
+    const chosen = withoutBlanks({tid, from: point(from, fromId), to: point(to, toId)});
     const options = Object.entries({...heading.part, ...Object.fromEntries(chosen)});
     return [...heading.costWords || [], ...options.flatMap(([key, value]) => [`--${key}`, value])];
   },
@@ -94,11 +100,20 @@ const selection = {
     });
   },
 
+  // `totals` are those of an answer about the selection. With none, the figure goes.
+  showCost(totals) {
+    byId('selected').hidden = !totals || !Object.keys(this.get()).length;
+    if (!totals) return;
+    byId('selected').replaceChildren(make('dt', {}, `selected, ${percent(totals[0], heading.totals[0])}`),
+      make('dd', {}, cost(totals[0])));
+  },
+
   showChips() {
     const {tid} = this.get(), canChoose = (heading.profileThreads || []).length > 1, key = JSON.stringify(this.get());
     const title = tid === undefined ? 'All threads' : threadTitle(tid), range = make('span', {id: 'range'}, 'A range');
     if (key === this.shown) return;
     this.shown = key;
+    this.showCost();
     byId('chips').replaceChildren(
       canChoose || tid !== undefined
         ? chip(canChoose ? button(`${title} ▾`, () => this.toggleChooser(), {id: 'thread'}) : make('span', {id: 'thread'}, title),

@@ -2,7 +2,8 @@
 /* global heading, state, address, FramesView, byId, make, button, muted, count, percent, cost, change, changeText, changeClass,
    bar, dimmed, nameColour */
 /* exported TreeView */
-const TREE_CALLEES = 30, INDENTED_LEVELS = 32, MOST_OPEN_LEVELS = 200, CHAIN_SHARE = 0.005;
+const TREE_CALLEES = 30, FEWEST_CALLEES = 3, SMALL_CALLEE = 0.02,
+  INDENTED_LEVELS = 32, MOST_OPEN_LEVELS = 200, CHAIN_SHARE = 0.005;
 
 class TreeView extends FramesView {
   constructor(section) {
@@ -114,7 +115,7 @@ class TreeView extends FramesView {
     const row = make('tr', {onclick: () => this.select(frame), ondblclick: event => event.target === twist || this.toggle(frame)},
       this.figureCells(frame), this.nameCell(frame.depth, twist,
         name.image && make('i', {style: `background: ${nameColour(name)}`}), make('span', {title: name.full}, name.text),
-        parent && name.image !== parent.name.image && name.image && muted(` ${name.image}`)));
+        parent && name.image !== parent.name.image && !name.text.startsWith(name.image) && muted(` ${name.image}`)));
     if (canOpen) row.setAttribute('aria-expanded', this.isOpen(frame));
     row.classList.toggle('critical', this.chain.has(frame));
     row.classList.toggle('match', Boolean(frame.isMatch));
@@ -128,13 +129,20 @@ class TreeView extends FramesView {
   restRow(frame, rest) {
     const size = rest.reduce((sum, child) => sum + child.size, frame.leftOut);
     const lengthen = () => {
-      this.lengthened.set(frame, 10 * (frame.children.length - rest.length));
+      this.lengthened.set(frame, Math.max(10 * (frame.children.length - rest.length), 100));
       this.list();
       this.rowOf.get(this.selected).classList.add('chosen');
     };
     return make('tr', {className: 'muted'}, state.isDiff ? make('td', {colSpan: 4}) : this.figureCells({total: size}),
       this.nameCell(frame.depth + 1, make('span', {className: 'leaf'}), rest.length
         ? button(`${count(rest.length)} more…`, lengthen, {className: 'plain'}) : 'frames that are left out'));
+  }
+
+  // Small callees wait behind a row that counts them, unless there is only one.
+  calleesAtFirst({children, size}) {
+    const large = children.filter(child => child.size >= Math.min(SMALL_CALLEE * size, CHAIN_SHARE * this.root.size)).length;
+    const shown = Math.min(Math.max(large, FEWEST_CALLEES), TREE_CALLEES);
+    return shown + 1 === children.length ? shown + 1 : shown;
   }
 
   list() {
@@ -145,8 +153,8 @@ class TreeView extends FramesView {
       const next = pending.pop();
       rows.append(next instanceof Node ? next : this.frameRow(next));
       if (next instanceof Node || !this.isOpen(next)) continue;
-      const most = this.lengthened.get(next) || TREE_CALLEES;
-      const isShown = (child, at) => at < most || child === this.selected || this.callers.has(child);
+      const most = this.lengthened.get(next) || this.calleesAtFirst(next);
+      const isShown = (child, at) => at < most || this.chain.has(child) || child === this.selected || this.callers.has(child);
       const rest = next.children.filter((child, at) => !isShown(child, at));
       if (rest.length || next.leftOut) pending.push(this.restRow(next, rest));
       for (const child of next.children.filter(isShown).reverse()) pending.push(child);
