@@ -1,4 +1,4 @@
-"""The HTML report, used in Chromium and held to folded stacks, the recorder's truth and `dump`."""
+"""The HTML report, used in Chromium and held to folded stacks and the recorder's truth."""
 import json
 import os
 import random
@@ -6,15 +6,11 @@ import re
 import shutil
 from collections import Counter
 
-from browser import Browser
 from hwpmc_support import EXAMPLE, Log, Machine
 from packets import psb, stop
-from recording import RecordingCase
-from support import PROGRAMS, TRACEFOLD, folded, run, tool
-from xray_files import ENTER, EXIT, basic
+from page_case import CANVAS, SHOWN, STACKS, PageCase, number
+from support import PROGRAMS, folded, run, tool
 
-STACKS = {"main;parse;copy": 100, "main;parse": 150, "main;render;copy": 500, "main;render": 50, "main;sum": 200}
-CANVAS = "section:not([hidden]) canvas"
 PROGRAM = """\
 /* SECRET: far from any code. */
 
@@ -33,10 +29,6 @@ int main(void)
     return 0;
 }
 """
-
-
-def number(text):
-    return int(text.replace(",", ""))
 
 
 def data_of(path):
@@ -60,40 +52,16 @@ def totals_of(stacks):
     return totals
 
 
-class Report(RecordingCase):
+class Report(PageCase):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        cls.page = Browser(cls.folder / "browser")
-        cls.addClassCleanup(cls.page.close)
         cls.source = cls.folder / "it's <b>.c"
         cls.source.write_text(PROGRAM)
         tool("cc", "-O1", "-g", cls.source, "-o", cls.folder / "spin")
         cls.trace = cls.folder / "a 'b' $(c)\n\udcff.data"
         run("record", "--emulate", "--truth", "truth", "--", "./spin", **cls.place)
         (cls.folder / "perf.data").rename(cls.trace)
-
-    def tearDown(self):
-        problems, self.page.problems = self.page.problems, []
-        self.assertEqual(problems, [])
-        self.assertEqual([url for url in self.page.requests if not url.startswith(("file:", "data:"))], [])
-
-    def save(self, name, stacks):
-        (self.folder / name).write_text("".join(f"{stack} {cost}\n" for stack, cost in stacks.items()))
-        return self.folder / name
-
-    def report(self, *arguments, command="export", **options):
-        path = self.folder / f"{len(list(self.folder.glob('*.html')))}.html"
-        self.tracefold(command, *arguments, "-o", path, **options)
-        return path
-
-    def show(self, *arguments, theme="light", **options):
-        self.page.open(self.report(*arguments, **options), theme)
-        return self.page
-
-    def frame_at(self, x, depth):
-        self.page.mouse("mouseMoved", CANVAS, x, 20 + 22 * depth)
-        return self.page.each("#tip:not([hidden]) > *", "it.textContent")
 
     def test_zoom_by_mouse_and_by_keys(self):
         page = self.show(self.save("a.folded", STACKS))
@@ -110,12 +78,12 @@ class Report(RecordingCase):
 
     def test_inversion_and_search(self):
         page = self.show(self.save("a.folded", STACKS))
-        page.click("#invert")
+        page.click("#flame .invert")
         self.assertEqual(self.frame_at(0.1, 1), ["copy", "Self 600 (60.0%)"])
         self.assertEqual(self.frame_at(0.55, 2), ["parse", "Total 100 (10.0%)"])
         page.press("i", "/", *"/par|COPY/")
-        self.assertEqual(page.text("#matched"), "Matches: 75.0% of the total")
-        page.press("Enter", "3")
+        self.assertEqual(page.text("#flame .matched"), "3 matches: 75.0% of the total")
+        page.press("Enter", "4")
         self.assertEqual([row[0] for row in page.rows("#function-rows")], ["copy", "parse"])
 
     def test_sorting_and_chains(self):
@@ -126,9 +94,9 @@ class Report(RecordingCase):
             if column:
                 page.click(f"#function-head th:nth-child({column}) button")
             self.assertEqual([row[0] for row in page.rows("#function-rows")], order.split())
-        page.click("#function-rows button")
-        self.assertIn("copyTotal 500", page.text("#flame-detail"))
-        page.press("2")
+        page.press("ArrowDown", "Enter")
+        self.assertIn("copyTotal 500", page.text("#flame .detail"))
+        page.press("3")
         self.assertEqual(page.each("#chain-list li", "it.textContent"),
                          ["55.0%mainrender 5.0%copy 50.0%", "25.0%mainparse 15.0%copy 10.0%", "20.0%mainsum 20.0%"])
 
@@ -143,23 +111,10 @@ class Report(RecordingCase):
     def test_samples_say_what_they_lack(self):
         machine = Machine(self.folder / "root")
         page = self.show(Log(machine).samples(EXAMPLE).save(self.folder / "log.pmc"), "--sysroot", machine.root)
-        page.press(*"23456")
+        page.press(*"234567")
         self.assertIn("holds no calls in order", page.text("#timeline"))
         self.assertIn("No latencies", page.text("#functions-note"))
         self.assertEqual(page.rows("#function-rows")[0][:3], ["copy", "libdemo.so", "55"])
-
-    def test_the_graph_is_painted_and_a_search_dims_it(self):
-        def opacity():
-            # Through a copy, as Chromium warns when one canvas is read twice.
-            return self.page.each(CANVAS, """{
-                const copy = new OffscreenCanvas(1, 1).getContext('2d');
-                copy.drawImage(it, 40 - it.width, -58);
-                return copy.getImageData(0, 0, 1, 1).data[3];
-            }""")[0]
-        self.show(self.save("a.folded", STACKS))
-        self.assertEqual(opacity(), 255)
-        self.page.press("/", *"copy")
-        self.assertTrue(0 < opacity() < 128)
 
     def test_names_stay_text(self):
         names = ['</script><img src=x onerror=alert(1)>', '<!--<script>', '"a\\" &lt', "\x1b[31mred", "/* data */"]
@@ -167,7 +122,7 @@ class Report(RecordingCase):
         path.write_bytes(path.read_bytes() + b"bad\xff 1\n")
         page = self.show(path)
         self.assertEqual(self.frame_at(0.1, 1)[0], names[0])
-        page.press(*"23456")
+        page.press(*"234567")
         self.assertEqual([row[0] for row in page.rows("#function-rows")],
                          [name.replace("\x1b", "\\x1b") for name in names] + ["bad\\xff"])
         self.assertEqual(page.each("img, script", "it.tagName"), ["SCRIPT"] * 2)
@@ -175,11 +130,11 @@ class Report(RecordingCase):
     def test_a_trace_has_exact_counts(self):
         page = self.show(self.trace)
         self.assertEqual(number(page.text("#facts dd")), sum(count for count, _ in self.truth().values()))
-        page.press(*"26", "/", *"spin", "Enter", "3")
+        page.press(*"2374", "/", *"spin", "Enter")
         row, = (row for row in page.rows("#function-rows") if row[0] == "spin")
         self.assertEqual((number(row[2]), row[6]), (7 * 2002, "7"))
-        page.click("#function-rows button")
-        page.click("#flame-detail button")
+        page.click("#function-panel .to-flame")
+        page.click("#flame .to-source")
         self.assertEqual(page.text("#listing th:last-child"), str(self.source))
         line, = page.each("#listing .chosen", "[...it.cells].map(cell => cell.textContent)")
         self.assertEqual((number(line[0]), line[2]), (7 * 2001, "8"))
@@ -204,63 +159,15 @@ class Report(RecordingCase):
             self.assertIn(reason, file["absent"])
             self.assertNotIn("text", file)
 
-    def test_a_slice_gives_its_dump_command(self):
-        calls = self.tracefold("find", self.trace, "--function", "spin", "-r", "-c", 1).stdout
-        page = self.show(self.trace, "--from", re.search(r"^ *(\d+):", calls, re.M)[1])
-        page.press("4", *["ArrowDown"] * 5)
-        self.assertEqual(page.text("#timeline-detail b"), "spin")
-        page.press("ArrowRight")
-        command = page.text("#command").replace("tracefold", '"$0"', 1)
-        listing = tool("bash", "-c", command, TRACEFOLD, **self.place)
-        self.assertEqual(len(re.findall(r"^ *\d+: 0x", listing, re.M)), 2002)
-
-    def test_the_timeline_pans_and_zooms(self):
-        records = [(ENTER, 1, 1000), (ENTER, 2, 1100), (EXIT, 2, 1200), (ENTER, 3, 1800), (EXIT, 3, 1900),
-                   (EXIT, 1, 2000)]
-        (self.folder / "log.xray").write_bytes(basic([(7, records)]))
-        page = self.show(self.folder / "log.xray")
-        page.press("4")
-        self.assertEqual([self.frame_at(x, 2.7)[:1] for x in (0.15, 0.5, 0.85)], [["#2"], [], ["#3"]])
-        page.press(*"wdddd")
-        self.assertEqual(page.text("#span"), "500 ns from 500 ns")
-        page.mouse("mousePressed", CANVAS, 0.1, 200, button="left", clickCount=1)
-        page.mouse("mouseMoved", CANVAS, 0.9, 200, button="left", buttons=1)
-        page.mouse("mouseReleased", CANVAS, 0.9, 200, button="left", clickCount=1)
-        self.assertEqual(page.text("#span"), "500 ns from 100 ns")
-        page.click(CANVAS, 0.1, 80)
-        self.assertEqual(page.text("#timeline-detail b"), "#2")
-        listing = tool("bash", "-c", page.text("#command").replace("tracefold", '"$0"', 1), TRACEFOLD)
-        self.assertEqual(set(re.findall(r"#\d", listing)), {"#1", "#2"})
-        page.press("3")
-        self.assertEqual(page.rows("#function-rows")[0][6:], ["1"] + ["1.00 µs"] * 5)
-
     def test_a_trace_with_no_clock(self):
         program, trace = self.folder / "shapes", self.folder / "raw.pt"
         tool("gcc", "-nostdlib", "-static", PROGRAMS / "shapes.s", "-o", program)
         line = int(re.search(r"(\w+) . line$", tool("nm", program), re.M)[1], 16)
         trace.write_bytes(psb(None, line) + stop(line + 30))
         page = self.show(trace, "--binary", program)
-        page.press(*"23564", "ArrowDown")
-        self.assertIn("has no clock", page.text("#timeline-note"))
-        self.assertIn("items", page.text("#span"))
-        command = page.text("#command").replace("tracefold", '"$0"', 1) + ' -r --binary "$1"'
-        self.assertEqual(tool("bash", "-c", command, TRACEFOLD, program).count(": 0x"), 30)
-
-    def test_a_long_timeline_keeps_the_longest_calls(self):
-        chance, runs, lengths = random.Random(1), [], []
-        for tid in (1, 2):
-            records, now = [], 1
-            for _ in range(50_000):
-                lengths.append(chance.randrange(1, 1000))
-                records += [(ENTER, tid, now), (EXIT, tid, now := now + lengths[-1])]
-            runs.append((tid, records))
-        (self.folder / "long.xray").write_bytes(basic(runs))
-        path = self.report(self.folder / "long.xray")
-        kept = [length for track in data_of(path)["timeline"]["tracks"] for length in track["slices"][4::7]]
-        self.assertTrue(kept == [length for length in lengths if length >= 300])
-        self.page.open(path)
-        self.page.press("4")
-        self.assertIn(f"shorter than 300 ns are left out: {len(kept):,} of 100,000", self.page.text("#timeline-note"))
+        page.press(*"23674")
+        self.assertIn("has no clock", page.text("#functions-note"))
+        self.assertEqual(page.rows("#function-rows")[0][2], "30")
 
     def test_large_graphs_keep_exact_totals(self):
         chance = random.Random(2)
@@ -278,10 +185,9 @@ class Report(RecordingCase):
         shutil.move(program, self.folder / "away")
         self.addCleanup(shutil.move, self.folder / "away", program)
         page = self.show(self.trace, env={**os.environ, "HOME": str(self.folder / "none")})
-        page.press(*"23546")
+        page.press(*"23467")
         self.assertEqual(page.rows("#health tbody")[0][0], str(program))
         self.assertIn(str(program), " ".join(page.each(".warning", "it.textContent")))
-        self.assertIn("Red marks are gaps", page.text("#timeline-note"))
 
     def test_diff(self):
         after = {**STACKS, "main;sum": 400, "main;fresh": 50}
@@ -292,8 +198,129 @@ class Report(RecordingCase):
         self.assertEqual(self.frame_at(0.9, 2)[:2], ["parse", "Total 250 → 0 −250 (gone)"])
         page.press("i")
         self.assertEqual(self.frame_at(0.1, 1), ["copy", "Self 600 → 500 −100 (−16.7%)"])
-        page.press("2")
+        page.press("i", "2")
+        self.assertIn(["200", "400", "+200 (+100.0%)", "+200 (+100.0%)", "sum"], page.rows("#tree-rows"))
+        self.assertEqual(page.text("h1"), f"{sides[0]} → {sides[1]}")
+        page.press("3")
         self.assertEqual([row[0] for row in page.rows("#function-rows")[:4]], ["sum", "parse", "copy", "fresh"])
         scaled = run("diff", "--format", "html", "--normalise", sides[0], self.save("c.folded", {"main": 4000})).stdout
         self.assertIn('"scale":0.25', scaled)
         run("diff", "--format", "html", "--json", *sides, status=2)
+
+    def test_a_diff_counts_matches_on_the_side_of_its_widths(self):
+        page = self.show(self.save("a.folded", {"main;old": 90, "main;new": 10}),
+                         self.save("b.folded", {"main;old": 2, "main;new": 98}), command="diff")
+        self.search("old")
+        for widths, share in ("both", "46.0%"), ("before", "90.0%"), ("after", "2.0%"):
+            page.each("#widths", f"(it.value = '{widths}', it.dispatchEvent(new Event('change')))")
+            self.assertEqual(page.text("#flame .matched"), f"1 match: {share} of the total")
+
+    def test_a_search_says_what_it_found(self):
+        page = self.show(self.save("a.folded", STACKS))
+        for text, found, problem in (("nothing", "No match", ""), ("/SU./i", "1 match: 20.0% of the total", ""),
+                                     ("/^[rs]/g", "2 matches: 75.0% of the total", ""),
+                                     ("/(/", "", "Bad pattern: unterminated group")):
+            self.search(text)
+            self.assertEqual((page.text("#flame .matched"), page.text("#search-problem")), (found, problem))
+            page.press("Escape")
+            self.assertEqual(page.evaluate("[document.activeElement.tagName, byId('search').value]"), ["CANVAS", ""])
+
+    def test_the_smallest_matches_show_and_can_be_visited(self):
+        page = self.show(self.save("a.folded", {"main;big": 10**6, "main;a;needle": 2, "main;b;needle": 1}))
+        self.assertEqual(self.pixels(2)[40][3], 255)
+        self.search("needle")
+        self.assertTrue(0 < self.pixels(2)[40][3] < 128)
+        marks = page.each(CANVAS, """{
+            const copy = new OffscreenCanvas(12, 1).getContext('2d');
+            copy.drawImage(it, 12 - it.width, -80);
+            return [...copy.getImageData(0, 0, 12, 1).data].filter((value, at) => at % 4 === 3 && value === 255);
+        }""")[0]
+        self.assertGreaterEqual(len(marks), 2)
+        for key, place, caller in ("Enter", 1, "a"), ("n", 2, "b"), ("n", 1, "a"), ("N", 2, "b"):
+            page.press(key)
+            self.assertTrue(page.text("#flame .matched").startswith(f"{place} of 2 matches"))
+            self.assertEqual([self.frame_at(0.5, depth)[0] for depth in (2, 3)], [caller, "needle"])
+
+    def test_narrow_and_left_out_frames_are_not_blank(self):
+        stacks = {"main;wide": 50_000, **{f"main;f{i};leaf": 10 for i in range(3000)}, "main": 20_000}
+        self.show(self.save("narrow.folded", stacks))
+        for depth, filled in (2, 0.8), (3, 0.3):
+            row = self.pixels(depth)
+            self.assertAlmostEqual(sum(pixel[3] > 0 for pixel in row) / len(row), filled, delta=0.005)
+            self.assertEqual(self.frame_at(0.7, depth),
+                             ["3,000 frames too narrow to draw", "under main", "Total 30,000 (30.0%)"])
+        self.show(self.save("many.folded", {f"main;f{i % 300};g{i // 300}": 1 for i in range(75_000)}),
+                  fragment="search=f17")
+        self.page.press("n", "Enter")
+        self.assertEqual(self.frame_at(0.5, 3), ["frames below 2", "under f17", "Total 250 (0.33%)"])
+        self.assertIn("at least", self.page.text("#flame .matched"))
+
+    def test_zooming_to_a_deep_function_shows_its_callees(self):
+        stack = ";".join(f"f{depth}" for depth in range(1, 100))
+        page = self.show(self.save("deep.folded", {stack: 5}), fragment="view=functions&function=f60")
+        page.press("Enter")
+        self.assertEqual([self.frame_at(0.5, row - 0.4)[0] for row in (1, 2, 15)], ["f59", "f60", "f73"])
+
+    def test_chains_have_whole_names_and_open_their_own_frames(self):
+        name = "app::(anonymous namespace)::parse"
+        page = self.show(self.save("a.folded", {f"main;a;{name}(int)": 70, f"main;b;{name}(int)": 30}))
+        page.press("3")
+        self.assertRegex(page.text("#chain-list .hot"), r"^app::.*parse 70.0%$")
+        page.click("#chain-list li:nth-child(2) .hot")
+        self.assertIn(f"{name}(int)Total 30 ", page.text("#flame .detail"))
+
+    def test_start_up_frames_are_folded(self):
+        page = self.show(self.save("a.folded", {"_start;__libc_start_main;main;f": 6, "_start": 1,
+                                                "clone3;start_thread;work": 2, "_start;work": 1}))
+        self.assertEqual(self.frame_at(0.9, 1), ["[start-up]", "Total 10 (100.0%)", "Self 1 (10.0%)"])
+        self.assertEqual([self.frame_at(x, 2)[:2] for x in (0.1, 0.7)],
+                         [["main", "Total 6 (60.0%)"], ["work", "Total 3 (30.0%)"]])
+        page.click("#flame .start-up")
+        self.assertEqual([self.frame_at(x, 1)[0] for x in (0.1, 0.9)], ["_start", "clone3"])
+        page.press("3")
+        self.assertEqual(page.text("#chain-list .links"), "[start-up] 10.0%mainf 60.0%")
+
+    def test_the_tree_opens_along_the_critical_chain(self):
+        page = self.show(self.save("a.folded", STACKS), fragment="view=tree")
+        self.assertEqual([(row[4], row[0], row[2]) for row in page.rows("#tree-rows")],
+                         [("all", "1,000", ""), ("main", "1,000", ""), ("render", "550", "50"), ("copy", "500", "500"),
+                          ("parse", "250", "150"), ("sum", "200", "200")])
+        page.press("ArrowDown", "ArrowDown", "ArrowLeft", "ArrowDown", "ArrowRight", "ArrowRight")
+        for _ in range(2):
+            self.assertEqual(self.column("#tree-rows", 4), "all main render parse copy sum".split())
+            self.assertIn("copyTotal 100 ", page.text("#tree .detail"))
+            page.reload()
+        page.click("#tree .to-flame")
+        self.assertEqual(self.frame_at(0.5, 3)[:2], ["copy", "Total 100 (10.0%)"])
+
+    def test_arrows_work_after_a_click_on_a_button(self):
+        page = self.show(self.save("a.folded", STACKS))
+        for button, name in ("#theme", "main"), ("#tab-flame", "render"), ("#flame .invert", "copy"):
+            page.click(button)
+            page.press("ArrowDown")
+            self.assertEqual(self.chosen(), name)
+
+    def test_a_tooltip_follows_what_is_under_the_pointer(self):
+        page = self.show(self.save("a.folded", STACKS))
+        self.assertEqual(self.frame_at(0.6, 2)[0], "parse")
+        page.click(CANVAS, 0.6, 20 + 22 * 2)
+        self.assertEqual(self.frame_at(0.1, 2)[0], "parse")
+        page.go(-1)
+        self.assertEqual(self.tip()[0], "render")
+        page.press("i")
+        self.assertEqual(self.tip(), [])
+
+    def test_nothing_is_cut_or_pushed_out_at_1000_pixels(self):
+        name = f"app::parse({', '.join(['std::basic_string<char> const&'] * 7)})"
+        self.page.resize(1000, 700)
+        self.addCleanup(self.page.resize, 1280, 720)
+        page = self.show(self.save("a.folded", {name: 5}))
+        page.press("ArrowDown")
+        self.assertEqual(self.chosen(), name)
+        spills = "it.scrollWidth > it.clientWidth || it.scrollHeight > it.clientHeight"
+        self.assertEqual(page.each(f"html, {SHOWN} .detail, {SHOWN} .detail b", spills), [False] * 3)
+        self.show(self.trace)
+        self.assertLess(page.each("nav", "it.offsetHeight")[0], 50)
+        for key in "12347":
+            page.press(key)
+            self.assertNotIn(True, page.each(f"html, {SHOWN} .sheet", "it.scrollWidth > it.clientWidth"), key)

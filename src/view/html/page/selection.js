@@ -39,7 +39,7 @@ const selection = {
 
   // Ids belong to one thread, so a range of them goes when the thread does.
   setThread(tid) {
-    byId('chooser').hidden = true;
+    this.closeChooser();
     address.go({tid, ...tid === this.get().tid ? {} : {fromId: null, toId: null}});
   },
 
@@ -74,6 +74,11 @@ const selection = {
       rest || !all.length ? make('p', {className: 'note'}, rest || 'No such thread.') : '');
   },
 
+  closeChooser() {
+    document.activeElement.blur();
+    byId('chooser').hidden = true;
+  },
+
   toggleChooser() {
     byId('chooser').hidden = !byId('chooser').hidden;
     byId('thread-filter').value = '';
@@ -85,7 +90,7 @@ const selection = {
     const stops = [byId('thread-filter'), ...byId('thread-list').querySelectorAll('button')];
     const at = stops.indexOf(event.target), step = {ArrowDown: 1, ArrowUp: -1}[event.key];
     event.stopPropagation();
-    if (event.key === 'Escape') byId('chooser').hidden = true;
+    if (event.key === 'Escape') this.closeChooser();
     else if (step) (stops[at + step] || event.target).focus();
     else if (event.key === 'Enter' && !at && stops[1]) stops[1].click();
     else return;
