@@ -31,7 +31,7 @@ class PageCase(RecordingCase):
         own = ("file:", "data:", *([self.view.address] if self.view else []))
         self.assertEqual([url for url in self.page.requests if not url.startswith(own)], [])
         problems, self.page.problems = self.page.problems, []
-        self.assertEqual(problems, [])
+        self.assertFalse(problems and str(problems)[:2000])
 
     def save(self, name, stacks):
         (self.folder / name).write_text("".join(f"{stack} {cost}\n" for stack, cost in stacks.items()))

@@ -120,7 +120,7 @@ class FunctionsView extends CostView {
     const isReversed = order === `-${sorted.key}`, direction = Boolean(sorted.isText) === isReversed ? -1 : 1;
     byId('function-head').replaceChildren(...columns.map(column => {
       const sort = () => address.go({sort: (column === sorted && !isReversed ? '-' : '') + column.key});
-      const head = make('th', {className: column.isText ? 'text' : column.key}, button(column.title, sort, {className: 'plain'}));
+      const head = make('th', {className: column.key}, button(column.title, sort, {className: 'plain'}));
       if (column === sorted) head.setAttribute('aria-sort', direction > 0 ? 'ascending' : 'descending');
       return head;
     }));

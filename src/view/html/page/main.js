@@ -48,7 +48,7 @@ function headingFacts(metric, functionCount) {
   const gaps = threads.reduce((sum, thread) => sum + gapCount(thread), 0);
   if (state.isDiff)
     return [['before', cost(before)], ['after', cost(after * heading.scale)],
-      ['change', changeText(before, after), changeClass(change(before, after))]];
+      ['difference', changeText(before, after), changeClass(change(before, after))]];
   return [[metric, cost(before)], ['functions', count(functionCount)],
     threads.length && [threads.length > 1 ? 'threads' : 'thread', count(threads.length)],
     threads.some(thread => thread.instructions) && [gaps === 1 ? 'gap' : 'gaps', count(gaps), gaps ? 'worse' : '']];
@@ -67,8 +67,9 @@ function fillHeading(functionCount) {
   const metric = printable(heading.metric) + (heading.unit === 'ticks' ? ' in ticks' : '');
   const title = printable(sides ? sides.join(' → ') : path || (state.isDiff ? 'Before → after' : 'Profile'));
   document.title = `${title} – tracefold`;
-  byId('title').textContent = title;
-  byId('subtitle').textContent = [
+  document.body.classList.toggle('diff', state.isDiff);
+  byId('title').replaceChildren(make('bdi', {title, dir: 'ltr'}, title));
+  byId('subtitle').textContent = byId('subtitle').title = [
     state.isDiff && `Change in ${metric}`, format !== path && format, isEmulated && 'recorded under emulation', partText(),
     Math.abs(scale - 1) > 1e-12 && `costs after are scaled by ${scale.toPrecision(6)}`, `tracefold ${heading.version}`,
   ].filter(Boolean).join(' · ');

@@ -1,5 +1,5 @@
 // What the views of costs share: each shows the answer to one question about the selection.
-/* global provider, Asker, selection, commandText, commandBox, make, button, cover, sentence */
+/* global health, provider, Asker, selection, commandText, commandBox, make, button, cover, sentence */
 /* exported CostView */
 
 // A subclass has load(answer), which is called once for each answer, and show(target), for each change of the address.
@@ -51,6 +51,7 @@ class CostView {
     const refuse = (text, ...more) => cover(this.section, make('p', {}, text), ...more,
       isSelected && button('Clear the selection', () => selection.set({})));
     if (!provider.isLive && isSelected && (selection.hasRange() || !provider.hasThread(chosen.tid, this.question))) {
+      if (!health.path) return refuse('This file does not hold that selection. Export it with --tid, --from or --to.');
       const words = await selection.words();
       return refuse(`This file does not hold this view of ${selection.hasRange() ? 'a range' : 'that thread'}. ` +
         'These commands show it:', commandBox(commandText('export', ...words, '-o', 'part.html')),

@@ -119,6 +119,7 @@ const selection = {
     if (key === this.shown) return;
     this.shown = key;
     this.showCost();
+    document.body.classList.toggle('selecting', key !== '{}');
     byId('chips').replaceChildren(
       canChoose || tid !== undefined
         ? chip(canChoose ? button(`${title} ▾`, () => this.toggleChooser(), {id: 'thread'}) : make('span', {id: 'thread'}, title),
