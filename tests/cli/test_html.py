@@ -115,6 +115,9 @@ class Report(PageCase):
         self.assertIn("holds no calls in order", page.text("#timeline"))
         self.assertIn("No latencies", page.text("#functions-note"))
         self.assertEqual(page.rows("#function-rows")[0][:3], ["copy", "libdemo.so", "55"])
+        page.open(page.address() + "&from=0&to=9")
+        page.press("1")
+        self.assertIn(f"--sysroot {machine.root} --from 0ns --to 9ns", page.text(SHOWN + " .command code"))
 
     def test_names_stay_text(self):
         names = ['</script><img src=x onerror=alert(1)>', '<!--<script>', '"a\\" &lt', "\x1b[31mred", "/* data */"]
@@ -168,6 +171,9 @@ class Report(PageCase):
         page.press(*"23674")
         self.assertIn("has no clock", page.text("#functions-note"))
         self.assertEqual(page.rows("#function-rows")[0][2], "30")
+        page.open(page.address() + "&from=10&to=19")
+        self.run_command(page.text(SHOWN + " .command code"))
+        self.assertEqual(data_of(self.folder / "part.html")["totals"], [10])
 
     def test_large_graphs_keep_exact_totals(self):
         chance = random.Random(2)
@@ -254,6 +260,25 @@ class Report(PageCase):
         self.page.press("n", "Enter")
         self.assertEqual(self.frame_at(0.5, 3), ["frames below 2", "under f17", "Total 250 (0.33%)"])
         self.assertIn("at least", self.page.text("#flame .matched"))
+
+    def test_inverted_only_a_stack_that_ends_is_blank(self):
+        stacks = {f"f{i % 300};g{i // 300};leaf": 1 for i in range(75_000)}
+        self.show(self.save("many.folded", {**stacks, "leaf": 25_000}), fragment="invert=1")
+        for depth in 2, 3:
+            row = self.pixels(depth)
+            self.assertEqual([row[len(row) * tenths // 10][3] > 0 for tenths in (8, 9)], [False, False])
+        self.assertEqual(self.frame_at(0.1, 3)[0], "frames below 3")
+
+    def test_painting_keeps_the_canvas(self):
+        page = self.show(self.save("a.folded", STACKS))
+        page.each(CANVAS, "void new MutationObserver(() => { window.isResized = true; })"
+                  ".observe(it, {attributeFilter: ['width', 'height']})")
+        page.press("ArrowDown", "Enter", "t")
+        self.assertFalse(page.evaluate("window.isResized"))
+        page.resize(1200, 720)
+        self.addCleanup(page.resize, 1280, 720)
+        page.press("t")
+        self.assertTrue(page.evaluate("window.isResized"))
 
     def test_zooming_to_a_deep_function_shows_its_callees(self):
         stack = ";".join(f"f{depth}" for depth in range(1, 100))
