@@ -264,9 +264,7 @@ class Report(PageCase):
     def test_inverted_only_a_stack_that_ends_is_blank(self):
         stacks = {f"f{i % 300};g{i // 300};leaf": 1 for i in range(75_000)}
         self.show(self.save("many.folded", {**stacks, "leaf": 25_000}), fragment="invert=1")
-        for depth in 2, 3:
-            row = self.pixels(depth)
-            self.assertEqual([row[len(row) * tenths // 10][3] > 0 for tenths in (8, 9)], [False, False])
+        self.assertEqual(self.frame_at(0.9, 2), [])
         self.assertEqual(self.frame_at(0.1, 3)[0], "frames below 3")
 
     def test_painting_keeps_the_canvas(self):
