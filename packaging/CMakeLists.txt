@@ -49,7 +49,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/triggers "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/triggers)
 # `view` loads this one when it starts, so dpkg-shlibdeps cannot see it.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmicrohttpd12 (>= 0.9.71)")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmicrohttpd12t64 | libmicrohttpd12 (>= 0.9.71)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "linux-perf, gdb (>= 13)")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3 (>= 3.10), libdebuginfod1, xdg-utils")
 include(CPack)

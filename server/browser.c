@@ -57,7 +57,7 @@ static bool start_command(char *command, const char *address)
 	}
 	words[count] = filled ? NULL : (char *)address;
 
-	bool has_started = count && start_apart(words);
+	bool has_started = count && words[0] && start_apart(words);
 	free(filled);
 	return has_started;
 }

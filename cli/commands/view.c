@@ -191,7 +191,7 @@ const struct command view_command = {
 	.summary = "Every call in a browser, zoomable down to one instruction",
 	.examples =
 		"  tracefold view\n"
-		"  tracefold view -m ./server xray-log.server.*\n"
+		"  tracefold view -m ./server xray-log.server.a1B2c3\n"
 		"  tracefold view --no-open --port 8123        # for ssh -L 8123:127.0.0.1:8123\n",
 	.groups = {options, profile_options, cpu_options, range_options, thread_options,
 		   input_options},
