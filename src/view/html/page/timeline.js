@@ -1,238 +1,242 @@
-// Each thread's calls along a time axis, with the command that lists a call in full.
-/* global data, names, state, byId, make, records, printable, count, ticks, Stage, ROW, nameColour, dimmed */
+// The timeline: each thread's calls along an axis of time or of items, down to single instructions.
+// Its keys in the address are axis, look (the part in sight), top, folds, and for the chosen call: call, called and pane.
+/* global provider, address, selection, byId, cover, sentence, TimelinePictures, TimelineLayout, TimelineCamera, TimelineStrip,
+   TimelineCanvas, TimelinePointer, InstructionRow, LiveCallFinder, ReportCallFinder, CallChoice, callKeys, CALL_STEPS, CALL_ROW,
+   TRACK_HEADING, idsBetween, ticksBetween, showAxisFacts, showSightFacts */
 /* exported TimelineView */
-const RULER = 26, UNSEEN_ENTRY = 1, UNSEEN_EXIT = 2, OTHER_TID = 4;
+const NEAR_ITEMS = 10;
 
-// One word for a shell. The report holds a byte that is not UTF-8 as \xNN, which $'...' turns back.
-function shellWord(path) {
-  const word = path.replace(/^-(?=.)/, './-');
-  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
-  if (printable(word) === word && !/\\x[89a-f][\da-f]/.test(word)) return `'${word.replace(/'/g, '\'\\\'\'')}'`;
-  return `$'${printable(word.replace(/'|\\(?!x[89a-f][\da-f])/g, '\\$&'))}'`;
-}
-
-function commandFor({track, id, ids, unseen}) {
-  const tid = Math.floor(unseen / OTHER_TID) || track.tid;
-  const view = data.timeline.command, thread = tid < 0 ? '' : ` --tid ${tid}`;
-  const listing = view === 'dump' ? ' -f -a' : '';
-  return `tracefold ${view} ${shellWord(data.health.path)}${thread}${listing} --from ${id} --to ${id + Math.max(ids - 1, 0)}`;
-}
-
-// The index of the first slice of a row that ends at or after a time.
-function firstEnding(row, time) {
-  let low = 0, high = row.length;
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (row[middle].end < time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
-// A track's rows: its heading, which holds the gaps, and then one for each depth.
-function trackRows(track) {
-  const gaps = records(track.gaps, ['start', 'id', 'code']);
-  const rows = [gaps.map(gap => Object.assign(gap, {end: gap.start, ids: 1, track}))];
-  let end = 0, endId = 0;
-  const slices = records(track.slices, ['depth', 'name', 'unseen', 'end', 'length', 'id', 'ids']);
-  for (const {place, text} of records(track.values || [], ['place', 'text'])) slices[place].values = text;
-  for (const slice of slices) {
-    slice.end = end += slice.end;
-    slice.start = end - slice.length;
-    slice.id = (endId += slice.id) - slice.ids;
-    slice.track = track;
-    while (rows.length <= slice.depth + 1) rows.push([]);
-    rows[slice.depth + 1].push(slice);
-  }
-  rows[0].track = track;
-  return rows;
-}
-
-function sliceText(slice) {
-  return names[slice.name].text + (slice.values || '');
-}
-
-function timelineNote() {
-  const {timeline, health} = data, sum = figure => timeline.tracks.reduce((total, track) => total + figure(track), 0);
-  const calls = count(sum(track => track.calls)), gaps = sum(track => track.gapCount);
-  const shownGaps = sum(track => track.gaps.length / 3);
-  return [
-    timeline.threshold ? `Calls shorter than ${ticks(timeline, timeline.threshold)} are left out: ` +
-      `${count(sum(track => track.slices.length / 7))} of ${calls} are shown.` : `All ${calls} calls are shown.`,
-    gaps ? `Red marks are gaps${shownGaps < gaps ? `, the first ${count(shownGaps)} of ${count(gaps)}` : ''}.` : '',
-    !timeline.isTime ? 'The trace has no clock, so the axis is each thread’s items: instructions and events.'
-      : health.isEmulated ? 'Times are the emulator’s, not a CPU’s.' : '',
-  ].join(' ');
+// All that depends on what the axis measures: the answer to `tracks`, and the parts that are built on it.
+async function loadAxis(parameter, onchange) {
+  const answer = await provider.once('tracks', {axis: parameter});
+  if (answer.absent || !answer.tracks.length) return {absent: answer.absent || 'no call was recorded'};
+  const axis = {...answer, parameter, tracks: answer.tracks.map((track, number) => ({...track, number}))};
+  axis.instructions = new InstructionRow(axis, onchange);
+  axis.camera = new TimelineCamera(axis.first, axis.last, axis.instructions.isPossible && axis.isTime ? 1 : 4);
+  axis.pictures = new TimelinePictures(axis, onchange);
+  axis.layout = new TimelineLayout(axis.tracks);
+  axis.strip = new TimelineStrip(axis);
+  axis.finder = provider.isLive ? new LiveCallFinder(axis) : new ReportCallFinder(axis);
+  axis.hasOther = Boolean(parameter || axis.instructions.isPossible && axis.isTime);
+  if (!provider.isLive) await axis.pictures.loadReport();
+  return axis;
 }
 
 class TimelineView {
   constructor(section) {
-    this.rows = data.timeline.tracks.flatMap(trackRows);
-    this.rows.forEach((row, index) => row.forEach(slice => { slice.row = index; }));
-    const filled = this.rows.filter(row => row.length);
-    this.first = filled.reduce((least, row) => Math.min(least, row[0].start), filled.length ? Infinity : 0);
-    this.last = filled.reduce((most, row) => Math.max(most, row[row.length - 1].end), this.first + 1);
+    this.section = section;
+    this.axes = new Map();
+    this.isReady = false;
+    this.top = 0;
+    this.canvas = new TimelineCanvas(this, section.querySelector('canvas'));
+    this.pointer = new TimelinePointer(this);
+    this.choice = new CallChoice(this);
+    const pan = share => () => this.look(this.axis.camera.from + share * this.axis.camera.span, this.axis.camera.span, true);
     this.keys = {
-      w: () => this.zoom(1 / 2),
-      s: () => this.zoom(2),
-      a: () => this.look(this.from - this.span / 5, this.span),
-      d: () => this.look(this.from + this.span / 5, this.span),
-      ArrowLeft: () => this.step(0, -1),
-      ArrowRight: () => this.step(0, 1),
-      ArrowUp: () => this.step(-1, 0),
-      ArrowDown: () => this.step(1, 0),
-      Enter: () => this.fit(this.selected),
-      Escape: () => this.look(this.first, Infinity),
+      w: () => this.zoom(1 / 2, this.pointer.anchor(), true),
+      s: () => this.zoom(2, this.pointer.anchor(), true),
+      a: pan(-1 / 5),
+      d: pan(1 / 5),
+      c: () => this.fold(this.axis.layout.isShutByRule ? 'open' : 'shut'),
+      e: () => this.choice.call && this.choice.panel.open('explain'),
+      x: () => this.switchAxis(),
+      PageUp: () => this.scrollTo(this.top - 0.8 * this.canvas.room),
+      PageDown: () => this.scrollTo(this.top + 0.8 * this.canvas.room),
+      Home: () => this.jump(() => this.axis.camera.look(0, Infinity, true)),
+      Enter: () => this.fitChosen(),
+      Escape: () => this.choice.call ? this.choice.choose(null) : selection.hasRange() ? selection.set({}) : this.keys.Home(),
+      ...Object.fromEntries(CALL_STEPS.map(({key, way}) => [key, () => this.choice.step(way)])),
     };
-    this.stage = new Stage(section, this);
-    this.stage.setHeight(RULER + (this.rows.length + 1) * ROW);
-    this.listen(this.stage.canvas);
-    byId('timeline-note').textContent = timelineNote();
-    byId('timeline-detail').append(make('span', {className: 'muted'}, 'Choose a call for the command that lists it.'));
-    this.keys.Escape();
-  }
-
-  listen(canvas) {
-    let grip = null, dragged = 0;
-    byId('zoom-in').onclick = this.keys.w;
-    byId('zoom-out').onclick = this.keys.s;
-    byId('timeline-reset').onclick = this.keys.Escape;
-    canvas.ondblclick = event => this.fit(this.stage.itemAt(event));
-    canvas.onpointerdown = event => {
-      grip = {x: event.clientX, y: event.clientY, from: this.from, top: this.stage.top};
-      dragged = 0;
-      canvas.setPointerCapture(event.pointerId);
+    const buttons = {
+      'zoom-in': () => this.zoom(1 / 2, undefined, true), 'zoom-out': () => this.zoom(2, undefined, true),
+      'timeline-reset': this.keys.Home, 'timeline-fold': this.keys.c,
+      'axis-time': () => this.axis.parameter && this.switchAxis(), 'axis-items': () => this.axis.parameter || this.switchAxis(),
     };
-    canvas.onlostpointercapture = () => { grip = null; };
-    canvas.onpointermove = event => {
-      if (!grip) return;
-      dragged = Math.max(dragged, Math.hypot(event.clientX - grip.x, event.clientY - grip.y));
-      this.stage.box.scrollTop = grip.top + grip.y - event.clientY;
-      this.look(grip.from + (grip.x - event.clientX) * this.span / this.stage.width, this.span);
-    };
-    this.stage.box.addEventListener('click', event => dragged > 4 && event.stopPropagation(), true);
-    canvas.addEventListener('wheel', event => {
-      const pixels = event.deltaMode ? ROW : 1;
-      event.preventDefault();
-      this.from += pixels * event.deltaX * this.span / this.stage.width;
-      this.zoom(Math.exp(pixels * event.deltaY / 300), event.offsetX / this.stage.width);
-    }, {passive: false});
+    for (const [id, action] of Object.entries(buttons)) byId(id).onclick = () => this.isReady && action();
+    new ResizeObserver(() => this.paint()).observe(this.canvas.element.parentElement);
   }
 
-  update() {
-    this.stage.draw();
-  }
-
-  clampSpan(span) {
-    return Math.min(Math.max(span, 10), this.last - this.first);
-  }
-
-  look(from, span) {
-    this.span = this.clampSpan(span);
-    this.from = Math.max(Math.min(from, this.last - this.span), this.first);
-    byId('span').value = `${ticks(data.timeline, this.span)} from ${ticks(data.timeline, this.from, this.span / 100)}`;
-    this.stage.draw();
-  }
-
-  zoom(factor, anchor = 0.5) {
-    const span = this.clampSpan(this.span * factor);
-    this.look(this.from + (this.span - span) * anchor, span);
-  }
-
-  fit(slice) {
-    if (!slice) return;
-    const span = this.clampSpan((slice.end - slice.start) * 1.2);
-    this.look((slice.start + slice.end - span) / 2, span);
-  }
-
-  step(down, right) {
-    const now = this.selected || {row: -1, start: this.from};
-    let next;
-    if (right && this.selected) next = this.rows[now.row][this.rows[now.row].indexOf(now) + right];
-    else
-      for (let index = now.row + (down || 1); !next && this.rows[index]; index += down || 1) {
-        const row = this.rows[index];
-        next = row[Math.min(firstEnding(row, now.start + 0.5), row.length - 1)];
-      }
-    if (!next) return;
-    if (next.end < this.from || next.start > this.from + this.span) this.look(next.start - this.span / 4, this.span);
-    this.stage.reveal(RULER + next.row * ROW);
-    this.choose(next);
-  }
-
-  choose(slice) {
-    const code = make('code', {id: 'command'}, commandFor(slice));
-    const copy = () => {
-      getSelection().selectAllChildren(code);
-      document.execCommand('copy');
-    };
-    this.selected = slice;
-    byId('timeline-detail').replaceChildren(...this.describe(slice), make('span', {className: 'end'}), code,
-      make('button', {onclick: copy}, 'Copy'));
-    this.stage.draw();
-  }
-
-  describe(slice) {
-    const start = `at ${ticks(data.timeline, slice.start, this.span / 1000)}`;
-    if ('code' in slice)
-      return [make('b', {className: 'worse'}, `Gap: ${data.health.gapTexts[slice.code]}`), make('span', {}, start)];
-    const unseen = [slice.unseen & UNSEEN_ENTRY && 'entry', slice.unseen & UNSEEN_EXIT && 'exit'].filter(Boolean);
-    return [make('b', {}, sliceText(slice)), make('span', {}, `${ticks(data.timeline, slice.length)} `,
-      make('span', {className: 'muted'}, start, unseen.length && `; ${unseen.join(' and ')} not seen`))];
-  }
-
-  x(time) {
-    return (time - this.from) * this.stage.width / this.span;
-  }
-
-  find(x, y) {
-    const row = y - this.stage.top > RULER && this.rows[Math.floor((y - RULER) / ROW)] || [];
-    const pixel = this.span / this.stage.width, time = this.from + x * pixel;
-    return [0, 2 * pixel].map(slack => [row[firstEnding(row, time - slack)], slack])
-      .filter(([slice, slack]) => slice && slice.start <= time + slack).map(([slice]) => slice)[0];
-  }
-
-  extent(slice) {
-    const left = Math.max(this.x(slice.start), 0);
-    return [left, Math.min(this.x(slice.end), this.stage.width) - left];
-  }
-
-  paintRow(row, y) {
-    const stage = this.stage;
-    let painted = -1;
-    if (row.track) stage.fill(stage.colours.wash, 0, y, stage.width, ROW - 1);
-    for (let at = firstEnding(row, this.from); at < row.length && row[at].start <= this.from + this.span; at++) {
-      const slice = row[at], [x, width] = this.extent(slice), isDim = dimmed(slice.name);
-      if (x + width < painted && (!state.matches || isDim)) continue;
-      painted = x + width + 0.5;
-      if (row.track) stage.fill(stage.colours.worse, x - 1, y, 2, ROW - 1);
-      else stage.block(nameColour(slice.name), sliceText(slice), x, y, width, isDim);
-    }
-    if (!row.track) return;
-    const thread = row.track.tid < 0 ? 'Thread' : `Thread ${row.track.tid}`;
-    const title = row.track.strand ? `Strand ${row.track.strand}` : thread;
-    stage.write(stage.colours.ink, `${title}   ${printable(row.track.name)}`, 8, y + ROW / 2);
-  }
-
-  paintRuler() {
-    const stage = this.stage, clock = data.timeline, scale = clock.isTime && clock.nsPerTick || 1;
-    const rough = Math.max(this.span * scale * 130 / stage.width, 1), power = 10 ** Math.floor(Math.log10(rough));
-    const step = [1, 2, 5, 10].find(factor => factor * power >= rough) * power / scale;
-    stage.fill(stage.colours.card, 0, stage.top, stage.width, RULER);
-    for (let mark = Math.ceil(this.from / step); mark * step < this.from + this.span; mark++) {
-      const x = this.x(mark * step);
-      stage.fill(stage.colours.line, x, stage.top, 1, RULER);
-      stage.write(stage.colours.muted, ticks(clock, mark * step, step), x + 6, stage.top + RULER / 2);
+  async axisOf(parameter) {
+    if (!this.axes.has(parameter)) this.axes.set(parameter, loadAxis(parameter, () => this.draw()));
+    try {
+      return await this.axes.get(parameter);
+    } catch (error) {
+      if (error.status === undefined) throw error;
+      this.axes.delete(parameter);
+      return {absent: error.message};
     }
   }
 
+  async update({call} = {}) {
+    // Other views give a call's start in time.
+    if (call) address.amend({axis: null, ...callKeys(call)});
+    const turn = this.turn = {isSent: Boolean(call || this.turn && this.turn.isSent)};
+    const axis = await this.axisOf(provider.isLive && address.get('axis') === 'items' ? 'items' : undefined);
+    if (turn !== this.turn) return;
+    this.turn = null;
+    this.isReady = !axis.absent;
+    cover(this.section, ...axis.absent ? [`Nothing to show: ${sentence(axis.absent)}`] : []);
+    if (axis.absent) return;
+    if (axis !== this.axis) {
+      this.stopAsking();
+      this.choice.forget();
+      showAxisFacts(this.axis = axis);
+    }
+    axis.layout.read(address.get('folds'));
+    axis.camera.read(address.get('look'));
+    this.top = address.number('top') || 0;
+    this.canvas.measure();
+    this.followThread();
+    this.draw();
+    await this.choice.follow(turn.isSent);
+  }
+
+  leave() {
+    this.turn = this.pointer.place = null;
+    this.stopAsking();
+  }
+
+  stopAsking() {
+    if (this.axis) for (const part of ['pictures', 'instructions', 'finder']) this.axis[part].stop();
+  }
+
+  stepMatch(direction) {
+    this.choice.stepMatch(direction);
+  }
+
+  partsInSight() {
+    return this.axis.layout.between(this.top, this.top + this.canvas.room);
+  }
+
+  // A thread that was selected elsewhere is brought into sight, unless the page has just been opened at some place.
+  followThread() {
+    const {tid} = selection.get(), {layout, tracks} = this.axis;
+    const isNew = this.followed ? tid !== this.followed.tid : !address.get('top');
+    const track = isNew && !address.get('call') && tracks.find(other => other.tid === tid);
+    this.followed = {tid};
+    if (track && !this.partsInSight().some(part => part.track.tid === tid)) this.scrollTo(layout.tops[track.number]);
+  }
+
+  // The thread whose instructions are shown: the one last touched if it is in sight, or else the top one.
+  focusTid() {
+    const inSight = this.partsInSight().map(part => part.track), {call} = this.choice;
+    if (!inSight.includes(this.focusTrack)) return (inSight[0] || this.axis.tracks[0]).tid;
+    return call && call.track === this.focusTrack ? call.tid : this.focusTrack.tid;
+  }
+
+  // The range that is selected, or is being, if it is one of this axis and not the chosen call's.
+  range() {
+    const chosen = selection.get(), isOfIds = this.axis.parameter || !this.axis.isTime && 'fromId' in chosen;
+    const {from, to} = isOfIds ? {from: chosen.fromId, to: chosen.toId + 1} : chosen;
+    return this.dragged || (from <= to && !this.choice.isSelected ? {from, to} : null);
+  }
+
+  // Ids are one thread's own. A range of time keeps a selected thread, unless that came with a call.
+  selectRange({from, to}, track) {
+    const {tid, fromId} = selection.get();
+    selection.set(this.axis.parameter ? {tid: track ? track.tid : this.focusTid(), fromId: from, toId: Math.max(to - 1, from)}
+      : {tid: fromId === undefined ? tid : null, from, to});
+  }
+
+  // The same instructions of one thread stay in sight, and the same call stays chosen.
+  async switchAxis() {
+    const {axis, choice: {call}} = this, {from, to, isWhole} = axis.camera, parameter = axis.parameter ? undefined : 'items';
+    const other = axis.hasOther && await this.axisOf(parameter), tid = this.focusTid();
+    if (!other || other.absent) return;
+    const range = !isWhole && await (parameter ? idsBetween(other, tid, from, to) : ticksBetween(axis, tid, from, to));
+    const found = call && await other.finder.find({...call, start: undefined});
+    const look = range ? [range.from, Math.max(range.to - range.from, 1)].join() : null;
+    if (axis === this.axis) address.go({axis: parameter, look, ...callKeys(found && found.call)});
+  }
+
+  // Brings a call into sight, at a scale at which it can be seen.
+  reveal({start, end, track, depth}, glides = true) {
+    const {camera, layout} = this.axis, {from, to, span} = camera, length = end - start;
+    if (length / span * this.canvas.width < 8) camera.fit(start, end, 1 / 8, glides);
+    else if (length < span ? start < from || end > to : start > to || end < from)
+      camera.look(start - Math.max(span - length, span / 5) / 2, span, glides);
+    if (layout.isShut(track)) this.fold(layout.toggled(track));
+    const y = layout.rowTop(track, depth), {room} = this.canvas;
+    this.scrollTo(Math.min(Math.max(this.top, y + Math.min(8 * CALL_ROW, room / 2) - room), y - TRACK_HEADING - CALL_ROW));
+    this.noteLook();
+  }
+
+  // A change of the view that Back undoes.
+  jump(move) {
+    move();
+    address.go({look: this.axis.camera.text()});
+  }
+
+  fitChosen(isStep = true) {
+    const {call} = this.choice, {from, to} = call ? {from: call.start, to: call.end} : this.range() || {};
+    if (from === undefined) return;
+    const fit = () => this.axis.camera.fit(from, to, 0.84, isStep);
+    if (isStep) this.jump(fit);
+    else fit();
+    if (call) this.reveal(call, isStep);
+  }
+
+  // An item of the chosen call's list. It has its end in time, whatever the axis.
+  showItem({id, end}) {
+    const {camera, isTime} = this.axis, {length, ids} = this.choice.call;
+    const span = Math.min(camera.span, isTime ? Math.min(NEAR_ITEMS * length / ids, 5 * NEAR_ITEMS) : NEAR_ITEMS);
+    this.markedId = id;
+    this.jump(() => camera.look((isTime ? end : id + 0.5) - span / 2, span, true));
+  }
+
+  // `track`, or else the top one, keeps its heading in place.
+  fold(text, track = this.partsInSight()[0].track) {
+    const {layout} = this.axis, offset = Math.max(layout.tops[track.number] - this.top, 0);
+    layout.read(text);
+    address.amend({folds: text});
+    this.scrollTo(layout.tops[track.number] - offset);
+  }
+
+  look(from, span, glides) {
+    this.axis.camera.look(from, span, glides);
+    this.noteLook();
+  }
+
+  // With no anchor, the chosen call stays in place if it is in sight, and else the middle does.
+  zoom(factor, anchor, glides) {
+    const {camera} = this.axis, {start, end} = this.choice.call || {}, share = ((start + end) / 2 - camera.from) / camera.span;
+    camera.zoom(factor, anchor !== undefined ? anchor : share > 0 && share < 1 ? share : 0.5, glides);
+    this.noteLook();
+  }
+
+  noteLook() {
+    address.amend({look: this.axis.camera.text()});
+    this.draw();
+  }
+
+  scrollTo(top) {
+    this.top = Math.round(Math.max(Math.min(top, this.axis.layout.height - this.canvas.room), 0));
+    address.amend({top: this.top || null});
+    this.draw();
+  }
+
+  // However often it is called, the canvas is painted once a frame.
+  draw() {
+    this.request = this.request || requestAnimationFrame(() => {
+      this.request = null;
+      this.paint();
+    });
+  }
+
+  // After what is in sight come the strip's picture, and one of the whole that can stand in during any later move.
   paint() {
-    const selected = this.selected;
-    this.rows.forEach((row, index) => this.stage.isInSight(RULER + index * ROW) && this.paintRow(row, RULER + index * ROW));
-    if (selected && selected.end >= this.from) {
-      const [x, width] = this.extent(selected);
-      this.stage.outline(x, RULER + selected.row * ROW, width);
-    }
-    this.paintRuler();
+    const {canvas, axis} = this;
+    canvas.measure();
+    if (!this.isReady || !canvas.width || !canvas.height) return;
+    const {camera, layout} = axis, {from, to} = camera, whole = axis.strip.sight(canvas.width);
+    this.top = Math.max(Math.min(this.top, layout.height - canvas.room), 0);
+    const parts = this.partsInSight();
+    axis.pictures.want([{from, to, width: canvas.width, parts}, whole, {...whole, parts}]);
+    axis.instructions.want(this.focusTid(), from, to);
+    camera.advance();
+    canvas.paint();
+    showSightFacts(axis, canvas);
+    if (this.pointer.place) this.pointer.showTip();
+    if (camera.glide) this.draw();
   }
 }

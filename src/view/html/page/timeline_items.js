@@ -1,0 +1,96 @@
+// The row of single instructions, which lies along the timeline's foot at the deepest zooms.
+/* global provider, Asker, printable, count, overlapping, callColour, lineText, threadTitle, showFailure */
+/* exported InstructionRow, INSTRUCTION_ROW */
+const INSTRUCTION_ROW = 62, WIDEST_ITEMS = 600, WIDEST_NS = 1500, ITEMS_STALE_MS = 200;
+
+// An item lasts from the end of the one before it to its own. Items that end in one tick share that tick evenly.
+function placeItems(items, isTime) {
+  for (let first = 0, last = 0; first < items.length; first = ++last) {
+    const tick = items[first].end;
+    while (isTime && items[last + 1] && items[last + 1].end === tick) last++;
+    for (let at = first; at <= last; at++) {
+      const item = items[at];
+      item.end = isTime ? tick - (last - at) / (last - first + 1) : item.id + 1;
+      item.start = !isTime ? item.id : at ? items[at - 1].end : tick - 1;
+    }
+  }
+  return items;
+}
+
+class InstructionRow {
+  constructor(axis, onchange) {
+    this.axis = axis;
+    this.onchange = onchange;
+    this.asker = new Asker();
+    this.isPossible = provider.isLive && axis.hasItems;
+  }
+
+  isShown(span) {
+    const {isTime, nsPerTick} = this.axis;
+    return this.isPossible && (isTime ? span * (nsPerTick || 1) <= WIDEST_NS : span <= WIDEST_ITEMS);
+  }
+
+  // Asks with a margin, which holds the items that are only partly in sight; and without, if there were too many.
+  want(tid, from, to) {
+    const {known, pending} = this, span = to - from;
+    const serves = range => range && range.tid === tid && range.from <= from && range.to >= to;
+    const isSame = range => serves(range) && range.from === Math.floor(from) && range.to === Math.ceil(to);
+    this.wanted = [tid, from, to];
+    if (!this.isShown(span) || serves(pending) || (known && known.isCut ? isSame(known) : serves(known))) return;
+    clearTimeout(this.timer);
+    const patience = pending ? pending.since + ITEMS_STALE_MS - performance.now() : 0;
+    const margin = serves(known) ? 0 : span / 4 + 4;
+    if (patience > 0) this.timer = setTimeout(() => this.want(...this.wanted), patience);
+    else this.ask({tid, from: Math.max(Math.floor(from - margin), 0), to: Math.ceil(to + margin)});
+  }
+
+  async ask(range) {
+    this.pending = {...range, since: performance.now()};
+    this.known = await this.asker.ask('instructions', {...range, axis: this.axis.parameter}).then(({items, isCut, names}) => ({
+      ...range, isCut,
+      items: placeItems(items.map(item => ({...item, tid: range.tid, text: printable(item.text), name: names[item.name]})),
+        this.axis.isTime),
+    }), error => {
+      showFailure(error.message);
+      return {...range, items: []};
+    });
+    this.pending = null;
+    this.want(...this.wanted);
+    this.onchange();
+  }
+
+  stop() {
+    clearTimeout(this.timer);
+    this.asker.stop();
+    this.pending = null;
+  }
+
+  between(tid, from, to) {
+    return this.known && this.known.tid === tid ? overlapping(this.known.items, from, to) : [];
+  }
+
+  paint(painter, tid, top, markedId) {
+    const {pen, colours, width, from} = painter, items = this.between(tid, from, from + width / painter.scale), y = top + 22;
+    const hint = this.known && this.known.isCut ? 'Over 2,000 are in sight: zoom in, or put instructions on the axis.'
+      : items.length ? `ids ${count(items[0].id)} to ${count(items[items.length - 1].id)}` : this.pending ? '' : 'None ran here.';
+    painter.fill(colours.wash, 0, top, width, INSTRUCTION_ROW);
+    painter.fill(colours.line, 0, top, width, 1);
+    const titleWidth = painter.write(colours.ink, `Instructions of ${threadTitle(tid)}`, 8, top + 12);
+    painter.write(colours.muted, hint, titleWidth + 22, top + 12);
+    for (const item of items) {
+      const [x, size] = painter.extent(item), left = Math.max(x, 0) + 5, room = size - 10;
+      painter.block(colours.card, x, y, size, 36);
+      painter.block(item.isInstruction && item.name ? callColour(item.name).css : colours.muted, x, y, size, size > 30 ? 3 : 36);
+      if (item.id === markedId) painter.block(colours.accent, x, y + 33, size, 3);
+      if (size <= 30) continue;
+      const text = item.text.replace(/\s+/g, ' '), letters = Math.floor(room / colours.monoWidth);
+      const place = lineText(item) || item.address || '';
+      Object.assign(pen, {font: colours.mono, fillStyle: colours.ink});
+      pen.fillText(text.length <= letters ? text : text.indexOf(' ') > 0 && text.indexOf(' ') + 3 > letters
+        ? text.split(' ')[0].slice(0, letters) : `${text.slice(0, letters - 1)}…`, left, y + 13);
+      pen.fillStyle = colours.muted;
+      if (place.length <= letters) pen.fillText(place, left, y + 27);
+      pen.font = colours.font;
+    }
+  }
+}
