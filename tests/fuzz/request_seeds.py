@@ -18,9 +18,11 @@ def make_inputs(folder):
     """Returns a thread and a function of each. Static programs keep the traces small, and so the questions quick."""
     for name, source, *arguments in (("calls", PROGRAMS / "record/fibonacci.c", 9),
                                      ("threads", ROOT / "bench/programs/shapes.c", "threads", 2)):
-        tool("cc", "-O1", "-g", "-static", "-pthread", source, "-o", folder / name)
-        run("record", "--emulate", "-o", f"{name}.data", "--", f"./{name}", *arguments, cwd=folder,
-            env={"HOME": str(folder), "PATH": os.environ["PATH"]})
+        # A new recording would have other tids and times than the requests that earlier runs kept.
+        if not (folder / f"{name}.data").exists():
+            tool("cc", "-O1", "-g", "-static", "-pthread", source, "-o", folder / name)
+            run("record", "--emulate", "-o", f"{name}.data", "--", f"./{name}", *arguments, cwd=folder,
+                env={"HOME": str(folder), "PATH": os.environ["PATH"]})
         threads = run_json("info", folder / f"{name}.data")["threads"]
         yield threads[-1]["tid"], "fibonacci" if name == "calls" else "unit"
     (folder / "log.xray").write_bytes(basic([(1, CALLS), (2, CALLS[1:])]))

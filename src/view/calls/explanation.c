@@ -124,7 +124,7 @@ static void write_parts(struct writer *writer, const char *title, const char *la
 	if (count)
 		trf_out_format(&writer->out, "\n%s\n  %9s %9s %15s\n", title, label,
 			       writer->result->call_count == 2 ? "other" : "median", "calls");
-	for (const struct trf_explained_part *part = parts; part < parts + count; part++) {
+	for (const struct trf_explained_part *part = parts; part && part < parts + count; part++) {
 		char calls[64] = "";
 
 		for (unsigned side = 0; side < TRF_SIDES; side++) {
