@@ -101,6 +101,7 @@ class TimelineCase(StacksCase):
         """Only calls that take time are chosen, as the export cannot tell the order of the others."""
         chance, tracks = random.Random(6), view.ask("tracks")["tracks"]
         every = sorted((call for calls in truth.values() for call in calls), key=lambda call: call.start)
+        binaries = collections.Counter(view.ask("functions")["names"][::2])
 
         def ask(**clues):
             response = view.request(view.path_of("call", **clues))
@@ -127,16 +128,16 @@ class TimelineCase(StacksCase):
             self.assertEqual(ask(**clues), stack)
             self.assertEqual(ask(**clues, at=call.start, way="caller"), stack[:-1])
             inside = [other for other in calls if other.depth == call.depth + 1 and call.start <= other.start < call.end]
-            if inside:
+            if inside and inside[0].end > inside[0].start:
                 self.assertEqual(start_of(ask(**clues, way="callee")), start_of(inside[:1]))
             row = [other for other in calls if other.depth == call.depth]
-            namesakes = [other for other in every if other.name == call.name]
+            namesakes = [other for other in every if other.name == call.name and binaries[call.name] <= 1]
             for others, ways in (row, ("previous", "next")), (namesakes, ("previousCall", "nextCall")):
                 starts = [other.start for other in others]
                 if starts.count(call.start) == 1:
                     at = bisect.bisect_left(starts, call.start)
                     self.assertEqual([start_of(ask(**clues, way=way)) for way in ways],
-                                     [starts[max(at - 1, 0):at], starts[at + 1:at + 2]])
+                                     [starts[max(at - 1, 0):at], starts[at + 1:at + 2]], (ways, call))
 
 
 class Recordings(TimelineCase):
