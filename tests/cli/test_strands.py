@@ -120,6 +120,12 @@ class Doubts(StacksCase):
         for other in self.marker_paths(as_from_a_cpu(trace)):
             self.assertTrue(other == path or "[unknown]" in other, other)
 
+    def test_a_stack_that_was_reused_unseen_is_not_taken_for_the_old_one(self):
+        _, trace = self.record("reused_stack.c", ["-O1", "-pthread"], ["--instructions", "2000000"])
+        self.assertEqual([path.split(";")[-3:] for path in self.marker_paths(trace)],
+                         [["new_entry", "new_work", "marker"]])
+        self.assertEqual([path.split(";")[0] for path in folded(trace) if path.endswith("old_work")], ["old_entry"])
+
     def test_goroutines_on_several_threads(self):
         program = self.build("workers.go")
         trace = f"{program}.data"

@@ -108,12 +108,26 @@ static void resume(struct trf_stacks *stacks, uint32_t number, struct landing la
 	land(stacks, landing, run);
 }
 
+static bool is_belied(const struct trf_stacks *stacks, uint32_t top, struct landing landing,
+		      uint32_t run)
+{
+	size_t dropped = landing.dropped ? landing.dropped : trf_returns_to(stacks, top, run);
+	struct trf_suspects suspects = {.count = 1};
+
+	suspects.all->frame = dropped ? trf_frame_parent(stacks->frames,
+							 last_dropped(stacks->frames, top, dropped))
+				      : top;
+	return trf_may_miss_switches(stacks) && trf_look_ahead(stacks, &suspects) == TRF_NONE_FITS;
+}
+
 static bool try_stack(struct trf_stacks *stacks, uint32_t number, uint64_t sp, uint32_t run)
 {
 	struct trf_parker parker = trf_parker_of(stacks);
 	const struct trf_placed *placed = trf_placed(parker, number);
 	struct landing landing = find_landing(&placed->slots, sp);
-	bool fits = is_borne_out(stacks, trf_parked(parker, placed->parked)->frame, landing, run);
+	uint32_t top = trf_parked(parker, placed->parked)->frame;
+	bool fits =
+		is_borne_out(stacks, top, landing, run) && !is_belied(stacks, top, landing, run);
 
 	if (fits)
 		resume(stacks, number, landing, run);

@@ -40,6 +40,12 @@ static inline bool trf_has_switched(const struct trf_stacks *stacks)
 	return stacks->all->stints.items[stacks->stint].kind != TRF_STINT_OPENS;
 }
 
+/* If so, a parked stack may have ended unseen, and another may now lie in its place. */
+static inline bool trf_may_miss_switches(const struct trf_stacks *stacks)
+{
+	return stacks->all->has_losses || !stacks->all->processes.items[stacks->process].is_whole;
+}
+
 static inline bool trf_is_near_return(enum trf_move move)
 {
 	return move == TRF_MOVE_RETURN || move == TRF_MOVE_COMPRESSED_RETURN;

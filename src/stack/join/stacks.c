@@ -35,7 +35,9 @@ bool trf_all_stacks_init(struct trf_all_stacks *all, const struct trf_trace *tra
 	struct trf_map processes_by_space = {0};
 
 	*all = (struct trf_all_stacks){
-		.graph = graph, .threads = calloc(trace->threads.count + 1, sizeof(*all->threads))};
+		.graph = graph,
+		.has_losses = trace->recorded_losses,
+		.threads = calloc(trace->threads.count + 1, sizeof(*all->threads))};
 
 	bool has_memory = all->threads && trf_frames_init(&all->frames) &&
 			  TRF_PUSH(&all->stints, (struct trf_stint){0});
@@ -133,8 +135,13 @@ static void take_return(struct trf_stacks *stacks, uint32_t run, bool is_far)
 	uint32_t link = trf_frame_link(stacks->frames, stacks->top);
 
 	if (trf_returns_to(stacks, stacks->top, run) || !link ||
-	    (top->kind == TRF_FRAME_CALL && (run == TRF_RUN_NOWHERE || stacks->has_hints))) {
+	    (top->kind == TRF_FRAME_CALL && run == TRF_RUN_NOWHERE)) {
 		trf_return_from(stacks, stacks->top, run);
+	} else if (top->kind == TRF_FRAME_CALL && stacks->has_hints) {
+		if (stacks->is_coroutine && trf_may_miss_switches(stacks))
+			trf_open_doubt(stacks, run, TRF_FUNCTION_UNKNOWN, NULL);
+		else
+			trf_return_from(stacks, stacks->top, run);
 	} else if (is_far) {
 		trf_return_from(stacks, stacks->top, link);
 		stacks->expected = link;

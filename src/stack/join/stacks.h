@@ -89,6 +89,7 @@ struct trf_all_stacks {
 	TRF_VECTOR(struct trf_process_stacks) processes;
 	struct trf_stacks *threads;
 	size_t thread_count;
+	bool has_losses; /* The recording says that a part of the run is missing. */
 };
 
 /* Those that return bool return false if memory ran out. @p all must not move. */
