@@ -1,6 +1,7 @@
 #include "index/counts.h"
 
-#include "index/pass.h"
+#include "index/index.h"
+#include "source/pt/walk/tally_window.h"
 
 #include <string.h>
 
@@ -83,11 +84,18 @@ static bool expand(const struct trf_tally *tally, const struct trf_graph *graph,
 		if (tally->runs[run].runs &&
 		    !add_run(counts, graph, run, graph->runs[run].count, tally->runs[run]))
 			return false;
+	/* A part that is taken back counts minus one, which wraps until the sum is made. */
 	TRF_EACH(part, &tally->parts)
 		if (!add_run(counts, graph, part->run, part->instructions,
-			     (struct trf_run_count){.runs = 1}))
+			     (struct trf_run_count){.runs = part->is_taken_back ? UINT64_MAX : 1}))
 			return false;
 	trf_address_counts_sum_up(counts);
+
+	size_t kept = 0;
+	TRF_EACH(entry, counts)
+		if (entry->count)
+			counts->items[kept++] = *entry;
+	counts->count = kept;
 	return true;
 }
 
@@ -124,38 +132,86 @@ static bool list_branches(const struct trf_tally *tally, struct trf_graph *graph
 	return true;
 }
 
-enum trf_status trf_trace_branch_counts(struct trf_trace *trace,
-					const struct trf_profile_options *options,
-					trf_address_counts *counts, trf_branch_counts *branches,
-					struct trf_error *error)
+/* Whole chunks are counted by a pass. A range has at most two others, at its ends. */
+struct plan {
+	bool *threads;
+	trf_tally_chunks chunks;
+	TRF_VECTOR(struct trf_tally_window) windows;
+};
+
+static bool plan_range(struct plan *plan, const struct trf_range *range,
+		       const struct trf_filter *filter)
+{
+	const struct trf_index *index = &range->thread->index;
+
+	TRF_EACH(chunk, &index->chunks) {
+		uint64_t end = trf_chunk_end(index, chunk),
+			 shift = chunk->first_item - chunk->first_id;
+		uint64_t from = TRF_MAX(chunk->first_id, range->from_id),
+			 to = TRF_MIN(end, range->to_id);
+		bool is_whole = from == chunk->first_id && to == end;
+
+		if (!chunk->segment.buffer ||
+		    (filter->has_cpu && filter->cpu != chunk->segment.buffer->schedule->cpu))
+			continue;
+		if (!TRF_PUSH(&plan->chunks, (struct trf_tally_chunk){chunk->segment,
+								      chunk->first_item, is_whole}))
+			return false;
+		if (!is_whole && from < to &&
+		    !TRF_PUSH(&plan->windows,
+			      (struct trf_tally_window){chunk->segment, from + shift, to + shift}))
+			return false;
+	}
+	return true;
+}
+
+static bool make_plan(struct plan *plan, const struct trf_trace *trace,
+		      const struct trf_filter *filter, const trf_ranges *ranges)
+{
+	plan->threads = calloc(trace->threads.count + 1, sizeof(*plan->threads));
+	if (!plan->threads)
+		return false;
+	if (!ranges) {
+		TRF_EACH(thread, &trace->threads)
+			plan->threads[(*thread)->number] =
+				trf_filter_has_thread(filter, (*thread)->pid, (*thread)->tid);
+		return true;
+	}
+	TRF_EACH(range, ranges) {
+		plan->threads[range->thread->number] = range->from_id < range->to_id;
+		if (range->from_id < range->to_id && !plan_range(plan, range, filter))
+			return false;
+	}
+	trf_tally_chunks_sort(&plan->chunks);
+	return true;
+}
+
+enum trf_status trf_count_instructions(struct trf_trace *trace,
+				       const struct trf_profile_options *options,
+				       const trf_ranges *ranges, trf_address_counts *counts,
+				       trf_branch_counts *branches, struct trf_error *error)
 {
 	const struct trf_filter *filter = &options->filter;
-	bool *threads = calloc(trace->threads.count + 1, sizeof(*threads));
-	struct trf_tally tally = {
-		.choice = {threads, filter->has_cpu, filter->cpu, branches != NULL}};
-
-	if (!threads)
-		return trf_no_memory(error);
-	TRF_EACH(thread, &trace->threads)
-		threads[(*thread)->number] =
-			trf_filter_has_thread(filter, (*thread)->pid, (*thread)->tid);
-
+	struct plan plan = {0};
+	bool has_plan = make_plan(&plan, trace, filter, ranges);
+	struct trf_tally tally = {.choice = {plan.threads, filter->has_cpu, filter->cpu,
+					     branches != NULL, ranges ? &plan.chunks : NULL}};
 	struct trf_sink sink = {.monitor = trf_monitor_of(trace, options->monitor),
+				.ranges = ranges,
 				.tally = &tally};
 	struct trf_step_table *table = trf_pass_table(trace, sink.grain);
-	enum trf_status status = trf_pass_run(trace, &sink, error);
+	enum trf_status status =
+		has_plan ? trf_pass_run(trace, &sink, error) : trf_no_memory(error);
+
 	if (status == TRF_OK &&
-	    !(trf_tally_end(&tally, table) && expand(&tally, &table->graph, counts) &&
+	    !(trf_tally_windows(&tally, table, trace->pt->scan_flags, plan.windows.items,
+				plan.windows.count) &&
+	      trf_tally_end(&tally, table) && expand(&tally, &table->graph, counts) &&
 	      list_branches(&tally, &table->graph, branches)))
 		status = trf_no_memory(error);
 	trf_tally_free(&tally);
-	free(threads);
+	free(plan.threads);
+	free(plan.chunks.items);
+	free(plan.windows.items);
 	return status;
-}
-
-enum trf_status trf_trace_address_counts(struct trf_trace *trace,
-					 const struct trf_profile_options *options,
-					 trf_address_counts *counts, struct trf_error *error)
-{
-	return trf_trace_branch_counts(trace, options, counts, NULL, error);
 }

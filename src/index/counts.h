@@ -15,15 +15,8 @@ struct trf_address_count {
 
 typedef TRF_VECTOR(struct trf_address_count) trf_address_counts;
 
-/*
- * Fills an empty vector, sorted by the module's path and then by vaddr; the caller frees its items.
- * The filter's range is not applied. It costs a pass over the trace.
- */
-enum trf_status trf_trace_address_counts(struct trf_trace *trace,
-					 const struct trf_profile_options *options,
-					 trf_address_counts *counts, struct trf_error *error);
-
-/* Sorts as above, and makes one entry of those for the same instruction. */
+/* Sorts by the module's path and then by vaddr, and makes one entry of those for the same
+ * instruction. */
 void trf_address_counts_sum_up(trf_address_counts *counts);
 
 struct trf_code_place {
@@ -40,12 +33,16 @@ struct trf_branch_count {
 typedef TRF_VECTOR(struct trf_branch_count) trf_branch_counts;
 
 /*
- * trf_trace_address_counts(), and from the same pass the taken branches, in no order and perhaps
- * with several entries for one. System calls, interrupts and the returns from them are no branches.
+ * Fills empty vectors from one pass; the caller frees their items. @p ranges, one for each thread,
+ * stand for the filter's threads and range; without them, the filter's threads are taken whole.
+ *
+ * The counts are sorted as above. @p branches may be NULL. It gets the taken branches, in no order
+ * and perhaps with several entries for one. System calls, interrupts and the returns from them are
+ * no branches.
  */
-enum trf_status trf_trace_branch_counts(struct trf_trace *trace,
-					const struct trf_profile_options *options,
-					trf_address_counts *counts, trf_branch_counts *branches,
-					struct trf_error *error);
+enum trf_status trf_count_instructions(struct trf_trace *trace,
+				       const struct trf_profile_options *options,
+				       const trf_ranges *ranges, trf_address_counts *counts,
+				       trf_branch_counts *branches, struct trf_error *error);
 
 #endif

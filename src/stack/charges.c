@@ -81,6 +81,17 @@ bool trf_charges_add(struct trf_charges *charges, const struct trf_frames *frame
 	return true;
 }
 
+bool trf_charges_add_callee(struct trf_charges *charges, uint32_t node, uint32_t scope,
+			    uint64_t cost)
+{
+	uint32_t callee = trf_tree_child(&charges->paths, charges->scratch.items[node], scope);
+
+	if (!callee || (callee == charges->costs.count && !TRF_PUSH(&charges->costs, 0)))
+		return false;
+	charges->costs.items[callee] += cost;
+	return true;
+}
+
 bool trf_charges_finish(struct trf_charges *charges, const struct trf_frames *frames)
 {
 	for (size_t i = 0; i < charges->blanks.count; i++) {

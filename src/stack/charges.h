@@ -27,6 +27,10 @@ struct trf_charges {
 bool trf_charges_add(struct trf_charges *charges, const struct trf_frames *frames, uint32_t base,
 		     const struct trf_piece_node *nodes, size_t count);
 
+/* Charges a callee of one of the nodes that the last trf_charges_add() was given. */
+bool trf_charges_add_callee(struct trf_charges *charges, uint32_t node, uint32_t scope,
+			    uint64_t cost);
+
 /* Completes the paths, once the frames no longer change. */
 bool trf_charges_finish(struct trf_charges *charges, const struct trf_frames *frames);
 void trf_charges_free(struct trf_charges *charges);

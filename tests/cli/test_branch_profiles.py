@@ -1,5 +1,6 @@
 """The exports for BOLT and llvm-profgen, against a count from `dump` and as those tools read them."""
 import json
+import random
 import re
 import shutil
 from collections import Counter
@@ -145,6 +146,25 @@ class PositionIndependent(Recorded, RecordingCase):
         self.assertEqual(sum(count for (_, to), count in taken.items() if to == self.at["often"]), 400)
         self.assert_bolt_has(self.export("bolt", "--tid", tid), taken, falls)
 
+    def test_ranges_add_up_to_the_whole(self):
+        """Their ends fall anywhere, mostly between two branches."""
+        thread = self.threads()[-1]
+        cuts = [0, *sorted(random.Random(1).sample(range(1, thread["instructionsCount"]), 6)), 10**9]
+        ran, taken, _ = self.listed([thread["tid"]])
+        found_ran, found_taken, calls = Counter(), Counter(), Counter()
+        for first, end in zip(cuts, cuts[1:]):
+            part = ("--tid", thread["tid"], "--from", first, "--to", end - 1)
+            ranges, _ = read_profgen(self.export("llvm-profgen", *part), min(self.code) & -4096)
+            found_ran += spread(ranges.items(), self.code)[0]
+            found_taken += read_bolt(self.export("bolt", *part))["B"]
+            calls += self.call_counts(*part)
+        self.assertEqual((found_ran, found_taken), (ran, taken))
+        self.assertEqual(calls, self.call_counts("--tid", thread["tid"]))
+
+    def call_counts(self, *part):
+        text = self.export("lcov", "--image", "branchy", *part)
+        return Counter({name: int(count) for count, name in re.findall(r"^FNDA:([1-9]\d*),(often|seldom)$", text, re.M)})
+
     def test_regions_are_not_joined(self):
         bias = self.record_into("regions.data", "--function", "choose")
         threads = json.loads(self.tracefold("info", "regions.data", "--json").stdout)["threads"]
@@ -172,8 +192,7 @@ class PositionIndependent(Recorded, RecordingCase):
 
     def test_refusals(self):
         tid = self.threads()[0]["tid"]
-        for words, cause, status in [("--from 5", "cannot be cut to a range", 1),
-                                     ("--metric time", "no other metric", 2),
+        for words, cause, status in [("--metric time", "no other metric", 2),
                                      ("--image absent", "in a binary called 'absent'", 1)]:
             result = self.tracefold("export", "--format", "bolt", "--tid", tid, *words.split(), status=status)
             self.assertIn(cause, result.stderr)

@@ -342,8 +342,8 @@ static void counts_each_address(void **state)
 		struct trf_trace *trace = walk_open(&walk, 1);
 		TRF_EACH(step, &walk.steps)
 			expected[step->address - walk.base]++;
-		assert_ok(trf_trace_address_counts(trace, &(struct trf_profile_options){0}, &counts,
-						   NULL));
+		assert_ok(trf_count_instructions(trace, &(struct trf_profile_options){0}, NULL,
+						 &counts, NULL, NULL));
 		TRF_EACH(entry, &counts) {
 			assert_int_equal(entry->count, expected[entry->vaddr]);
 			assert_true(entry->taken <= entry->count);

@@ -2,7 +2,13 @@
 #ifndef TRF_QUERY_PROFILE_ADDRESSES_H
 #define TRF_QUERY_PROFILE_ADDRESSES_H
 
-#include "recording/trace.h"
+#include "index/counts.h"
+
+/* trf_count_instructions() of the part of a trace of items that the options choose. */
+enum trf_status trf_trace_address_counts(struct trf_trace *trace,
+					 const struct trf_profile_options *options,
+					 trf_address_counts *counts, trf_branch_counts *branches,
+					 struct trf_error *error);
 
 /*
  * Appends to @p costs, in no order; an address may come several times. It

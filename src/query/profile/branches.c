@@ -1,7 +1,7 @@
 #include "query/profile/branches.h"
 
 #include "binary/space/image_names.h"
-#include "index/counts.h"
+#include "query/profile/addresses.h"
 
 #include <string.h>
 
@@ -217,13 +217,10 @@ static enum trf_status build(struct query *query, const struct trf_profile_optio
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s does not hold every branch; a branch profile takes Intel PT",
 				trace->path);
-	if (trf_filter_has_range(&options->filter))
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				"a branch profile cannot be cut to a range");
 	if (options->event || (options->metric && strcmp(options->metric, "instructions") != 0))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"a branch profile counts branches, and no other metric");
-	TRF_TRY(trf_trace_branch_counts(trace, options, &query->counts, &query->branches, error));
+	TRF_TRY(trf_trace_address_counts(trace, options, &query->counts, &query->branches, error));
 	TRF_TRY(choose_binary(query, error));
 	keep_own_counts(query);
 	if (!find_ranges(query) || !find_branches(query))

@@ -1,7 +1,4 @@
-/*
- * A profile from the stream of calls: how often each path was entered, and its self time or its
- * instructions. It walks only its range.
- */
+/* A profile from the stream of calls: how often each path was entered, and its self time. */
 #include "index/index.h"
 #include "query/calls/calls_pass.h"
 #include "query/profile/builders.h"
@@ -10,7 +7,7 @@
 #include <string.h>
 
 struct sums {
-	uint64_t ticks, calls : 63, is_kept : 1;
+	uint64_t ticks, calls;
 	uint32_t function, parent; /* As in the tree, to be in one cache line. */
 	uint32_t next;		   /* The node that was entered after this one, last time. */
 	uint32_t first_child;	   /* The callee that came first, last time. */
@@ -20,7 +17,6 @@ struct place {
 	uint32_t node;
 	uint32_t last_left; /* The callee that has just ended, or 0. */
 	uint64_t ticks;
-	uint32_t pause; /* The function that stands for the time while no code is traced, or 0. */
 	bool is_on_cpu;
 };
 
@@ -33,9 +29,7 @@ struct thread_state {
 struct builder {
 	struct trf_filter filter;
 	struct trf_calls_clock clock;
-	bool has_time, has_calls, has_instructions;
-	bool covers_time;	       /* As in the pass. */
-	uint64_t from_ticks, to_ticks; /* The clock stands still outside them. */
+	bool has_time, has_calls;
 	struct trf_profile *profile;
 	TRF_VECTOR(uint32_t) functions; /* By the stream's number: 1 + the profile's, or 0. */
 };
@@ -56,17 +50,6 @@ static uint32_t add_callee(struct thread_state *state, uint32_t caller, uint32_t
 static uint32_t *guess_of(struct sums *sums, struct place at)
 {
 	return at.last_left ? &sums[at.last_left].next : &sums[at.node].first_child;
-}
-
-/* A pause is charged when it ends, as only then is it known whether it was a gap. */
-static bool end_pause(struct thread_state *state, struct place at, uint64_t ticks)
-{
-	if (ticks == at.ticks || !at.node || !at.is_on_cpu)
-		return true;
-
-	uint32_t node = add_callee(state, at.node, at.pause);
-	state->sums.items[node].ticks += ticks - at.ticks;
-	return node;
 }
 
 static bool begin_thread(struct thread_state *state, const struct trf_filter *filter,
@@ -92,21 +75,8 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 	struct place at = state->at;
 	struct sums *sums = state->sums.items;
 	for (const struct trf_call_event *event = events; event < events + count; event++) {
-		uint64_t ticks =
-			TRF_MIN(TRF_MAX(event->ticks, builder->from_ticks), builder->to_ticks);
-
-		if (__builtin_expect(!at.pause, 1)) {
-			sums[at.node].ticks += at.is_on_cpu ? ticks - at.ticks : 0;
-			at.ticks = ticks;
-		} else if (event->kind <= TRF_CALL_EXIT ||
-			   (event->kind == TRF_CALL_EVENT && event->code == TRF_EVENT_OMISSION) ||
-			   (event->kind == TRF_CALL_PAUSE && !event->function)) {
-			/* Code that never goes on has ended, not paused. */
-			if (event->id < calls->thread->index.items && !end_pause(state, at, ticks))
-				return false;
-			sums = state->sums.items;
-			at.ticks = ticks;
-		}
+		sums[at.node].ticks += at.is_on_cpu ? event->ticks - at.ticks : 0;
+		at.ticks = event->ticks;
 		if (event->kind == TRF_CALL_ENTER) {
 			uint32_t callee = *guess_of(sums, at);
 
@@ -122,16 +92,8 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 		} else if (event->kind == TRF_CALL_EXIT) {
 			at.last_left = at.node;
 			at.node = sums[at.node].parent;
-		} else if (event->kind == TRF_CALL_EVENT || event->kind == TRF_CALL_GAP) {
-			/* It has an id, and is no instruction. */
-			at.ticks += builder->has_instructions;
-			if (event->kind == TRF_CALL_EVENT && event->code == TRF_EVENT_CPU_CHANGED)
-				at.is_on_cpu = !filter->has_cpu || event->value == filter->cpu;
-			if (event->kind == TRF_CALL_GAP && at.pause)
-				at.pause = TRF_FUNCTION_GAP;
-		} else if (event->kind == TRF_CALL_PAUSE &&
-			   (at.pause != TRF_FUNCTION_GAP || !event->function)) {
-			at.pause = event->function;
+		} else if (event->kind == TRF_CALL_EVENT && event->code == TRF_EVENT_CPU_CHANGED) {
+			at.is_on_cpu = !filter->has_cpu || event->value == filter->cpu;
 		}
 	}
 	state->at = at;
@@ -174,27 +136,15 @@ static enum trf_status join(void *context, void *own, struct trf_calls *calls,
 	const struct trf_thread *thread = calls->thread;
 	struct trf_node *nodes = state->tree.nodes.items;
 
-	/* A profile of time alone has no use for the paths that took none. */
-	for (size_t node = state->sums.count; node-- > 1;) {
-		struct sums *sums = &state->sums.items[node];
-
-		sums->is_kept |= sums->ticks || !builder->covers_time;
-		state->sums.items[sums->parent].is_kept |= sums->is_kept;
-	}
-
 	/* Each node's function is overwritten with its path, once it has served. */
 	for (size_t node = 1; node < state->sums.count; node++) {
 		const struct sums *sums = &state->sums.items[node];
-
-		if (!sums->is_kept)
-			continue;
-
 		uint32_t path = nodes[node].function = add_path(
 			builder, calls, nodes[nodes[node].parent].function, nodes[node].function);
 
 		if (!path)
 			return trf_no_memory(error);
-		if (builder->has_time || builder->has_instructions)
+		if (builder->has_time)
 			TRF_TRY(trf_profile_append(builder->profile, thread->pid, thread->tid, 0,
 						   path, in_unit(builder, sums->ticks), error));
 		if (builder->has_calls)
@@ -212,28 +162,14 @@ static void release(void *own)
 	free(state->sums.items);
 }
 
-static uint64_t ticks_at(const struct builder *builder, struct trf_point point, uint64_t otherwise)
-{
-	const struct trf_calls_clock *clock = &builder->clock;
-
-	if (!builder->covers_time || point.kind != TRF_POINT_TIME || clock->ns_per_tick <= 0)
-		return otherwise;
-	return clock->origin_ticks +
-	       (uint64_t)fmin(fmax(point.time_ns, 0) / clock->ns_per_tick + 0.5, 0x1p62);
-}
-
 static enum trf_status build(struct builder *builder, const struct trf_calls_pass *pass,
 			     struct trf_error *error)
 {
 	TRF_TRY(trf_calls_pass_clock(pass, &builder->clock, error));
-	builder->from_ticks = ticks_at(builder, builder->filter.from, 0);
-	builder->to_ticks = ticks_at(builder, builder->filter.to, UINT64_MAX);
 	TRF_TRY(trf_profile_new(&builder->profile, error));
 	if ((builder->has_time &&
 	     !trf_profile_add_metric(builder->profile, "time",
 				     builder->clock.ns_per_tick > 0 ? "nanoseconds" : "ticks")) ||
-	    (builder->has_instructions &&
-	     !trf_profile_add_metric(builder->profile, "instructions", "count")) ||
 	    (builder->has_calls && !trf_profile_add_metric(builder->profile, "calls", "count")))
 		return trf_no_memory(error);
 	return trf_calls_pass_run(pass, error);
@@ -244,13 +180,10 @@ enum trf_status trf_profile_from_calls(struct trf_trace *trace,
 				       struct trf_profile **out, struct trf_error *error)
 {
 	const char *metric = options->metric;
-	bool has_items = trf_trace_has_stream(trace, TRF_STREAM_ITEMS);
 	struct builder builder = {
 		.filter = options->filter,
 		.has_time = !metric || !strcmp(metric, "time"),
 		.has_calls = !metric || !strcmp(metric, "calls"),
-		.has_instructions = has_items && trf_names_metric(options, "instructions"),
-		.covers_time = has_items && trf_names_metric(options, "time"),
 	};
 	struct trf_calls_pass pass = {
 		.trace = trace,
@@ -259,7 +192,6 @@ enum trf_status trf_profile_from_calls(struct trf_trace *trace,
 			    .untimed = !builder.has_time,
 			    .monitor = options->monitor},
 		.ignores_strands = true,
-		.covers_time = builder.covers_time,
 		.context = &builder,
 		.state_size = sizeof(struct thread_state),
 		.take = take,
@@ -267,7 +199,7 @@ enum trf_status trf_profile_from_calls(struct trf_trace *trace,
 		.release = release,
 	};
 
-	if (!builder.has_time && !builder.has_calls && !builder.has_instructions)
+	if (!builder.has_time && !builder.has_calls)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s has no metric '%s'; it has: time, calls", trace->path, metric);
 

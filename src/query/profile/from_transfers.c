@@ -1,14 +1,8 @@
 /* The exact profile of a whole trace of items: one pass that follows every thread's stack. */
 #include "index/pass.h"
 #include "query/profile/builders.h"
+#include "query/profile/naming.h"
 #include "stack/join/stacks.h"
-
-enum { PREFETCH_DISTANCE = 16 };
-
-struct name {
-	bool is_known;
-	uint32_t function; /* The profile's number for it. */
-};
 
 struct builder {
 	struct trf_trace *trace;
@@ -18,9 +12,7 @@ struct builder {
 	struct trf_charges *charges;	      /* By thread. */
 	const struct trf_space *chosen_space; /* That of the only thread that is chosen, or NULL. */
 
-	struct trf_profile *profile;
-	struct name *names; /* By scope. */
-	struct trf_inline_chain chain;
+	struct trf_naming naming;
 };
 
 struct batch_digest {
@@ -109,109 +101,6 @@ static bool prepare_threads(struct builder *builder, const struct trf_graph *gra
 	return true;
 }
 
-static bool learn_name(struct builder *builder, uint32_t number)
-{
-	struct name *name = &builder->names[number];
-	struct trf_scope scope;
-
-	if (name->is_known)
-		return true;
-	name->is_known =
-		trf_scope_describe(&builder->trace->functions, number, &scope) &&
-		trf_profile_function(builder->profile, scope.name, scope.image, &name->function);
-	return name->is_known;
-}
-
-/* An inlined copy adds a frame for each function that it lies in. Returns 0 if memory ran out. */
-static uint32_t add_path(struct builder *builder, uint32_t path, uint32_t scope)
-{
-	struct trf_inline_chain *chain = &builder->chain;
-
-	if (!trf_inline_chain_list(chain, &builder->trace->functions, scope))
-		return 0;
-	TRF_EACH(each, &chain->scopes)
-		if (!learn_name(builder, *each))
-			return 0;
-	size_t left = chain->scopes.count;
-	do
-		path = trf_tree_child(&builder->profile->paths, path,
-				      builder->names[chain->scopes.items[--left]].function);
-	while (path && left);
-	return path;
-}
-
-/*
- * A caller that was learnt late comes after its callees, and an alias is its parent: so go up to a
- * node that has its path already, and come down again. @p paths holds 1 + each node's path.
- */
-static bool find_path(struct builder *builder, const struct trf_tree *tree, uint32_t *paths,
-		      uint32_t node)
-{
-	const uint32_t CLIMBED = (uint32_t)1 << 31;
-	uint32_t from = 0;
-
-	for (; !paths[node]; node = tree->nodes.items[node].parent) {
-		paths[node] = CLIMBED | from;
-		from = node;
-	}
-	for (uint32_t path = paths[node] - 1; from;) {
-		uint32_t scope = tree->nodes.items[from].function, below = paths[from] ^ CLIMBED;
-
-		if (scope != TRF_BLANK && !(path = add_path(builder, path, scope)))
-			return false;
-		paths[from] = path + 1;
-		from = below;
-	}
-	return true;
-}
-
-static enum trf_status add_costs(struct builder *builder, const struct trf_thread *thread,
-				 const struct trf_charges *charges, uint32_t *paths,
-				 struct trf_error *error)
-{
-	const struct trf_timebase *timebase = &builder->trace->timebase;
-	const struct trf_tree *tree = &charges->paths;
-	struct trf_block *block =
-		trf_profile_add_block(builder->profile, thread->pid, thread->tid, 0);
-
-	if (!block)
-		return trf_no_memory(error);
-	paths[0] = 1 + TRF_ROOT_PATH;
-	for (uint32_t node = 1; node < charges->costs.count; node++) {
-		struct trf_node ahead =
-			tree->nodes
-				.items[TRF_MIN(node + PREFETCH_DISTANCE, charges->costs.count - 1)];
-		uint64_t cost = charges->costs.items[node];
-
-		if (ahead.function != TRF_BLANK)
-			trf_tree_prefetch(&builder->profile->paths, paths[ahead.parent] - 1,
-					  builder->names[ahead.function].function);
-
-		if (!cost)
-			continue;
-		if (!find_path(builder, tree, paths, node))
-			return trf_no_memory(error);
-		if (builder->timed && timebase->multiplier)
-			cost = (uint64_t)TRF_MIN((double)cost * trf_ns_per_tick(timebase) + 0.5,
-						 0x1p63);
-		TRF_TRY(trf_profile_add_cost(builder->profile, block, paths[node] - 1, cost,
-					     error));
-	}
-	return TRF_OK;
-}
-
-static enum trf_status add_thread(struct builder *builder, const struct trf_thread *thread,
-				  struct trf_charges *charges, struct trf_error *error)
-{
-	uint32_t *paths = calloc(charges->paths.nodes.count, sizeof(*paths));
-	enum trf_status status =
-		paths ? add_costs(builder, thread, charges, paths, error) : trf_no_memory(error);
-
-	free(paths);
-	trf_charges_free(charges);
-	return status;
-}
-
 static bool finish_threads(struct builder *builder)
 {
 	bool has_memory = trf_all_stacks_end(&builder->stacks);
@@ -226,7 +115,6 @@ static enum trf_status build(struct builder *builder, const struct trf_profile_o
 			     struct trf_error *error)
 {
 	struct trf_trace *trace = builder->trace;
-	const char *time_unit = trace->timebase.multiplier ? "nanoseconds" : "ticks";
 	struct trf_sink sink = {
 		.context = builder,
 		.monitor = options->monitor,
@@ -239,22 +127,16 @@ static enum trf_status build(struct builder *builder, const struct trf_profile_o
 		.free_digest = free_digest,
 	};
 
-	TRF_TRY(trf_profile_new(&builder->profile, error));
-	if (!prepare_threads(builder, &trf_pass_table(trace, sink.grain)->graph) ||
-	    !trf_profile_add_metric(builder->profile, options->metric,
-				    builder->timed ? time_unit : "count"))
+	TRF_TRY(trf_naming_new_profile(trace, builder->timed, &builder->naming.profile, error));
+	if (!prepare_threads(builder, &trf_pass_table(trace, sink.grain)->graph))
 		return trf_no_memory(error);
 	TRF_TRY(trf_pass_run(trace, &sink, error));
-	builder->names = calloc(trf_functions_count(&trace->functions), sizeof(*builder->names));
-	if (!builder->names || !finish_threads(builder))
+	if (!finish_threads(builder))
 		return trf_no_memory(error);
-	TRF_EACH(thread, &trace->threads) {
-		struct trf_charges *charges = &builder->charges[(*thread)->number];
-
-		if (charges->costs.count)
-			TRF_TRY(add_thread(builder, *thread, charges, error));
-	}
-	trf_tree_rest(&builder->profile->paths);
+	TRF_EACH(thread, &trace->threads)
+		TRF_TRY(trf_naming_add(&builder->naming, *thread,
+				       &builder->charges[(*thread)->number], error));
+	trf_tree_rest(&builder->naming.profile->paths);
 	return TRF_OK;
 }
 
@@ -266,6 +148,7 @@ enum trf_status trf_profile_from_transfers(struct trf_trace *trace,
 		.trace = trace,
 		.filter = options->filter,
 		.timed = trf_names_metric(options, "time"),
+		.naming = {.trace = trace, .timed = trf_names_metric(options, "time")},
 	};
 	enum trf_status status = build(&builder, options, error);
 
@@ -273,7 +156,6 @@ enum trf_status trf_profile_from_transfers(struct trf_trace *trace,
 		trf_charges_free(&builder.charges[i]);
 	free(builder.charges);
 	trf_all_stacks_free(&builder.stacks);
-	free(builder.names);
-	trf_inline_chain_free(&builder.chain);
-	return trf_profile_hand_over(builder.profile, status, out);
+	trf_naming_free(&builder.naming);
+	return trf_profile_hand_over(builder.naming.profile, status, out);
 }

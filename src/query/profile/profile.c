@@ -17,8 +17,10 @@ static enum trf_status fold_items(struct trf_trace *trace, struct trf_profile_op
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"a PT trace has no metric '%s'; it has: instructions, time, calls",
 				options.metric);
-	TRF_TRY((is_calls || trf_filter_has_range(&options.filter)
-			 ? trf_profile_from_calls
+	if (is_calls)
+		return trf_profile_from_calls(trace, &options, out, error);
+	TRF_TRY((trf_filter_has_range(&options.filter)
+			 ? trf_profile_from_ranges
 			 : trf_profile_from_transfers)(trace, &options, out, error));
 	if (!is_time || trace->first_tsc)
 		return TRF_OK;

@@ -1,6 +1,7 @@
 /* lcov's tracefile: the exact coverage of the binaries that ran in a PT trace. */
 #include "binary/space/describe.h"
 #include "binary/space/image_names.h"
+#include "query/profile/addresses.h"
 #include "query/profile/coverage.h"
 #include "view/export/export.h"
 
@@ -217,13 +218,11 @@ static enum trf_status write_file(struct lcov *lcov, struct trf_error *error)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
 				"%s does not hold every instruction; coverage takes Intel PT",
 				export->trace->path);
-	if (trf_filter_has_range(&export->part.filter))
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "coverage cannot be cut to a range");
 	if (export->part.event ||
 	    (export->part.metric && strcmp(export->part.metric, "instructions") != 0))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"coverage counts instructions, and no other metric");
-	TRF_TRY(trf_trace_address_counts(export->trace, &export->part, &lcov->counts, error));
+	TRF_TRY(trf_trace_address_counts(export->trace, &export->part, &lcov->counts, NULL, error));
 	if (!list_binaries(lcov) || !cover_binaries(lcov))
 		return trf_no_memory(error);
 	if (!lcov->coverage.count)

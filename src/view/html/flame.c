@@ -3,7 +3,8 @@
  * its small leaves would give their costs to their callers.
  *
  * A frame is: its parent (0 is the root, and frames count from 1), its name, and its total on each
- * side. The upright graph then has the self cost on each side.
+ * side. The upright graph then has the self cost on each side. The inverted one lists `ends`: a
+ * frame, and on each side the cost of the stacks that have no caller beyond it.
  */
 #include "profile/inversion.h"
 #include "profile/start_up.h"
@@ -74,7 +75,8 @@ enum trf_status trf_report_flame(struct trf_report *report, struct trf_error *er
 
 struct link {
 	uint32_t parent, depth;
-	uint32_t place; /* Among those that are shown; 0 if it is not, and so is not split. */
+	uint32_t place;	    /* Among those that are shown; 0 if it is not, and so is not split. */
+	uint64_t ending[2]; /* By side: the cost of its stacks that have no further caller. */
 };
 
 /* The root is the first frame. */
@@ -89,12 +91,19 @@ struct inverted {
 
 static bool split(struct inverted *inverted, uint32_t frame)
 {
-	struct link link = {frame, inverted->links.items[frame].depth + 1, 0};
+	struct link link = {.parent = frame, .depth = inverted->links.items[frame].depth + 1};
+	uint64_t *ending = inverted->links.items[frame].ending;
 
-	if (link.depth <= INVERTED_DEPTH &&
-	    !trf_inversion_split(&inverted->inversion, inverted->frames.items[frame],
+	if (link.depth > INVERTED_DEPTH)
+		return true;
+	if (!trf_inversion_split(&inverted->inversion, inverted->frames.items[frame],
 				 &inverted->frames))
 		return false;
+	for (unsigned side = 0; side < inverted->report->side_count; side++) {
+		ending[side] = inverted->frames.items[frame].costs[side];
+		for (size_t i = inverted->links.count; i < inverted->frames.count; i++)
+			ending[side] -= inverted->frames.items[i].costs[side];
+	}
 	while (inverted->links.count < inverted->frames.count)
 		if (!TRF_PUSH(&inverted->links, link))
 			return false;
@@ -154,6 +163,14 @@ static void put_inverted(const struct inverted *inverted, uint64_t threshold)
 		TRF_REPORT_PUT(report, links[links[*number].parent].place);
 		trf_report_put_function(report, frame->function);
 		trf_report_put_numbers(report, frame->costs, report->side_count);
+	}
+	trf_json_end(&report->json, ']');
+	trf_json_begin(&report->json, "ends", '[');
+	TRF_EACH(number, &inverted->shown) {
+		if (!links[*number].ending[0] && !links[*number].ending[1])
+			continue;
+		TRF_REPORT_PUT(report, links[*number].place);
+		trf_report_put_numbers(report, links[*number].ending, report->side_count);
 	}
 	trf_json_end(&report->json, ']');
 	if (is_cut)

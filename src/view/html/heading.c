@@ -31,50 +31,49 @@ static struct end_text text_of(const struct trf_point *point)
 	return end;
 }
 
-/* Writes one of a filter's settings, as a member or as two words. */
-static void put_setting(struct trf_json_out *json, bool as_words, const char *name,
-			const char *text)
-{
-	char word[16];
-
-	snprintf(word, sizeof(word), "--%s", name);
-	if (as_words)
-		trf_json_put_string(json, NULL, word);
-	trf_json_put_string(json, as_words ? NULL : name, text);
-}
-
-static void put_number_setting(struct trf_json_out *json, bool as_words, const char *name,
-			       int64_t number)
+static void put_as_text(struct trf_json_out *json, const char *key, int64_t number)
 {
 	char text[24];
 
 	snprintf(text, sizeof(text), "%" PRId64, number);
-	put_setting(json, as_words, name, text);
+	trf_json_put_string(json, key, text);
 }
 
-static void put_filter(struct trf_json_out *json, const struct trf_filter *filter, bool as_words)
+void trf_report_put_part(struct trf_report *report)
 {
+	const struct trf_filter *filter = report->part ? &report->part->filter : NULL;
+	struct trf_json_out *json = &report->json;
+
+	if (!filter || !trf_filter_is_set(filter))
+		return;
+	trf_json_begin(json, "part", '{');
 	if (filter->has_pid)
-		put_number_setting(json, as_words, "pid", filter->pid);
+		put_as_text(json, "pid", filter->pid);
 	if (filter->has_tid)
-		put_number_setting(json, as_words, "tid", filter->tid);
+		put_as_text(json, "tid", filter->tid);
 	if (filter->has_cpu)
-		put_number_setting(json, as_words, "cpu", filter->cpu);
+		put_as_text(json, "cpu", filter->cpu);
 	if (filter->from.kind != TRF_POINT_NONE)
-		put_setting(json, as_words, "from", text_of(&filter->from).text);
+		trf_json_put_string(json, "from", text_of(&filter->from).text);
 	if (filter->to.kind != TRF_POINT_NONE)
-		put_setting(json, as_words, "to", text_of(&filter->to).text);
+		trf_json_put_string(json, "to", text_of(&filter->to).text);
+	trf_json_end(json, '}');
 }
 
-void trf_report_put_selection_words(struct trf_report *report)
+/* What was asked to be counted, so that the page's commands can ask for the same. */
+static void put_counting(struct trf_json_out *json, const struct trf_profile_options *part)
 {
-	trf_json_begin(&report->json, "selectionWords", '[');
-	if (report->part)
-		put_filter(&report->json, &report->part->filter, true);
-	trf_json_end(&report->json, ']');
+	trf_json_begin(json, "counting", '{');
+	if (part && part->metric)
+		trf_json_put_string(json, "metric", part->metric);
+	if (part && part->event)
+		trf_json_put_string(json, "event", part->event);
+	if (part && part->counters_apart)
+		trf_json_put_true(json, "countersApart");
+	trf_json_end(json, '}');
 }
 
-static void put_input(struct trf_report *report)
+static void put_sides(struct trf_report *report)
 {
 	struct trf_json_out *json = &report->json;
 
@@ -83,11 +82,6 @@ static void put_input(struct trf_report *report)
 		trf_json_put_string(json, NULL, report->diff->names[TRF_BEFORE]);
 		trf_json_put_string(json, NULL, report->diff->names[TRF_AFTER]);
 		trf_json_end(json, ']');
-	}
-	if (report->part && trf_filter_is_set(&report->part->filter)) {
-		trf_json_begin(json, "part", '{');
-		put_filter(json, &report->part->filter, false);
-		trf_json_end(json, '}');
 	}
 }
 
@@ -107,8 +101,9 @@ enum trf_status trf_report_heading(struct trf_report *report, struct trf_error *
 	for (const char *const *word = report->input_words; word && *word; word++)
 		trf_json_put_string(json, NULL, *word);
 	trf_json_end(json, ']');
-	put_input(report);
-	trf_report_put_selection_words(report);
+	put_sides(report);
+	put_counting(json, report->part);
+	trf_report_put_part(report);
 	trf_report_put_threads(report);
 	return TRF_OK;
 }

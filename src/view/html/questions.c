@@ -52,7 +52,7 @@ enum trf_status trf_question_put(struct trf_report *report, const struct trf_que
 	else if ((question->traits & OF_PROFILE) == OF_PROFILE)
 		trf_report_put_totals(report);
 	if (report->viewer && (question->traits & TRF_TAKES_SELECTION))
-		trf_report_put_selection_words(report);
+		trf_report_put_part(report);
 	return TRF_OK;
 }
 

@@ -76,8 +76,8 @@ void trf_report_put_threads(struct trf_report *report);
 enum trf_status trf_report_put_by_thread(struct trf_report *report, trf_report_section *put_views,
 					 struct trf_error *error);
 
-/* The member `selectionWords`: the part, as the options that the page's commands need for it. */
-void trf_report_put_selection_words(struct trf_report *report);
+/* The member `part`, unless it is the whole: its thread and ends, as texts that commands take. */
+void trf_report_put_part(struct trf_report *report);
 
 /* A function's place in the report's list of names. A failure sets lacks_memory. */
 uint32_t trf_report_name(struct trf_report *report, const char *name, const char *image);

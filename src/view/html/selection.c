@@ -118,9 +118,13 @@ enum trf_status trf_selection_narrow(const struct trf_report *report, struct trf
 {
 	bool has_ticks = trf_report_text(report, "from") || trf_report_text(report, "to");
 	bool has_ids = trf_report_text(report, "fromId") || trf_report_text(report, "toId");
+	const char *axis = trf_report_text(report, "axis");
 	double ns_per_tick = 0;
 
 	TRF_TRY(narrow_thread(report, filter, error));
+	if (axis && strcmp(axis, "items") != 0 && strcmp(axis, "time") != 0)
+		return trf_fail(error, TRF_ERROR_ARGUMENT, "the axis is items or time, not '%s'",
+				axis);
 	if (has_ids && (has_ticks || !filter->has_tid))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"fromId and toId go with tid, and not with from or to");

@@ -253,6 +253,8 @@ enum trf_status trf_report_source(struct trf_report *report, struct trf_error *e
 		TRF_EACH(address, &addresses)
 			total += address->cost;
 	}
+	if (status == TRF_OK && !addresses.count)
+		status = trf_fail(error, TRF_ERROR_UNAVAILABLE, "no known code ran in this part");
 	if (status == TRF_OK)
 		status = trf_report_put_source(report, &addresses, options.metric, total, error);
 	free(addresses.items);

@@ -1,5 +1,6 @@
 /* The critical chains, and the functions with their costs. */
 #include "profile/chains.h"
+#include "profile/start_up.h"
 #include "view/html/report.h"
 
 #include <tracefold/top.h>
@@ -23,6 +24,29 @@ static void put_chains(struct trf_report *report, const struct trf_chains *chain
 	trf_json_end(&report->json, ']');
 }
 
+/* The links that are start-up frames. They are looked at as the paths of a profile. */
+static bool put_start_up(struct trf_report *report, const struct trf_chains *chains)
+{
+	struct trf_profile links = {.functions = report->profile->functions};
+	bool has_memory = TRF_PUSH(&links.paths.nodes, (struct trf_node){0});
+
+	for (size_t i = 1; has_memory && i < chains->links.count; i++)
+		has_memory = TRF_PUSH(&links.paths.nodes,
+				      (struct trf_node){chains->links.items[i].caller,
+							chains->links.items[i].function});
+
+	bool *starts_up = has_memory ? trf_paths_start_up(&links) : NULL;
+	has_memory = starts_up;
+	trf_json_begin(&report->json, "startUp", '[');
+	for (size_t i = 1; starts_up && i < chains->links.count; i++)
+		if (starts_up[i])
+			TRF_REPORT_PUT(report, i);
+	trf_json_end(&report->json, ']');
+	free(starts_up);
+	free(links.paths.nodes.items);
+	return has_memory;
+}
+
 enum trf_status trf_report_chains(struct trf_report *report, struct trf_error *error)
 {
 	struct trf_chains chains = {0};
@@ -31,7 +55,8 @@ enum trf_status trf_report_chains(struct trf_report *report, struct trf_error *e
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "chains belong to one profile");
 
 	bool has_memory = trf_chains_find(report->profile, report->sides, TRF_TOP_THRESHOLD_PERCENT,
-					  TRF_NO_FUNCTION, NULL, &chains);
+					  TRF_NO_FUNCTION, NULL, &chains) &&
+			  put_start_up(report, &chains);
 	if (has_memory)
 		put_chains(report, &chains);
 	trf_chains_free(&chains);

@@ -99,12 +99,39 @@ static enum trf_status check_parameters(const struct trf_report *report,
 	return TRF_OK;
 }
 
+/* A selection that the input has no profile of, such as a range of a stored one, is absent. */
+static enum trf_status put_with_profile(struct trf_report *report,
+					const struct trf_question *question,
+					struct trf_error *error)
+{
+	struct trf_profiles *profiles = &report->viewer->profiles;
+	struct trf_kept_profile *kept;
+	struct trf_error cause;
+	enum trf_status status =
+		trf_profiles_get(profiles, &report->part->filter, report->monitor, &kept, &cause);
+
+	if (status == TRF_ERROR_UNAVAILABLE && report->parameter_count) {
+		trf_json_put_string(&report->json, "absent", cause.message);
+		return TRF_OK;
+	}
+	if (status != TRF_OK)
+		return trf_fail(error, status, "%s", cause.message);
+	report->profile = kept->profile;
+	report->sides = &kept->weights;
+	report->side_count = 1;
+	report->profile_warnings = &kept->warnings;
+	status = trf_question_put(report, question, error);
+	trf_profiles_release(profiles, kept);
+	return status;
+}
+
 /* Leaves the answer in the report's text. */
 static enum trf_status put_answer(struct trf_report *report, const struct trf_question *question,
 				  struct trf_error *error)
 {
 	TRF_TRY(trf_report_begin(report, error));
-	TRF_TRY(trf_question_put(report, question, error));
+	TRF_TRY((question->traits & TRF_NEEDS_PROFILE ? put_with_profile
+						      : trf_question_put)(report, question, error));
 	return trf_report_end(report, error);
 }
 
@@ -133,7 +160,6 @@ enum trf_status trf_viewer_answer(struct trf_viewer *viewer, const char *questio
 	if (!asked)
 		return trf_fail(error, TRF_ERROR_NO_ITEM, "there is no question '%s'", question);
 
-	struct trf_kept_profile *kept = NULL;
 	struct trf_profile_options part = viewer->part;
 	struct trf_report report = {.scale = 1,
 				    .trace = viewer->trace,
@@ -148,15 +174,5 @@ enum trf_status trf_viewer_answer(struct trf_viewer *viewer, const char *questio
 	TRF_TRY(check_parameters(&report, asked, error));
 	if (asked->traits & TRF_TAKES_SELECTION)
 		TRF_TRY(trf_selection_narrow(&report, &part.filter, error));
-	if (asked->traits & TRF_NEEDS_PROFILE) {
-		TRF_TRY(trf_profiles_get(&viewer->profiles, &part.filter, monitor, &kept, error));
-		report.profile = kept->profile;
-		report.sides = &kept->weights;
-		report.side_count = 1;
-		report.profile_warnings = &kept->warnings;
-	}
-
-	enum trf_status status = write_answer(&report, asked, stream, error);
-	trf_profiles_release(&viewer->profiles, kept);
-	return status;
+	return write_answer(&report, asked, stream, error);
 }

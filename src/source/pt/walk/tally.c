@@ -26,6 +26,40 @@ void trf_tally_free(struct trf_tally *tally)
 	trf_target_tally_free(tally->targets);
 }
 
+static int by_place(const void *left, const void *right)
+{
+	const struct trf_tally_chunk *a = left, *b = right;
+
+	if (a->segment.buffer != b->segment.buffer)
+		return TRF_ORDER(a->segment.buffer, b->segment.buffer);
+	return a->segment.offset != b->segment.offset
+		       ? TRF_ORDER(a->segment.offset, b->segment.offset)
+		       : TRF_ORDER(a->first_item, b->first_item);
+}
+
+void trf_tally_chunks_sort(trf_tally_chunks *chunks)
+{
+	TRF_SORT(chunks, by_place);
+}
+
+bool trf_tally_counts(const struct trf_tally *tally, struct trf_pt_segment segment, uint64_t item,
+		      const struct trf_execution *execution)
+{
+	const struct trf_tally_choice *choice = &tally->choice;
+	const struct trf_tally_chunk start = {.segment = segment, .first_item = item};
+
+	if (execution->thread >= TRF_THREAD_FOREIGN || !choice->threads[execution->thread] ||
+	    (choice->has_cpu && choice->cpu != segment.buffer->schedule->cpu))
+		return false;
+	if (!choice->chunks)
+		return true;
+
+	/* The index starts a chunk one item later if the first only repeats a tick of the clock. */
+	size_t place = TRF_PARTITION(choice->chunks->count, at,
+				     by_place(&choice->chunks->items[at], &start) < 0);
+	return place < choice->chunks->count && choice->chunks->items[place].is_chosen;
+}
+
 struct addition {
 	struct trf_tally *tally;
 	uint64_t count;
@@ -63,7 +97,7 @@ bool trf_tally_run(struct trf_tally *tally, const struct trf_graph *graph, uint3
 		   unsigned instructions, enum trf_edge edge)
 {
 	if (instructions < graph->runs[run].count)
-		return TRF_PUSH(&tally->parts, (struct trf_run_part){run, instructions});
+		return TRF_PUSH(&tally->parts, (struct trf_run_part){run, instructions, false});
 	add(tally, run, edge, 1);
 	return true;
 }

@@ -2,13 +2,24 @@
 #ifndef TRF_SOURCE_PT_WALK_TALLY_H
 #define TRF_SOURCE_PT_WALK_TALLY_H
 
+#include "source/pt/packets/scan.h"
 #include "source/pt/walk/target_tally.h"
+
+/* Where a chunk starts. Each that has an instruction of a chosen thread must be listed. */
+struct trf_tally_chunk {
+	struct trf_pt_segment segment;
+	uint64_t first_item;
+	bool is_chosen;
+};
+
+typedef TRF_VECTOR(struct trf_tally_chunk) trf_tally_chunks;
 
 struct trf_tally_choice {
 	const bool *threads; /* By number. */
 	bool has_cpu;
 	uint32_t cpu;
 	bool wants_targets;
+	const trf_tally_chunks *chunks; /* In the order of trf_tally_chunks_sort(). NULL is all. */
 };
 
 struct trf_run_count {
@@ -17,9 +28,10 @@ struct trf_run_count {
 	uint64_t dead_ends; /* How many are not known to have left by either edge. */
 };
 
-/* A run that an event cut short. */
+/* The first instructions of a run that an event, or the end of a range, cut short. */
 struct trf_run_part {
 	uint32_t run, instructions;
+	bool is_taken_back; /* They were counted with their run, but lie before the range. */
 };
 
 struct trf_tally {
@@ -59,12 +71,10 @@ static inline void trf_tally_step(struct trf_tally *tally, struct trf_step_table
 		trf_tally_spread(tally, table, slot, (uint64_t)1 << 32);
 }
 
-static inline bool trf_tally_counts(const struct trf_tally *tally,
-				    const struct trf_schedule *schedule,
-				    const struct trf_execution *execution)
-{
-	return execution->thread < TRF_THREAD_FOREIGN && tally->choice.threads[execution->thread] &&
-	       (!tally->choice.has_cpu || tally->choice.cpu == schedule->cpu);
-}
+void trf_tally_chunks_sort(trf_tally_chunks *chunks);
+
+/* Whether the chunk that starts at @p item of @p segment is to be counted. */
+bool trf_tally_counts(const struct trf_tally *tally, struct trf_pt_segment segment, uint64_t item,
+		      const struct trf_execution *execution);
 
 #endif

@@ -65,8 +65,8 @@ static void change_context(struct trf_walker *walker, const struct trf_pt_event 
 		walker->last_tick = 0;
 	walker->execution = execution;
 	walker->lane.weight =
-		walker->tally &&
-		trf_tally_counts(walker->tally, walker->segment.buffer->schedule, execution);
+		walker->tally && trf_tally_counts(walker->tally, walker->segment,
+						  trf_walker_items(walker), execution);
 	trf_walker_set_layout(walker, trf_space_layout(execution->space, event->to, &until));
 	trf_walker_mark(walker, (struct trf_mark){.kind = TRF_MARK_CONTEXT,
 						  .value = event->value,

@@ -9,6 +9,12 @@ function quoted(word) {
   return `$'${printable(word.replace(/'|\\(?!x[89a-f][\da-f])/g, '\\$&'))}'`;
 }
 
+// The options that make a command count what this page counts.
+function costWords() {
+  const {metric, event, countersApart} = heading.counting;
+  return [...metric ? ['--metric', metric] : [], ...event ? ['--event', event] : [], ...countersApart ? ['--no-merge'] : []];
+}
+
 // For example, commandText('dump', '--from', 5) is "tracefold dump perf.data --binary a.out --from 5".
 function commandText(command, ...words) {
   const path = health.path.replace(/^-(?=.)/, './-');

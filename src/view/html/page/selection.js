@@ -57,7 +57,7 @@ const selection = {
       tick === undefined ? id : clock.isTime ? `${Number((tick * (clock.nsPerTick || 1)).toFixed(3))}ns` : tick;
     const chosen = withoutBlanks({tid, from: point(from, fromId), to: point(to, toId)});
     const options = Object.entries({...heading.part, ...Object.fromEntries(chosen)});
-    return [...heading.costWords || [], ...options.flatMap(([key, value]) => [`--${key}`, value])];
+    return [...costWords(), ...options.flatMap(([key, value]) => [`--${key}`, value])];
   },
 
   listThreads() {

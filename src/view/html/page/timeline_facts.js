@@ -24,7 +24,7 @@ function showAxisFacts(axis) {
 function sightWords({isTime, nsPerTick, camera}) {
   const point = (value, round) => isTime ? `${round(value * (nsPerTick || 1))}ns` : round(value);
   const part = {...heading.part, from: point(camera.from, Math.floor), to: point(camera.to, Math.ceil)};
-  return [...heading.costWords || [], ...Object.entries(part).flatMap(([key, value]) => [`--${key}`, value])];
+  return [...costWords(), ...Object.entries(part).flatMap(([key, value]) => [`--${key}`, value])];
 }
 
 function showRemedy(axis, canvas) {

@@ -1,0 +1,135 @@
+#include "query/profile/naming.h"
+
+enum { PREFETCH_DISTANCE = 16 };
+
+struct trf_scope_name {
+	bool is_known;
+	uint32_t function; /* The profile's number for it. */
+};
+
+enum trf_status trf_naming_new_profile(const struct trf_trace *trace, bool timed,
+				       struct trf_profile **out, struct trf_error *error)
+{
+	const char *time_unit = trace->timebase.multiplier ? "nanoseconds" : "ticks";
+
+	TRF_TRY(trf_profile_new(out, error));
+	return trf_profile_add_metric(*out, timed ? "time" : "instructions",
+				      timed ? time_unit : "count")
+		       ? TRF_OK
+		       : trf_no_memory(error);
+}
+
+static bool learn_name(struct trf_naming *naming, uint32_t number)
+{
+	struct trf_scope_name *name = &naming->names[number];
+	struct trf_scope scope;
+
+	if (name->is_known)
+		return true;
+	name->is_known =
+		trf_scope_describe(&naming->trace->functions, number, &scope) &&
+		trf_profile_function(naming->profile, scope.name, scope.image, &name->function);
+	return name->is_known;
+}
+
+/* An inlined copy adds a frame for each function that it lies in. Returns 0 if memory ran out. */
+static uint32_t add_path(struct trf_naming *naming, uint32_t path, uint32_t scope)
+{
+	struct trf_inline_chain *chain = &naming->chain;
+
+	if (!trf_inline_chain_list(chain, &naming->trace->functions, scope))
+		return 0;
+	TRF_EACH(each, &chain->scopes)
+		if (!learn_name(naming, *each))
+			return 0;
+	size_t left = chain->scopes.count;
+	do
+		path = trf_tree_child(&naming->profile->paths, path,
+				      naming->names[chain->scopes.items[--left]].function);
+	while (path && left);
+	return path;
+}
+
+/*
+ * A caller that was learnt late comes after its callees, and an alias is its parent: so go up to a
+ * node that has its path already, and come down again. @p paths holds 1 + each node's path.
+ */
+static bool find_path(struct trf_naming *naming, const struct trf_tree *tree, uint32_t *paths,
+		      uint32_t node)
+{
+	const uint32_t CLIMBED = (uint32_t)1 << 31;
+	uint32_t from = 0;
+
+	for (; !paths[node]; node = tree->nodes.items[node].parent) {
+		paths[node] = CLIMBED | from;
+		from = node;
+	}
+	for (uint32_t path = paths[node] - 1; from;) {
+		uint32_t scope = tree->nodes.items[from].function, below = paths[from] ^ CLIMBED;
+
+		if (scope != TRF_BLANK && !(path = add_path(naming, path, scope)))
+			return false;
+		paths[from] = path + 1;
+		from = below;
+	}
+	return true;
+}
+
+static enum trf_status add_costs(struct trf_naming *naming, const struct trf_thread *thread,
+				 const struct trf_charges *charges, uint32_t *paths,
+				 struct trf_error *error)
+{
+	const struct trf_timebase *timebase = &naming->trace->timebase;
+	const struct trf_tree *tree = &charges->paths;
+	struct trf_block *block =
+		trf_profile_add_block(naming->profile, thread->pid, thread->tid, 0);
+
+	if (!block)
+		return trf_no_memory(error);
+	paths[0] = 1 + TRF_ROOT_PATH;
+	for (uint32_t node = 1; node < charges->costs.count; node++) {
+		struct trf_node ahead =
+			tree->nodes
+				.items[TRF_MIN(node + PREFETCH_DISTANCE, charges->costs.count - 1)];
+		uint64_t cost = charges->costs.items[node];
+
+		if (ahead.function != TRF_BLANK)
+			trf_tree_prefetch(&naming->profile->paths, paths[ahead.parent] - 1,
+					  naming->names[ahead.function].function);
+
+		if (!cost && !(node == 1 && naming->keeps_first_path))
+			continue;
+		if (!find_path(naming, tree, paths, node))
+			return trf_no_memory(error);
+		if (naming->timed && timebase->multiplier)
+			cost = (uint64_t)TRF_MIN((double)cost * trf_ns_per_tick(timebase) + 0.5,
+						 0x1p63);
+		TRF_TRY(trf_profile_add_cost(naming->profile, block, paths[node] - 1, cost, error));
+	}
+	return TRF_OK;
+}
+
+enum trf_status trf_naming_add(struct trf_naming *naming, const struct trf_thread *thread,
+			       struct trf_charges *charges, struct trf_error *error)
+{
+	if (!charges->costs.count)
+		return TRF_OK;
+	if (!naming->names)
+		naming->names = calloc(trf_functions_count(&naming->trace->functions),
+				       sizeof(*naming->names));
+
+	uint32_t *paths = calloc(charges->paths.nodes.count, sizeof(*paths));
+	enum trf_status status = paths && naming->names
+					 ? add_costs(naming, thread, charges, paths, error)
+					 : trf_no_memory(error);
+
+	free(paths);
+	trf_charges_free(charges);
+	return status;
+}
+
+void trf_naming_free(struct trf_naming *naming)
+{
+	free(naming->names);
+	trf_inline_chain_free(&naming->chain);
+}
