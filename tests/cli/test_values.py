@@ -140,9 +140,9 @@ class Recorded(RecordingCase):
 
         run("export", self.path, "-o", self.folder / "report.html")
         data = re.search('<script id="data"[^>]*>(.*?)</script>', (self.folder / "report.html").read_text(), re.S)[1]
-        track, = json.loads(data)["timeline"]["tracks"]
-        place = track["values"][track["values"].index("(617) = 617") - 1]
-        self.assertGreater(track["slices"][7 * place + 4], 29e6)
+        picture, = json.loads(data)["timeline"]["pictures"]
+        place = picture["values"][picture["values"].index("(617) = 617") - 1]
+        self.assertGreater(picture["calls"][8 * place + 4], 29e6)
 
     def test_only_a_regions_system_calls_are_kept(self):
         self.tracefold("record", "--function", "handle", "--args", "handle:0", "--", self.program, status=7)

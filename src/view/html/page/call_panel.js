@@ -1,6 +1,6 @@
 // The panel of the chosen call: steps to others, its stack, its source lines, its instructions, and why it was slow.
 /* global provider, heading, address, Asker, byId, make, button, muted, bar, records, printable, count, counted, ticks, sentence,
-   commandText, commandBox, callColour, callText */
+   commandText, commandBox, callColour, callText, pointText */
 /* exported CallPanel, CALL_STEPS, callFacts, lineText */
 const UNSEEN_ENTRY = 1, UNSEEN_EXIT = 2, INSTRUCTIONS_OF_PAGE = 200;
 const CALL_STEPS = [
@@ -8,8 +8,8 @@ const CALL_STEPS = [
   {way: 'callee', key: 'ArrowDown', text: '↓ Callee', lack: 'It has no callee.'},
   {way: 'previous', key: 'ArrowLeft', text: '←', title: 'The call before it at its depth', lack: 'It is the first at its depth.'},
   {way: 'next', key: 'ArrowRight', text: '→', title: 'The call after it at its depth', lack: 'It is the last at its depth.'},
-  {way: 'previousCall', key: '[', text: '‹ Same', title: 'Its function’s previous call', lack: 'It is the first of them.'},
-  {way: 'nextCall', key: ']', text: 'Same ›', title: 'Its function’s next call', lack: 'It is the last of them.'},
+  {way: 'previousCall', key: '[', text: '‹', title: 'Its function’s previous call', lack: 'It is the first of them.'},
+  {way: 'nextCall', key: ']', text: '›', title: 'Its function’s next call', lack: 'It is the last of them.'},
 ];
 
 function callFacts(axis, {length, unseen}, start) {
@@ -32,6 +32,7 @@ class CallPanel {
     byId('call-close').onclick = () => view.choice.choose(null);
     byId('call-steps').append(...CALL_STEPS.map(({way, key, text, title = ''}) =>
       button(text, () => view.choice.step(way), {id: `step-${way}`, title: key.length > 1 ? title : `${title}: ${key}`})));
+    byId('step-previousCall').before(muted('Its calls'));
     // The panel may open under the first half of a double click.
     this.element.addEventListener('click', event => {
       if (event.detail !== 2 || this.hasBeenClicked) return;
@@ -57,7 +58,7 @@ class CallPanel {
 
   // `found` is {call, stack, source}, of which the stack may be yet to come; or null, which closes the panel.
   show(found) {
-    const panes = this.panes(), pane = address.get('pane') in panes ? address.get('pane') : 'stack';
+    const panes = this.panes(), pane = Object.keys(panes).find(id => id === address.get('pane')) || 'stack';
     const isSame = found && this.found && found.call === this.found.call && pane === this.pane;
     if (this.element.hidden) this.hasBeenClicked = false;
     Object.assign(this, {found, pane});
@@ -81,9 +82,9 @@ class CallPanel {
     const command = axis.hasItems ? commandText('dump', ...idWords(call), '-f', '-a') : commandText('calls', ...idWords(call));
     byId('call-name').replaceChildren(this.swatch(name), callText(call));
     byId('call-name').title = name.full;
-    byId('call-facts').replaceChildren(callFacts(axis, call, ticks(axis, call.start, Math.max(call.length / 10, 1))), muted([
-      axis.hasItems && axis.isTime && ids && counted(ids, 'item'), tid >= 0 && `thread ${tid}`, `id ${count(id)}`, name.image,
-      lineText(source),
+    byId('call-facts').replaceChildren(callFacts(axis, call, pointText(axis, call.start, Math.max(call.length / 10, 1))), muted([
+      axis.hasItems && axis.isTime && ids && counted(ids, 'item'), tid >= 0 && `thread ${tid}`, axis.isTime && `id ${count(id)}`,
+      name.image, lineText(source),
     ].filter(Boolean).join(' · ')));
     byId('call-command').replaceChildren(commandBox(command));
     this.say(call.isLeftOut ? 'This call is too short for this file, and so may its nearest callers be.' : '');

@@ -4,7 +4,7 @@
    TimelineCanvas, TimelinePointer, InstructionRow, LiveCallFinder, ReportCallFinder, CallChoice, callKeys, CALL_STEPS, CALL_ROW,
    TRACK_HEADING, idsBetween, ticksBetween, showAxisFacts, showSightFacts */
 /* exported TimelineView */
-const NEAR_ITEMS = 10;
+const NEAR_ITEMS = 10, REMEDY_HEIGHT = 120;
 
 // All that depends on what the axis measures: the answer to `tracks`, and the parts that are built on it.
 async function loadAxis(parameter, onchange) {
@@ -14,11 +14,11 @@ async function loadAxis(parameter, onchange) {
   axis.instructions = new InstructionRow(axis, onchange);
   axis.camera = new TimelineCamera(axis.first, axis.last, axis.instructions.isPossible && axis.isTime ? 1 : 4);
   axis.pictures = new TimelinePictures(axis, onchange);
-  axis.layout = new TimelineLayout(axis.tracks);
   axis.strip = new TimelineStrip(axis);
   axis.finder = provider.isLive ? new LiveCallFinder(axis) : new ReportCallFinder(axis);
   axis.hasOther = Boolean(parameter || axis.instructions.isPossible && axis.isTime);
   if (!provider.isLive) await axis.pictures.loadReport();
+  axis.layout = new TimelineLayout(axis.tracks, axis.pictures.threshold ? REMEDY_HEIGHT : 0);
   return axis;
 }
 

@@ -1,7 +1,7 @@
 // The timeline's canvas. From the top it has the strip, the ruler, the tracks, and at times the row of instructions.
 // It scrolls by itself, as the tracks can be higher than a browser lets an element be.
-/* global state, selection, printable, count, counted, ticks, overlapping, rowOf, cellAt, RowPainter, TRACK_HEADING,
-   CALL_ROW, INSTRUCTION_ROW */
+/* global state, selection, printable, count, counted, ticks, overlapping, rowOf, cellAt, RowPainter,
+   TRACK_HEADING, CALL_ROW, INSTRUCTION_ROW, pointText, pixelOf */
 /* exported TimelineCanvas, STRIP_HEIGHT, trackTitle */
 const STRIP_HEIGHT = 40, RULER_HEIGHT = 24, TRACKS_TOP = STRIP_HEIGHT + RULER_HEIGHT;
 const SCROLL_BAR = 12, TOGGLE_WIDTH = 24, SLACK = 2;
@@ -37,7 +37,7 @@ class TimelineCanvas {
     for (const key of ['ink', 'muted', 'line', 'wash', 'card', 'worse', 'accent', 'match', 'heat'])
       colours[key] = style.getPropertyValue(`--${key}`).trim();
     Object.assign(this.pen, {fillStyle: colours.match, font: colours.mono = `11px ${style.getPropertyValue('--mono')}`});
-    colours.matchChannels = this.pen.fillStyle.match(/\w\w/g).map(digits => parseInt(digits, 16));
+    colours.matchPixel = pixelOf(this.pen.fillStyle.match(/\w\w/g).map(digits => parseInt(digits, 16)));
     colours.monoWidth = this.pen.measureText('0').width + 0.1;
     colours.font = `11.5px ${style.fontFamily}`;
     this.painter.colours = colours;
@@ -97,10 +97,19 @@ class TimelineCanvas {
     pen.fill();
     const isPartly = !isShut && lastRow - firstRow + 1 < track.depths, ink = isSelected ? colours.accent : colours.ink;
     const facts = [counted(track.calls, 'call'), track.gapCount && counted(track.gapCount, 'gap'),
-      isPartly && `levels ${count(firstRow + 1)} to ${count(lastRow + 1)} of ${count(track.depths)}`];
+      isPartly && `levels ${count(firstRow + 1)} to ${count(lastRow + 1)} of ${count(track.depths)}`, isShut && this.gist(track)];
     placed.titleEnd = TOGGLE_WIDTH + painter.write(ink, trackTitle(track), TOGGLE_WIDTH, middle);
     painter.write(colours.muted, facts.filter(Boolean).join(' · '), placed.titleEnd + 14, middle);
     for (const gap of gaps) painter.fill(colours.worse, Math.min(painter.x(gap.start), width - 1) - 1, y, 2, TRACK_HEADING - 1);
+  }
+
+  // A collapsed track has no room for names. Its heading gives the deepest call that fills half of its part in sight.
+  gist(track) {
+    const from = Math.max(this.timeAt(0), track.first), to = Math.min(this.timeAt(this.width), track.last);
+    const fills = ({start, end}) => 2 * (Math.min(end, to) - Math.max(start, from)) >= to - from, middle = (from + to) / 2;
+    const calls = this.rows.filter(row => row.track === track).flatMap(({pieces, depth}) =>
+      pieces.flatMap(({picture}) => overlapping(rowOf(picture, depth).calls, middle, middle).filter(fills)));
+    return from < to && calls.length && `mostly in ${calls.pop().name.text}`;
   }
 
   paintChosen() {
@@ -115,10 +124,11 @@ class TimelineCanvas {
 
   rulerMarks() {
     const {axis} = this.view, {from, span} = axis.camera.shown, unit = axis.isTime && axis.nsPerTick || 1, marks = [];
-    const rough = Math.max(span * unit * (axis.isTime ? 115 : 145) / this.width, 1), power = 10 ** Math.floor(Math.log10(rough));
+    const pixels = 14 + 8 * pointText(axis, from + span, span / 10).length;
+    const rough = Math.max(span * unit * Math.max(pixels, 80) / this.width, 1), power = 10 ** Math.floor(Math.log10(rough));
     const step = [1, 2, 5, 10].find(factor => factor * power >= rough) * power / unit;
     for (let mark = Math.floor(from / step); mark * step < from + span; mark++)
-      marks.push({x: Math.round(this.painter.x(mark * step)), text: ticks(axis, mark * step, step)});
+      marks.push({x: Math.round(this.painter.x(mark * step)), text: pointText(axis, mark * step, step)});
     return marks;
   }
 
@@ -166,9 +176,9 @@ class TimelineCanvas {
     pen.globalAlpha = 1;
   }
 
-  // The calls that were last painted in full rows, from the top row down.
+  // The calls that were last painted, from the top row down.
   callsInSight() {
-    return this.rows.filter(({y, height}) => y >= TRACKS_TOP + TRACK_HEADING && height === CALL_ROW).flatMap(({pieces, depth}) =>
+    return this.rows.filter(({y}) => y >= TRACKS_TOP + TRACK_HEADING).flatMap(({pieces, depth}) =>
       pieces.flatMap(({picture, from, to}) => overlapping(rowOf(picture, depth).calls, from, to)));
   }
 
@@ -201,7 +211,7 @@ class TimelineCanvas {
     if (y < placed.y + TRACK_HEADING)
       return {kind: gap ? 'gap' : x > TOGGLE_WIDTH && x < placed.titleEnd + 6 ? 'title' : 'toggle', track, gap};
     const row = this.rows.find(other => other.track === track && y >= other.y && y < other.y + other.height);
-    if (row && row.height < CALL_ROW) return {kind: 'toggle', track};
+    if (row && row.height < CALL_ROW) return {kind: 'toggle', track, call: (this.findInRow(row, time, slack) || {}).call};
     return {kind: 'nothing', track, ...row && this.findInRow(row, time, slack)};
   }
 

@@ -1,7 +1,10 @@
 // The texts around the timeline: what its axis is, what is in sight, and what to do where a report holds no more.
 /* global provider, heading, health, byId, make, count, counted, ticks, commandText, commandBox */
-/* exported showAxisFacts, showSightFacts */
+/* exported showAxisFacts, showSightFacts, pointText */
 const BLURRED_PIXELS = 12;
+
+// A point of the axis, with enough digits to tell it from one that is `step` away.
+const pointText = (axis, value, step) => axis.isTime ? ticks(axis, value, step) : `id ${count(Math.floor(value))}`;
 
 function showAxisFacts(axis) {
   const total = key => axis.tracks.reduce((sum, track) => sum + track[key], 0), {threshold} = axis.pictures;
@@ -43,7 +46,7 @@ function showRemedy(axis, canvas) {
 function showSightFacts(axis, canvas) {
   const {from, span} = axis.camera;
   const texts = {
-    span: `${ticks(axis, span)} from ${ticks(axis, from, Math.max(span / 100, 1))}`,
+    span: `${ticks(axis, span)} from ${pointText(axis, from, Math.max(span / 100, 1))}`,
     'timeline-fold': axis.layout.isShutByRule ? 'Expand all' : 'Collapse all',
   };
   for (const [id, text] of Object.entries(texts)) if (byId(id).textContent !== text) byId(id).textContent = text;

@@ -1,7 +1,7 @@
 // The row of single instructions, which lies along the timeline's foot at the deepest zooms.
 /* global provider, Asker, printable, count, overlapping, callColour, lineText, threadTitle, showFailure */
 /* exported InstructionRow, INSTRUCTION_ROW */
-const INSTRUCTION_ROW = 62, WIDEST_ITEMS = 600, WIDEST_NS = 1500, ITEMS_STALE_MS = 200;
+const INSTRUCTION_ROW = 72, WIDEST_ITEMS = 600, WIDEST_NS = 1500, ITEMS_STALE_MS = 200;
 
 // An item lasts from the end of the one before it to its own. Items that end in one tick share that tick evenly.
 function placeItems(items, isTime) {
@@ -70,27 +70,39 @@ class InstructionRow {
   }
 
   paint(painter, tid, top, markedId) {
-    const {pen, colours, width, from} = painter, items = this.between(tid, from, from + width / painter.scale), y = top + 22;
+    const {colours, width, from} = painter, to = from + width / painter.scale;
+    const items = this.between(tid, from, to).filter(({start, end}) => start < to && end > from);
     const hint = this.known && this.known.isCut ? 'Over 2,000 are in sight: zoom in, or put instructions on the axis.'
       : items.length ? `ids ${count(items[0].id)} to ${count(items[items.length - 1].id)}` : this.pending ? '' : 'None ran here.';
     painter.fill(colours.wash, 0, top, width, INSTRUCTION_ROW);
     painter.fill(colours.line, 0, top, width, 1);
     const titleWidth = painter.write(colours.ink, `Instructions of ${threadTitle(tid)}`, 8, top + 12);
     painter.write(colours.muted, hint, titleWidth + 22, top + 12);
-    for (const item of items) {
-      const [x, size] = painter.extent(item), left = Math.max(x, 0) + 5, room = size - 10;
-      painter.block(colours.card, x, y, size, 36);
-      painter.block(item.isInstruction && item.name ? callColour(item.name).css : colours.muted, x, y, size, size > 30 ? 3 : 36);
-      if (item.id === markedId) painter.block(colours.accent, x, y + 33, size, 3);
-      if (size <= 30) continue;
-      const text = item.text.replace(/\s+/g, ' '), letters = Math.floor(room / colours.monoWidth);
-      const place = lineText(item) || item.address || '';
-      Object.assign(pen, {font: colours.mono, fillStyle: colours.ink});
-      pen.fillText(text.length <= letters ? text : text.indexOf(' ') > 0 && text.indexOf(' ') + 3 > letters
-        ? text.split(' ')[0].slice(0, letters) : `${text.slice(0, letters - 1)}…`, left, y + 13);
-      pen.fillStyle = colours.muted;
-      if (place.length <= letters) pen.fillText(place, left, y + 27);
-      pen.font = colours.font;
-    }
+    for (const item of items) this.paintItem(painter, item, top + 22, item.id === markedId);
+  }
+
+  // Its mnemonic, its operands and its place, each on a line.
+  paintItem(painter, item, y, isMarked) {
+    const {pen, colours} = painter, [x, size] = painter.extent(item), height = INSTRUCTION_ROW - 26;
+    const {css} = item.isInstruction ? callColour(item.name) : {css: colours.muted}, left = Math.max(x, 0) + 4;
+    const room = x + size - left - 4, letters = Math.floor(room / colours.monoWidth);
+    const place = lineText(item) || item.address || '';
+    const [mnemonic, ...operands] = item.isInstruction ? item.text.split(' ') : [item.text];
+    painter.block(colours.card, x, y, size, height);
+    pen.globalAlpha = size > 24 ? 0.3 : 1;
+    painter.block(css, x, y, size, height);
+    pen.globalAlpha = 1;
+    painter.block(css, x, y, size, 2);
+    if (isMarked) painter.block(colours.accent, x, y + height - 3, size, 3);
+    if (letters < 2) return;
+    pen.font = colours.mono;
+    // A text is squeezed a little before it is cut.
+    [mnemonic, operands.join(' '), place.length <= letters ? place : ''].forEach((text, line) => {
+      const most = Math.round(letters * 1.25);
+      pen.fillStyle = line < 2 ? colours.ink : colours.muted;
+      if (line && letters < 5) return;
+      pen.fillText(text.length <= most ? text : `${text.slice(0, most - 1)}…`, left, y + 11 + 13 * line, room);
+    });
+    pen.font = colours.font;
   }
 }

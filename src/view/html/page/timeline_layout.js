@@ -2,11 +2,13 @@
 // A track is a heading and then its rows. A collapsed one has only its first rows, as thin lines.
 /* global firstWhere */
 /* exported TimelineLayout, TRACK_HEADING, CALL_ROW */
-const TRACK_HEADING = 22, CALL_ROW = 18, THIN_ROW = 2, THIN_ROWS = 10, TRACK_MARGIN = 4, MOST_OPEN_TRACKS = 4;
+const TRACK_HEADING = 22, CALL_ROW = 18, THIN_ROW = 2, THIN_ROWS = 10, TRACK_MARGIN = 4, MOST_OPEN_TRACKS = 8;
 
 class TimelineLayout {
-  constructor(tracks) {
+  // `spare` is room below the last track.
+  constructor(tracks, spare) {
     this.tracks = tracks;
+    this.spare = spare;
     this.tops = new Float64Array(tracks.length + 1);
   }
 
@@ -18,7 +20,7 @@ class TimelineLayout {
     for (const track of this.tracks)
       this.tops[track.number + 1] = this.tops[track.number] + TRACK_HEADING + TRACK_MARGIN +
         this.rowCount(track) * this.rowHeight(track);
-    this.height = this.tops[this.tracks.length];
+    this.height = this.tops[this.tracks.length] + this.spare;
   }
 
   toggled({number}) {

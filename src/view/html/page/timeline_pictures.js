@@ -1,7 +1,7 @@
 // The pictures of the timeline that are at hand, and the questions for better ones.
 // A picture is some rows of one track over a range of ticks. A row has its calls, and its runs of dense cells, which
-// stand for calls that are too short to draw. A one-file report has one picture for each track, and that is all.
-/* global provider, Asker, records, showFailure */
+// stand for calls that are too short to draw. A one-file report has one picture for each track.
+/* global provider, Asker, records, showFailure, coarsePicture */
 /* exported TimelinePictures, firstWhere, overlapping, rowOf, cellAt */
 const WIDEST_CELL = 6, PICTURES_OF_TRACK = 8, TRACKS_KEPT = 100, SPARE_ROWS = 6, STALE_MS = 200;
 
@@ -76,6 +76,7 @@ class TimelinePictures {
 
   // A track's pictures, the best for this scale first. One that is too fine is better than one that is too coarse.
   ranked(track, ticksPerPixel) {
+    if (!provider.isLive) return this.of(track).map(picture => coarsePicture(picture, WIDEST_CELL / 2 * ticksPerPixel));
     const widest = Math.max(WIDEST_CELL * ticksPerPixel, 1);
     const flaw = ({cell}) => cell > widest * 1.001 ? cell / widest : -cell / widest;
     return [...this.of(track)].sort((a, b) => flaw(a) - flaw(b));

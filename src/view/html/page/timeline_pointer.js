@@ -1,6 +1,6 @@
 // What the mouse, the wheel and fingers do on the timeline, and its tooltip.
-/* global provider, health, selection, byId, make, muted, count, counted, ticks, callText, callFacts, lineText,
-   trackTitle, CALL_ROW */
+/* global health, selection, byId, make, muted, count, counted, ticks, callText, callFacts, lineText,
+   trackTitle, pointText, CALL_ROW */
 /* exported TimelinePointer */
 const DRAG_PIXELS = 4, CELL_ZOOM = 16;
 
@@ -160,22 +160,25 @@ class TimelinePointer {
 
   describe({kind, call, cell, gap, item, track}) {
     const {axis} = this.view, title = (text, className = '') => make('b', {className}, text);
-    const when = time => ticks(axis, time, Math.max(axis.camera.span / 1000, 1));
+    const when = time => pointText(axis, time, Math.max(axis.camera.span / 1000, 1));
     switch (kind) {
     case 'call':
       return [title(callText(call)), callFacts(axis, call, when(call.start)), call.name.image && muted(call.name.image)];
     case 'cell':
       return [
         title(`${cell.calls ? counted(cell.calls, 'short call') : 'Part of a call'} in ${ticks(axis, cell.end - cell.start)}`),
-        make('span', {}, muted(cell.calls > 1 ? 'The longest is ' : ''), cell.name.text),
-        muted(`${cell.cover}% filled. ${provider.isLive ? 'Click to zoom in.' : 'This file does not hold them singly.'}`),
+        make('span', {}, muted(cell.calls > 1 ? 'Such as ' : ''), cell.name.text),
+        muted(`They fill ${cell.cover}% of that. Click to zoom in.`),
       ];
     case 'gap':
-      return [title(`Gap: ${health.gapTexts[gap.code]}`, 'worse'), make('span', {}, `at ${when(gap.start)}, id ${count(gap.id)}`),
+      return [title(`Gap: ${health.gapTexts[gap.code]}`, 'worse'),
+        make('span', {}, `at ${when(gap.start)}`, axis.isTime && `, id ${count(gap.id)}`),
         gap.count > 1 && muted(`and ${count(gap.count - 1)} more near it`)];
     case 'item':
       return [make('code', {}, item.text), item.name && make('span', {}, item.name.text),
         muted([`id ${count(item.id)}`, item.address, lineText(item)].filter(Boolean).join(' · '))];
+    case 'toggle':
+      return call && [title(callText(call)), callFacts(axis, call, when(call.start)), muted('Click to expand the track.')];
     case 'title':
       return [title(trackTitle(track)), muted('Click to select this thread for the other views.')];
     default:

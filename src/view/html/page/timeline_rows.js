@@ -1,9 +1,12 @@
 // Paints one row of the timeline: its dense cells, and its calls over them.
 /* global state, search, dimmed, cut, overlapping, rowOf */
-/* exported RowPainter, callColour, callText */
+/* exported RowPainter, callColour, callText, pixelOf */
 const CALL_HUES = [10, 20, 28, 36, 45, 100, 160, 182, 200, 215, 250], CALL_INK = '#17191e';
 const isSystemCall = name => name.exact.startsWith('sys_'), isWait = name => name.exact === '[suspended]';
 const callText = call => call.name.text + (call.values || '');
+
+// A colour as an image holds it on a little-endian machine, without its opacity.
+const pixelOf = ([red, green, blue]) => blue << 16 | green << 8 | red;
 
 function channelsOf(hue, saturation, lightness) {
   return [0, 8, 4].map(offset => {
@@ -14,15 +17,15 @@ function channelsOf(hue, saturation, lightness) {
 
 // Each function has a colour of its own, so that what repeats can be seen. System calls are slate, and waits are faint.
 function callColour(name) {
-  const key = state.isDark ? 'darkCall' : 'lightCall', {isDark} = state;
-  if (name[key]) return name[key];
+  const {isDark} = state, known = isDark ? name.darkCall : name.lightCall;
+  if (known) return known;
   const hash = [...name.exact].reduce((sum, character) => (sum * 31 + character.codePointAt(0)) % 65521, 7);
   const hue = CALL_HUES[hash % CALL_HUES.length], shade = (hash >> 5) % 3 * 0.035;
   const saturation = (hue < 60 ? 0.92 : hue < 190 ? 0.42 : 0.62) * (isDark ? 0.78 : 1);
   const [channels, ink] = isSystemCall(name) ? [channelsOf(220, 0.2, isDark ? 0.42 : 0.36), '#fff']
     : isWait(name) ? [channelsOf(220, 0.1, isDark ? 0.2 : 0.92), isDark ? '#989fad' : '#666b76']
       : [channelsOf(hue, saturation, (isDark ? 0.6 : 0.7) + shade), CALL_INK];
-  return name[key] = {channels, ink, css: `rgb(${channels})`};
+  return name[isDark ? 'darkCall' : 'lightCall'] = {pixel: pixelOf(channels), ink, css: `rgb(${channels})`};
 }
 
 // The caller sets `from`, `scale` (pixels to a tick), `width` and `colours` before it paints.
@@ -31,7 +34,6 @@ class RowPainter {
     this.pen = pen;
     this.lines = document.createElement('canvas');
     this.widths = new Map();
-    this.queue = [];
   }
 
   x(time) {
@@ -76,8 +78,9 @@ class RowPainter {
     if (lines.width !== width || lines.height < rows.length) {
       Object.assign(lines, {width, height: rows.length});
       this.image = new ImageData(width, rows.length);
+      this.pixels = new Uint32Array(this.image.data.buffer);
     }
-    this.image.data.fill(0);
+    this.pixels.fill(0);
     const filled = rows.map((row, line) => row.pieces.reduce((any, {picture, from, to}) => {
       const {runs, calls} = rowOf(picture, row.depth), isThin = row.height <= 4;
       const inSight = overlapping(runs, from, to);
@@ -107,16 +110,15 @@ class RowPainter {
     }
   }
 
+  // Where several things share a pixel, the strongest shows: a match, or else the fullest cell.
   writePixels(line, start, end, name, opacity, isStriped) {
-    const {data} = this.image, isMatch = search.matches(name);
-    const [red, green, blue] = isMatch ? this.colours.matchChannels : callColour(name).channels;
-    const left = Math.min(Math.round(this.x(start)), this.width - 1), right = Math.max(Math.round(this.x(end)), left + 1);
-    if (search.isOn && !isMatch) opacity /= 4;
-    for (let x = left, at = 4 * (line * this.width + left); x < right && x < this.width; x++, at += 4) {
-      data[at] = red;
-      data[at + 1] = green;
-      data[at + 2] = blue;
-      data[at + 3] = isStriped && x % 3 === 2 ? opacity * 0.3 : opacity;
+    const {pixels, width} = this, isMatch = search.isOn && search.matches(name), offset = line * width;
+    const colour = isMatch ? this.colours.matchPixel : callColour(name).pixel;
+    const left = Math.min(Math.round(this.x(start)), width - 1), right = Math.max(Math.round(this.x(end)), left + 1);
+    const full = Math.round(isMatch ? 255 : search.isOn ? opacity / 5 : opacity), faint = isStriped ? full / 3 | 0 : full;
+    for (let x = left; x < right && x < width; x++) {
+      const shade = x % 3 === 2 ? faint : full;
+      if (shade >= pixels[offset + x] >>> 24) pixels[offset + x] = shade << 24 | colour;
     }
   }
 

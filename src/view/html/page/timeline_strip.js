@@ -35,10 +35,10 @@ class TimelineStrip {
       y: top + depth * height, height, depth, pieces: sources[lane] ? [{picture: sources[lane], from: first, to: sight.to}] : [],
     }))));
     if (this.parts.length) return this.canvas;
-    const pitch = STRIP_LINES / tracks.length;
+    const pitch = STRIP_LINES / tracks.length, ink = `rgba(${colours.heat}, ${Math.min(Math.max(1.5 * pitch, 0.01), 0.6)})`;
     for (const track of tracks) {
       const [x, size] = painter.extent({start: track.first, end: track.last});
-      painter.fill(`rgba(${colours.heat}, 0.6)`, x, Math.floor(track.number * pitch), size, Math.max(Math.floor(pitch) - 1, 1));
+      painter.fill(ink, x, Math.floor(track.number * pitch), size, Math.max(Math.floor(pitch) - 1, 1));
     }
     return this.canvas;
   }
