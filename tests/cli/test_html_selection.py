@@ -105,7 +105,7 @@ class Both:
         for link, length in ("#function-rows .link", "900 ns"), (".columns button:nth-child(2)", "200 ns"):
             page.click(link)
             self.assertEqual(page.each(SHOWN, "it.id"), ["timeline"])
-            self.assertRegex(page.text("#timeline"), f"(?s)parse.*{length}")
+            self.assertRegex(page.text("#call"), f"(?s)parse.*{length}")
             page.go(-1)
 
     def test_the_heading_has_the_ends_of_the_commands_range(self):
@@ -130,7 +130,7 @@ class Served(Both, PageCase):
         expected = folded(self.folder / "log.xray", "--from", "90ns", "--to", "385ns")
         self.assertEqual(page.text("#range"), "90 ns – 385 ns")
         self.assertEqual(self.selves(), {"parse": f"{expected['#1;#2']} ns", "serve": f"{expected['#1']} ns"})
-        self.assertEqual(self.column("#function-rows", 6)[0], "10")
+        self.assertEqual({row[0]: row[6] for row in page.rows("#function-rows")}, {"serve": "–", "parse": "9"})
         page.open(self.view.address, fragment="tid=8&from=90&to=385")
         self.assertIn("Nothing ran in the selection", page.text(".cover"))
         page.click(".cover button")
