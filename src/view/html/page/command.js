@@ -1,6 +1,6 @@
 // Commands to copy, which open the same input in the same way as this page.
 /* global heading, health, make, button, printable */
-/* exported commandText, commandBox */
+/* exported commandText, commandBox, costWords */
 
 // One word for a shell. An answer holds a byte that is not UTF-8 as \xNN, which $'...' turns back.
 function quoted(word) {

@@ -1,6 +1,6 @@
 // The thread and the range that the views of costs cover, and the chips and the thread chooser that show them.
-/* global heading, health, provider, withoutBlanks, address, byId, make, button, muted, printable, count, percent, cost,
-   ticks */
+/* global costWords, heading, health, provider, withoutBlanks, address, byId, make, button, muted, printable, count, percent,
+   cost, ticks */
 /* exported selection */
 const SELECTION_KEYS = ['tid', 'from', 'to', 'fromId', 'toId'], LISTED_THREADS = 100;
 const NO_RANGE = {from: null, to: null, fromId: null, toId: null};

@@ -1,5 +1,5 @@
 // The texts around the timeline: what its axis is, what is in sight, and what to do where a report holds no more.
-/* global provider, heading, health, byId, make, count, counted, ticks, commandText, commandBox */
+/* global costWords, provider, heading, health, byId, make, count, counted, ticks, commandText, commandBox */
 /* exported showAxisFacts, showSightFacts, pointText */
 const BLURRED_PIXELS = 12;
 
