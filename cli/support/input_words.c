@@ -4,8 +4,10 @@
 
 #include <stdlib.h>
 
-/* Every command takes the options of input_options. Of `dump`, `calls` and `explain`, only `calls`
- * takes --inline, and the page leaves it out for the others. */
+/*
+ * `dump`, `calls` and `explain` all take those of input_options. Only `calls` takes --inline, and
+ * the page leaves it out for the other two.
+ */
 static bool shapes_input(const struct option_spec *spec)
 {
 	for (const struct option_spec *known = input_options; known->name; known++)

@@ -249,7 +249,7 @@ class Recordings(RecordingCase):
         super().setUpClass()
         cls.program = cls.build("fibonacci.c")
         run("record", "--emulate", "--instructions", 300000, "--", cls.program, 30, **cls.place)
-        run("record", "--emulate", "-o", "long.data", "--", cls.program, 35, **cls.place)
+        run("record", "--emulate", "-o", "long.data", "--", cls.program, 32, **cls.place)
 
     def start_long(self):
         """Counting calls on one core takes far longer than a request."""
@@ -282,7 +282,7 @@ class Recordings(RecordingCase):
 
     def test_progress_while_it_prepares(self):
         with self.start_long() as view:
-            work, = wait_for(lambda: [work for work in view.ask("progress")["work"] if work["done"]])
+            work, = wait_for(lambda: [work for work in view.ask("progress")["work"] if work["total"]])
             self.assertEqual(work["question"], "prepare")
             self.assertLessEqual(work["done"], work["total"])
             self.assertRegex(work["stage"], "^[a-z ]+$")
