@@ -21,8 +21,7 @@ static const char *const headers[][2] = {
 	{"Allow", "GET, HEAD"},
 };
 
-/* The library keeps one pointer for each request. It is NULL at first, or points to one of these.
- */
+/* The library keeps a pointer for each request, which is NULL or points to one of these. */
 static char has_zero_byte, has_waited;
 
 /* This alone sees the address before its escapes are undone. */
@@ -109,8 +108,7 @@ handle_request(void *context, struct MHD_Connection *connection, const char *pat
 	library->get_connection_values(connection, MHD_HEADER_KIND, take_header,
 				       &(struct header_scan){.head = &request.head});
 
-	/* The library calls twice. A reply to the first call skips the body, and ends the
-	 * connection. */
+	/* The library calls twice. Replying to the first call ends the connection. */
 	if (!*state && !request.head.has_body) {
 		*state = &has_waited;
 		return MHD_YES;

@@ -7,8 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* After a socket's two addresses and its state, /proc/net/tcp has three columns and then the user.
- */
+/* In /proc/net/tcp, a socket's state is followed by three columns and then its user. */
 static bool is_owned_by(const char *columns, uid_t user)
 {
 	for (int i = 0; i < 3; i++) {

@@ -21,8 +21,7 @@ bool make_secrets(struct secrets *secrets)
 	return make_secret(secrets->token) && make_secret(secrets->ticket);
 }
 
-/* What follows "/SECRET" in @p path, or NULL. Its time does not tell how much of a guess is right.
- */
+/* What follows "/SECRET" in @p path, or NULL. It takes as long however near a guess is. */
 static const char *after_secret(const char *path, const char *secret)
 {
 	volatile unsigned char difference = 0;
