@@ -17,9 +17,9 @@ struct result {
 };
 
 struct query {
-	enum { EXPORT, CALLS, ACCOUNT, DUMP, FIND, STACK, RECORDS } kind;
+	enum { EXPORT, CALLS, ACCOUNT, DUMP, FIND, STACK, RECORDS, VIEW } kind;
 	bool inlines, has_range;
-	const char *format, *metric;
+	const char *format, *metric, *question;
 };
 
 static const struct query queries[] = {
@@ -37,11 +37,15 @@ static const struct query queries[] = {
 	{FIND, .has_range = true},
 	{STACK, .inlines = true},
 	{.kind = RECORDS},
+	{VIEW, .question = "flame", .has_range = true},
+	{VIEW, .question = "latencies"},
+	{VIEW, .question = "source", .has_range = true},
 };
 
 enum { QUERIES = sizeof(queries) / sizeof(*queries) };
 
 static struct trf_trace *shared;
+static struct trf_viewer *own_viewer, *shared_viewer;
 static struct result alone[QUERIES];
 
 static enum trf_status write_account(struct trf_trace *trace, struct trf_monitor *monitor,
@@ -85,6 +89,32 @@ static bool write_record(void *out, const struct trf_record *record)
 	return fputs(record->type, out) >= 0 && ftell(out) < BATCH;
 }
 
+static bool stop_midway(void *context, const char *stage, uint64_t done, uint64_t total)
+{
+	(void)context;
+	(void)total;
+	return !done && strcmp(stage, "waiting") != 0;
+}
+
+/* The question is first asked and given up, which must do no harm to those who wait for it. */
+static enum trf_status write_view(struct trf_viewer *viewer, const struct query *query, FILE *out)
+{
+	const struct trf_parameter range[] = {{"axis", "items"}, {"from", "2"}, {"to", "40000"}};
+	size_t count = query->has_range ? sizeof(range) / sizeof(*range) : 0;
+	struct trf_monitor *monitor;
+
+	if (trf_monitor_new(&(struct trf_progress){.report = stop_midway}, &monitor, NULL) !=
+	    TRF_OK)
+		abort();
+
+	enum trf_status status =
+		trf_viewer_answer(viewer, query->question, range, count, monitor, out, NULL);
+	trf_monitor_free(monitor);
+	return status == TRF_ERROR_STOPPED
+		       ? trf_viewer_answer(viewer, query->question, range, count, NULL, out, NULL)
+		       : status;
+}
+
 static enum trf_status write_query(struct trf_trace *trace, const struct query *query,
 				   struct trf_monitor *monitor, FILE *out)
 {
@@ -111,6 +141,8 @@ static enum trf_status write_query(struct trf_trace *trace, const struct query *
 		return write_account(trace, monitor, out);
 	case RECORDS:
 		return trf_records_visit(trace, NULL, write_record, out, NULL);
+	case VIEW:
+		return write_view(trace == shared ? shared_viewer : own_viewer, query, out);
 	default:
 		return write_items(trace, query, dump, out);
 	}
@@ -162,7 +194,9 @@ int main(int argc, char **argv)
 	size_t firsts[THREADS], answered = 0;
 
 	if (argc != 2 || trf_trace_open(argv[1], &options, &own, NULL) != TRF_OK ||
-	    trf_trace_open(argv[1], &options, &shared, NULL) != TRF_OK)
+	    trf_trace_open(argv[1], &options, &shared, NULL) != TRF_OK ||
+	    trf_viewer_open(own, NULL, &own_viewer, NULL) != TRF_OK ||
+	    trf_viewer_open(shared, NULL, &shared_viewer, NULL) != TRF_OK)
 		return EXIT_FAILURE;
 	for (size_t i = 0; i < QUERIES; i++) {
 		alone[i] = answer(own, &queries[i]);
@@ -175,6 +209,8 @@ int main(int argc, char **argv)
 	}
 	for (size_t i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
+	trf_viewer_close(own_viewer);
+	trf_viewer_close(shared_viewer);
 	trf_trace_close(own);
 	trf_trace_close(shared);
 	return printf("%zu of %d\n", answered, QUERIES) < 0;

@@ -1,5 +1,6 @@
 #include "base/pages.h"
 
+#include <malloc.h>
 #include <stdint.h>
 #include <sys/mman.h>
 
@@ -12,6 +13,13 @@ void trf_pages_prefer_huge(void *memory, size_t size)
 	if (size >= head + HUGE_PAGE_SIZE)
 		madvise((char *)memory + head, (size - head) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE,
 			MADV_HUGEPAGE);
+}
+
+void trf_pages_give_back(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
 }
 
 static size_t whole_pages(size_t size)

@@ -11,4 +11,7 @@ void trf_pages_release(void *pages, size_t size);
 /* A hint for a table that is read at random. */
 void trf_pages_prefer_huge(void *memory, size_t size);
 
+/* Returns freed memory to the system. The allocator keeps it for the threads that used it. */
+void trf_pages_give_back(void);
+
 #endif

@@ -186,6 +186,19 @@ static bool make_plan(struct plan *plan, const struct trf_trace *trace,
 	return true;
 }
 
+/*
+ * A trace that has a history of its stacks is kept for many queries. Counting by that history's
+ * steps is a little slower, but saves a second table of them.
+ */
+static enum trf_grain choose_grain(const struct trf_trace *trace, bool wants_branches)
+{
+	if (wants_branches)
+		return TRF_BY_BRANCH;
+	if (trace->histories[TRF_BY_FUNCTION].value)
+		return TRF_BY_FUNCTION;
+	return trace->histories[TRF_BY_INLINE].value ? TRF_BY_INLINE : TRF_BY_BRANCH;
+}
+
 enum trf_status trf_count_instructions(struct trf_trace *trace,
 				       const struct trf_profile_options *options,
 				       const trf_ranges *ranges, trf_address_counts *counts,
@@ -197,6 +210,7 @@ enum trf_status trf_count_instructions(struct trf_trace *trace,
 	struct trf_tally tally = {.choice = {plan.threads, filter->has_cpu, filter->cpu,
 					     branches != NULL, ranges ? &plan.chunks : NULL}};
 	struct trf_sink sink = {.monitor = trf_monitor_of(trace, options->monitor),
+				.grain = choose_grain(trace, branches),
 				.ranges = ranges,
 				.tally = &tally};
 	struct trf_step_table *table = trf_pass_table(trace, sink.grain);

@@ -31,7 +31,7 @@ class Jobs(RecordingCase):
     def test_many_threads_query_one_recording(self):
         # A static program spares each query the C library's debug file.
         self.record(self.build("sorting.c", "-static", "-DCOUNT=500"))
-        self.assertEqual(self.side_by_side("perf.data"), "14 of 14")
+        self.assertEqual(self.side_by_side("perf.data"), "17 of 17")
 
     def test_logs_and_merges(self):
         calls = [(xray.ENTER, 1, 10), (xray.ENTER, 2, 20), (xray.EXIT, 2, 50), (xray.EXIT, 1, 100)]
@@ -39,7 +39,7 @@ class Jobs(RecordingCase):
         self.assert_same("account", "log")
         self.assert_same("export", "--format", "html", "log")
         self.assert_same("merge", *["log"] * 20)
-        self.assertEqual(self.side_by_side("log"), "8 of 14")
+        self.assertEqual(self.side_by_side("log"), "11 of 17")
 
     def test_samples_are_counted_on_a_second_core(self):
         machine = Machine(self.folder / "root")
@@ -47,4 +47,4 @@ class Jobs(RecordingCase):
         log = Log(machine).samples(paths).save(self.folder / "log.pmc")
         self.assert_same("export", "--format", "pprof", "--sysroot", machine.root, log)
         self.assertEqual(folded("--sysroot", machine.root, "--jobs", 2, log), paths)
-        self.assertEqual(self.side_by_side(log), "2 of 14")
+        self.assertEqual(self.side_by_side(log), "5 of 17")

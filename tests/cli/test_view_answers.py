@@ -161,9 +161,9 @@ class Traced(Comparisons, RecordingCase):
         self.assertEqual(folded(self.trace, *inside), whole)
 
     def test_source_lines_are_those_of_the_listed_instructions(self):
-        with Viewing(self.trace) as view:
-            tid = view.ask("heading")["profileThreads"][3]["tid"]
-            for seed in range(4):
+        for seed in range(4):
+            with Viewing(self.trace, *["--inline"] * (seed % 2)) as view:
+                tid = view.ask("heading")["profileThreads"][3]["tid"]
                 first, last = sorted(random.Random(seed).sample(range(self.lengths[tid]), 2))
                 answer = view.ask("source", tid=tid, fromId=first, toId=last)
                 items = run_json("dump", self.trace, *words_of(answer), "-f", "-a")

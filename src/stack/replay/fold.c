@@ -215,6 +215,7 @@ static inline __attribute__((always_inline)) size_t take_quickly(struct trf_path
 		top->scope = to->scope;
 		top->function = to->function;
 		top->frame = 0;
+		top->is_handler = false; /* Only backtraces need to know. */
 		at += rule->depth;
 		*at = slot = trf_path_table_find(&table, at[-1], to->scope);
 	}

@@ -2,6 +2,7 @@
 #include "view/html/viewer.h"
 
 #include "base/options.h"
+#include "base/pages.h"
 #include "view/html/questions.h"
 #include "view/html/selection.h"
 #include "view/html/timeline.h"
@@ -36,6 +37,8 @@ void trf_viewer_close(struct trf_viewer *viewer)
 	trf_profiles_free(&viewer->profiles);
 	for (size_t i = 0; i < TRF_COUNT(viewer->overviews); i++)
 		trf_once_free(&viewer->overviews[i]);
+	trf_once_free(&viewer->whole_latencies);
+	trf_once_free(&viewer->whole_source);
 	free(viewer);
 }
 
@@ -50,7 +53,9 @@ enum trf_status trf_viewer_prepare(struct trf_viewer *viewer, struct trf_monitor
 	trf_profiles_release(&viewer->profiles, whole);
 	if (trf_calls_check(viewer->trace, &viewer->part.filter, NULL) != TRF_OK)
 		return TRF_OK;
-	return trf_viewer_overview(viewer, false, monitor, &overview, error);
+	TRF_TRY(trf_viewer_overview(viewer, false, monitor, &overview, error));
+	trf_pages_give_back();
+	return TRF_OK;
 }
 
 enum trf_status trf_write_viewer_page(FILE *stream, struct trf_error *error)
@@ -135,18 +140,48 @@ static enum trf_status put_answer(struct trf_report *report, const struct trf_qu
 	return trf_report_end(report, error);
 }
 
-static enum trf_status write_answer(struct trf_report *report, const struct trf_question *question,
-				    FILE *stream, struct trf_error *error)
+static enum trf_status write_text(const char *text, size_t size, FILE *stream,
+				  struct trf_error *error)
 {
 	struct trf_out out = {.stream = stream};
-	enum trf_status status = put_answer(report, question, error);
 
-	if (status == TRF_OK) {
-		trf_out_bytes(&out, report->text.begin, trf_out_size(&report->text));
-		status = trf_out_finish(&out, error);
+	trf_out_bytes(&out, text, size);
+	return trf_out_finish(&out, error);
+}
+
+static enum trf_status write_fresh(struct trf_report *report, const struct trf_question *question,
+				   FILE *stream, struct trf_error *error)
+{
+	TRF_TRY(put_answer(report, question, error));
+	return write_text(report->text.begin, trf_out_size(&report->text), stream, error);
+}
+
+/* Where the answer's text is kept, or NULL if it is made each time. */
+static struct trf_once *place_of(const struct trf_report *report,
+				 const struct trf_question *question)
+{
+	if (report->parameter_count)
+		return NULL;
+	if (question->write == trf_report_latencies)
+		return &report->viewer->whole_latencies;
+	return question->write == trf_report_source ? &report->viewer->whole_source : NULL;
+}
+
+static enum trf_status write_kept(struct trf_report *report, const struct trf_question *question,
+				  struct trf_once *once, FILE *stream, struct trf_error *error)
+{
+	TRF_TRY(trf_once_begin(once, report->monitor, error));
+	if (!once->value) {
+		enum trf_status status = put_answer(report, question, error);
+		char *text = status == TRF_OK
+				     ? strndup(report->text.begin, trf_out_size(&report->text))
+				     : NULL;
+
+		trf_once_end(once, text, free);
+		if (!text)
+			return status == TRF_OK ? trf_no_memory(error) : status;
 	}
-	trf_report_free(report);
-	return status;
+	return write_text(once->value, strlen(once->value), stream, error);
 }
 
 enum trf_status trf_viewer_answer(struct trf_viewer *viewer, const char *question,
@@ -174,5 +209,13 @@ enum trf_status trf_viewer_answer(struct trf_viewer *viewer, const char *questio
 	TRF_TRY(check_parameters(&report, asked, error));
 	if (asked->traits & TRF_TAKES_SELECTION)
 		TRF_TRY(trf_selection_narrow(&report, &part.filter, error));
-	return write_answer(&report, asked, stream, error);
+
+	struct trf_once *once = place_of(&report, asked);
+	enum trf_status status = once ? write_kept(&report, asked, once, stream, error)
+				      : write_fresh(&report, asked, stream, error);
+	trf_report_free(&report);
+	/* These are the questions that may have made a pass over much of the trace. */
+	if (asked->traits & TRF_TAKES_SELECTION)
+		trf_pages_give_back();
+	return status;
 }

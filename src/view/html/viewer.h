@@ -13,6 +13,9 @@ struct trf_viewer {
 	const char *const *input_words;
 	struct trf_profiles profiles;
 	struct trf_once overviews[2]; /* Of the timeline, on each of its axes. */
+
+	/* Without a selection these take a pass over all of the trace, so their texts are kept. */
+	struct trf_once whole_latencies, whole_source;
 };
 
 #endif

@@ -100,6 +100,8 @@ static inline __attribute__((always_inline)) void run_either(struct trf_walker *
 		run(walkers, TRF_LANES, rounds, WATCHES);
 	else if (count == TRF_LANES && extras == (TALLIES | LOGS_TARGETS))
 		run(walkers, TRF_LANES, rounds, TALLIES | LOGS_TARGETS);
+	else if (count == TRF_LANES && extras == (LOGS | TALLIES))
+		run(walkers, TRF_LANES, rounds, LOGS | TALLIES);
 	else if (count == TRF_LANES)
 		run(walkers, TRF_LANES, rounds, extras);
 	else if (count == 1)
