@@ -25,7 +25,7 @@ enum trf_status trf_viewer_open(struct trf_trace *trace, const struct trf_viewer
 	if (!viewer)
 		return trf_no_memory(error);
 	*viewer = (struct trf_viewer){trace, part, own.input_words,
-				      .profiles = {trace, &viewer->part}};
+				      .profiles = {.trace = trace, .part = &viewer->part}};
 	*out = viewer;
 	return TRF_OK;
 }
