@@ -31,6 +31,29 @@ int main(void)
     return !getppid();
 }
 """
+COROUTINE = """\
+#include <ucontext.h>
+
+static ucontext_t outer, inner;
+static char stack[65536];
+
+static void take_turns(void)
+{
+    for (;;)
+        swapcontext(&inner, &outer);
+}
+
+int main(void)
+{
+    getcontext(&inner);
+    inner.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof(stack)};
+    makecontext(&inner, take_turns, 0);
+    for (volatile int round = 0; round < 300000; round++)
+        if (round % 100000 == 0)
+            swapcontext(&outer, &inner);
+    return 0;
+}
+"""
 
 
 class Both:
@@ -92,6 +115,16 @@ class Both:
         self.open_at(next(call for call in self.calls if "getppid" in call.name))
         self.press("ArrowDown")
         self.assertRegex(self.chosen()[0], "^sys_getppid")
+
+    def test_a_strand_has_a_track_with_its_waits(self):
+        (self.folder / "turns.c").write_text(COROUTINE)
+        tool("cc", "-O1", "-static", "turns.c", "-o", "turns", cwd=self.folder)
+        self.tracefold("record", "--emulate", "-o", "turns.data", "--", "./turns")
+        self.timeline("turns.data", keys="search=[suspended]&top=9999")
+        self.press("n")
+        self.assertEqual(self.chosen(), ["[suspended]"])
+        self.press("ArrowUp")
+        self.assertIn("swapcontext", self.chosen()[0])
 
     def test_a_call_of_a_log_gives_its_calls_command(self):
         page = self.timeline(self.log([(7, records_of((1, 0, 1000, (2, 100, 200), (3, 800, 900))))]))
@@ -161,7 +194,7 @@ class Live(Both, TimelineCase):
         call = self.spins[8]
         page = self.open_at(call, "pane=source")
         (cost, line, text), = page.each("#call-pane .hottest", "[...it.cells].map(cell => cell.textContent)")
-        self.assertEqual((cost, line, text), ("2,000", "5", PROGRAM.splitlines()[4]))
+        self.assertEqual((cost, line, text), ("2,000", "5", PROGRAM.splitlines()[4][2:]))
         page.click("#pane-instructions")
         self.calm()
         self.assertEqual(self.listed(), self.dumped(call.id, call.id + 199))

@@ -39,6 +39,13 @@ class Both:
         self.wheel(0.85, FIRST_ROW + ROW, -600)
         self.assertEqual(self.tip_at(0.3, FIRST_ROW + ROW)[0], "#3")
 
+    def test_two_fingers_zoom(self):
+        page = self.timeline(self.log(SMALL))
+        for kind, places in ("touchStart", (600, 700)), ("touchMove", (600, 1000)), ("touchEnd", ()):
+            page.call("Input.dispatchTouchEvent", type=kind, touchPoints=[{"x": x, "y": 500} for x in places])
+            self.calm()
+        self.assertRegex(page.text("#span"), "^250 ns from")
+
     def test_a_tooltip_follows_what_moves_under_it(self):
         self.timeline(self.log(SMALL), keys="look=0,500")
         self.assertEqual(self.tip_at(0.3, FIRST_ROW + ROW)[0], "#2")
@@ -96,6 +103,8 @@ class Both:
         self.assertIn("at 100 ns", self.page.text("#call-facts"))
         self.press("n")
         self.assertIn("at 800 ns", self.page.text("#call-facts"))
+        self.go(search="#9")
+        self.assertIn("no match", self.page.text("#span"))
 
     def test_many_tracks_are_collapsed_and_scroll(self):
         page = self.timeline(self.log([(tid, records_of((1, tid, 5000, (2, 2000, 4000)))) for tid in range(1, 1501)]))

@@ -45,14 +45,23 @@ class CallChoice {
   // Takes the call that the address names. One that another view has sent is also selected, and brought into sight.
   async follow(isSent) {
     const key = address.get('call'), wanted = addressedCall();
-    if (key === this.key && !isSent) return this.panel.show(this.found);
+    if (key === this.key && !isSent) return this.complete();
     this.key = null;
+    this.view.axis.finder.stop();
     this.take(wanted && await this.view.axis.finder.find(wanted) || null);
     if (!isSent || !this.call) return undefined;
     address.amend({...callKeys(this.call), ...this.selectionKeys(this.call)});
     this.key = address.get('call');
     selection.showChips();
     return this.view.fitChosen(false);
+  }
+
+  // A call that was clicked is shown at once, and its stack when that has come.
+  async complete() {
+    const {call, found} = this;
+    this.panel.show(found);
+    const more = call && !found.stack && {stack: [], ...await this.view.axis.finder.find(call), call};
+    if (more && call === this.call) this.take(more);
   }
 
   take(found) {
@@ -70,12 +79,11 @@ class CallChoice {
 
   // `found` has the call's stack, if that is known already. To Back, a run of steps from a call is no step.
   choose(call, found, isStep) {
-    const keys = {...callKeys(call), ...this.selectionKeys(call)}, {finder} = this.view.axis;
-    finder.stop();
+    const keys = {...callKeys(call), ...this.selectionKeys(call)};
+    this.view.axis.finder.stop();
     if (isStep) address.amend(keys);
     address.go(keys);
     this.take(call && (found || {call}));
-    if (call && !found) finder.find(call).then(more => this.call === call && this.take({stack: [], ...more, call}));
   }
 
   visit(call, found, isStep) {

@@ -82,10 +82,11 @@ class CallPanel {
     const command = axis.hasItems ? commandText('dump', ...idWords(call), '-f', '-a') : commandText('calls', ...idWords(call));
     byId('call-name').replaceChildren(this.swatch(name), callText(call));
     byId('call-name').title = name.full;
-    byId('call-facts').replaceChildren(callFacts(axis, call, pointText(axis, call.start, Math.max(call.length / 10, 1))), muted([
-      axis.hasItems && axis.isTime && ids && counted(ids, 'item'), tid >= 0 && `thread ${tid}`, axis.isTime && `id ${count(id)}`,
-      name.image, lineText(source),
-    ].filter(Boolean).join(' · ')));
+    const facts = (...parts) => muted(parts.filter(Boolean).join(' · '));
+    byId('call-facts').replaceChildren(facts(name.image, lineText(source)),
+      callFacts(axis, call, pointText(axis, call.start, Math.max(call.length / 10, 1))),
+      facts(tid >= 0 && `thread ${tid}`, axis.isTime && `id ${count(id)}`,
+        axis.hasItems && axis.isTime && ids && counted(ids, 'item')));
     byId('call-command').replaceChildren(commandBox(command));
     this.say(call.isLeftOut ? 'This call is too short for this file, and so may its nearest callers be.' : '');
   }
@@ -132,7 +133,7 @@ class CallPanel {
     const {tid, id, ids, depth} = call;
     if (!provider.isLive) return this.offer('the lines of one call', commandText('view', ...idWords(call)));
     if (!ids) return this.fill(panelNote('It has no instructions of its own on one thread.'));
-    const answer = await this.ask('lines', {tid, id, ids, depth});
+    const answer = await this.ask('lines', {tid, id, depth, axis: this.view.axis.parameter});
     if (!answer) return undefined;
     if (!answer.files.length) return this.fill(panelNote('None of its instructions has a line. Build with -g to have them.'));
     this.fill(...answer.files.map(file => this.listing(file)));
@@ -141,6 +142,7 @@ class CallPanel {
     return undefined;
   }
 
+  // Indents are halved, as the panel is narrow.
   listing({path, absent, lines, text = []}) {
     const costs = new Map(), texts = new Map(records(text, ['number', 'text']).map(line => [line.number, line.text]));
     for (const {number, cost} of records(lines, ['number', 'cost', 'name'])) costs.set(number, (costs.get(number) || 0) + cost);
@@ -151,7 +153,7 @@ class CallPanel {
       const className = `${cost === most ? 'hottest' : cost ? '' : 'muted'} ${isAfterSkip ? 'skip' : ''}`;
       return make('tr', {className}, bar(make('td', {}, cost && count(cost)), cost / most),
         make('td', {className: 'muted'}, String(number)),
-        make('td', {className: 'text'}, printable((texts.get(number) || '').replace(/\t/g, '    '))));
+        make('td', {className: 'text'}, printable(texts.get(number) || '').replace(/^( +)\1/, '$1')));
     });
     const title = `${fileName(path)}${absent ? ` is not shown: ${sentence(absent)}` : ': instructions by line'}`;
     return make('table', {}, make('caption', {title: printable(path)}, title), make('tbody', {}, rows));
@@ -178,10 +180,9 @@ class CallPanel {
   }
 
   instructionRows({items, names}) {
-    let lastTitle = null;
+    let last = {};
     return items.flatMap(item => {
-      const name = names[item.name], place = lineText(item);
-      const title = item.isInstruction && name ? `${name.text} ${place}` : lastTitle, isNew = title !== lastTitle;
+      const name = names[item.name], place = lineText(item), isNewName = name !== last.name;
       const row = make('tr', {className: item.id === this.view.markedId ? 'item marked' : 'item'},
         make('td', {className: 'muted'}, String(item.id)), make('td', {className: 'muted'}, item.address),
         make('td', {className: item.isInstruction ? 'text' : 'text muted'}, printable(item.text.replace(/\t/g, ' '))));
@@ -190,10 +191,10 @@ class CallPanel {
         row.classList.add('marked');
         this.view.showItem(item);
       };
-      lastTitle = title;
-      if (!isNew) return [row];
-      return [make('tr', {}, make('td', {className: 'place', colSpan: 3},
-        this.swatch(name), `${name.text} `, muted(place))), row];
+      if (!item.isInstruction || !isNewName && (place === last.place || !place)) return [row];
+      last = {name, place};
+      const title = isNewName ? [this.swatch(name), `${name.text} `] : [];
+      return [make('tr', {}, make('td', {className: isNewName ? 'place new' : 'place', colSpan: 3}, title, muted(place))), row];
     });
   }
 

@@ -144,9 +144,13 @@ class TimelineView {
     const other = axis.hasOther && await this.axisOf(parameter), tid = this.focusTid();
     if (!other || other.absent) return;
     const range = !isWhole && await (parameter ? idsBetween(other, tid, from, to) : ticksBetween(axis, tid, from, to));
-    const found = call && await other.finder.find({...call, start: undefined});
+    // Strands are tracks only in time, so with them the two axes have other tracks and depths.
+    const isAlike = other.tracks.length === axis.tracks.length, home = other.tracks.find(track => track.tid === tid);
+    if (!isAlike) other.layout.read();
+    const place = isAlike ? {} : {top: home && other.layout.tops[home.number], folds: null};
+    const found = call && await other.finder.find({...call, start: undefined, depth: isAlike ? call.depth : undefined});
     const look = range ? [range.from, Math.max(range.to - range.from, 1)].join() : null;
-    if (axis === this.axis) address.go({axis: parameter, look, ...callKeys(found && found.call)});
+    if (axis === this.axis) address.go({axis: parameter, look, ...place, ...callKeys(found && found.call)});
   }
 
   // Brings a call into sight, at a scale at which it can be seen.

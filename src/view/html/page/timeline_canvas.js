@@ -87,7 +87,8 @@ class TimelineCanvas {
 
   paintHeading(placed) {
     const {pen, painter, width} = this, {colours} = painter, {track, gaps, y, firstRow, lastRow} = placed;
-    const isShut = this.view.axis.layout.isShut(track), isSelected = selection.get().tid === track.tid, middle = y + 11;
+    const isShut = this.view.axis.layout.isShut(track), middle = y + 11;
+    const isSelected = !track.strand && selection.get().tid === track.tid;
     painter.fill(colours.wash, 0, y, width, TRACK_HEADING - 1);
     if (isSelected) painter.fill(`rgba(${colours.heat}, 0.16)`, 0, y, width, TRACK_HEADING - 1);
     pen.fillStyle = colours.muted;
@@ -148,7 +149,7 @@ class TimelineCanvas {
     if (!range) return;
     const [left, right] = [range.from, range.to].map(time => Math.min(Math.max(Math.round(painter.x(time)), -2), width + 2));
     if (right < 0 || left > width) return;
-    pen.globalAlpha = 0.55;
+    pen.globalAlpha = 0.42;
     painter.fill(colours.card, 0, TRACKS_TOP, left, height);
     painter.fill(colours.card, right, TRACKS_TOP, width, height);
     pen.globalAlpha = 1;
@@ -208,8 +209,9 @@ class TimelineCanvas {
     const placed = this.headings.filter(other => other.y <= y).pop();
     if (!placed) return {kind: 'nothing'};
     const {track} = placed, gap = placed.gaps.find(({start}) => Math.abs(start - time) <= 2 * slack);
-    if (y < placed.y + TRACK_HEADING)
-      return {kind: gap ? 'gap' : x > TOGGLE_WIDTH && x < placed.titleEnd + 6 ? 'title' : 'toggle', track, gap};
+    // A strand moves between threads, so its title selects none.
+    const isOnTitle = !track.strand && x > TOGGLE_WIDTH && x < placed.titleEnd + 6;
+    if (y < placed.y + TRACK_HEADING) return {kind: gap ? 'gap' : isOnTitle ? 'title' : 'toggle', track, gap};
     const row = this.rows.find(other => other.track === track && y >= other.y && y < other.y + other.height);
     if (row && row.height < CALL_ROW) return {kind: 'toggle', track, call: (this.findInRow(row, time, slack) || {}).call};
     return {kind: 'nothing', track, ...row && this.findInRow(row, time, slack)};

@@ -1,5 +1,5 @@
 // The texts around the timeline: what its axis is, what is in sight, and what to do where a report holds no more.
-/* global costWords, provider, heading, health, byId, make, count, counted, ticks, commandText, commandBox */
+/* global costWords, provider, heading, health, search, byId, make, count, counted, ticks, commandText, commandBox */
 /* exported showAxisFacts, showSightFacts, pointText */
 const BLURRED_PIXELS = 12;
 
@@ -44,9 +44,9 @@ function showRemedy(axis, canvas) {
 
 // This is called for each frame, and writing a text, even the same, has the page laid out again.
 function showSightFacts(axis, canvas) {
-  const {from, span} = axis.camera;
+  const {from, span} = axis.camera, lack = search.isOn && !canvas.painter.hasMatch ? ' · no match is drawn here' : '';
   const texts = {
-    span: `${ticks(axis, span)} from ${pointText(axis, from, Math.max(span / 100, 1))}`,
+    span: `${ticks(axis, span)} from ${pointText(axis, from, Math.max(span / 100, 1))}${lack}`,
     'timeline-fold': axis.layout.isShutByRule ? 'Expand all' : 'Collapse all',
   };
   for (const [id, text] of Object.entries(texts)) if (byId(id).textContent !== text) byId(id).textContent = text;

@@ -1,7 +1,7 @@
 // The row of single instructions, which lies along the timeline's foot at the deepest zooms.
 /* global provider, Asker, printable, count, overlapping, callColour, lineText, threadTitle, showFailure */
 /* exported InstructionRow, INSTRUCTION_ROW */
-const INSTRUCTION_ROW = 72, WIDEST_ITEMS = 600, WIDEST_NS = 1500, ITEMS_STALE_MS = 200;
+const INSTRUCTION_ROW = 72, WIDEST_ITEMS = 600, WIDEST_NS = 400, ITEMS_STALE_MS = 200;
 
 // An item lasts from the end of the one before it to its own. Items that end in one tick share that tick evenly.
 function placeItems(items, isTime) {
@@ -81,7 +81,7 @@ class InstructionRow {
     for (const item of items) this.paintItem(painter, item, top + 22, item.id === markedId);
   }
 
-  // Its mnemonic, its operands and its place, each on a line.
+  // Its mnemonic, its operands and its place, each on a line. A narrow item has only its mnemonic, turned on end.
   paintItem(painter, item, y, isMarked) {
     const {pen, colours} = painter, [x, size] = painter.extent(item), height = INSTRUCTION_ROW - 26;
     const {css} = item.isInstruction ? callColour(item.name) : {css: colours.muted}, left = Math.max(x, 0) + 4;
@@ -89,20 +89,28 @@ class InstructionRow {
     const place = lineText(item) || item.address || '';
     const [mnemonic, ...operands] = item.isInstruction ? item.text.split(' ') : [item.text];
     painter.block(colours.card, x, y, size, height);
-    pen.globalAlpha = size > 24 ? 0.3 : 1;
+    pen.globalAlpha = size > 10 ? 0.3 : 1;
     painter.block(css, x, y, size, height);
     pen.globalAlpha = 1;
     painter.block(css, x, y, size, 2);
     if (isMarked) painter.block(colours.accent, x, y + height - 3, size, 3);
-    if (letters < 2) return;
-    pen.font = colours.mono;
+    if (room < 3) return;
     // A text is squeezed a little before it is cut.
-    [mnemonic, operands.join(' '), place.length <= letters ? place : ''].forEach((text, line) => {
-      const most = Math.round(letters * 1.25);
-      pen.fillStyle = line < 2 ? colours.ink : colours.muted;
-      if (line && letters < 5) return;
-      pen.fillText(text.length <= most ? text : `${text.slice(0, most - 1)}…`, left, y + 11 + 13 * line, room);
-    });
-    pen.font = colours.font;
+    const write = (text, along, down, space) => {
+      const most = Math.round(1.25 * space / colours.monoWidth);
+      pen.fillText(text.length <= most ? text : `${text.slice(0, most - 1)}…`, along, down, space);
+    };
+    pen.save();
+    Object.assign(pen, {font: colours.mono, fillStyle: colours.ink});
+    if (letters < 6) {
+      pen.transform(0, 1, -1, 0, left + room / 2, y);
+      write(mnemonic, 5, 0, height - 8);
+    } else {
+      write(mnemonic, left, y + 11, room);
+      write(operands.join(' '), left, y + 24, room);
+      pen.fillStyle = colours.muted;
+      if (place.length <= letters) write(place, left, y + 37, room);
+    }
+    pen.restore();
   }
 }

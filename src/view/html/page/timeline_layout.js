@@ -50,7 +50,8 @@ class TimelineLayout {
     for (let at = firstWhere(tracks.length, number => tops[number + 1] > top); at < tracks.length && tops[at] < bottom; at++) {
       const track = tracks[at], isShut = this.isShut(track), last = Math.max(this.rowCount(track) - 1, 0);
       const rowAt = y => Math.min(Math.max(Math.floor((y - this.rowTop(track, 0)) / CALL_ROW), 0), last);
-      parts.push({track, isFixed: isShut, firstRow: isShut ? 0 : rowAt(top), lastRow: isShut ? last : rowAt(bottom)});
+      const firstRow = rowAt(Math.min(top + TRACK_HEADING, bottom));
+      parts.push({track, isFixed: isShut, firstRow: isShut ? 0 : firstRow, lastRow: isShut ? last : rowAt(bottom)});
     }
     return parts;
   }

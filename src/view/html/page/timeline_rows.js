@@ -62,8 +62,9 @@ class RowPainter {
     return width;
   }
 
-  // A row is {y, height, depth, pieces}. Returns whether any dense cell was drawn.
+  // A row is {y, height, depth, pieces}. Returns whether any dense cell was drawn, and notes whether any match was.
   paint(rows) {
+    this.hasMatch = false;
     const hasDense = this.paintDense(rows);
     for (const row of rows) if (row.height > 4) for (const piece of row.pieces) this.paintCalls(row, piece);
     return hasDense;
@@ -113,6 +114,7 @@ class RowPainter {
   // Where several things share a pixel, the strongest shows: a match, or else the fullest cell.
   writePixels(line, start, end, name, opacity, isStriped) {
     const {pixels, width} = this, isMatch = search.isOn && search.matches(name), offset = line * width;
+    if (isMatch) this.hasMatch = true;
     const colour = isMatch ? this.colours.matchPixel : callColour(name).pixel;
     const left = Math.min(Math.round(this.x(start)), width - 1), right = Math.max(Math.round(this.x(end)), left + 1);
     const full = Math.round(isMatch ? 255 : search.isOn ? opacity / 5 : opacity), faint = isStriped ? full / 3 | 0 : full;
@@ -143,6 +145,7 @@ class RowPainter {
     const {pen, colours} = this, isDim = dimmed(call.name), isMatch = search.matches(call.name);
     const {css, ink} = isMatch ? {css: colours.match, ink: state.isDark ? CALL_INK : '#fff'} : callColour(call.name);
     const isPale = isDim || width >= this.width + 8 && !isMatch;
+    if (isMatch) this.hasMatch = true;
     if (isPale) pen.globalAlpha = isDim ? 0.2 : 0.33;
     this.block(css, x, y, width, height);
     if (isPale) pen.globalAlpha = isDim ? 0.6 : 1;
