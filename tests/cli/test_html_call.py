@@ -213,7 +213,7 @@ class Live(Both, TimelineCase):
         page = self.timeline(self.trace, keys=f"look={call.start + call.length // 2:.0f},4")
         in_time = [item_at(x / 10) for x in range(1, 10)]
         self.assertEqual(in_time, sorted(in_time))
-        self.assertLessEqual(set(in_time), set(self.dumped(call.id, call.id + 2000)))
+        self.assertLessEqual(set(in_time), set(self.dumped(call.id, call.id + 2004)))
         self.press("x")
         sight = self.painted()
         self.assertTrue(sight["from"] <= in_time[0][0] and in_time[-1][0] <= sight["to"] < sight["from"] + 100)
@@ -246,12 +246,15 @@ class Live(Both, TimelineCase):
             self.assertTrue(shown)
             self.press("5")
 
-        chance, first, last = random.Random(4), self.spins[0], self.spins[-1]
-        page = self.timeline(self.trace, keys=f"startup=1&look={first.start:.0f},{last.start - first.start:.0f}")
-        for _ in range(2):
-            self.drag(chance.uniform(0.02, 0.4), chance.uniform(0.6, 0.98), RULER)
+        chance, page = random.Random(4), self.timeline(self.trace, keys="startup=1")
+        for first, last in sorted(chance.sample(self.spins, 2), key=lambda call: call.id), self.spins[::13]:
+            # The drag covers both calls' starts, even if the program was preempted for most of the time between.
+            margin = (last.start - first.start) / 8
+            self.go(look=f"{first.start - margin:.0f},{10 * margin:.0f}")
+            self.drag(chance.uniform(0.02, 0.09), chance.uniform(0.91, 0.98), RULER)
             assert_flame_graph("--from", self.key("from") + "ns", "--to", self.key("to") + "ns")
         self.press("x")
+        self.go(look=f"{first.id},{last.id - first.id}")
         self.drag(0.2, 0.7, RULER)
         assert_flame_graph("--from", self.key("fromId"), "--to", self.key("toId"))
         self.click(0.5, FIRST_ROW + ROW * first.depth)

@@ -120,7 +120,7 @@ class TimelineCase(PageCase):
         pixel = (last - first) / picture["width"]
         calls = [call for call in calls if (call.tid, call.depth) in rows]
         long = {call for call in calls if call.length >= threshold and first - call.length <= call.start <= last}
-        drawn = picture["calls"]
+        drawn = {call for call in picture["calls"] if not call.name.startswith("sys_")}  # `calls` lists none of these.
         self.assertEqual(drawn - long, set())
         # Calls that share a pixel are painted as one.
         self.assertEqual({call for call in long - drawn
