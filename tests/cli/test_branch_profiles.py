@@ -159,11 +159,12 @@ class PositionIndependent(Recorded, RecordingCase):
             found_taken += read_bolt(self.export("bolt", *part))["B"]
             calls += self.call_counts(*part)
         self.assertEqual((found_ran, found_taken), (ran, taken))
-        self.assertEqual(calls, self.call_counts("--tid", thread["tid"]))
+        self.assertEqual(calls, {"often": 400, "seldom": 200})
 
     def call_counts(self, *part):
         text = self.export("lcov", "--image", "branchy", *part)
-        return Counter({name: int(count) for count, name in re.findall(r"^FNDA:([1-9]\d*),(often|seldom)$", text, re.M)})
+        found = re.findall(r"^FNDA:([1-9]\d*),(often|seldom)$", text, re.M)
+        return Counter({name: int(count) for count, name in found})
 
     def test_regions_are_not_joined(self):
         bias = self.record_into("regions.data", "--function", "choose")

@@ -97,7 +97,9 @@ class Comparisons:
         for name, count, *_, longest, tid, first_id, ids, start in rows(answer["rows"], 11):
             self.assertEqual(histograms[name][-1][3:], [tid, first_id, ids, start, longest])
             self.assertEqual(sum(bar[2] for bar in histograms[name]), count)
-            for least, most, inside, tid, first_id, _, start, length in histograms[name] * (sharing[names[2 * name]] == 1):
+            if sharing[names[2 * name]] > 1:
+                continue
+            for least, most, inside, tid, first_id, _, start, length in histograms[name]:
                 own = [call for call in calls[names[2 * name]] if least <= call["duration"] <= most]
                 self.assertEqual([inside, tid, first_id, start, length],
                                  [len(own), *(own[0][key] for key in ("tid", "id", "start", "duration"))])
@@ -155,7 +157,7 @@ class Traced(Comparisons, RecordingCase):
                                 for selection in [{}, *self.selections(7)]])
         self.assertEqual(*answers)
         names = answers[0][0]["names"]
-        _, *_, tid, first_id, ids, _ = next(row for row in rows(answers[0][0]["rows"], 11) if names[2 * row[0]] == "sort")
+        tid, first_id, ids = next(row[7:10] for row in rows(answers[0][0]["rows"], 11) if names[2 * row[0]] == "sort")
         inside = ("--tid", tid, "--from", first_id, "--to", first_id + ids - 1)
         whole = {stack: cost for stack, cost in folded(self.trace, "--tid", tid).items() if "sort" in stack.split(";")}
         self.assertEqual(folded(self.trace, *inside), whole)
@@ -228,7 +230,8 @@ class Logged(Comparisons, Case):
         with Viewing(path) as view:
             for _ in range(3):
                 first = dice.randrange(3000, 15000)
-                for selection in ({"tid": dice.randrange(1, 4)}, {"from": first, "to": first + dice.randrange(500, 9000)},
+                for selection in ({"tid": dice.randrange(1, 4)},
+                                  {"from": first, "to": first + dice.randrange(500, 9000)},
                                   {"tid": 2, "fromId": first % 300, "toId": 400}):
                     self.assertTrue(self.assert_selection(view, selection, path))
                     self.assert_latencies(view, selection, path)
