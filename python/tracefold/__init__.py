@@ -24,6 +24,7 @@ from .thread import Thread, ThreadStats
 from .top import Row, Top, Word
 from .trace import Trace
 from .values import Values
+from .viewer import Viewer
 
 open = Trace
 __version__ = text(library.trf_version())
@@ -33,6 +34,6 @@ __all__ = [
     "Frame", "Function", "Gap", "InputError", "Item", "Kind", "Latency", "Live", "Location", "Mapping", "Match",
     "Metric", "Monitor", "Navigator", "NoItemError", "Parting", "Profile", "Program", "PtSettings", "Query", "Record",
     "Records", "Row", "Search", "StoppedError", "Symbol", "Thread", "ThreadStats", "TimedCall", "Top", "Trace",
-    "UnavailableError", "UnsupportedError", "Values", "Verdict", "Word", "WrongKindError", "export_formats", "open",
-    "printable",
+    "UnavailableError", "UnsupportedError", "Values", "Verdict", "Viewer", "Word", "WrongKindError", "export_formats",
+    "open", "printable",
 ]

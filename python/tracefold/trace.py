@@ -14,6 +14,7 @@ from .monitor import Listener, Monitor, Progress
 from .profile import Profile
 from .search import Query, Search
 from .thread import Thread
+from .viewer import Viewer
 
 Value = TypeVar("Value")
 STREAM_ITEMS, STREAM_CALLS, STREAM_PATHS = 1, 2, 4
@@ -169,6 +170,11 @@ class Trace(Handle):
                                  max_nodes=max_nodes)
         return self._run(monitor, options,
                          lambda: written(library.trf_export_trace, self._address, byref(options), byref(drawing)))
+
+    def viewer(self, metric: str | None = None, *, event: str | None = None, inlines: bool = False,
+               counters_apart: bool = False, input_words: Iterable[str] = (), **where: Any) -> Viewer:
+        """The commands that its page offers have `input_words`, such as ["--binary", "a.out"]."""
+        return Viewer(self, profile_options(metric, event, inlines, counters_apart, part(**where)), input_words)
 
     def save_bundle(self, folder: Path, *, compact: bool = False) -> None:
         """With its binaries, for LLDB, in a folder that is new or empty."""

@@ -3,6 +3,7 @@ import contextlib
 import ctypes
 import gc
 import io
+import json
 import os
 import random
 import re
@@ -135,6 +136,20 @@ class Package(Case):
             (tracefold.ArgumentError, "one of", cursor.find),
         ]:
             self.assertRaisesRegex(exception, text, action)
+
+    def test_a_viewer_answers_its_page(self):
+        viewer = self.trace.viewer("time", input_words=["--sysroot", "/"])
+        gc.collect()
+        viewer.prepare()
+        self.assertIn(b"<script", viewer.page())
+        heading = json.loads(viewer.answer("heading"))
+        self.assertEqual((heading["metric"], heading["inputWords"]), ("time", ["--sysroot", "/"]))
+        flame = json.loads(viewer.answer("flame", {"tid": str(self.thread.tid), "toId": "5000"}))
+        self.assertEqual(flame["totals"], [sum(folded(self.path, "--metric", "time", "--to", 5000).values())])
+        self.assertRaises(tracefold.NoItemError, viewer.answer, "weather")
+        self.assertRaises(tracefold.ArgumentError, viewer.answer, "flame", {"tid": "x"})
+        self.trace.close()
+        self.assertRaisesRegex(tracefold.ArgumentError, "is closed", viewer.answer, "heading")
 
     def test_lifetimes(self):
         alone = tracefold.open(self.path).threads[0].cursor()
