@@ -62,7 +62,7 @@ class RowPainter {
     return width;
   }
 
-  // A row is {y, height, depth, pieces}. Returns whether any dense cell was drawn, and notes whether any match was.
+  // A row is {track, depth, y, height, pieces}. Returns whether any dense cell was drawn, and notes whether any match was.
   paint(rows) {
     this.hasMatch = false;
     const hasDense = this.paintDense(rows);
@@ -84,8 +84,10 @@ class RowPainter {
     this.pixels.fill(0);
     const filled = rows.map((row, line) => row.pieces.reduce((any, {picture, from, to}) => {
       const {runs, calls} = rowOf(picture, row.depth), isThin = row.height <= 4;
-      const inSight = overlapping(runs, from, to);
-      for (const run of inSight) this.writeRun(line, picture, run, from, to, !isThin);
+      // A wide cell can reach beyond the track's own ends.
+      const {first, last} = row.track, start = Math.max(from, first), end = Math.min(to, last + 1);
+      const inSight = start < end ? overlapping(runs, start, end) : [];
+      for (const run of inSight) this.writeRun(line, picture, run, start, end, !isThin);
       if (isThin)
         for (const call of overlapping(calls, from, to))
           this.writePixels(line, Math.max(call.start, from), Math.min(call.end, to), call.name, 255, false);

@@ -31,8 +31,9 @@ class TimelineStrip {
     this.inputs = inputs;
     Object.assign(this.canvas, {width, height: STRIP_LINES});
     Object.assign(painter, {from: first, scale: width / whole, width, colours});
-    painter.paint(this.parts.flatMap(({top, lastRow, height}, lane) => Array.from({length: lastRow + 1}, (_, depth) => ({
-      y: top + depth * height, height, depth, pieces: sources[lane] ? [{picture: sources[lane], from: first, to: sight.to}] : [],
+    painter.paint(this.parts.flatMap(({track, top, lastRow, height}, lane) => Array.from({length: lastRow + 1}, (_, depth) => ({
+      track, depth, y: top + depth * height, height,
+      pieces: sources[lane] ? [{picture: sources[lane], from: first, to: sight.to}] : [],
     }))));
     if (this.parts.length) return this.canvas;
     const pitch = STRIP_LINES / tracks.length, ink = `rgba(${colours.heat}, ${Math.min(Math.max(1.5 * pitch, 0.01), 0.6)})`;
