@@ -7,6 +7,7 @@
 #define TRF_QUERY_CALLS_CALLS_PASS_H
 
 #include "recording/trace.h"
+#include "stack/sifter.h"
 
 /*
  * Most calls are short and have only such calls inside. A view that needs no order among those
@@ -20,8 +21,8 @@ struct trf_sieve {
 };
 
 /*
- * Stands in the stream for sifted calls. Its value is the ticks of those that the innermost open
- * call made, and its id how many there were in all.
+ * Stands in the stream for sifted calls. Its id is how many there were in all. If the pass takes
+ * sifted calls, its value is the ticks of those that the innermost open call made.
  */
 enum { TRF_CALL_SIFTED = TRF_CALL_SWITCH + 1 };
 
@@ -35,13 +36,6 @@ enum { TRF_CALL_PAUSE = TRF_CALL_SIFTED + 1 };
 enum { TRF_CALL_SUSPENSION = TRF_BY_SWITCH + 1 };
 
 enum { TRF_NO_CALLER = UINT32_MAX };
-
-struct trf_whole_call {
-	uint64_t id, start_ticks, ticks, callee_ticks;
-	uint32_t function, caller;
-	uint64_t end_id;
-	uint32_t depth;
-};
 
 /* Callbacks that return bool return false if memory ran out, or to stop a pass that is_serial. */
 struct trf_calls_pass {
@@ -69,8 +63,8 @@ struct trf_calls_pass {
 		     const struct trf_call_event *events, size_t count);
 
 	/*
-	 * The others may be NULL. States are joined one at a time, those of threads first and in
-	 * order.
+	 * The others may be NULL. A pass that takes sifted calls has a sieve that lets none stay
+	 * for its length. States are joined one at a time, those of threads first and in order.
 	 */
 	bool (*sift)(void *context, void *state, struct trf_calls *calls,
 		     const struct trf_whole_call *whole, size_t count);

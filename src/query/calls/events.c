@@ -41,6 +41,7 @@ struct replayed_calls {
 	uint64_t sift_below, sift_depth, sifted_count;
 	size_t whole_count;
 	struct trf_whole_call whole[WHOLE_BATCH];
+	struct trf_sifter *quick; /* For rows of plain transfers; NULL until it is needed. */
 	struct trf_replay replay;
 };
 
@@ -226,23 +227,77 @@ static inline void note_pause(struct replayed_calls *calls, enum trf_move move, 
 	add_pause(calls, id);
 }
 
-/* Nearly all of the time goes here. */
-static __attribute__((flatten)) void take_plain(struct replayed_calls *calls,
-						struct trf_plain_transfers plain)
+static inline void follow(struct replayed_calls *calls, const struct trf_transfer *transfer,
+			  uint64_t id, uint64_t tsc)
 {
-	const struct trf_owner *owners = calls->history->table->graph.owners;
+	size_t kept = trf_replay_follow(&calls->replay.stack, calls->history->table->graph.owners,
+					transfer);
 
-	for (size_t i = 0; i < plain.count; i++) {
-		const struct trf_transfer *transfer = &plain.transfers[i];
-		size_t kept = trf_replay_follow(&calls->replay.stack, owners, transfer);
-		uint64_t id = plain.first_id +
-			      (plain.instructions ? plain.instructions[i] : transfer->cost);
+	pass_time(calls, tsc);
+	note_pause(calls, trf_how_move(transfer->how), id);
+	if (calls->has_begun)
+		show(calls, kept, id, false);
+}
 
-		pass_time(calls, TRF_MIN(transfer->cost, plain.end_tsc));
-		note_pause(calls, trf_how_move(transfer->how), id);
-		if (calls->has_begun)
-			show(calls, kept, id, false);
+/* Without a sieve, nearly all of the time goes here. */
+static __attribute__((flatten)) void follow_row(struct replayed_calls *calls,
+						struct trf_transfer_row row)
+{
+	for (size_t i = 0; i < row.count; i++)
+		follow(calls, &row.transfers[i], row.first_id + trf_row_instructions(&row, i),
+		       TRF_MIN(row.transfers[i].cost, row.end_tsc));
+}
+
+/* Takes the row's first transfers, and returns how many. */
+static __attribute__((flatten)) size_t sift_row(struct replayed_calls *calls,
+						const struct trf_transfer_row *row)
+{
+	const struct trf_calls_pass *pass = calls->sifter;
+	struct trf_sifter *sifter = calls->quick;
+
+	sifter->owners = calls->history->table->graph.owners;
+	sifter->function = TRF_LAST(&calls->shown)->scope;
+	sifter->depth = calls->shown.count - 1;
+	sifter->ticks = calls->ticks;
+	sifter->is_plain = true;
+	sifter->below_ticks = calls->sift_below;
+	sifter->from_depth = TRF_MIN(calls->sift_depth, UINT32_MAX);
+
+	size_t taken = (pass->sift ? trf_sift_all : trf_sift_short)(sifter, row);
+	if (pass->sift && sifter->sifted_count)
+		calls->failed |= !pass->sift(pass->context, calls->sifter_state, &calls->public,
+					     sifter->whole, sifter->sifted_count);
+	calls->sifted_count += sifter->sifted_count;
+	for (const struct trf_left_edge *left = sifter->left;
+	     left < sifter->left + sifter->left_count; left++) {
+		TRF_LAST(&calls->shown)->sifted_ticks += left->sifted_ticks;
+		pass_time(calls, left->ticks);
+		if (left->how)
+			follow(calls, &(struct trf_transfer){.target = left->run, .how = left->how},
+			       left->id, left->ticks);
+		else
+			close_down_to(calls, calls->replay.stack.count--, left->id, false);
 	}
+	TRF_LAST(&calls->shown)->sifted_ticks += sifter->sifted_ticks;
+	pass_time(calls, sifter->ticks);
+	return taken;
+}
+
+static void take_plain(struct replayed_calls *calls, struct trf_transfer_row row)
+{
+	/* A call that is entered at the range's last id is none of its own. */
+	bool sifts = calls->quick && calls->has_begun && row.count &&
+		     row.first_id + trf_row_instructions(&row, row.count - 1) < calls->end_id;
+
+	while (sifts && row.count && calls->shown.count > 1) {
+		trf_row_advance(&row, sift_row(calls, &row));
+
+		struct trf_transfer_row other = row;
+		other.count = TRF_MIN(row.count, 1);
+		follow_row(calls, other);
+		trf_row_advance(&row, other.count);
+	}
+	follow_row(calls, row);
 }
 
 static void add_note(struct replayed_calls *calls, enum trf_call_kind kind, uint64_t id,
@@ -464,11 +519,14 @@ bool trf_replayed_calls_fill(struct trf_calls *stream, struct trf_range range,
 	stream->thread = range.thread;
 	stream->track = range.thread->number;
 	calls->range = range;
-	calls->ready = *events;
 	calls->sifter = sieve ? pass : NULL;
 	calls->sifter_state = state;
 	calls->shows_pauses = pass->covers_time;
-	calls->sift_below = 0;
+	calls->sift_below = sieve ? sieve->below_ticks : 0;
+	if (sieve && !calls->inlines && !calls->quick &&
+	    !(calls->quick = calloc(1, sizeof(*calls->quick))))
+		return false;
+	calls->ready = *events;
 	calls->sift_depth = sieve && sieve->from_depth ? sieve->from_depth : UINT64_MAX;
 	for (start(calls); !calls->failed && !calls->has_ended; advance(calls))
 		calls->sift_below = sieve ? sieve->below_ticks : 0;
@@ -528,6 +586,7 @@ static void close_calls(struct trf_calls *stream)
 	struct replayed_calls *calls = (struct replayed_calls *)stream;
 
 	trf_replay_free(&calls->replay);
+	free(calls->quick);
 	free(calls->shown.items);
 	trf_inline_chain_free(&calls->chain);
 	free(calls->ready.items);

@@ -105,7 +105,7 @@ enum trf_status trf_cursor_stack(struct trf_cursor *cursor, bool inlines,
 	struct trf_range range = {cursor->thread, item.id, .to_id = item.id + 1};
 	bool has_memory = cursor->replay && trf_replay_start(cursor->replay, range, history, false);
 	while (has_memory && step.kind != TRF_REPLAY_END) {
-		struct trf_plain_transfers plain = trf_replay_plain(cursor->replay, item.id);
+		struct trf_transfer_row plain = trf_replay_plain(cursor->replay, item.id);
 
 		for (size_t i = 0; i < plain.count; i++)
 			trf_replay_follow(&cursor->replay->stack, history->table->graph.owners,

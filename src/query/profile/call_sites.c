@@ -104,7 +104,7 @@ static enum trf_status tally_range(struct tally *tally, struct trf_range range)
 		else if (!follow_stack(tally, step.kept))
 			return TRF_ERROR_MEMORY;
 
-		struct trf_plain_transfers plain = trf_replay_plain(replay, range.to_id);
+		struct trf_transfer_row plain = trf_replay_plain(replay, range.to_id);
 		for (size_t i = 0; i < plain.count; i++) {
 			charge_up_to(tally, plain.first_id + plain.transfers[i].cost);
 			if (!follow_stack(tally, trf_replay_follow(&replay->stack, owners,

@@ -187,7 +187,7 @@ static void take_item(struct trf_path_folder *folder, const struct trf_replay_st
  * branch that is hard to predict, up to a transfer that is not plain. Returns how many it took.
  */
 static inline __attribute__((always_inline)) size_t take_quickly(struct trf_path_folder *folder,
-								 struct trf_plain_transfers plain,
+								 struct trf_transfer_row plain,
 								 bool timed)
 {
 	const struct trf_owner *owners = folder->rules->history->table->graph.owners;
@@ -229,13 +229,13 @@ static inline __attribute__((always_inline)) size_t take_quickly(struct trf_path
 
 /* On its own, so that the loops have all the registers. */
 static __attribute__((noinline)) size_t take_burst(struct trf_path_folder *folder,
-						   struct trf_plain_transfers plain)
+						   struct trf_transfer_row plain)
 {
 	return folder->rules->timed ? take_quickly(folder, plain, true)
 				    : take_quickly(folder, plain, false);
 }
 
-static void take_carefully(struct trf_path_folder *folder, struct trf_plain_transfers plain)
+static void take_carefully(struct trf_path_folder *folder, struct trf_transfer_row plain)
 {
 	const struct trf_transfer *transfer = plain.transfers;
 	uint64_t id = plain.first_id + (plain.instructions ? *plain.instructions : transfer->cost);
@@ -247,7 +247,7 @@ static void take_carefully(struct trf_path_folder *folder, struct trf_plain_tran
 		  id);
 }
 
-static void take_plain(struct trf_path_folder *folder, struct trf_plain_transfers plain)
+static void take_plain(struct trf_path_folder *folder, struct trf_transfer_row plain)
 {
 	const trf_open_calls *stack = &folder->replay.stack;
 
@@ -292,7 +292,7 @@ static void approach(struct trf_path_folder *folder, uint64_t id)
 	*pause = replay->history->chunks.items[replay->chunk].is_lost ? TRF_FUNCTION_GAP
 								      : TRF_FUNCTION_UNTRACED;
 	while (next_step(folder, id, &step)) {
-		struct trf_plain_transfers plain = trf_replay_plain(replay, id);
+		struct trf_transfer_row plain = trf_replay_plain(replay, id);
 
 		pass_time(folder, step.tsc);
 		if (step.kind == TRF_REPLAY_MOVE)

@@ -359,10 +359,10 @@ static size_t end_of_plain(const struct trf_replay *replay)
 	return TRF_MAX(end, replay->transfer);
 }
 
-struct trf_plain_transfers trf_replay_plain(struct trf_replay *replay, uint64_t up_to)
+struct trf_transfer_row trf_replay_plain(struct trf_replay *replay, uint64_t up_to)
 {
 	if (!replay->is_loaded)
-		return (struct trf_plain_transfers){0};
+		return (struct trf_transfer_row){0};
 
 	const struct trf_chunk *chunk = &replay->thread->index.chunks.items[replay->chunk];
 	uint64_t first_id = chunk->first_id + replay->marked_items - chunk->first_item;
@@ -371,10 +371,10 @@ struct trf_plain_transfers trf_replay_plain(struct trf_replay *replay, uint64_t 
 	while (end > first && first_id + instructions_before(replay, end - 1) > up_to)
 		end--;
 	replay->transfer = end;
-	return (struct trf_plain_transfers){
-		replay->walk->transfers.items + first,
-		replay->timed && end ? replay->instructions + first : NULL, end - first, first_id,
-		trf_chunk_end_tsc(&replay->thread->index, chunk)};
+	return (struct trf_transfer_row){replay->walk->transfers.items + first,
+					 replay->timed && end ? replay->instructions + first : NULL,
+					 end - first, first_id,
+					 trf_chunk_end_tsc(&replay->thread->index, chunk)};
 }
 
 uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id)

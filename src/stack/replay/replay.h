@@ -8,6 +8,7 @@
 #include "source/pt/walk/convoy.h"
 #include "stack/plain.h"
 #include "stack/replay/history.h"
+#include "stack/sifter.h"
 
 struct trf_open_call {
 	uint32_t scope, function;
@@ -38,15 +39,6 @@ struct trf_replay_step {
 	bool follows_call;   /* The move is unseen, but for the innermost call, which has just been
 				made. */
 	uint32_t left_stint; /* The stint that a switch of stacks has ended, or 0. */
-};
-
-/* Transfers in a row that need only trf_replay_follow(). */
-struct trf_plain_transfers {
-	const struct trf_transfer *transfers;
-	const uint64_t *instructions; /* For each, if its cost is a time; else NULL. */
-	size_t count;
-	uint64_t first_id; /* What a count of instructions is added to. */
-	uint64_t end_tsc;  /* No time may be later. */
 };
 
 /* A thread that moves among CPUs may come back to their spans, so the last walk of each is held. */
@@ -106,7 +98,7 @@ bool trf_replay_start(struct trf_replay *replay, struct trf_range range,
 bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_replay_step *step);
 
 /* Passes over the plain transfers that come next, which the caller must follow. */
-struct trf_plain_transfers trf_replay_plain(struct trf_replay *replay, uint64_t up_to);
+struct trf_transfer_row trf_replay_plain(struct trf_replay *replay, uint64_t up_to);
 
 /* Returns how many frames are kept, as in a step. The stack has room for each plain transfer. */
 static inline size_t trf_replay_follow(trf_open_calls *stack, const struct trf_owner *owners,

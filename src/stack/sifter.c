@@ -1,0 +1,208 @@
+#include "stack/sifter.h"
+
+#include "stack/plain.h"
+
+#include <string.h>
+
+/*
+ * A frame has the numbers of the transfers that entered it and its caller. A pair is a frame that
+ * has ended, with the number of the transfer that ended it and its level above the first frame.
+ */
+enum { CALLER = 16, EXIT = 32, LEVEL = 48 };
+
+static inline size_t part_of(uint64_t pair, unsigned shift)
+{
+	return (uint16_t)(pair >> shift);
+}
+
+/* Leaves the pairs in the order of their ends, and the frames that are still open. */
+static inline __attribute__((always_inline)) size_t match(struct trf_sifter *sifter,
+							  const struct trf_transfer *transfers,
+							  size_t count, bool checks)
+{
+	const struct trf_owner *owners = sifter->owners;
+	uint32_t from = sifter->functions[0] = sifter->function;
+	uint64_t *pair = sifter->pairs, level = 0, number = 1;
+
+	sifter->frames[0] = sifter->hows[0] = 0;
+	for (; number <= count; number++) {
+		struct trf_transfer transfer = transfers[number - 1];
+		const struct trf_plain_rule *rule = trf_plain_rule(transfer.how);
+		const struct trf_owner *to = &owners[transfer.target];
+		uint32_t frame = sifter->frames[level];
+		uint64_t is_tail_call = (rule->depth == 0) & (to->function != from);
+		uint64_t leaves = is_tail_call - (int32_t)rule->checks_link;
+
+		/* A return must land in its caller's function, or it would end that call too. */
+		uint32_t strays =
+			(to->function ^ sifter->functions[frame >> CALLER]) & rule->checks_link;
+		if (__builtin_expect((strays | rule->is_never_plain) || leaves > level, 0) ||
+		    (checks &&
+		     __builtin_expect(
+			     !trf_is_plain(transfer, trf_how_link(sifter->hows[level]), from, to) ||
+				     to->role >= TRF_ROLE_SETS_JUMP,
+			     0)))
+			break;
+		sifter->functions[number] = from = to->function;
+		*pair = frame | number << EXIT | level << LEVEL;
+		pair += leaves;
+
+		/* What is written above the top does no harm, unless there is a call. */
+		sifter->hows[level + 1] = transfer.how;
+		sifter->frames[level + 1 - is_tail_call] =
+			(frame >> is_tail_call * CALLER) << CALLER | number;
+		level += rule->depth;
+	}
+	sifter->levels = level;
+	sifter->sifted_count = pair - sifter->pairs;
+	return number - 1;
+}
+
+/* On its own, so that the loops have all the registers. */
+static __attribute__((noinline)) size_t match_row(struct trf_sifter *sifter,
+						  const struct trf_transfer_row *row)
+{
+	size_t count = TRF_MIN(row->count, TRF_MOST_SIFTED);
+
+	return sifter->is_plain ? match(sifter, row->transfers, count, false)
+				: match(sifter, row->transfers, count, true);
+}
+
+struct clock {
+	struct trf_transfer_row row;
+	uint64_t earliest;
+};
+
+static inline uint64_t id_at(const struct clock *clock, size_t number, bool is_timed)
+{
+	return clock->row.first_id + (is_timed ? clock->row.instructions[number - 1]
+					       : clock->row.transfers[number - 1].cost);
+}
+
+/* A walk's times never fall. */
+static inline uint64_t ticks_at(const struct clock *clock, size_t number, bool is_timed)
+{
+	if (!is_timed)
+		return id_at(clock, number, false);
+
+	uint64_t ticks = TRF_MIN(clock->row.transfers[number - 1].cost, clock->row.end_tsc);
+	return TRF_MAX(ticks, clock->earliest);
+}
+
+static inline struct trf_left_edge edge_at(const struct clock *clock, size_t number, uint32_t how)
+{
+	bool is_timed = clock->row.instructions;
+
+	return (struct trf_left_edge){id_at(clock, number, is_timed),
+				      ticks_at(clock, number, is_timed),
+				      .run = clock->row.transfers[number - 1].target, how};
+}
+
+static inline __attribute__((always_inline)) void
+list_whole(struct trf_sifter *sifter, const struct clock clock, bool is_timed)
+{
+	uint32_t depth = sifter->depth - 1;
+
+	for (size_t i = 0, count = sifter->sifted_count; i < count; i++) {
+		uint64_t pair = sifter->pairs[i], *callees = &sifter->callee_ticks[pair >> LEVEL];
+		size_t entry = part_of(pair, 0), exit = part_of(pair, EXIT);
+		uint64_t start = ticks_at(&clock, entry, is_timed);
+		uint64_t ticks = ticks_at(&clock, exit, is_timed) - start;
+		struct trf_whole_call *whole = &sifter->whole[i];
+
+		whole->id = id_at(&clock, entry, is_timed);
+		whole->start_ticks = start;
+		whole->ticks = ticks;
+		whole->callee_ticks = *callees;
+		whole->function = sifter->functions[entry];
+		whole->caller = sifter->functions[part_of(pair, CALLER)];
+		whole->end_id = id_at(&clock, exit, is_timed);
+		whole->depth = depth + (pair >> LEVEL);
+		*callees = 0;
+		callees[-1] += ticks;
+	}
+}
+
+size_t trf_sift_all(struct trf_sifter *sifter, const struct trf_transfer_row *row)
+{
+	const struct clock clock = {*row, sifter->ticks};
+	size_t taken = match_row(sifter, row);
+
+	if (row->instructions)
+		list_whole(sifter, clock, true);
+	else
+		list_whole(sifter, clock, false);
+	for (size_t level = 0; level < sifter->levels; level++) {
+		sifter->left[level] = edge_at(&clock, part_of(sifter->frames[level + 1], 0),
+					      sifter->hows[level + 1]);
+		sifter->left[level].sifted_ticks = sifter->callee_ticks[level];
+	}
+	sifter->left_count = sifter->levels;
+	sifter->sifted_ticks = sifter->callee_ticks[sifter->levels];
+	memset(sifter->callee_ticks, 0, (sifter->levels + 1) * sizeof(*sifter->callee_ticks));
+	if (taken)
+		sifter->ticks = ticks_at(&clock, taken, row->instructions);
+	return taken;
+}
+
+/* Leaves only the pairs that are not sifted, and returns how many. */
+static inline __attribute__((always_inline)) size_t keep_long(struct trf_sifter *sifter,
+							      const struct clock clock,
+							      bool is_timed)
+{
+	uint64_t below = sifter->below_ticks;
+	uint64_t levels = sifter->from_depth - TRF_MIN(sifter->from_depth, sifter->depth);
+	size_t kept = 0;
+
+	for (size_t i = 0, count = sifter->sifted_count; i < count; i++) {
+		uint64_t pair = sifter->pairs[kept] = sifter->pairs[i];
+		uint64_t ticks = ticks_at(&clock, part_of(pair, EXIT), is_timed) -
+				 ticks_at(&clock, part_of(pair, 0), is_timed);
+
+		kept += (ticks >= below) & (pair >> LEVEL <= levels);
+	}
+	return kept;
+}
+
+/* Two bits for each transfer, as a tail call is an exit and then an entry. */
+typedef uint64_t edge_set[(2 * TRF_MOST_SIFTED + 2) / 64 + 1];
+
+static inline void add_edge(edge_set edges, size_t number, bool is_entry)
+{
+	edges[number / 32] |= (uint64_t)1 << (2 * number + is_entry) % 64;
+}
+
+size_t trf_sift_short(struct trf_sifter *sifter, const struct trf_transfer_row *row)
+{
+	const struct clock clock = {*row, sifter->ticks};
+	size_t taken = match_row(sifter, row), level = 1;
+	size_t kept = row->instructions ? keep_long(sifter, clock, true)
+					: keep_long(sifter, clock, false);
+	struct trf_left_edge *left = sifter->left;
+	edge_set edges = {0};
+
+	for (size_t i = 0; i < kept; i++) {
+		add_edge(edges, part_of(sifter->pairs[i], 0), true);
+		add_edge(edges, part_of(sifter->pairs[i], EXIT), false);
+	}
+	for (size_t open = 1; open <= sifter->levels; open++)
+		add_edge(edges, part_of(sifter->frames[open], 0), true);
+	sifter->frames[sifter->levels + 1] = 0;
+	for (size_t word = 0; word <= taken / 32; word++) {
+		for (uint64_t bits = edges[word]; bits; bits &= bits - 1) {
+			size_t bit = __builtin_ctzll(bits), number = 32 * word + bit / 2;
+			uint32_t how = bit % 2 ? trf_how(TRF_MOVE_CALL, 0) : TRF_MOVE_ON;
+
+			/* Only a frame that stays open needs its link. */
+			if (bit % 2 && number == part_of(sifter->frames[level], 0))
+				how = sifter->hows[level++];
+			*left++ = edge_at(&clock, number, how);
+		}
+	}
+	sifter->left_count = left - sifter->left;
+	sifter->sifted_count -= kept;
+	sifter->sifted_ticks = 0;
+	if (taken)
+		sifter->ticks = ticks_at(&clock, taken, row->instructions);
+	return taken;
+}
