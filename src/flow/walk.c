@@ -44,8 +44,7 @@ void trf_walk_settle_readings(struct trf_walk *walk)
 
 /* The time from one reading to the next, shared evenly by the instructions between them. */
 struct pace {
-	const struct trf_reading *from;
-	uint64_t span;
+	uint64_t instructions, tsc, span;
 	double ticks_per_instruction;
 };
 
@@ -53,22 +52,32 @@ struct pace {
 static struct pace pace_after(const struct trf_walk *walk, const struct trf_reading *from)
 {
 	if (from == TRF_LAST(&walk->readings))
-		return (struct pace){from, UINT64_MAX, 1};
+		return (struct pace){from->instructions, from->tsc, UINT64_MAX, 1};
 
 	uint64_t instructions = from[1].instructions - from->instructions;
 	uint64_t span = from[1].tsc - from->tsc;
-	return (struct pace){from, span, instructions ? (double)span / (double)instructions : 1};
+	return (struct pace){from->instructions, from->tsc, span,
+			     instructions ? (double)span / (double)instructions : 1};
 }
 
 static inline uint64_t time_after(struct pace pace, uint64_t instructions)
 {
-	int64_t ran = instructions - pace.from->instructions;
+	int64_t ran = instructions - pace.instructions;
 	uint64_t ticks = (int64_t)TRF_MIN((double)ran * pace.ticks_per_instruction + 0.5, 0x1p62);
 
-	return pace.from->tsc + TRF_MIN(ticks, pace.span);
+	return pace.tsc + TRF_MIN(ticks, pace.span);
 }
 
-void trf_walk_time_transfers(struct trf_walk *walk)
+static inline void set_time(struct trf_transfer *transfers, uint64_t *instructions, size_t index,
+			    uint64_t tsc)
+{
+	if (instructions)
+		instructions[index] = transfers[index].cost;
+	transfers[index].cost = tsc;
+}
+
+static inline __attribute__((always_inline)) void time_transfers(struct trf_walk *walk,
+								 uint64_t *instructions)
 {
 	struct trf_transfer *transfers = walk->transfers.items;
 	size_t done = 0;
@@ -79,12 +88,21 @@ void trf_walk_time_transfers(struct trf_walk *walk)
 		struct pace pace = pace_after(walk, from);
 
 		for (; done < from->transfers; done++)
-			transfers[done].cost = from->tsc;
+			set_time(transfers, instructions, done, from->tsc);
 		for (; done < end; done++)
-			transfers[done].cost = time_after(pace, transfers[done].cost);
+			set_time(transfers, instructions, done,
+				 time_after(pace, transfers[done].cost));
 	}
 	for (; done < walk->transfers.count; done++)
-		transfers[done].cost = 0;
+		set_time(transfers, instructions, done, 0);
+}
+
+void trf_walk_time_transfers(struct trf_walk *walk, uint64_t *instructions)
+{
+	if (instructions)
+		time_transfers(walk, instructions);
+	else
+		time_transfers(walk, NULL);
 }
 
 uint64_t trf_walk_item_time(const struct trf_walk *walk, uint64_t index)

@@ -55,8 +55,11 @@ void trf_walk_free(struct trf_walk *walk);
  */
 void trf_walk_settle_readings(struct trf_walk *walk);
 
-/* Turns the transfers' costs from instruction counts into TSC values; 0 if there is no reading. */
-void trf_walk_time_transfers(struct trf_walk *walk);
+/*
+ * Turns the transfers' costs from instruction counts into TSC values, which never fall; 0 if there
+ * is no reading. The counts are kept in @p instructions, unless that is NULL.
+ */
+void trf_walk_time_transfers(struct trf_walk *walk, uint64_t *instructions);
 
 /*
  * The TSC when an item was complete, or 0 if no reading comes before it. Events take no time, and a

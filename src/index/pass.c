@@ -376,6 +376,7 @@ static bool run(struct pass *pass)
 			break;
 		}
 		pass->workers[i].sink = pass->sink;
+		pass->workers[i].number = i;
 		pass->workers[i].has_threads = trace->threads.count > 1;
 		pass->workers[i].scan_flags =
 			trace->pt->scan_flags | (sink->timed ? TRF_SCAN_TIMED : 0);

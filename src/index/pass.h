@@ -49,6 +49,11 @@ struct trf_sink {
 	struct trf_tally *tally;	  /* The workers' counts are added to it. */
 	struct trf_resume_points *points; /* If set, the walkers add to it. */
 
+	/* On any thread, before a walk is timed or digested. It may drop transfers, and times them.
+	 */
+	bool (*reduce)(void *context, unsigned worker, struct trf_pt_segment segment,
+		       struct trf_walk *walk);
+
 	/*
 	 * On any thread, for the last chunk. @p worker points to memory of its own, NULL at first.
 	 */

@@ -120,15 +120,19 @@ static bool may_switch_threads(const struct trf_worker *worker)
 static bool take_walk(struct trf_task *task, struct trf_worker *worker, struct trf_walk *walk)
 {
 	const struct trf_mark *end = walk->marks.items + walk->marks.count;
+	const struct trf_sink *sink = worker->sink;
 
 	worker->saw_hints = walk->is_from_recorder;
 	task->lacks_hints |= !walk->is_from_recorder;
 	trf_walk_settle_readings(walk);
-	if (task->times_switches && !walk->is_from_recorder &&
+	if (task->times_switches && may_switch_threads(worker) && !walk->is_from_recorder &&
 	    !time_switches(walk, worker->sink->table->graph.owners))
 		return false;
-	if (worker->scan_flags & TRF_SCAN_TIMED)
-		trf_walk_time_transfers(walk);
+	if (sink->reduce &&
+	    !sink->reduce(sink->context, worker->number, trf_convoy_segment(&worker->convoy), walk))
+		return false;
+	if (sink->timed && !sink->reduce)
+		trf_walk_time_transfers(walk, NULL);
 	task->is_cut |= walk->is_cut;
 	task->unowned_branches += walk->unowned_branches;
 	for (const struct trf_mark *first = walk->marks.items, *next; first < end; first = next) {
@@ -182,11 +186,13 @@ static bool walk_segments(struct trf_task *task, struct trf_worker *worker)
 
 /*
  * Few programs switch stacks, so the clock is followed only once such code has been met. The
- * recorder's hints have times of their own.
+ * recorder's hints have times of their own. A walk that is reduced cannot be made a second time.
  */
 bool trf_task_run(struct trf_task *task, struct trf_worker *worker)
 {
-	task->times_switches = may_switch_threads(worker) && !worker->saw_hints;
+	task->times_switches = worker->sink->reduce
+				       ? worker->has_threads
+				       : may_switch_threads(worker) && !worker->saw_hints;
 	if (!walk_segments(task, worker))
 		return false;
 	if (task->times_switches || !task->lacks_hints || !may_switch_threads(worker))

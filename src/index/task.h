@@ -16,10 +16,10 @@ struct trf_task {
 	bool is_cut, lacks_hints, times_switches;
 };
 
-/* One worker's memory. Set the first three in a zeroed one. */
+/* One worker's memory. Set the first four in a zeroed one. */
 struct trf_worker {
 	const struct trf_sink *sink;
-	unsigned scan_flags;
+	unsigned number, scan_flags;
 	bool has_threads; /* The trace has more than one. */
 	bool saw_hints;	  /* In its last segment. */
 	void *sink_memory;

@@ -22,7 +22,8 @@ struct trf_calls {
 	/* In a pass: a thread's number for its own calls; for a strand's, one above all of those.
 	 */
 	uint32_t track;
-	uint64_t end_ticks; /* About when a log ends; 0 for a source of items. */
+	const struct trf_residue *residue; /* NULL unless calls were sifted early. */
+	uint64_t end_ticks;		   /* About when a log ends; 0 for a source of items. */
 	struct trf_calls_clock clock;
 	enum trf_status (*read)(struct trf_calls *calls, struct trf_call_event *events,
 				size_t capacity, size_t *count, struct trf_error *error);

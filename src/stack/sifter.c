@@ -145,25 +145,6 @@ size_t trf_sift_all(struct trf_sifter *sifter, const struct trf_transfer_row *ro
 	return taken;
 }
 
-/* Leaves only the pairs that are not sifted, and returns how many. */
-static inline __attribute__((always_inline)) size_t keep_long(struct trf_sifter *sifter,
-							      const struct clock clock,
-							      bool is_timed)
-{
-	uint64_t below = sifter->below_ticks;
-	uint64_t levels = sifter->from_depth - TRF_MIN(sifter->from_depth, sifter->depth);
-	size_t kept = 0;
-
-	for (size_t i = 0, count = sifter->sifted_count; i < count; i++) {
-		uint64_t pair = sifter->pairs[kept] = sifter->pairs[i];
-		uint64_t ticks = ticks_at(&clock, part_of(pair, EXIT), is_timed) -
-				 ticks_at(&clock, part_of(pair, 0), is_timed);
-
-		kept += (ticks >= below) & (pair >> LEVEL <= levels);
-	}
-	return kept;
-}
-
 /* Two bits for each transfer, as a tail call is an exit and then an entry. */
 typedef uint64_t edge_set[(2 * TRF_MOST_SIFTED + 2) / 64 + 1];
 
@@ -172,19 +153,43 @@ static inline void add_edge(edge_set edges, size_t number, bool is_entry)
 	edges[number / 32] |= (uint64_t)1 << (2 * number + is_entry) % 64;
 }
 
+/* Adds the edges of the pairs that are not sifted, and returns how many pairs those are. */
+static inline __attribute__((always_inline)) size_t add_long(const struct trf_sifter *sifter,
+							     const struct clock clock,
+							     bool is_timed, edge_set edges)
+{
+	uint64_t below = sifter->below_ticks;
+	uint64_t levels = sifter->from_depth - TRF_MIN(sifter->from_depth, sifter->depth);
+	size_t kept = 0;
+
+	for (size_t first = 0; first < sifter->sifted_count; first += 64) {
+		const uint64_t *pairs = sifter->pairs + first;
+		uint64_t are_long = 0;
+
+		for (size_t i = TRF_MIN(sifter->sifted_count - first, 64); i--;) {
+			uint64_t ticks = ticks_at(&clock, part_of(pairs[i], EXIT), is_timed) -
+					 ticks_at(&clock, part_of(pairs[i], 0), is_timed);
+
+			are_long =
+				2 * are_long + ((ticks >= below) & (pairs[i] >> LEVEL <= levels));
+		}
+		for (; are_long; are_long &= are_long - 1, kept++) {
+			add_edge(edges, part_of(pairs[__builtin_ctzll(are_long)], 0), true);
+			add_edge(edges, part_of(pairs[__builtin_ctzll(are_long)], EXIT), false);
+		}
+	}
+	return kept;
+}
+
 size_t trf_sift_short(struct trf_sifter *sifter, const struct trf_transfer_row *row)
 {
 	const struct clock clock = {*row, sifter->ticks};
-	size_t taken = match_row(sifter, row), level = 1;
-	size_t kept = row->instructions ? keep_long(sifter, clock, true)
-					: keep_long(sifter, clock, false);
 	struct trf_left_edge *left = sifter->left;
 	edge_set edges = {0};
+	size_t taken = match_row(sifter, row), level = 1;
+	size_t kept = row->instructions ? add_long(sifter, clock, true, edges)
+					: add_long(sifter, clock, false, edges);
 
-	for (size_t i = 0; i < kept; i++) {
-		add_edge(edges, part_of(sifter->pairs[i], 0), true);
-		add_edge(edges, part_of(sifter->pairs[i], EXIT), false);
-	}
 	for (size_t open = 1; open <= sifter->levels; open++)
 		add_edge(edges, part_of(sifter->frames[open], 0), true);
 	sifter->frames[sifter->levels + 1] = 0;

@@ -299,12 +299,18 @@ static enum trf_status join(void *context, void *own, struct trf_calls *calls,
 	struct trf_account *account = context;
 	struct tallies *sums = &account->tallies, *tallies = &((struct thread_state *)own)->tallies;
 
-	TRF_EACH(tally, &tallies->all)
+	TRF_EACH(tally, &tallies->all) {
+		for (struct trf_bar *bar = tally->bars.items;
+		     bar && bar < tally->bars.items + tally->bars.count; bar++)
+			bar->slowest.id = trf_settled_id(calls, bar->slowest.id);
 		if (tally->count && !add_up(sums, tally, calls))
 			return trf_no_memory(error);
-	TRF_EACH(call, &tallies->slowest)
+	}
+	TRF_EACH(call, &tallies->slowest) {
+		call->timed.id = trf_settled_id(calls, call->timed.id);
 		if (!TRF_PUSH(&sums->slowest, *call))
 			return trf_no_memory(error);
+	}
 	keep_slowest(sums, account->options.slowest);
 	sums->incomplete_calls += tallies->incomplete_calls;
 	sums->suspensions += tallies->suspensions;
@@ -434,6 +440,8 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 			    .monitor = options->monitor},
 		.sieve = options->recursive_only ? NULL
 						 : &(struct trf_sieve){.below_ticks = UINT64_MAX},
+		/* Of equally slow calls the first is kept, so their starts must be known. */
+		.sifts_early = !options->untimed || (!options->slowest && !account->has_bars),
 		.context = account,
 		.state_size = sizeof(struct thread_state),
 		.take = take,
@@ -442,8 +450,8 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 		.release = release,
 	};
 	TRF_TRY(trf_wanted_init(&account->function, options->function, &trace->modules, error));
-	TRF_TRY(trf_calls_pass_clock(&pass, &account->result.clock, error));
 	TRF_TRY(trf_calls_pass_run(&pass, error));
+	TRF_TRY(trf_calls_pass_clock(&pass, &account->result.clock, error));
 	if (options->function && !has_met_function(account) &&
 	    !trf_report_no_function(trace, options->monitor, options->function))
 		return trf_no_memory(error);

@@ -181,6 +181,7 @@ enum trf_status trf_call_graph_read_calls(struct trf_call_graph *graph, struct t
 		.sieve = part->filter.has_cpu ? NULL
 					      : &(struct trf_sieve){.below_ticks = UINT64_MAX},
 		.ignores_strands = !times,
+		.sifts_early = true,
 		.context = &reading,
 		.state_size = sizeof(struct thread_state),
 		.take = take,
@@ -197,6 +198,6 @@ enum trf_status trf_call_graph_read_calls(struct trf_call_graph *graph, struct t
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"a call can move between CPUs, so durations cannot be of one");
 	graph->has_calls = true;
-	TRF_TRY(trf_calls_pass_clock(&pass, &graph->clock, error));
-	return trf_calls_pass_run(&pass, error);
+	TRF_TRY(trf_calls_pass_run(&pass, error));
+	return trf_calls_pass_clock(&pass, &graph->clock, error);
 }

@@ -1,6 +1,7 @@
 #include "query/calls/calls_pass.h"
 
 #include "base/parallel.h"
+#include "query/calls/events.h"
 #include "query/calls/ranges.h"
 #include "query/range.h"
 
@@ -141,6 +142,10 @@ enum trf_status trf_calls_pass_clock(const struct trf_calls_pass *pass,
 	*clock = (struct trf_calls_clock){.is_time = !options.untimed, .ns_per_tick = 1};
 	if (!pass->trace->threads.count)
 		return TRF_OK;
+	if (pass->trace->indexed.value && trf_trace_has_stream(pass->trace, TRF_STREAM_ITEMS)) {
+		*clock = trf_replayed_calls_clock(pass->trace, options.untimed);
+		return TRF_OK;
+	}
 	options.size = sizeof(options);
 	TRF_TRY(trf_calls_open(*pass->trace->threads.items, &options, &calls, error));
 	*clock = trf_calls_clock(calls);

@@ -7,7 +7,7 @@
 #define TRF_QUERY_CALLS_CALLS_PASS_H
 
 #include "recording/trace.h"
-#include "stack/sifter.h"
+#include "stack/replay/residue.h"
 
 /*
  * Most calls are short and have only such calls inside. A view that needs no order among those
@@ -53,6 +53,14 @@ struct trf_calls_pass {
 	 */
 	bool covers_time;
 
+	/*
+	 * Calls may be sifted in the pass that indexes the trace, which saves a second one. They
+	 * then have no depth and no track. Their ids, and ticks that are ids, are in order only
+	 * within a chunk, until trf_settled_id() is used in the join. Ask for the clock after such
+	 * a pass.
+	 */
+	bool sifts_early;
+
 	void *context;
 
 	/* Each thread has a state, zeroed at first; so has each core that sifts. */
@@ -78,6 +86,11 @@ enum trf_status trf_calls_pass_run(const struct trf_calls_pass *pass, struct trf
 /* TRF_ERROR_UNAVAILABLE if that part of the trace cannot be seen as calls. */
 enum trf_status trf_calls_check(const struct trf_trace *trace, const struct trf_filter *filter,
 				struct trf_error *error);
+
+static inline uint64_t trf_settled_id(const struct trf_calls *calls, uint64_t id)
+{
+	return calls->residue ? trf_residue_id(calls->residue, id) : id;
+}
 
 /* The clock that the pass's streams have. */
 enum trf_status trf_calls_pass_clock(const struct trf_calls_pass *pass,

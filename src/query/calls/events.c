@@ -431,8 +431,10 @@ static bool take_step(struct replayed_calls *calls, uint64_t up_to)
 		return false;
 	if (step.tsc != UINT64_MAX)
 		pass_time(calls, step.tsc);
-	if (step.kind == TRF_REPLAY_MOVE)
+	if (step.kind == TRF_REPLAY_MOVE) {
 		note_pause(calls, step.move, step.id);
+		TRF_LAST(&calls->shown)->sifted_ticks += step.sifted_ticks;
+	}
 	if (calls->has_begun)
 		report(calls, &step);
 	take_plain(calls, trf_replay_plain(&calls->replay, up_to));
@@ -523,7 +525,7 @@ bool trf_replayed_calls_fill(struct trf_calls *stream, struct trf_range range,
 	calls->sifter_state = state;
 	calls->shows_pauses = pass->covers_time;
 	calls->sift_below = sieve ? sieve->below_ticks : 0;
-	if (sieve && !calls->inlines && !calls->quick &&
+	if (sieve && !calls->inlines && !calls->history->residue && !calls->quick &&
 	    !(calls->quick = calloc(1, sizeof(*calls->quick))))
 		return false;
 	calls->ready = *events;
@@ -534,11 +536,6 @@ bool trf_replayed_calls_fill(struct trf_calls *stream, struct trf_range range,
 	*events = calls->ready;
 	calls->ready = (trf_call_events){0};
 	return !calls->failed;
-}
-
-const struct trf_history *trf_replayed_calls_history(const struct trf_calls *stream)
-{
-	return ((const struct replayed_calls *)stream)->history;
 }
 
 static enum trf_status read_calls(struct trf_calls *stream, struct trf_call_event *events,
@@ -593,42 +590,65 @@ static void close_calls(struct trf_calls *stream)
 	free(calls);
 }
 
+struct trf_calls_clock trf_replayed_calls_clock(const struct trf_trace *trace, bool untimed)
+{
+	bool timed = trace->first_tsc && !untimed;
+
+	return (struct trf_calls_clock){timed, timed ? trf_ns_per_tick(&trace->timebase) : 0,
+					.origin_ticks = timed ? trace->first_tsc : 0};
+}
+
+struct trf_calls *trf_replayed_calls_create(struct trf_thread *thread,
+					    const struct trf_calls_options *options)
+{
+	struct replayed_calls *calls = calloc(1, sizeof(*calls));
+
+	if (!calls)
+		return NULL;
+	calls->public =
+		(struct trf_calls){.thread = thread,
+				   .monitor = trf_monitor_of(thread->trace, options->monitor),
+				   .read = read_calls,
+				   .function = describe,
+				   .close = close_calls};
+	calls->trace = thread->trace;
+	calls->inlines = options->inlines;
+	calls->sources = options->sources;
+	calls->system_calls = options->system_calls;
+	calls->scope_count = SIZE_MAX;
+	if (TRF_PUSH(&calls->shown, (struct shown){.scope = TRF_NO_CALLER}))
+		return &calls->public;
+	close_calls(&calls->public);
+	return NULL;
+}
+
+void trf_replayed_calls_use(struct trf_calls *stream, const struct trf_history *history,
+			    bool untimed)
+{
+	struct replayed_calls *calls = (struct replayed_calls *)stream;
+
+	calls->history = history;
+	calls->scope_count = trf_functions_count(&calls->trace->functions);
+	stream->clock = trf_replayed_calls_clock(calls->trace, untimed);
+	stream->strand_count = history->strand_count;
+	stream->has_strands = history->has_strands;
+	stream->residue = history->residue;
+}
+
 enum trf_status trf_replayed_calls_open(struct trf_thread *thread,
 					const struct trf_calls_options *options,
 					struct trf_calls **out, struct trf_error *error)
 {
-	struct trf_trace *trace = thread->trace;
 	const struct trf_history *history;
 
-	TRF_TRY(trf_history_get(trace, options->inlines, options->monitor, &history, error));
-
-	struct replayed_calls *calls = calloc(1, sizeof(*calls));
-	bool timed = trace->first_tsc && !options->untimed;
-	if (!calls)
+	TRF_TRY(trf_history_get(thread->trace, options->inlines, options->monitor, &history,
+				error));
+	if (!(*out = trf_replayed_calls_create(thread, options)))
 		return trf_no_memory(error);
-	calls->public = (struct trf_calls){
-		.clock = {timed, timed ? trf_ns_per_tick(&trace->timebase) : 0,
-			  .origin_ticks = timed ? trace->first_tsc : 0},
-		.strand_count = history->strand_count,
-		.has_strands = history->has_strands,
-		.read = read_calls,
-		.function = describe,
-		.close = close_calls,
-	};
-	calls->trace = trace;
-	calls->inlines = options->inlines;
-	calls->sources = options->sources;
-	calls->system_calls = options->system_calls;
-	calls->history = history;
-	calls->range =
+	trf_replayed_calls_use(*out, history, options->untimed);
+	((struct replayed_calls *)*out)->range =
 		(struct trf_range){thread, options->from_id,
 				   .to_id = TRF_MIN(options->to_id ? options->to_id : UINT64_MAX,
 						    thread->index.items)};
-	calls->scope_count = trf_functions_count(&trace->functions);
-	if (!TRF_PUSH(&calls->shown, (struct shown){.scope = TRF_NO_CALLER})) {
-		close_calls(&calls->public);
-		return trf_no_memory(error);
-	}
-	*out = &calls->public;
 	return TRF_OK;
 }

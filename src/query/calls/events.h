@@ -11,7 +11,14 @@ enum trf_status trf_replayed_calls_open(struct trf_thread *thread,
 					const struct trf_calls_options *options,
 					struct trf_calls **out, struct trf_error *error);
 
-const struct trf_history *trf_replayed_calls_history(const struct trf_calls *stream);
+/* A stream for a pass. It only names functions until it has a history. NULL if memory ran out. */
+struct trf_calls *trf_replayed_calls_create(struct trf_thread *thread,
+					    const struct trf_calls_options *options);
+void trf_replayed_calls_use(struct trf_calls *stream, const struct trf_history *history,
+			    bool untimed);
+
+/* Of a trace that is indexed. */
+struct trf_calls_clock trf_replayed_calls_clock(const struct trf_trace *trace, bool untimed);
 
 /*
  * Turns a stream to any range of its trace, and fills @p events with all of it, less what @p pass

@@ -23,6 +23,7 @@ struct worker {
 
 struct run {
 	const struct trf_calls_pass *pass;
+	const struct trf_history *history;
 	trf_ranges ranges;
 	struct worker *workers, taker;
 	trf_call_events *buffers;
@@ -65,8 +66,9 @@ bool trf_range_cut(trf_ranges *parts, struct trf_range range, const struct trf_h
 	return TRF_PUSH(parts, range);
 }
 
-static enum trf_status plan(struct run *run, const struct trf_history *history)
+static enum trf_status plan(struct run *run)
 {
+	const struct trf_history *history = run->history;
 	const struct trf_calls_pass *pass = run->pass;
 	trf_ranges chosen = {0};
 	enum trf_status status =
@@ -88,15 +90,18 @@ static enum trf_status plan(struct run *run, const struct trf_history *history)
 	return status;
 }
 
-static enum trf_status hire(const struct trf_calls_pass *pass, struct worker *worker,
-			    struct trf_error *error)
+/* Without a history, the worker only takes calls that are sifted early. */
+static enum trf_status hire(const struct run *run, struct worker *worker)
 {
-	struct trf_calls_options options = pass->options;
+	const struct trf_calls_pass *pass = run->pass;
 
-	options.size = sizeof(options);
-	TRF_TRY(trf_calls_open(*pass->trace->threads.items, &options, &worker->calls, error));
+	worker->calls = trf_replayed_calls_create(*pass->trace->threads.items, &pass->options);
 	worker->state = calloc(1, pass->state_size + 1);
-	return worker->state ? TRF_OK : trf_no_memory(error);
+	if (!worker->calls || !worker->state)
+		return trf_no_memory(run->error);
+	if (run->history)
+		trf_replayed_calls_use(worker->calls, run->history, pass->options.untimed);
+	return TRF_OK;
 }
 
 static void dismiss(const struct trf_calls_pass *pass, struct worker *worker)
@@ -196,7 +201,7 @@ static enum trf_status run_tasks(struct run *run, const struct trf_tasks *tasks)
 	if (!run->workers || !run->buffers)
 		return trf_no_memory(run->error);
 	for (unsigned i = 0; i < tasks->workers; i++)
-		TRF_TRY(hire(run->pass, &run->workers[i], run->error));
+		TRF_TRY(hire(run, &run->workers[i]));
 
 	enum trf_status status = trf_tasks_run(&run->pass->trace->pool, tasks);
 	TRF_TRY(run->status);
@@ -245,20 +250,91 @@ static enum trf_status run_ranges(struct run *run)
 	return status;
 }
 
+static enum trf_status replay(struct run *run)
+{
+	enum trf_status status = hire(run, &run->taker);
+
+	if (status == TRF_OK)
+		status = plan(run);
+	if (status == TRF_OK)
+		status = run_ranges(run);
+	dismiss(run->pass, &run->taker);
+	trf_strands_free(&run->sorter);
+	free(run->ranges.items);
+	return status;
+}
+
+struct early_run {
+	struct run *run;
+	struct trf_residue residue;
+	struct trf_history *history;
+	struct worker *workers;
+};
+
+static bool take_early(void *context, unsigned number, const struct trf_thread *thread,
+		       const struct trf_whole_call *whole, size_t count)
+{
+	const struct early_run *early = context;
+	const struct trf_calls_pass *pass = early->run->pass;
+	struct worker *worker = &early->workers[number];
+
+	worker->calls->thread = thread;
+	return pass->sift(pass->context, worker->state, worker->calls, whole, count);
+}
+
+/* If the residue is spoilt, nothing has been joined. */
+static enum trf_status sift_early(struct early_run *early, unsigned worker_count)
+{
+	struct run *run = early->run;
+
+	if (!early->workers)
+		return trf_no_memory(run->error);
+	for (unsigned i = 0; i < worker_count; i++)
+		TRF_TRY(hire(run, &early->workers[i]));
+	TRF_TRY(trf_history_of_residue(&early->residue, run->pass->options.monitor, &early->history,
+				       run->error));
+	if (!(run->history = early->history))
+		return TRF_OK;
+	TRF_TRY(replay(run));
+	for (unsigned i = 0; i < worker_count; i++) {
+		trf_replayed_calls_use(early->workers[i].calls, run->history,
+				       run->pass->options.untimed);
+		TRF_TRY(join_state(run, &early->workers[i]));
+	}
+	return TRF_OK;
+}
+
+static enum trf_status try_one_pass(struct run *run, bool *is_done)
+{
+	const struct trf_calls_pass *pass = run->pass;
+	unsigned count = trf_worker_count(&pass->trace->pool, SIZE_MAX);
+	struct early_run early = {
+		run,
+		{pass->trace, !pass->options.untimed, take_early, .context = &early},
+		.workers = calloc(count, sizeof(*early.workers))};
+	enum trf_status status = sift_early(&early, count);
+
+	*is_done = status != TRF_OK || early.history;
+	for (unsigned i = 0; early.workers && i < count; i++)
+		dismiss(pass, &early.workers[i]);
+	free(early.workers);
+	trf_history_free(early.history);
+	trf_residue_free(&early.residue);
+	return status;
+}
+
 enum trf_status trf_ranges_run(const struct trf_calls_pass *pass, struct trf_error *error)
 {
 	struct run run = {.pass = pass, .error = error};
-	enum trf_status status = TRF_OK;
+	bool is_done = !pass->trace->threads.count;
 
-	if (!pass->trace->threads.count)
+	if (!is_done && pass->sifts_early && pass->sieve && !pass->options.inlines &&
+	    !pass->ranges && !trf_filter_is_set(pass->filter) &&
+	    !pass->trace->histories[TRF_BY_FUNCTION].value)
+		TRF_TRY(try_one_pass(&run, &is_done));
+	if (is_done)
 		return TRF_OK;
-	status = hire(pass, &run.taker, error);
-	if (status == TRF_OK)
-		status = plan(&run, trf_replayed_calls_history(run.taker.calls));
-	if (status == TRF_OK)
-		status = run_ranges(&run);
-	dismiss(pass, &run.taker);
-	trf_strands_free(&run.sorter);
-	free(run.ranges.items);
-	return status;
+	TRF_TRY(trf_history_get(pass->trace, pass->options.inlines, pass->options.monitor,
+				&run.history, error));
+	return replay(&run);
 }

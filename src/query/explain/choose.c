@@ -289,8 +289,8 @@ static enum trf_status choose(struct choice *choice, struct trf_error *error)
 	if (!choice->wanted.name)
 		TRF_TRY(trf_wanted_init(&choice->wanted, options->function, &own->trace->modules,
 					error));
-	TRF_TRY(trf_calls_pass_clock(&pass, &own->result.clock, error));
 	TRF_TRY(trf_calls_pass_run(&pass, error));
+	TRF_TRY(trf_calls_pass_clock(&pass, &own->result.clock, error));
 	if (!choice->durations.all.count &&
 	    !trf_report_no_function(own->trace, options->monitor, options->function))
 		return trf_no_memory(error);

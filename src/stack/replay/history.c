@@ -183,6 +183,15 @@ static bool number_strands(struct trf_history *history)
 	return true;
 }
 
+static bool reduce(void *context, unsigned worker, struct trf_pt_segment segment,
+		   struct trf_walk *walk)
+{
+	const struct trf_history *history = context;
+
+	return trf_residue_add(history->residue, worker, segment, walk,
+			       history->table->graph.owners);
+}
+
 static enum trf_status build(struct trf_trace *trace, enum trf_grain grain,
 			     struct trf_monitor *monitor, struct trf_history *history,
 			     struct trf_error *error)
@@ -191,7 +200,9 @@ static enum trf_status build(struct trf_trace *trace, enum trf_grain grain,
 		.context = history,
 		.monitor = monitor,
 		.grain = grain,
-		.points = &history->points,
+		.timed = history->residue && history->residue->timed,
+		.points = history->residue ? NULL : &history->points,
+		.reduce = history->residue ? reduce : NULL,
 		.digest = digest,
 		.free_worker = trf_digester_free,
 		.join = join,
@@ -215,10 +226,12 @@ static enum trf_status build(struct trf_trace *trace, enum trf_grain grain,
 		       : trf_no_memory(error);
 }
 
-static void free_history(void *memory)
+void trf_history_free(void *memory)
 {
 	struct trf_history *history = memory;
 
+	if (!history)
+		return;
 	for (size_t i = 0; i < history->thread_count; i++) {
 		free(history->threads[i].chunks.items);
 		free(history->threads[i].outcomes.items);
@@ -227,6 +240,27 @@ static void free_history(void *memory)
 	trf_resume_points_free(&history->points);
 	free(history->depths);
 	free(history);
+}
+
+/* On failure, @p *out is NULL. */
+static enum trf_status make(struct trf_trace *trace, enum trf_grain grain,
+			    struct trf_residue *residue, struct trf_monitor *monitor,
+			    struct trf_history **out, struct trf_error *error)
+{
+	struct trf_history *history =
+		calloc(1, sizeof(*history) + trace->threads.count * sizeof(*history->threads));
+
+	*out = NULL;
+	if (!history)
+		return trf_no_memory(error);
+	history->residue = residue;
+
+	enum trf_status status = build(trace, grain, monitor, history, error);
+	if (status == TRF_OK)
+		*out = history;
+	else
+		trf_history_free(history);
+	return status;
 }
 
 enum trf_status trf_history_get(struct trf_trace *trace, bool inlines, struct trf_monitor *monitor,
@@ -239,15 +273,32 @@ enum trf_status trf_history_get(struct trf_trace *trace, bool inlines, struct tr
 	monitor = trf_monitor_of(trace, monitor);
 	TRF_TRY(trf_once_begin(once, monitor, error));
 	if (!once->value) {
-		struct trf_history *history = calloc(
-			1, sizeof(*history) + trace->threads.count * sizeof(*history->threads));
+		struct trf_history *history;
 
-		status = history ? build(trace, grain, monitor, history, error)
-				 : trf_no_memory(error);
-		if (history && status != TRF_OK)
-			free_history(history);
-		trf_once_end(once, status == TRF_OK ? history : NULL, free_history);
+		status = make(trace, grain, NULL, monitor, &history, error);
+		trf_once_end(once, history, trf_history_free);
 	}
 	*out = once->value;
 	return status;
+}
+
+enum trf_status trf_history_of_residue(struct trf_residue *residue, struct trf_monitor *monitor,
+				       struct trf_history **out, struct trf_error *error)
+{
+	struct trf_trace *trace = residue->trace;
+	struct trf_error cause;
+
+	*out = NULL;
+	if (!trf_residue_begin(residue))
+		return trf_no_memory(error);
+
+	enum trf_status status =
+		make(trace, TRF_BY_FUNCTION, residue, trf_monitor_of(trace, monitor), out, &cause);
+	if (status == TRF_OK && !trf_residue_end(residue))
+		status = trf_no_memory(&cause);
+	if (status == TRF_OK && !residue->is_spoilt)
+		return TRF_OK;
+	trf_history_free(*out);
+	*out = NULL;
+	return residue->is_spoilt ? TRF_OK : trf_fail(error, status, "%s", cause.message);
 }

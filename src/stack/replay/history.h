@@ -8,6 +8,7 @@
 #include "recording/trace.h"
 #include "source/pt/walk/resume.h"
 #include "stack/join/stacks.h"
+#include "stack/replay/residue.h"
 
 struct trf_outcome {
 	uint32_t transfer : 31;		/* Its index in the segment. */
@@ -30,6 +31,8 @@ struct trf_thread_history {
 
 struct trf_history {
 	struct trf_step_table *table;
+	struct trf_residue
+		*residue; /* If set, the history is of its walks, and there are no points. */
 	struct trf_resume_points points;
 	struct trf_all_stacks stacks;
 	uint32_t *depths; /* By frame: how many frames its stack has. */
@@ -50,5 +53,15 @@ static inline uint32_t trf_stint_track(const struct trf_history *history, uint32
 /* It is made once, belongs to the trace, and never changes. @p monitor may be NULL. */
 enum trf_status trf_history_get(struct trf_trace *trace, bool inlines, struct trf_monitor *monitor,
 				const struct trf_history **out, struct trf_error *error);
+
+/*
+ * Fills in @p residue, and makes a history of it by function, which the caller frees. If the
+ * residue is spoilt, there is no history and no failure.
+ */
+enum trf_status trf_history_of_residue(struct trf_residue *residue, struct trf_monitor *monitor,
+				       struct trf_history **out, struct trf_error *error);
+
+/* Accepts NULL. */
+void trf_history_free(void *history);
 
 #endif

@@ -135,46 +135,52 @@ void trf_replay_free(struct trf_replay *replay)
 	trf_convoy_free(&replay->convoy);
 	free(replay->stack.items);
 	free(replay->found.items);
-	for (size_t i = 0; i < TRF_HELD_WALKS; i++) {
-		trf_walk_free(&replay->held[i].walk);
-		free(replay->held[i].instructions.items);
-	}
+	for (size_t i = 0; i < TRF_HELD_WALKS; i++)
+		trf_timed_walk_free(&replay->held[i].timed);
 }
 
-static bool time_walk(struct trf_held_walk *held)
+/* NULL if that span is not held. */
+static const struct trf_timed_walk *held_walk(const struct trf_replay *replay,
+					      struct trf_pt_span span)
 {
-	struct trf_walk *walk = &held->walk;
+	const struct trf_held_walk *held = &replay->held[place_of(span.segment)];
 
-	if (!TRF_RESERVE(&held->instructions, walk->transfers.count))
-		return false;
-	for (size_t i = 0; i < walk->transfers.count; i++)
-		held->instructions.items[i] = walk->transfers.items[i].cost;
-	trf_walk_settle_readings(walk);
-	trf_walk_time_transfers(walk);
-	return true;
+	if (replay->whole_history->residue)
+		return trf_residue_walk(replay->whole_history->residue, span.segment);
+	return trf_is_same_span(held->span, span) ? &held->timed : NULL;
+}
+
+/* NULL if memory ran out. */
+static const struct trf_timed_walk *take_next_walk(struct trf_replay *replay,
+						   struct trf_pt_span span)
+{
+	struct trf_held_walk *held = &replay->held[place_of(span.segment)];
+	struct trf_walk *next = trf_convoy_next(&replay->convoy), old = held->timed.walk;
+
+	if (!next)
+		return NULL;
+	held->span = span;
+	held->timed.walk = *next;
+	*next = old;
+	replay->walk = NULL;
+	if (!replay->timed)
+		return &held->timed;
+	trf_walk_settle_readings(&held->timed.walk);
+	return trf_timed_walk_fill(&held->timed) ? &held->timed : NULL;
 }
 
 static bool walk_span(struct trf_replay *replay, struct trf_pt_span span)
 {
-	struct trf_held_walk *held = &replay->held[place_of(span.segment)];
+	const struct trf_timed_walk *timed = held_walk(replay, span);
 
-	if (!trf_is_same_span(held->span, span)) {
-		struct trf_walk *next = trf_convoy_next(&replay->convoy), old = held->walk;
-
-		if (!next)
-			return false;
-		held->span = span;
-		held->walk = *next;
-		*next = old;
-		replay->walk = NULL;
-		if (replay->timed && !time_walk(held))
-			return false;
-	}
-	if (replay->walk != &held->walk)
+	if (!timed && !(timed = take_next_walk(replay, span)))
+		return false;
+	if (replay->walk != &timed->walk)
 		replay->mark = replay->reading = 0;
-	replay->walk = &held->walk;
+	replay->walk = &timed->walk;
 	replay->skipped_transfers = span.from ? span.from->transfers : 0;
-	replay->instructions = held->instructions.items;
+	replay->instructions = timed->instructions.items;
+	replay->sifted_ticks = timed->sifted_ticks;
 	return true;
 }
 
@@ -229,6 +235,7 @@ static bool take_transfer(struct trf_replay *replay, struct trf_replay_step *ste
 	step->is_seen = true;
 	step->follows_call = false;
 	step->left_stint = 0;
+	step->sifted_ticks = replay->sifted_ticks ? replay->sifted_ticks[index] : 0;
 	while (replay->outcome < start->first_outcome + start->outcome_count &&
 	       outcomes[replay->outcome].transfer == replay->skipped_transfers + index)
 		outcome = &outcomes[replay->outcome++];
@@ -361,7 +368,7 @@ static size_t end_of_plain(const struct trf_replay *replay)
 
 struct trf_transfer_row trf_replay_plain(struct trf_replay *replay, uint64_t up_to)
 {
-	if (!replay->is_loaded)
+	if (!replay->is_loaded || replay->sifted_ticks)
 		return (struct trf_transfer_row){0};
 
 	const struct trf_chunk *chunk = &replay->thread->index.chunks.items[replay->chunk];
@@ -390,8 +397,7 @@ uint64_t trf_replay_time(const struct trf_replay *replay, uint64_t id)
 	if (!chunk->segment.buffer)
 		return trf_index_time(index, chunk, NULL, id - 1);
 
-	const struct trf_held_walk *held = &replay->held[place_of(chunk->segment)];
-	return trf_is_same_span(span_of(replay->whole_history, chunk), held->span)
-		       ? trf_index_time(index, chunk, &held->walk, id - 1)
-		       : 0;
+	const struct trf_timed_walk *held =
+		held_walk(replay, span_of(replay->whole_history, chunk));
+	return held ? trf_index_time(index, chunk, &held->walk, id - 1) : 0;
 }

@@ -36,9 +36,10 @@ struct trf_replay_step {
 	size_t kept;
 	enum trf_move move;
 	bool is_seen; /* An instruction made the move, rather than a gap or a switch of stacks. */
-	bool follows_call;   /* The move is unseen, but for the innermost call, which has just been
-				made. */
-	uint32_t left_stint; /* The stint that a switch of stacks has ended, or 0. */
+	bool follows_call; /* The move is unseen, but for the innermost call, which has just been
+			      made. */
+	uint64_t sifted_ticks; /* In a residue: of the callees that came before the move. */
+	uint32_t left_stint;   /* The stint that a switch of stacks has ended, or 0. */
 };
 
 /* A thread that moves among CPUs may come back to their spans, so the last walk of each is held. */
@@ -55,8 +56,7 @@ bool trf_recent_spans_add(struct trf_recent_spans *recent, const struct trf_hist
 
 struct trf_held_walk {
 	struct trf_pt_span span;
-	struct trf_walk walk;
-	TRF_VECTOR(uint64_t) instructions; /* For each transfer, when its cost has become a time. */
+	struct trf_timed_walk timed;
 };
 
 /* Starts zeroed. */
@@ -76,7 +76,7 @@ struct trf_replay {
 	uint64_t marked_items; /* In the segment, before the next mark. */
 
 	const struct trf_walk *walk; /* Of the span at hand, or NULL. */
-	const uint64_t *instructions;
+	const uint64_t *instructions, *sifted_ticks;
 	struct trf_held_walk held[TRF_HELD_WALKS];
 
 	size_t chunk_ahead; /* The convoy has been given the spans of the chunks before it. */
@@ -97,7 +97,8 @@ bool trf_replay_start(struct trf_replay *replay, struct trf_range range,
  */
 bool trf_replay_next(struct trf_replay *replay, uint64_t up_to, struct trf_replay_step *step);
 
-/* Passes over the plain transfers that come next, which the caller must follow. */
+/* Passes over the plain transfers that come next, which the caller must follow. A residue has none.
+ */
 struct trf_transfer_row trf_replay_plain(struct trf_replay *replay, uint64_t up_to);
 
 /* Returns how many frames are kept, as in a step. The stack has room for each plain transfer. */
