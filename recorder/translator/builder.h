@@ -22,6 +22,7 @@ struct builder {
 	struct pending_call {
 		const struct instruction *instruction;
 		uint8_t *site;
+		bool may_leave_goroutine;
 	} calls[MAX_UNIT_INSTRUCTIONS];
 	unsigned call_count;
 

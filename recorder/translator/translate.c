@@ -145,6 +145,9 @@ static uint8_t *emit_push(uint8_t **at)
 static void build_call(struct builder *builder, const struct instruction *call,
 		       const struct instruction *next)
 {
+	/* Go's scheduler is called on its own stack, and at once lets other threads take over. */
+	bool may_leave_goroutine = builder->has_loaded_stack && space.session->hooks.has_go;
+
 	builder->has_loaded_stack = false;
 	build_entry(builder, call, call->address, ENTRY_CALL);
 	if (call->is_silent)
@@ -154,7 +157,8 @@ static void build_call(struct builder *builder, const struct instruction *call,
 	build_step(builder, call, call->encoding.size,
 		   call->role == ROLE_INDIRECT_CALL ? STEP_SAVED_R10 : 0);
 	EMIT(&builder->hot, "\xe8\0\0\0\0");
-	builder->calls[builder->call_count++] = (struct pending_call){call, builder->hot - 4};
+	builder->calls[builder->call_count++] =
+		(struct pending_call){call, builder->hot - 4, may_leave_goroutine};
 	builder->uncounted = call + 1;
 	build_entry(builder, next, next_address(call), ENTRY_RETURN);
 }
@@ -180,6 +184,7 @@ static void finish_call(struct builder *builder, struct pending_call pending)
 	EMIT(hot, "\x41\x89\x63\x08"); /* mov %esp, 8(%r11) */
 	emit_log_advance(hot, CALL_RECORD_BYTES);
 	builder->uncounted = call;
+	builder->has_loaded_stack = pending.may_leave_goroutine;
 	build_count(builder, call + 1);
 	if (call->role == ROLE_CALL)
 		build_direct(builder, call);
