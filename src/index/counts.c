@@ -199,24 +199,21 @@ static enum trf_grain choose_grain(const struct trf_trace *trace, bool wants_bra
 	return trace->histories[TRF_BY_INLINE].value ? TRF_BY_INLINE : TRF_BY_BRANCH;
 }
 
-enum trf_status trf_count_instructions(struct trf_trace *trace,
-				       const struct trf_profile_options *options,
-				       const trf_ranges *ranges, trf_address_counts *counts,
-				       trf_branch_counts *branches, struct trf_error *error)
+static enum trf_status count(struct trf_trace *trace, struct trf_sink sink,
+			     const struct trf_filter *filter, trf_address_counts *counts,
+			     trf_branch_counts *branches, struct trf_error *error)
 {
-	const struct trf_filter *filter = &options->filter;
+	const trf_ranges *ranges = sink.ranges;
 	struct plan plan = {0};
 	bool has_plan = make_plan(&plan, trace, filter, ranges);
 	struct trf_tally tally = {.choice = {plan.threads, filter->has_cpu, filter->cpu,
 					     branches != NULL, ranges ? &plan.chunks : NULL}};
-	struct trf_sink sink = {.monitor = trf_monitor_of(trace, options->monitor),
-				.grain = choose_grain(trace, branches),
-				.ranges = ranges,
-				.tally = &tally};
 	struct trf_step_table *table = trf_pass_table(trace, sink.grain);
+
+	sink.tally = &tally;
+
 	enum trf_status status =
 		has_plan ? trf_pass_run(trace, &sink, error) : trf_no_memory(error);
-
 	if (status == TRF_OK &&
 	    !(trf_tally_windows(&tally, table, trace->pt->scan_flags, plan.windows.items,
 				plan.windows.count) &&
@@ -228,4 +225,23 @@ enum trf_status trf_count_instructions(struct trf_trace *trace,
 	free(plan.chunks.items);
 	free(plan.windows.items);
 	return status;
+}
+
+enum trf_status trf_count_instructions(struct trf_trace *trace,
+				       const struct trf_profile_options *options,
+				       const trf_ranges *ranges, trf_address_counts *counts,
+				       trf_branch_counts *branches, struct trf_error *error)
+{
+	struct trf_sink sink = {.monitor = trf_monitor_of(trace, options->monitor),
+				.grain = choose_grain(trace, branches),
+				.ranges = ranges};
+
+	return count(trace, sink, &options->filter, counts, branches, error);
+}
+
+enum trf_status trf_count_during_pass(struct trf_trace *trace, struct trf_sink sink,
+				      const struct trf_filter *filter, trf_address_counts *counts,
+				      struct trf_error *error)
+{
+	return count(trace, sink, filter, counts, NULL, error);
 }

@@ -2,7 +2,7 @@
 #ifndef TRF_INDEX_COUNTS_H
 #define TRF_INDEX_COUNTS_H
 
-#include "recording/trace.h"
+#include "index/pass.h"
 
 struct trf_address_count {
 	struct trf_module *module; /* It has its file. */
@@ -44,5 +44,10 @@ enum trf_status trf_count_instructions(struct trf_trace *trace,
 				       const struct trf_profile_options *options,
 				       const trf_ranges *ranges, trf_address_counts *counts,
 				       trf_branch_counts *branches, struct trf_error *error);
+
+/* Runs the pass of @p sink, which has no ranges, and counts on its way as above. */
+enum trf_status trf_count_during_pass(struct trf_trace *trace, struct trf_sink sink,
+				      const struct trf_filter *filter, trf_address_counts *counts,
+				      struct trf_error *error);
 
 #endif

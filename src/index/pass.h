@@ -32,6 +32,7 @@ struct trf_batch {
 	trf_bytes values;	/* Of the marks. */
 	struct trf_hints hints; /* Of the transfers that were digested. */
 	void *digest;
+	const uint64_t *instructions; /* For each transfer that is being digested, if kept. */
 
 	/* A join sets this to be called again, once all threads have been joined up to that TSC. */
 	uint64_t waits_until;
@@ -46,6 +47,7 @@ struct trf_sink {
 	const trf_ranges *ranges;     /* Of a trace that is indexed already; NULL is all of it. */
 	struct trf_watch *watch;
 	bool timed;			  /* Costs are TSC values. */
+	bool keeps_instructions;	  /* The counts that those replace. */
 	struct trf_tally *tally;	  /* The workers' counts are added to it. */
 	struct trf_resume_points *points; /* If set, the walkers add to it. */
 

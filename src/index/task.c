@@ -39,6 +39,7 @@ static bool digest(struct trf_worker *worker, struct trf_batch *batch, const str
 	     i < hints->all.count && hints->all.items[i].transfer < to; i++)
 		if (!trf_hints_copy(&batch->hints, hints, &hints->all.items[i]))
 			return false;
+	batch->instructions = worker->instructions.items ? worker->instructions.items + from : NULL;
 	return worker->sink->digest(worker->sink->context, &worker->sink_memory, batch,
 				    walk->transfers.items + from, to - from);
 }
@@ -131,8 +132,10 @@ static bool take_walk(struct trf_task *task, struct trf_worker *worker, struct t
 	if (sink->reduce &&
 	    !sink->reduce(sink->context, worker->number, trf_convoy_segment(&worker->convoy), walk))
 		return false;
+	if (sink->keeps_instructions && !TRF_RESERVE(&worker->instructions, walk->transfers.count))
+		return false;
 	if (sink->timed && !sink->reduce)
-		trf_walk_time_transfers(walk, NULL);
+		trf_walk_time_transfers(walk, worker->instructions.items);
 	task->is_cut |= walk->is_cut;
 	task->unowned_branches += walk->unowned_branches;
 	for (const struct trf_mark *first = walk->marks.items, *next; first < end; first = next) {
@@ -186,11 +189,12 @@ static bool walk_segments(struct trf_task *task, struct trf_worker *worker)
 
 /*
  * Few programs switch stacks, so the clock is followed only once such code has been met. The
- * recorder's hints have times of their own. A walk that is reduced cannot be made a second time.
+ * recorder's hints have times of their own. A walk that is reduced or tallied cannot be made a
+ * second time.
  */
 bool trf_task_run(struct trf_task *task, struct trf_worker *worker)
 {
-	task->times_switches = worker->sink->reduce
+	task->times_switches = worker->sink->reduce || (worker->sink->tally && worker->sink->digest)
 				       ? worker->has_threads
 				       : may_switch_threads(worker) && !worker->saw_hints;
 	if (!walk_segments(task, worker))
@@ -208,6 +212,7 @@ void trf_worker_free(struct trf_worker *worker)
 {
 	trf_convoy_free(&worker->convoy);
 	trf_tally_free(&worker->tally);
+	free(worker->instructions.items);
 	if (worker->sink_memory)
 		worker->sink->free_worker(worker->sink_memory);
 }

@@ -23,6 +23,8 @@ struct trf_worker {
 	bool has_threads; /* The trace has more than one. */
 	bool saw_hints;	  /* In its last segment. */
 	void *sink_memory;
+	TRF_VECTOR(uint64_t)
+	instructions; /* By transfer of the walk at hand, if the sink keeps them. */
 	struct trf_tally tally;
 	struct trf_convoy convoy;
 };

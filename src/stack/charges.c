@@ -62,22 +62,40 @@ static bool graft(struct trf_charges *charges, uint32_t base, const struct trf_p
 	return true;
 }
 
+/* Gives each node a cost. */
+static bool extend(trf_node_costs *costs, const struct trf_tree *paths)
+{
+	size_t known = costs->count, total = paths->nodes.count;
+
+	if (!TRF_RESERVE(costs, total))
+		return false;
+	memset(costs->items + known, 0, (total - known) * sizeof(uint64_t));
+	costs->count = total;
+	return true;
+}
+
 bool trf_charges_add(struct trf_charges *charges, const struct trf_frames *frames, uint32_t base,
 		     const struct trf_piece_node *nodes, size_t count)
 {
 	if (charges->is_muted || !count)
 		return true;
 	if ((!charges->paths.nodes.count && !trf_tree_init(&charges->paths)) ||
-	    !find_node(charges, frames, base, &base) || !graft(charges, base, nodes, count))
+	    !find_node(charges, frames, base, &base) || !graft(charges, base, nodes, count) ||
+	    !extend(&charges->costs, &charges->paths))
 		return false;
-
-	size_t known = charges->costs.count, total = charges->paths.nodes.count;
-	if (!TRF_RESERVE(&charges->costs, total))
-		return false;
-	memset(charges->costs.items + known, 0, (total - known) * sizeof(uint64_t));
-	charges->costs.count = total;
 	for (size_t i = 0; i < count; i++)
 		charges->costs.items[charges->scratch.items[i]] += nodes[i].cost;
+	return true;
+}
+
+bool trf_charges_add_seconds(struct trf_charges *charges, const uint64_t *seconds, size_t count)
+{
+	if (charges->is_muted)
+		return true;
+	if (!extend(&charges->seconds, &charges->paths))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		charges->seconds.items[charges->scratch.items[i]] += seconds[i];
 	return true;
 }
 
@@ -114,6 +132,7 @@ void trf_charges_free(struct trf_charges *charges)
 	trf_tree_free(&charges->paths);
 	trf_map_free(&charges->nodes_by_frame);
 	free(charges->costs.items);
+	free(charges->seconds.items);
 	free(charges->blanks.items);
 	free(charges->scratch.items);
 	*charges = (struct trf_charges){0};

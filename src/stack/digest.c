@@ -32,6 +32,9 @@ struct trf_digester {
 	struct frame *top;	 /* NULL while no code is running. */
 	uint32_t first_function; /* Of the piece at hand. */
 	uint64_t cost;
+	enum trf_seconds second_kind;
+	const uint64_t *instructions; /* By transfer. */
+	uint64_t ran;		      /* The instructions so far. */
 	bool is_stopped;
 	bool follows_throw;	  /* The next transfer goes to a handler, however plain it looks. */
 	struct trf_transfer stop; /* Held back, since the code mostly goes on where it stopped. */
@@ -40,6 +43,7 @@ struct trf_digester {
 	uint32_t order[MAX_NODES + BURST + 2];	   /* The slots in use, oldest first. */
 	struct frame stack[MAX_NODES + BURST + 4]; /* The first stands for the unknown caller. */
 	uint16_t numbers[SLOTS], level_starts[MAX_NODES + BURST + 4];
+	uint64_t seconds[SLOTS];
 };
 
 struct trf_digester *trf_digester_create(const struct trf_owner *owners, enum trf_costs costs)
@@ -59,8 +63,16 @@ void trf_digester_free(void *digester)
 	trf_pages_release(digester, sizeof(struct trf_digester));
 }
 
+void trf_digester_keep_seconds(struct trf_digester *digester, enum trf_seconds seconds,
+			       const uint64_t *instructions)
+{
+	digester->second_kind = seconds;
+	digester->instructions = instructions;
+}
+
 void trf_digest_free(struct trf_digest *digest)
 {
+	free(digest->seconds.items);
 	free(digest->pieces.items);
 	free(digest->nodes.items);
 	free(digest->frames.items);
@@ -126,6 +138,22 @@ static void move_nodes(struct trf_digester *digester, struct trf_piece_node *nod
 	}
 }
 
+/* Follows move_nodes(), which has numbered the slots. */
+static bool move_seconds(struct trf_digester *digester, struct trf_digest *digest)
+{
+	if (!TRF_RESERVE(&digest->seconds, digest->nodes.count))
+		return false;
+	for (uint32_t i = 0; i < digester->node_count; i++) {
+		uint32_t at = digester->order[i];
+
+		digest->seconds.items[digest->seconds.count + digester->numbers[at]] =
+			digester->seconds[at];
+		digester->seconds[at] = 0;
+	}
+	digest->seconds.count = digest->nodes.count;
+	return true;
+}
+
 static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 		      struct trf_transfer ending)
 {
@@ -144,6 +172,8 @@ static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 	if (piece.node_count)
 		move_nodes(digester, digest->nodes.items + digest->nodes.count);
 	digest->nodes.count += piece.node_count;
+	if (digester->second_kind && !move_seconds(digester, digest))
+		return false;
 	for (uint32_t i = 1; i <= piece.frame_count; i++)
 		digest->frames.items[digest->frames.count++] =
 			(struct trf_piece_frame){digester->stack[i].run, digester->stack[i].link};
@@ -181,6 +211,16 @@ static bool has_room(const struct trf_digester *digester)
 	return digester->node_count < MAX_NODES && digester->top < digester->stack + MAX_NODES;
 }
 
+/* How many instructions have run since the last transfer, if those are the second cost. */
+static uint64_t take_instructions(struct trf_digester *digester)
+{
+	uint64_t before = digester->ran;
+
+	if (digester->second_kind == TRF_SECONDS_INSTRUCTIONS)
+		digester->ran = digester->instructions[digester->at];
+	return digester->ran - TRF_MIN(before, digester->ran);
+}
+
 /* Takes any transfer, and ends the piece unless it is plain. */
 static bool take_carefully(struct trf_digester *digester, struct trf_digest *digest,
 			   struct trf_transfer transfer)
@@ -188,6 +228,7 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 	enum trf_move move = trf_how_move(transfer.how);
 	struct frame *top = digester->top;
 	uint64_t spent = transfer.cost - TRF_MIN(digester->cost, transfer.cost);
+	uint64_t ran = take_instructions(digester);
 
 	digester->cost = transfer.cost;
 	if (top && digester->is_stopped && move == TRF_MOVE_START &&
@@ -202,6 +243,8 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 		return trf_digest_end(digester, digest) && restart(digester, digest, transfer);
 
 	digester->slots[top->slot].cost += spent;
+	if (ran)
+		digester->seconds[top->slot] += ran;
 	if (move == TRF_MOVE_STOP) {
 		digester->is_stopped = true;
 		digester->stop = transfer;
@@ -221,7 +264,11 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 		return restart(digester, digest, transfer);
 
 	digester->top = TRF_PLAIN_FOLLOW(top, transfer.how);
-	enter(digester, digester->top, transfer.target, to, digester->costs);
+
+	uint32_t old_slot = digester->top->slot;
+	uint32_t slot = enter(digester, digester->top, transfer.target, to, digester->costs);
+	if (digester->second_kind == TRF_SECONDS_CALLS)
+		digester->seconds[slot] += depth > 0 || slot != old_slot;
 	transfer.how = TRF_MOVE_ON;
 	return has_room(digester) || restart(digester, digest, transfer);
 }
@@ -232,13 +279,16 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
  */
 static inline __attribute__((always_inline)) size_t take_plain(struct trf_digester *digester,
 							       const struct trf_transfer *transfers,
-							       size_t count, bool has_costs)
+							       size_t count, bool has_costs,
+							       enum trf_seconds seconds)
 {
+	const uint64_t *instructions =
+		seconds == TRF_SECONDS_INSTRUCTIONS ? digester->instructions + digester->at : NULL;
 	const struct trf_transfer *transfer = transfers, *end = transfers + count;
 	const struct trf_owner *owners = digester->owners;
 	struct frame *top = digester->top;
 	uint32_t from = owners[top->run].function, slot = top->slot;
-	uint64_t cost = digester->cost;
+	uint64_t cost = digester->cost, ran = digester->ran;
 
 	for (; transfer < end; transfer++) {
 		struct trf_transfer next = *transfer;
@@ -252,10 +302,20 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 			digester->slots[slot].cost += next.cost - cost;
 			cost = next.cost;
 		}
+		if (seconds == TRF_SECONDS_INSTRUCTIONS) {
+			digester->seconds[slot] += *instructions - ran;
+			ran = *instructions++;
+		}
 		from = to->function;
 		top = TRF_PLAIN_FOLLOW(top, next.how);
+
+		uint32_t old_slot = top->slot;
 		slot = enter(digester, top, next.target, to, has_costs);
+		if (seconds == TRF_SECONDS_CALLS)
+			digester->seconds[slot] +=
+				(trf_plain_rule(next.how)->depth > 0) | (slot != old_slot);
 	}
+	digester->ran = ran;
 	digester->top = top;
 	digester->cost = cost;
 	return transfer - transfers;
@@ -265,8 +325,12 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 __attribute__((noinline)) static size_t
 take_burst(struct trf_digester *digester, const struct trf_transfer *transfers, size_t count)
 {
-	return digester->costs ? take_plain(digester, transfers, count, true)
-			       : take_plain(digester, transfers, count, false);
+	if (digester->second_kind == TRF_SECONDS_INSTRUCTIONS)
+		return take_plain(digester, transfers, count, true, TRF_SECONDS_INSTRUCTIONS);
+	if (digester->second_kind == TRF_SECONDS_CALLS)
+		return take_plain(digester, transfers, count, true, TRF_SECONDS_CALLS);
+	return digester->costs ? take_plain(digester, transfers, count, true, TRF_SECONDS_NONE)
+			       : take_plain(digester, transfers, count, false, TRF_SECONDS_NONE);
 }
 
 bool trf_digest_add(struct trf_digester *digester, struct trf_digest *digest,
@@ -277,10 +341,10 @@ bool trf_digest_add(struct trf_digester *digester, struct trf_digest *digest,
 				!digester->follows_throw && has_room(digester) &&
 				digester->owners[digester->top->run].role < TRF_ROLE_SETS_JUMP;
 
+		digester->at = done;
 		taken = is_plain ? take_burst(digester, transfers + done,
 					      TRF_MIN(count - done, BURST))
 				 : 0;
-		digester->at = done;
 		if (!taken && !take_carefully(digester, digest, transfers[done + taken++]))
 			return false;
 	}

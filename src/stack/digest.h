@@ -49,13 +49,21 @@ struct trf_digest {
 	TRF_VECTOR(struct trf_piece) pieces;
 	TRF_VECTOR(struct trf_piece_node) nodes;
 	TRF_VECTOR(struct trf_piece_frame) frames;
+	TRF_VECTOR(uint64_t) seconds; /* By node, if a second cost is kept. */
 };
 
 enum trf_costs { TRF_COSTS_NONE, TRF_COSTS_INSTRUCTIONS, TRF_COSTS_TIME };
 
+/* A second cost of each node: instructions beside time, or the plain calls that entered it. */
+enum trf_seconds { TRF_SECONDS_NONE, TRF_SECONDS_INSTRUCTIONS, TRF_SECONDS_CALLS };
+
 /* One worker's memory. NULL if memory ran out. */
 struct trf_digester *trf_digester_create(const struct trf_owner *owners, enum trf_costs costs);
 void trf_digester_free(void *digester);
+
+/* Comes before each trf_digest_add(). @p instructions are by transfer, for those costs only. */
+void trf_digester_keep_seconds(struct trf_digester *digester, enum trf_seconds seconds,
+			       const uint64_t *instructions);
 
 /* Both return false if memory ran out. A batch's transfers may come in any number of calls. */
 bool trf_digest_add(struct trf_digester *digester, struct trf_digest *digest,

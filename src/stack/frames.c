@@ -163,3 +163,24 @@ uint32_t trf_frames_shared(const struct trf_frames *all, uint32_t a, uint32_t b)
 	}
 	return a;
 }
+
+/* A caller that was learnt late has a higher number than its callees, so go up and then down. */
+uint32_t *trf_frames_depths(const struct trf_frames *all)
+{
+	uint32_t *depths = calloc(all->frames.count, sizeof(*depths));
+
+	if (!depths)
+		return NULL;
+	for (uint32_t frame = 1; frame < all->frames.count; frame++) {
+		uint32_t depth = 0, at = frame;
+
+		if (trf_frame(all, frame)->kind >= TRF_FRAME_ALIAS)
+			continue;
+		for (; trf_frame_exists(all, at) && !depths[at]; at = trf_frame_parent(all, at))
+			depth++;
+		depth += depths[at];
+		for (uint32_t below = frame; below != at; below = trf_frame_parent(all, below))
+			depths[below] = depth--;
+	}
+	return depths;
+}

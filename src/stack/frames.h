@@ -73,6 +73,9 @@ void trf_frames_lose_bets(struct trf_frames *all, uint32_t top);
 /* The innermost frame that two stacks share. */
 uint32_t trf_frames_shared(const struct trf_frames *all, uint32_t a, uint32_t b);
 
+/* By frame: how many frames its stack has. The caller frees it. NULL if memory ran out. */
+uint32_t *trf_frames_depths(const struct trf_frames *all);
+
 static inline const struct trf_frame *trf_frame(const struct trf_frames *all, uint32_t frame)
 {
 	return &all->frames.items[frame];

@@ -69,8 +69,11 @@ static enum trf_status load(struct trf_spots *spots, struct trf_export *export,
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "a profile has no costs by address");
 	options.metric = export->weights.metric->name;
 
-	enum trf_status status = trf_trace_address_costs(export->trace, &options, &costs, error);
-	TRF_EACH(cost, &costs) {
+	bool is_gathered = export->extras.has_addresses && !strcmp(options.metric, "instructions");
+	enum trf_status status =
+		is_gathered ? TRF_OK
+			    : trf_trace_address_costs(export->trace, &options, &costs, error);
+	TRF_EACH(cost, is_gathered ? &export->extras.addresses : &costs) {
 		struct trf_spot spot = {0, cost->module, cost->vaddr, cost->cost};
 
 		if (status == TRF_OK &&

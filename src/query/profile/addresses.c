@@ -25,6 +25,15 @@ enum trf_status trf_trace_address_counts(struct trf_trace *trace,
 	return status;
 }
 
+bool trf_address_costs_add(trf_address_costs *costs, const trf_address_counts *counts)
+{
+	TRF_EACH(count, counts)
+		if (!TRF_PUSH(costs,
+			      (struct trf_address_cost){count->module, count->vaddr, count->count}))
+			return false;
+	return true;
+}
+
 static enum trf_status count_instructions(struct trf_trace *trace,
 					  const struct trf_profile_options *options,
 					  trf_address_costs *costs, struct trf_error *error)
@@ -32,11 +41,8 @@ static enum trf_status count_instructions(struct trf_trace *trace,
 	trf_address_counts counts = {0};
 	enum trf_status status = trf_trace_address_counts(trace, options, &counts, NULL, error);
 
-	TRF_EACH(count, &counts)
-		if (status == TRF_OK &&
-		    !TRF_PUSH(costs,
-			      (struct trf_address_cost){count->module, count->vaddr, count->count}))
-			status = trf_no_memory(error);
+	if (status == TRF_OK && !trf_address_costs_add(costs, &counts))
+		status = trf_no_memory(error);
 	free(counts.items);
 	return status;
 }

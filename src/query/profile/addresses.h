@@ -10,6 +10,9 @@ enum trf_status trf_trace_address_counts(struct trf_trace *trace,
 					 trf_address_counts *counts, trf_branch_counts *branches,
 					 struct trf_error *error);
 
+/* Appends @p counts to @p costs. False if memory ran out. */
+bool trf_address_costs_add(trf_address_costs *costs, const trf_address_counts *counts);
+
 /*
  * Appends to @p costs, in no order; an address may come several times. It
  * may cost a pass over the trace. TRF_ERROR_UNAVAILABLE if the input or the metric has none.

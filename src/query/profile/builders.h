@@ -3,14 +3,15 @@
 #define TRF_QUERY_PROFILE_BUILDERS_H
 
 #include "profile/profile.h"
-#include "recording/trace.h"
+#include "query/profile/extras.h"
 
 /* Instructions or time, of whole threads. It needs items. */
 enum trf_status trf_profile_from_transfers(struct trf_trace *trace,
 					   const struct trf_profile_options *options,
+					   struct trf_profile_extras *extras,
 					   struct trf_profile **out, struct trf_error *error);
 
-/* The same for a range. */
+/* The same for a range, with no extras. */
 enum trf_status trf_profile_from_ranges(struct trf_trace *trace,
 					const struct trf_profile_options *options,
 					struct trf_profile **out, struct trf_error *error);

@@ -1,13 +1,15 @@
 /* The exact profile of a whole trace of items: one pass that follows every thread's stack. */
-#include "index/pass.h"
+#include "query/profile/addresses.h"
 #include "query/profile/builders.h"
 #include "query/profile/naming.h"
-#include "stack/join/stacks.h"
+#include "stack/ending_calls.h"
 
 struct builder {
 	struct trf_trace *trace;
 	struct trf_filter filter;
 	bool timed;
+	enum trf_seconds seconds;
+	struct trf_ending_calls *calls; /* By thread, if the second costs are calls. */
 	struct trf_all_stacks stacks;
 	struct trf_charges *charges;	      /* By thread. */
 	const struct trf_space *chosen_space; /* That of the only thread that is chosen, or NULL. */
@@ -42,8 +44,10 @@ static bool digest(void *context, void **worker, struct trf_batch *batch,
 							     : TRF_COSTS_INSTRUCTIONS);
 	if (!batch->digest)
 		batch->digest = calloc(1, sizeof(struct batch_digest));
-	return *worker && batch->digest &&
-	       trf_digest_add(*worker, &((struct batch_digest *)batch->digest)->pieces, transfers,
+	if (!*worker || !batch->digest)
+		return false;
+	trf_digester_keep_seconds(*worker, builder->seconds, batch->instructions);
+	return trf_digest_add(*worker, &((struct batch_digest *)batch->digest)->pieces, transfers,
 			      count);
 }
 
@@ -63,6 +67,21 @@ static void free_digest(void *memory)
 	free(own);
 }
 
+static bool join_piece(struct builder *builder, struct trf_stacks *stacks, struct trf_batch *batch)
+{
+	struct batch_digest *own = batch->digest;
+	struct trf_digest_place from = own->joined;
+
+	if (!trf_stacks_join(stacks, &batch->hints, &own->pieces, &own->joined,
+			     &batch->waits_until))
+		return false;
+	return !builder->calls || !stacks->charges || batch->waits_until ||
+	       trf_ending_calls_note(
+		       &builder->calls[stacks->thread], stacks,
+		       &own->pieces.pieces.items[from.piece],
+		       own->joined.hint > from.hint ? &batch->hints.all.items[from.hint] : NULL);
+}
+
 static bool join(void *context, struct trf_thread *thread, struct trf_batch *batch,
 		 bool follows_gap)
 {
@@ -75,8 +94,7 @@ static bool join(void *context, struct trf_thread *thread, struct trf_batch *bat
 	builder->charges[thread->number].is_muted =
 		builder->filter.has_cpu && builder->filter.cpu != batch->schedule->cpu;
 	while (own && own->joined.piece < own->pieces.pieces.count && !batch->waits_until)
-		if (!trf_stacks_join(stacks, &batch->hints, &own->pieces, &own->joined,
-				     &batch->waits_until))
+		if (!join_piece(builder, stacks, batch))
 			return false;
 	return true;
 }
@@ -87,6 +105,9 @@ static bool prepare_threads(struct builder *builder, const struct trf_graph *gra
 	size_t chosen = 0;
 
 	builder->charges = calloc(trace->threads.count + 1, sizeof(*builder->charges));
+	if (builder->seconds == TRF_SECONDS_CALLS &&
+	    !(builder->calls = calloc(trace->threads.count + 1, sizeof(*builder->calls))))
+		return false;
 	if (!builder->charges || !trf_all_stacks_init(&builder->stacks, trace, graph))
 		return false;
 	TRF_EACH(thread, &trace->threads) {
@@ -101,9 +122,22 @@ static bool prepare_threads(struct builder *builder, const struct trf_graph *gra
 	return true;
 }
 
+static bool charge_ending_calls(struct builder *builder)
+{
+	uint32_t *depths = trf_frames_depths(&builder->stacks.frames);
+	bool has_memory = depths;
+
+	for (size_t i = 0; has_memory && i < builder->stacks.thread_count; i++)
+		has_memory = trf_ending_calls_charge(&builder->calls[i], &builder->stacks.frames,
+						     depths, &builder->charges[i]);
+	free(depths);
+	return has_memory;
+}
+
 static bool finish_threads(struct builder *builder)
 {
-	bool has_memory = trf_all_stacks_end(&builder->stacks);
+	bool has_memory = trf_all_stacks_end(&builder->stacks) &&
+			  (!builder->calls || charge_ending_calls(builder));
 
 	for (size_t i = 0; has_memory && i < builder->stacks.thread_count; i++)
 		has_memory = trf_charges_finish(&builder->charges[i], &builder->stacks.frames);
@@ -111,8 +145,41 @@ static bool finish_threads(struct builder *builder)
 	return has_memory;
 }
 
+/* Instructions ride along with time in a pass, but are a profile's first metric. */
+static bool add_second_metric(struct builder *builder)
+{
+	if (builder->seconds == TRF_SECONDS_CALLS)
+		return trf_profile_add_metric(builder->naming.profile, "calls", "count");
+	for (size_t i = 0; i < builder->trace->threads.count; i++) {
+		trf_node_costs times = builder->charges[i].costs;
+
+		builder->charges[i].costs = builder->charges[i].seconds;
+		builder->charges[i].seconds = times;
+	}
+	builder->naming.is_second_timed = true;
+	return !builder->trace->first_tsc ||
+	       trf_naming_add_metric(builder->trace, true, builder->naming.profile);
+}
+
+static enum trf_status run_pass(struct builder *builder, const struct trf_sink *sink,
+				struct trf_profile_extras *extras, struct trf_error *error)
+{
+	trf_address_counts counts = {0};
+
+	if (!extras->wants_addresses)
+		return trf_pass_run(builder->trace, sink, error);
+
+	enum trf_status status =
+		trf_count_during_pass(builder->trace, *sink, &builder->filter, &counts, error);
+	if (status == TRF_OK && !trf_address_costs_add(&extras->addresses, &counts))
+		status = trf_no_memory(error);
+	extras->has_addresses = status == TRF_OK;
+	free(counts.items);
+	return status;
+}
+
 static enum trf_status build(struct builder *builder, const struct trf_profile_options *options,
-			     struct trf_error *error)
+			     struct trf_profile_extras *extras, struct trf_error *error)
 {
 	struct trf_trace *trace = builder->trace;
 	struct trf_sink sink = {
@@ -120,6 +187,7 @@ static enum trf_status build(struct builder *builder, const struct trf_profile_o
 		.monitor = options->monitor,
 		.grain = options->inlines ? TRF_BY_INLINE : TRF_BY_FUNCTION,
 		.timed = builder->timed,
+		.keeps_instructions = builder->seconds == TRF_SECONDS_INSTRUCTIONS,
 		.digest = digest,
 		.end_batch = end_batch,
 		.free_worker = trf_digester_free,
@@ -127,11 +195,12 @@ static enum trf_status build(struct builder *builder, const struct trf_profile_o
 		.free_digest = free_digest,
 	};
 
-	TRF_TRY(trf_naming_new_profile(trace, builder->timed, &builder->naming.profile, error));
+	TRF_TRY(trf_naming_new_profile(trace, builder->naming.timed, &builder->naming.profile,
+				       error));
 	if (!prepare_threads(builder, &trf_pass_table(trace, sink.grain)->graph))
 		return trf_no_memory(error);
-	TRF_TRY(trf_pass_run(trace, &sink, error));
-	if (!finish_threads(builder))
+	TRF_TRY(run_pass(builder, &sink, extras, error));
+	if (!finish_threads(builder) || (builder->seconds && !add_second_metric(builder)))
 		return trf_no_memory(error);
 	TRF_EACH(thread, &trace->threads)
 		TRF_TRY(trf_naming_add(&builder->naming, *thread,
@@ -140,20 +209,36 @@ static enum trf_status build(struct builder *builder, const struct trf_profile_o
 	return TRF_OK;
 }
 
+/* The digest knows no calls of inlined functions, and the endings' calls have no CPU. */
+static enum trf_seconds choose_seconds(const struct trf_profile_options *options,
+				       enum trf_extra_metric metric)
+{
+	if (metric == TRF_ALL_METRICS)
+		return TRF_SECONDS_INSTRUCTIONS;
+	return metric == TRF_EXTRA_CALLS && !options->inlines && !options->filter.has_cpu
+		       ? TRF_SECONDS_CALLS
+		       : TRF_SECONDS_NONE;
+}
+
 enum trf_status trf_profile_from_transfers(struct trf_trace *trace,
 					   const struct trf_profile_options *options,
+					   struct trf_profile_extras *extras,
 					   struct trf_profile **out, struct trf_error *error)
 {
 	struct builder builder = {
 		.trace = trace,
 		.filter = options->filter,
-		.timed = trf_names_metric(options, "time"),
+		.timed = trf_names_metric(options, "time") || extras->metric == TRF_ALL_METRICS,
+		.seconds = choose_seconds(options, extras->metric),
 		.naming = {.trace = trace, .timed = trf_names_metric(options, "time")},
 	};
-	enum trf_status status = build(&builder, options, error);
+	enum trf_status status = build(&builder, options, extras, error);
 
 	for (size_t i = 0; builder.charges && i < trace->threads.count; i++)
 		trf_charges_free(&builder.charges[i]);
+	for (size_t i = 0; builder.calls && i < trace->threads.count; i++)
+		trf_ending_calls_free(&builder.calls[i]);
+	free(builder.calls);
 	free(builder.charges);
 	trf_all_stacks_free(&builder.stacks);
 	trf_naming_free(&builder.naming);

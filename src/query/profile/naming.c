@@ -7,16 +7,19 @@ struct trf_scope_name {
 	uint32_t function; /* The profile's number for it. */
 };
 
-enum trf_status trf_naming_new_profile(const struct trf_trace *trace, bool timed,
-				       struct trf_profile **out, struct trf_error *error)
+bool trf_naming_add_metric(const struct trf_trace *trace, bool timed, struct trf_profile *profile)
 {
 	const char *time_unit = trace->timebase.multiplier ? "nanoseconds" : "ticks";
 
+	return trf_profile_add_metric(profile, timed ? "time" : "instructions",
+				      timed ? time_unit : "count");
+}
+
+enum trf_status trf_naming_new_profile(const struct trf_trace *trace, bool timed,
+				       struct trf_profile **out, struct trf_error *error)
+{
 	TRF_TRY(trf_profile_new(out, error));
-	return trf_profile_add_metric(*out, timed ? "time" : "instructions",
-				      timed ? time_unit : "count")
-		       ? TRF_OK
-		       : trf_no_memory(error);
+	return trf_naming_add_metric(trace, timed, *out) ? TRF_OK : trf_no_memory(error);
 }
 
 static bool learn_name(struct trf_naming *naming, uint32_t number)
@@ -76,22 +79,23 @@ static bool find_path(struct trf_naming *naming, const struct trf_tree *tree, ui
 }
 
 static enum trf_status add_costs(struct trf_naming *naming, const struct trf_thread *thread,
-				 const struct trf_charges *charges, uint32_t *paths,
-				 struct trf_error *error)
+				 const struct trf_charges *charges, uint32_t metric,
+				 uint32_t *paths, struct trf_error *error)
 {
 	const struct trf_timebase *timebase = &naming->trace->timebase;
 	const struct trf_tree *tree = &charges->paths;
+	const trf_node_costs *costs = metric ? &charges->seconds : &charges->costs;
+	bool timed = metric ? naming->is_second_timed : naming->timed;
 	struct trf_block *block =
-		trf_profile_add_block(naming->profile, thread->pid, thread->tid, 0);
+		trf_profile_add_block(naming->profile, thread->pid, thread->tid, metric);
 
 	if (!block)
 		return trf_no_memory(error);
 	paths[0] = 1 + TRF_ROOT_PATH;
-	for (uint32_t node = 1; node < charges->costs.count; node++) {
+	for (uint32_t node = 1; node < costs->count; node++) {
 		struct trf_node ahead =
-			tree->nodes
-				.items[TRF_MIN(node + PREFETCH_DISTANCE, charges->costs.count - 1)];
-		uint64_t cost = charges->costs.items[node];
+			tree->nodes.items[TRF_MIN(node + PREFETCH_DISTANCE, costs->count - 1)];
+		uint64_t cost = costs->items[node];
 
 		if (ahead.function != TRF_BLANK)
 			trf_tree_prefetch(&naming->profile->paths, paths[ahead.parent] - 1,
@@ -101,7 +105,7 @@ static enum trf_status add_costs(struct trf_naming *naming, const struct trf_thr
 			continue;
 		if (!find_path(naming, tree, paths, node))
 			return trf_no_memory(error);
-		if (naming->timed && timebase->multiplier)
+		if (timed && timebase->multiplier)
 			cost = (uint64_t)TRF_MIN((double)cost * trf_ns_per_tick(timebase) + 0.5,
 						 0x1p63);
 		TRF_TRY(trf_profile_add_cost(naming->profile, block, paths[node] - 1, cost, error));
@@ -120,9 +124,11 @@ enum trf_status trf_naming_add(struct trf_naming *naming, const struct trf_threa
 
 	uint32_t *paths = calloc(charges->paths.nodes.count, sizeof(*paths));
 	enum trf_status status = paths && naming->names
-					 ? add_costs(naming, thread, charges, paths, error)
+					 ? add_costs(naming, thread, charges, 0, paths, error)
 					 : trf_no_memory(error);
 
+	if (status == TRF_OK && naming->profile->metrics.count > 1)
+		status = add_costs(naming, thread, charges, 1, paths, error);
 	free(paths);
 	trf_charges_free(charges);
 	return status;

@@ -11,6 +11,8 @@ struct trf_naming {
 	struct trf_trace *trace;
 	struct trf_profile *profile; /* Costs go to its first metric. */
 	bool timed;		     /* Charges are ticks, which become nanoseconds if they can. */
+	bool is_second_timed; /* The same for the second costs, which go to a second metric if there
+				 is one. */
 
 	/* A thread's first path is added even at no cost, so that a range of events is not empty.
 	 */
@@ -23,6 +25,9 @@ struct trf_naming {
 /* A profile with the one metric that such costs have. Free @p *out even on failure. */
 enum trf_status trf_naming_new_profile(const struct trf_trace *trace, bool timed,
 				       struct trf_profile **out, struct trf_error *error);
+
+/* False if memory ran out. */
+bool trf_naming_add_metric(const struct trf_trace *trace, bool timed, struct trf_profile *profile);
 
 /* Adds a thread's finished charges, and frees them. */
 enum trf_status trf_naming_add(struct trf_naming *naming, const struct trf_thread *thread,

@@ -6,7 +6,8 @@
 #include "query/profile/runtimes.h"
 
 static enum trf_status fold_items(struct trf_trace *trace, struct trf_profile_options options,
-				  struct trf_profile **out, struct trf_error *error)
+				  struct trf_profile_extras *extras, struct trf_profile **out,
+				  struct trf_error *error)
 {
 	if (!options.metric)
 		options.metric = "instructions";
@@ -19,9 +20,9 @@ static enum trf_status fold_items(struct trf_trace *trace, struct trf_profile_op
 				options.metric);
 	if (is_calls)
 		return trf_profile_from_calls(trace, &options, out, error);
-	TRF_TRY((trf_filter_has_range(&options.filter)
-			 ? trf_profile_from_ranges
-			 : trf_profile_from_transfers)(trace, &options, out, error));
+	TRF_TRY(trf_filter_has_range(&options.filter)
+			? trf_profile_from_ranges(trace, &options, out, error)
+			: trf_profile_from_transfers(trace, &options, extras, out, error));
 	if (!is_time || trace->first_tsc)
 		return TRF_OK;
 	trf_profile_free(*out);
@@ -32,7 +33,8 @@ static enum trf_status fold_items(struct trf_trace *trace, struct trf_profile_op
 }
 
 static enum trf_status fold(struct trf_trace *trace, const struct trf_profile_options *options,
-			    struct trf_profile **out, struct trf_error *error)
+			    struct trf_profile_extras *extras, struct trf_profile **out,
+			    struct trf_error *error)
 {
 	const struct trf_source *source = trf_source_of_metric(trace, options);
 	bool has_paths = source->finest == TRF_STREAM_PATHS;
@@ -46,7 +48,7 @@ static enum trf_status fold(struct trf_trace *trace, const struct trf_profile_op
 		return source->kind->profile(source->state, options, out, error);
 	if (source->finest == TRF_STREAM_CALLS)
 		return trf_profile_from_calls(trace, options, out, error);
-	return fold_items(trace, *options, out, error);
+	return fold_items(trace, *options, extras, out, error);
 }
 
 /* What a comparison must know of where a profile came from. */
@@ -75,25 +77,15 @@ static bool add_origin(struct trf_trace *trace, const struct trf_profile_options
 	return has_memory && trf_advise_on_generated_code(trace, options->monitor, profile);
 }
 
-enum trf_status trf_profile_from_trace(struct trf_trace *trace,
-				       const struct trf_profile_options *options,
-				       struct trf_profile **out, struct trf_error *error)
+static bool lacks_time(const struct trf_trace *trace, const struct trf_profile *profile)
 {
-	struct trf_profile_options own;
-	struct trf_profile *profile;
+	uint32_t metric;
 
-	TRF_REQUIRE(out, error);
-	*out = NULL;
-	TRF_REQUIRE(trace, error);
-	TRF_TAKE_OPTIONS(&own, options, error);
-	own.monitor = trf_monitor_of(trace, own.monitor);
-	TRF_TRY(fold(trace, &own, &profile, error));
-	profile->wording = trace->modules.wording;
-	return trf_profile_hand_over(
-		profile, add_origin(trace, &own, profile) ? TRF_OK : trf_no_memory(error), out);
+	return trf_trace_has_stream(trace, TRF_STREAM_ITEMS) && trace->first_tsc &&
+	       trf_profile_find_metric(profile, "time", &metric, NULL) != TRF_OK;
 }
 
-/* A profile of items has one metric, as each takes a pass of its own. */
+/* The profile of a range has one metric, as each takes a pass of its own. */
 static enum trf_status add_time(struct trf_trace *trace, struct trf_profile_options options,
 				struct trf_profile *profile, struct trf_error *error)
 {
@@ -119,23 +111,48 @@ static bool add_comments(struct trf_trace *trace, struct trf_monitor *monitor,
 	return trf_profile_add_comment(profile, "source: ", trace->path);
 }
 
+enum trf_status trf_profile_with_extras(struct trf_trace *trace,
+					const struct trf_profile_options *options,
+					struct trf_profile_extras *extras, struct trf_profile **out,
+					struct trf_error *error)
+{
+	bool is_for_saving = extras->metric == TRF_ALL_METRICS;
+	struct trf_profile_options own;
+	struct trf_profile *profile;
+
+	TRF_REQUIRE(out, error);
+	*out = NULL;
+	TRF_REQUIRE(trace, error);
+	TRF_TAKE_OPTIONS(&own, options, error);
+	own.size = sizeof(own);
+
+	struct trf_monitor *given_monitor = own.monitor;
+	own.monitor = trf_monitor_of(trace, own.monitor);
+	if (is_for_saving && (own.metric || own.event))
+		extras->metric = TRF_NO_EXTRA_METRIC;
+	TRF_TRY(fold(trace, &own, extras, &profile, error));
+	profile->wording = trace->modules.wording;
+
+	enum trf_status status = add_origin(trace, &own, profile) ? TRF_OK : trf_no_memory(error);
+	if (status == TRF_OK && extras->metric == TRF_ALL_METRICS && lacks_time(trace, profile))
+		status = add_time(trace, own, profile, error);
+	if (status == TRF_OK && is_for_saving && !add_comments(trace, given_monitor, profile))
+		status = trf_no_memory(error);
+	return trf_profile_hand_over(profile, status, out);
+}
+
+enum trf_status trf_profile_from_trace(struct trf_trace *trace,
+				       const struct trf_profile_options *options,
+				       struct trf_profile **out, struct trf_error *error)
+{
+	return trf_profile_with_extras(trace, options, &(struct trf_profile_extras){0}, out, error);
+}
+
 enum trf_status trf_profile_all_from_trace(struct trf_trace *trace,
 					   const struct trf_profile_options *options,
 					   struct trf_profile **out, struct trf_error *error)
 {
-	struct trf_profile_options own;
-	struct trf_profile *profile;
-	enum trf_status status = TRF_OK;
-
-	TRF_REQUIRE(out, error);
-	*out = NULL;
-	TRF_TAKE_OPTIONS(&own, options, error);
-	own.size = sizeof(own);
-	TRF_TRY(trf_profile_from_trace(trace, &own, &profile, error));
-	if (trf_trace_has_stream(trace, TRF_STREAM_ITEMS) && trace->first_tsc && !own.metric &&
-	    !own.event)
-		status = add_time(trace, own, profile, error);
-	if (status == TRF_OK && !add_comments(trace, own.monitor, profile))
-		status = trf_no_memory(error);
-	return trf_profile_hand_over(profile, status, out);
+	return trf_profile_with_extras(trace, options,
+				       &(struct trf_profile_extras){.metric = TRF_ALL_METRICS}, out,
+				       error);
 }

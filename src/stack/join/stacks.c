@@ -324,6 +324,10 @@ static void take_body(struct trf_stacks *stacks, const struct trf_digest *digest
 	if (piece->node_count)
 		charge(stacks, trf_top_frame(stacks)->parent, &digest->nodes.items[at->node],
 		       piece->node_count);
+	if (piece->node_count && digest->seconds.count && stacks->charges &&
+	    !stacks->frames->failed)
+		stacks->frames->failed = !trf_charges_add_seconds(
+			stacks->charges, &digest->seconds.items[at->node], piece->node_count);
 	at->node += piece->node_count;
 	for (size_t i = 0; i < piece->frame_count; i++) {
 		const struct trf_piece_frame *frame = &digest->frames.items[at->frame++];
@@ -333,6 +337,7 @@ static void take_body(struct trf_stacks *stacks, const struct trf_digest *digest
 		else
 			trf_go_on_in(stacks, stacks->top, frame->run);
 	}
+	stacks->top_before_ending = stacks->top;
 }
 
 static void prepare_for_hint(struct trf_stacks *stacks, const struct trf_hints *hints,

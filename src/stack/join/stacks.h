@@ -37,6 +37,7 @@ struct trf_stacks {
 	uint32_t thread, process, execs;
 
 	uint32_t top; /* The root before any code has run. */
+	uint32_t top_before_ending;
 	bool is_lost;
 	bool lost_only_calls;	  /* The old stack is still there, under any number of frames. */
 	uint32_t recursion_label; /* The latest that stands for such frames. */

@@ -123,29 +123,6 @@ static bool join(void *context, struct trf_thread *thread, struct trf_batch *bat
 	return true;
 }
 
-/* A caller that was learnt late has a higher number than its callees, so go up and then down. */
-static bool measure_depths(struct trf_history *own)
-{
-	const struct trf_frames *frames = &own->stacks.frames;
-
-	own->depths = calloc(frames->frames.count, sizeof(*own->depths));
-	if (!own->depths)
-		return false;
-	for (uint32_t frame = 1; frame < frames->frames.count; frame++) {
-		uint32_t depth = 0, at = frame;
-
-		if (trf_frame(frames, frame)->kind >= TRF_FRAME_ALIAS)
-			continue;
-		for (; trf_frame_exists(frames, at) && !own->depths[at];
-		     at = trf_frame_parent(frames, at))
-			depth++;
-		depth += own->depths[at];
-		for (uint32_t below = frame; below != at; below = trf_frame_parent(frames, below))
-			own->depths[below] = depth--;
-	}
-	return true;
-}
-
 /*
  * A stint that is linked to no other, such as a scheduler's, gets no strand to itself. It counts as
  * its thread's own, unless that strand is waiting with calls open; then it is in a spare one.
@@ -220,7 +197,8 @@ static enum trf_status build(struct trf_trace *trace, enum trf_grain grain,
 		if (!pass_lone_items(&history->threads[i], &trace->threads.items[i]->index,
 				     &history->stacks.threads[i]))
 			return trf_no_memory(error);
-	return trf_all_stacks_end(&history->stacks) && measure_depths(history) &&
+	return trf_all_stacks_end(&history->stacks) &&
+			       (history->depths = trf_frames_depths(&history->stacks.frames)) &&
 			       number_strands(history)
 		       ? TRF_OK
 		       : trf_no_memory(error);

@@ -168,6 +168,21 @@ enum trf_status trf_write_export(const struct trf_profile *profile,
 	return write_row(&export, row, error);
 }
 
+/* What the writer would otherwise make further passes for. */
+static struct trf_profile_extras wishes_of(const struct row *row,
+					   const struct trf_profile_options *part)
+{
+	bool has_spots = row->write == trf_export_pprof || row->write == trf_export_callgrind;
+
+	return (struct trf_profile_extras){
+		.metric = row->source == ALL_METRICS	       ? TRF_ALL_METRICS
+			  : row->write == trf_export_callgrind ? TRF_EXTRA_CALLS
+							       : TRF_NO_EXTRA_METRIC,
+		.wants_addresses = row->write == trf_export_html ||
+				   (has_spots && !trf_names_metric(part, "time")),
+	};
+}
+
 enum trf_status trf_export_trace(struct trf_trace *trace, const struct trf_profile_options *part,
 				 const struct trf_export_options *options, FILE *stream,
 				 struct trf_error *error)
@@ -175,17 +190,17 @@ enum trf_status trf_export_trace(struct trf_trace *trace, const struct trf_profi
 	struct trf_export export = {.trace = trace, .out.stream = stream};
 	struct trf_profile *profile = NULL;
 	const struct row *row;
-	enum trf_status status;
+	enum trf_status status = TRF_OK;
 
 	TRF_REQUIRE(trace, error);
 	TRF_TAKE_OPTIONS(&export.part, part, error);
 	TRF_TRY(begin(&export, options, &row, error));
 	export.part.size = sizeof(export.part);
 	export.part.counters_apart |= row->source == EACH_COUNTER && !export.part.metric;
-	if (row->source == ALL_METRICS)
-		TRF_TRY(trf_profile_all_from_trace(trace, &export.part, &profile, error));
-	else if (row->source != NO_PROFILE)
-		TRF_TRY(trf_profile_from_trace(trace, &export.part, &profile, error));
+	export.extras = wishes_of(row, &export.part);
+	if (row->source != NO_PROFILE)
+		status = trf_profile_with_extras(trace, &export.part, &export.extras, &profile,
+						 error);
 	export.profile = profile;
 	if (profile && trf_profile_path_count(profile) == 1 &&
 	    (row->source != ALL_METRICS || trf_filter_is_set(&export.part.filter)))
@@ -193,8 +208,9 @@ enum trf_status trf_export_trace(struct trf_trace *trace, const struct trf_profi
 			error, TRF_ERROR_NO_ITEM,
 			"nothing was decoded that fits the options, so there is no profile; %s shows what %s holds",
 			TRF_WORDS(trace->modules.wording, TRF_REMEDY_SEE_SUMMARY), trace->path);
-	else
+	else if (status == TRF_OK)
 		status = write_row(&export, row, error);
+	free(export.extras.addresses.items);
 	trf_profile_free(profile);
 	return status;
 }

@@ -5,6 +5,7 @@
 #include "base/output/out.h"
 #include "binary/space/describe.h"
 #include "profile/weights.h"
+#include "query/profile/extras.h"
 
 #include <tracefold/calls.h>
 #include <tracefold/write.h>
@@ -20,6 +21,7 @@ struct trf_export {
 	/* NULL, and zeroed, for a writer whose row asks for no profile. */
 	const struct trf_profile *profile;
 	struct trf_weights weights; /* In the metric that was asked for. */
+	struct trf_profile_extras extras;
 
 	struct trf_map checked_sources; /* By the hash of the path. */
 	const char *last_source;
