@@ -422,7 +422,8 @@ static bool has_met_function(const struct trf_account *account)
 }
 
 static enum trf_status build(struct trf_account *account, struct trf_trace *trace,
-			     const struct trf_account_options *given, struct trf_error *error)
+			     const struct trf_account_options *given,
+			     const struct trf_carrier *carrier, struct trf_error *error)
 {
 	const struct trf_account_options *options = &account->options;
 
@@ -450,7 +451,8 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 		.release = release,
 	};
 	TRF_TRY(trf_wanted_init(&account->function, options->function, &trace->modules, error));
-	TRF_TRY(trf_calls_pass_run(&pass, error));
+	TRF_TRY(carrier ? carrier->run(carrier->context, &pass, error)
+			: trf_calls_pass_run(&pass, error));
 	TRF_TRY(trf_calls_pass_clock(&pass, &account->result.clock, error));
 	if (options->function && !has_met_function(account) &&
 	    !trf_report_no_function(trace, options->monitor, options->function))
@@ -459,7 +461,8 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 }
 
 static enum trf_status create(struct trf_trace *trace, const struct trf_account_options *options,
-			      bool has_bars, struct trf_account **out, struct trf_error *error)
+			      bool has_bars, const struct trf_carrier *carrier,
+			      struct trf_account **out, struct trf_error *error)
 {
 	struct trf_account *account = calloc(1, sizeof(*account));
 
@@ -468,7 +471,7 @@ static enum trf_status create(struct trf_trace *trace, const struct trf_account_
 		return trf_no_memory(error);
 	account->has_bars = has_bars;
 
-	enum trf_status status = build(account, trace, options, error);
+	enum trf_status status = build(account, trace, options, carrier, error);
 	if (status == TRF_OK)
 		*out = account;
 	else
@@ -483,14 +486,15 @@ enum trf_status trf_account_from_trace(struct trf_trace *trace,
 	TRF_REQUIRE(out, error);
 	*out = NULL;
 	TRF_REQUIRE(trace, error);
-	return create(trace, options, false, out, error);
+	return create(trace, options, false, NULL, out, error);
 }
 
 enum trf_status trf_account_with_bars(struct trf_trace *trace,
 				      const struct trf_account_options *options,
-				      struct trf_account **out, struct trf_error *error)
+				      const struct trf_carrier *carrier, struct trf_account **out,
+				      struct trf_error *error)
 {
-	return create(trace, options, true, out, error);
+	return create(trace, options, true, carrier, out, error);
 }
 
 const struct trf_bars *trf_account_bars(const struct trf_account *account, size_t row)

@@ -83,6 +83,21 @@ struct trf_calls_pass {
 
 enum trf_status trf_calls_pass_run(const struct trf_calls_pass *pass, struct trf_error *error);
 
+/*
+ * The same, but @p rider, which may be NULL, is given the pass's calls too, in place of its own.
+ * Both take sifted calls, and have all of their callbacks.
+ */
+enum trf_status trf_calls_pass_run_with(const struct trf_calls_pass *pass,
+					const struct trf_calls_pass *rider,
+					struct trf_error *error);
+
+/* Has another view's pass take a rider along. */
+struct trf_carrier {
+	enum trf_status (*run)(void *context, const struct trf_calls_pass *rider,
+			       struct trf_error *error);
+	void *context;
+};
+
 /* TRF_ERROR_UNAVAILABLE if that part of the trace cannot be seen as calls. */
 enum trf_status trf_calls_check(const struct trf_trace *trace, const struct trf_filter *filter,
 				struct trf_error *error);

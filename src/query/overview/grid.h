@@ -91,24 +91,31 @@ static inline struct trf_cell *trf_grid_open(struct trf_grid *grid, uint32_t tra
 	return open->cells.items;
 }
 
+static inline void trf_grid_add_part(struct trf_grid *grid, const struct trf_short_call *call,
+				     uint64_t number, uint64_t ticks, bool is_end)
+{
+	struct trf_cell *cells =
+		trf_grid_open(grid, call->track, number, call->depth, call->depth + 1);
+	uint64_t rank = trf_cell_rank(call);
+
+	if (!cells)
+		return;
+	cells[call->depth].longest = TRF_MAX(cells[call->depth].longest, rank);
+	cells[call->depth].calls += is_end;
+	cells[call->depth].covered += ticks >> trf_cover_shift(grid->shift);
+}
+
 /* The call is no longer than a cell, so it touches one or two. */
 static inline void trf_grid_add_call(struct trf_grid *grid, const struct trf_short_call *call)
 {
-	uint64_t rank = trf_cell_rank(call), from = call->start, end = from + call->ticks;
-	uint64_t last = (end - (call->ticks > 0)) >> grid->shift;
+	uint64_t from = call->start, end = from + call->ticks;
+	uint64_t last = (end - (call->ticks > 0)) >> grid->shift, border = last << grid->shift;
 
-	for (uint64_t number = from >> grid->shift; number <= last; number++) {
-		struct trf_cell *cells =
-			trf_grid_open(grid, call->track, number, call->depth, call->depth + 1);
-		uint64_t to = number == last ? end : (number + 1) << grid->shift;
-
-		if (!cells)
-			return;
-		cells[call->depth].longest = TRF_MAX(cells[call->depth].longest, rank);
-		cells[call->depth].calls += number == last;
-		cells[call->depth].covered += (to - from) >> trf_cover_shift(grid->shift);
-		from = to;
+	if (__builtin_expect(from < border, 0)) {
+		trf_grid_add_part(grid, call, last - 1, border - from, false);
+		from = border;
 	}
+	trf_grid_add_part(grid, call, last, end - from, true);
 }
 
 /* Adds the depths [first_depth, end_depth) of a column of @p other, whose cells are no wider. */

@@ -180,6 +180,8 @@ static enum trf_status make_plan(struct trf_overview *overview,
 
 	TRF_TRY(trf_calls_open(*trace->threads.items, &plan->options, &calls, error));
 	plan->clock = calls->clock;
+	/* The ids of several threads make no axis for a strand. */
+	plan->ignores_strands = calls->has_strands && !plan->clock.is_time;
 	overview->has_strands = calls->has_strands && plan->clock.is_time;
 
 	enum trf_status status =
@@ -260,6 +262,7 @@ static enum trf_status build(struct trf_overview *overview,
 	TRF_TRY(make_plan(overview, options, error));
 	TRF_TRY(trf_sketch_draw(&overview->plan, sketch, error));
 	overview->plan.options.monitor = NULL;
+	overview->plan.rider = NULL;
 	if (!place_tracks(overview) ||
 	    !TRF_PUSH(&overview->levels, (struct trf_level){sketch->threshold, sketch->grid}))
 		return trf_no_memory(error);
@@ -291,6 +294,7 @@ enum trf_status trf_overview_make(struct trf_trace *trace,
 			    .system_calls = true},
 		.most_calls = options->most_calls,
 		.most_cells = options->most_cells,
+		.rider = options->rider,
 	};
 
 	enum trf_status status = build(overview, options, error);

@@ -15,6 +15,7 @@ struct trf_overview_options {
 
 	/* If not, it serves only for one picture of the whole, which has as many calls as fit. */
 	bool zooms;
+	const struct trf_calls_pass *rider; /* May be NULL. */
 };
 
 /* Its grid has all calls that are shorter than the threshold. */
@@ -24,7 +25,7 @@ struct trf_level {
 };
 
 struct trf_overview {
-	struct trf_sketch_plan plan; /* It has no monitor. */
+	struct trf_sketch_plan plan; /* It has no monitor and no rider. */
 	trf_ranges ranges;
 	bool has_strands;
 

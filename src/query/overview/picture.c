@@ -192,6 +192,7 @@ static enum trf_status replay(struct painter *painter, struct trf_error *error)
 		.ranges = &ranges,
 		.options = painter->overview->plan.options,
 		.clock = painter->overview->plan.clock,
+		.ignores_strands = painter->overview->plan.ignores_strands,
 		.threshold = TRF_MIN(picture->threshold, painter->overview->sketch.threshold),
 		.shift = sight->shift,
 		.keeps_unseen = true,

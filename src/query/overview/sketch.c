@@ -91,7 +91,7 @@ static void fit_cells(struct drawing *drawing, struct share *share)
 }
 
 /* A share may go some way past a limit, so that fitting is rare. False if memory ran out. */
-static bool make_room(struct drawing *drawing, struct share *share)
+static __attribute__((noinline)) bool make_room(struct drawing *drawing, struct share *share)
 {
 	size_t most_calls = drawing->plan->most_calls, most_cells = drawing->plan->most_cells;
 
@@ -115,8 +115,8 @@ static inline uint64_t since_origin(const struct trf_sketch_plan *plan, uint64_t
 	return TRF_MIN(ticks - TRF_MIN(ticks, plan->clock.origin_ticks), INT64_MAX / 2);
 }
 
-static bool sift(void *context, void *own, struct trf_calls *calls,
-		 const struct trf_whole_call *whole, size_t count)
+static __attribute__((flatten)) bool sift(void *context, void *own, struct trf_calls *calls,
+					  const struct trf_whole_call *whole, size_t count)
 {
 	struct drawing *drawing = context;
 	const struct trf_sketch_plan plan = *drawing->plan;
@@ -289,8 +289,7 @@ enum trf_status trf_sketch_draw(const struct trf_sketch_plan *plan, struct trf_s
 		.filter = &(struct trf_filter){0},
 		.ranges = plan->ranges,
 		.options = plan->options,
-		/* The ids of several threads make no axis for a strand. */
-		.ignores_strands = !plan->clock.is_time,
+		.ignores_strands = plan->ignores_strands,
 		.sieve = &(struct trf_sieve){.below_ticks = UINT64_MAX},
 		.context = &drawing,
 		.state_size = sizeof(struct share),
@@ -302,7 +301,7 @@ enum trf_status trf_sketch_draw(const struct trf_sketch_plan *plan, struct trf_s
 
 	*sketch = (struct trf_sketch){0};
 
-	enum trf_status status = trf_calls_pass_run(&pass, error);
+	enum trf_status status = trf_calls_pass_run_with(&pass, plan->rider, error);
 	catch_up(&drawing, &whole);
 	if (status == TRF_OK && plan->most_calls)
 		fit_calls(&drawing, &whole);

@@ -44,6 +44,7 @@ struct trf_sketch_plan {
 	const trf_ranges *ranges;
 	struct trf_calls_options options;
 	struct trf_calls_clock clock;
+	bool ignores_strands;
 
 	/* The threshold and the shift start here, and rise only to keep within the limits. */
 	uint64_t threshold;
@@ -53,7 +54,8 @@ struct trf_sketch_plan {
 	bool keeps_unseen; /* A call with an unseen end counts as long. */
 	bool has_function; /* Calls of all others are left out. */
 	uint32_t function;
-	struct trf_presence *presence; /* May be NULL. */
+	struct trf_presence *presence;	    /* May be NULL. */
+	const struct trf_calls_pass *rider; /* Likewise. */
 };
 
 /* No part of it depends on the number of cores, but for the order of the calls. */

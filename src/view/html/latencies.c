@@ -1,7 +1,7 @@
 /* How long each function's calls took: percentiles, and a histogram whose bars lead to calls. */
 #include "query/calls/account.h"
 #include "query/calls/calls_pass.h"
-#include "view/html/report.h"
+#include "view/html/timeline.h"
 
 enum { HISTOGRAMS_IN_FILE = 1000, NO_NAME = UINT32_MAX };
 
@@ -112,10 +112,13 @@ enum trf_status trf_report_latencies(struct trf_report *report, struct trf_error
 					      .inlines = report->part->inlines,
 					      .filter = report->part->filter,
 					      .monitor = report->monitor};
+	const struct trf_carrier timeline = {trf_report_make_overview, report};
 	struct trf_account *account;
 
 	TRF_TRY(trf_calls_check(report->trace, &report->part->filter, error));
-	TRF_TRY(trf_account_with_bars(report->trace, &options, &account, error));
+	TRF_TRY(trf_account_with_bars(report->trace, &options,
+				      report->viewer || report->overview ? NULL : &timeline,
+				      &account, error));
 
 	const struct trf_account_result *result = trf_account_result(account);
 	struct table table = {report, account, result,

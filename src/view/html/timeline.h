@@ -14,6 +14,10 @@ enum trf_status trf_viewer_overview(struct trf_viewer *viewer, bool untimed,
 				    struct trf_monitor *monitor, const struct trf_overview **out,
 				    struct trf_error *error);
 
+/* For a report in one file that has none yet, which is the @p context. It is a carrier's run(). */
+enum trf_status trf_report_make_overview(void *context, const struct trf_calls_pass *rider,
+					 struct trf_error *error);
+
 /* Whether the parameter `axis` asks for ids in place of time. */
 enum trf_status trf_report_axis(const struct trf_report *report, bool *untimed,
 				struct trf_error *error);

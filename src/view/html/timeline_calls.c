@@ -66,19 +66,27 @@ enum trf_status trf_report_thread(const struct trf_report *report, struct trf_th
 	return trf_fail(error, TRF_ERROR_NO_ITEM, "there is no thread %" PRId64, tid);
 }
 
+enum trf_status trf_report_make_overview(void *context, const struct trf_calls_pass *rider,
+					 struct trf_error *error)
+{
+	struct trf_report *report = context;
+	const struct trf_overview_options options = {
+		report->part->filter,	    report->part->inlines,	.monitor = report->monitor,
+		.most_calls = REPORT_CALLS, .most_cells = REPORT_CELLS, .rider = rider};
+
+	return trf_overview_make(report->trace, &options, &report->overview, error);
+}
+
 static enum trf_status find_overview(struct trf_report *report, const struct trf_overview **out,
 				     struct trf_error *error)
 {
-	const struct trf_overview_options options = {
-		report->part->filter, report->part->inlines, .monitor = report->monitor,
-		.most_calls = REPORT_CALLS, .most_cells = REPORT_CELLS};
 	bool untimed;
 
 	TRF_TRY(trf_report_axis(report, &untimed, error));
 	if (report->viewer)
 		return trf_viewer_overview(report->viewer, untimed, report->monitor, out, error);
 	if (!report->overview)
-		TRF_TRY(trf_overview_make(report->trace, &options, &report->overview, error));
+		TRF_TRY(trf_report_make_overview(report, NULL, error));
 	*out = report->overview;
 	return TRF_OK;
 }
