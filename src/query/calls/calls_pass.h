@@ -41,7 +41,8 @@ enum { TRF_NO_CALLER = UINT32_MAX };
 struct trf_calls_pass {
 	struct trf_trace *trace;
 	const struct trf_filter *filter;
-	const trf_ranges *ranges; /* If set, they stand for the filter. A thread has one at most. */
+	const trf_ranges *ranges; /* If set, they stand for the filter. A strand needs one at most
+				     for each thread. */
 	struct trf_calls_options options;
 	bool is_serial;		 /* Threads are taken one after another. */
 	bool ignores_strands;	 /* A switch ends the open calls, as in trf_calls_read(). */

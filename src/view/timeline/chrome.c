@@ -148,6 +148,7 @@ enum trf_status trf_export_chrome(struct trf_export *export, struct trf_error *e
 {
 	static const struct trf_timeline_format format = {
 		.ending = "json",
+		.small_call_size = 90,
 		.spell = trf_out_json_string,
 		.call_size = call_size,
 		.begin = begin,

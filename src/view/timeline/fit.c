@@ -2,6 +2,7 @@
  * A first pass that adds up the bytes by duration, to find the shortest call that there is room
  * for.
  */
+#include "query/calls/sample.h"
 #include "view/timeline/timeline.h"
 
 /* Durations are binned by their highest five bits, so a threshold is within 7% of the best. */
@@ -35,6 +36,7 @@ struct part {
 
 struct fit {
 	uint64_t max_bytes, fixed_bytes;
+	uint64_t guess;	  /* Shorter calls may have been sifted from the start. */
 	size_t unchecked; /* Events since the sieve was last raised. */
 	struct bin calls[BINS], marks[BINS];
 	TRF_VECTOR(struct open_call) stack;
@@ -162,6 +164,21 @@ static void end_thread(struct trf_timeline *timeline, struct fit *fit)
 		fit->busiest = fit->part;
 }
 
+/* What stands for sifted calls has their count for an id. */
+static void note_ids(const struct trf_timeline *timeline, struct part *part,
+		     const struct trf_call_event *events, size_t count)
+{
+	if (timeline->calls->thread != timeline->thread)
+		return;
+	for (size_t i = 0; i < count && part->from_id == UINT64_MAX; i++)
+		if (events[i].kind != TRF_CALL_SIFTED)
+			part->from_id = events[i].id;
+	while (count && events[count - 1].kind == TRF_CALL_SIFTED)
+		count--;
+	if (count)
+		part->to_id = events[count - 1].id;
+}
+
 static bool measure(struct trf_timeline *timeline, void *context,
 		    const struct trf_call_event *events, size_t count, bool is_first)
 {
@@ -172,8 +189,10 @@ static bool measure(struct trf_timeline *timeline, void *context,
 		end_thread(timeline, fit);
 		return true;
 	}
+	trf_transcript_add(&timeline->transcript, timeline->calls, events, count, is_first);
 	if (is_first)
-		fit->part = (struct part){timeline->thread->tid, events->id, .to_id = events->id};
+		fit->part = (struct part){timeline->thread->tid, .from_id = UINT64_MAX};
+	note_ids(timeline, &fit->part, events, count);
 	for (const struct trf_call_event *event = events; has_memory && event < events + count;
 	     event++) {
 		if (event->kind == TRF_CALL_ENTER)
@@ -187,14 +206,13 @@ static bool measure(struct trf_timeline *timeline, void *context,
 		else if (trf_timeline_shows(event))
 			has_memory = measure_mark(timeline, fit, event);
 	}
-	if (timeline->calls->thread == timeline->thread)
-		fit->part.to_id = events[count - 1].id;
 	/* Calls that are too short to fit already will not fit later, so stop reading those. */
 	if ((fit->unchecked += count) >= CHECK_EVERY) {
 		uint64_t threshold = cut_to(fit->calls, fit->max_bytes).threshold;
 
 		fit->unchecked = 0;
-		trf_timeline_sift_below(timeline, threshold ? start_of(bin_of(threshold - 1)) : 0);
+		if (threshold > fit->guess)
+			trf_timeline_sift_below(timeline, start_of(bin_of(threshold - 1)));
 	}
 	return has_memory;
 }
@@ -248,10 +266,15 @@ static bool give_notice(struct trf_timeline *timeline, const struct fit *fit, st
 	return timeline->notice && trf_export_warn(timeline->export, "%s", timeline->notice);
 }
 
+static uint64_t room_of(const struct fit *fit)
+{
+	return fit->max_bytes - TRF_MIN(fit->max_bytes, fit->fixed_bytes);
+}
+
 static enum trf_status choose(struct trf_timeline *timeline, const struct fit *fit,
 			      struct trf_error *error)
 {
-	uint64_t room = fit->max_bytes - TRF_MIN(fit->max_bytes, fit->fixed_bytes);
+	uint64_t room = room_of(fit);
 	uint64_t spare = room - cut_to(fit->calls, room).bytes;
 	struct cut marks = cut_to(fit->marks, TRF_MAX(room / MARK_SHARE, spare));
 	struct cut calls = cut_to(fit->calls, room - marks.bytes);
@@ -269,17 +292,48 @@ static enum trf_status choose(struct trf_timeline *timeline, const struct fit *f
 		       : trf_no_memory(error);
 }
 
+/* With a good guess, few calls are measured only to be left out. */
+static enum trf_status guess_threshold(struct trf_timeline *timeline, uint64_t max_bytes,
+				       uint64_t *guess, struct trf_error *error)
+{
+	const struct trf_calls_pass pass = {timeline->export->trace, &timeline->export->part.filter,
+					    .options = timeline->calls_options};
+	double scale = timeline->clock.ns_per_tick > 0 ? timeline->clock.ns_per_tick : 1;
+
+	TRF_TRY(trf_guess_threshold(&pass, max_bytes / timeline->format->small_call_size + 1, guess,
+				    error));
+	*guess = start_of(bin_of((uint64_t)TRF_MIN((double)*guess * scale, 0x1p62)));
+	return TRF_OK;
+}
+
+static enum trf_status measure_all(struct trf_timeline *timeline, struct fit *fit,
+				   uint64_t max_bytes, uint64_t guess, struct trf_error *error)
+{
+	*fit = (struct fit){.max_bytes = max_bytes,
+			    .fixed_bytes = FILE_SIZE + 8 * strlen(timeline->export->trace->path),
+			    .guess = guess};
+	trf_transcript_free(&timeline->transcript);
+	trf_timeline_sift_below(timeline, guess);
+	timeline->sieve.most_calls = max_bytes / LEAST_CALL_SIZE + 1;
+
+	enum trf_status status = trf_timeline_read(timeline, measure, fit, error);
+	timeline->sieve.most_calls = 0;
+	free(fit->stack.items);
+	free(fit->called.items);
+	return status;
+}
+
+/* The result does not depend on the guess: if shorter calls might fit too, all are measured anew.
+ */
 enum trf_status trf_timeline_fit(struct trf_timeline *timeline, uint64_t max_bytes,
 				 struct trf_error *error)
 {
-	struct fit fit = {.max_bytes = max_bytes,
-			  .fixed_bytes = FILE_SIZE + 8 * strlen(timeline->export->trace->path)};
+	struct fit fit;
+	uint64_t guess;
 
-	timeline->sieve.most_calls = max_bytes / LEAST_CALL_SIZE + 1;
-
-	enum trf_status status = trf_timeline_read(timeline, measure, &fit, error);
-	timeline->sieve.most_calls = 0;
-	free(fit.stack.items);
-	free(fit.called.items);
-	return status == TRF_OK ? choose(timeline, &fit, error) : status;
+	TRF_TRY(guess_threshold(timeline, max_bytes, &guess, error));
+	TRF_TRY(measure_all(timeline, &fit, max_bytes, guess, error));
+	if (cut_to(fit.calls, room_of(&fit)).threshold < guess)
+		TRF_TRY(measure_all(timeline, &fit, max_bytes, 0, error));
+	return choose(timeline, &fit, error);
 }

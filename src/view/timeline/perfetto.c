@@ -276,6 +276,7 @@ enum trf_status trf_export_perfetto(struct trf_export *export, struct trf_error 
 {
 	static const struct trf_timeline_format format = {
 		.ending = "pftrace",
+		.small_call_size = 27,
 		.spell = spell,
 		.call_size = call_size,
 		.begin = begin,

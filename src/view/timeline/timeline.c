@@ -194,6 +194,55 @@ enum trf_status trf_timeline_read(struct trf_timeline *timeline, trf_timeline_ta
 	return export->out.failure ? TRF_OK : status;
 }
 
+/* As trf_timeline_read(), but from the transcript. @p calls only names and describes. */
+static bool play(struct trf_timeline *timeline, struct trf_calls *calls, trf_timeline_taker *take,
+		 void *context)
+{
+	const struct trf_transcript *transcript = &timeline->transcript;
+	struct trf_transcript_place place = {0};
+	struct trf_call_event events[BATCH];
+
+	TRF_EACH(part, &transcript->parts) {
+		bool is_first = part->is_first;
+
+		calls->thread = part->thread;
+		calls->strand = part->strand;
+		if (is_first)
+			turn_to(timeline, calls);
+		for (size_t count;
+		     !timeline->export->out.failure &&
+		     (count = trf_transcript_read(transcript, part, &place, events, BATCH));
+		     is_first = false)
+			if (!take(timeline, context, events, count, is_first))
+				return false;
+		if (timeline->export->out.failure)
+			break;
+		if ((part == TRF_LAST(&transcript->parts) || part[1].is_first) &&
+		    !take(timeline, context, NULL, 0, false))
+			return false;
+	}
+	return true;
+}
+
+static enum trf_status read_again(struct trf_timeline *timeline, trf_timeline_taker *take,
+				  void *context, struct trf_error *error)
+{
+	struct trf_export *export = timeline->export;
+	struct trf_calls_options options = timeline->calls_options;
+	struct trf_calls *calls;
+
+	if (!timeline->transcript.parts.count)
+		return trf_timeline_read(timeline, take, context, error);
+	options.size = sizeof(options);
+	export->out.progress =
+		(struct trf_stage){trf_monitor_of(export->trace, options.monitor), "writing"};
+	TRF_TRY(trf_calls_open(*export->trace->threads.items, &options, &calls, error));
+
+	bool has_memory = play(timeline, calls, take, context);
+	trf_calls_close(calls);
+	return has_memory ? TRF_OK : trf_no_memory(error);
+}
+
 static inline void need_track(struct trf_timeline *timeline)
 {
 	if (!timeline->has_track)
@@ -313,7 +362,7 @@ static bool write_events(struct trf_timeline *timeline, void *context,
 	for (const struct trf_call_event *event = events; event < events + count; event++) {
 		bool is_argument = event->kind == TRF_CALL_ARGUMENT;
 
-		if (!is_argument && !drain(timeline, queue, event->ticks))
+		if (!is_argument && queue->events.count && !drain(timeline, queue, event->ticks))
 			return false;
 		if (event->kind == TRF_CALL_EXIT && queue->events.count)
 			drop_last_call(queue);
@@ -357,7 +406,7 @@ static enum trf_status write_timeline(struct trf_timeline *timeline, struct queu
 		TRF_TRY(trf_timeline_fit(timeline, max_bytes ? max_bytes : DEFAULT_MAX_BYTES,
 					 error));
 	timeline->format->begin(timeline);
-	TRF_TRY(trf_timeline_read(timeline, write_events, queue, error));
+	TRF_TRY(read_again(timeline, write_events, queue, error));
 	if (timeline->format->end)
 		timeline->format->end(timeline);
 	return warn_of_folding(timeline) ? TRF_OK : trf_no_memory(error);
@@ -374,6 +423,7 @@ enum trf_status trf_timeline_write(struct trf_export *export,
 	free(queue.events.items);
 	free(timeline.names.items);
 	free(timeline.notice);
+	trf_transcript_free(&timeline.transcript);
 	trf_out_finish(&timeline.spellings, NULL);
 	trf_out_finish(&timeline.detail, NULL);
 	return status;

@@ -8,6 +8,7 @@
 #include "query/calls/calls_pass.h"
 #include "recording/trace.h"
 #include "view/export/export.h"
+#include "view/timeline/transcript.h"
 #include "view/values_text.h"
 
 /* Perfetto drops what is nested deeper than 512, and a mark takes a level too. */
@@ -40,6 +41,7 @@ struct trf_timeline {
 	uint64_t min_duration;	/* Shorter calls are left out. */
 	uint64_t mark_spacing;	/* See trf_timeline_mark_weight(). */
 	struct trf_sieve sieve;
+	struct trf_transcript transcript;
 
 	const struct trf_thread *thread;
 	int64_t pid, tid; /* Positive, even where the recording has none. */
@@ -56,7 +58,9 @@ struct trf_timeline {
 };
 
 struct trf_timeline_format {
-	const char *ending; /* Of its files. */
+	const char *ending;	/* Of its files. */
+	size_t small_call_size; /* The bytes of a call in a long trace are mostly a third more, or
+				   above. */
 	void (*spell)(struct trf_out *out, const char *text);
 
 	/* At most what a call that ends at @p time takes, without its arguments. */
