@@ -1,9 +1,11 @@
 #include "source/pt/walk/lanes.h"
 
-enum { SKIP_ROUNDS = 1024 };
+#include "source/pt/walk/wide.h"
 
-/* What a loop does beside walking. */
-enum { LOGS = 1, WATCHES = 2, TALLIES = 4, LOGS_TARGETS = 8 };
+/* With fewer walkers than this, too much of a vector would be idle. */
+enum { LEAST_WIDE = 4, SKIP_ROUNDS = 1024 };
+
+#define INLINE static inline __attribute__((always_inline))
 
 static __attribute__((noinline, cold)) bool assist(struct trf_walker *walker, trf_step step)
 {
@@ -17,95 +19,67 @@ static __attribute__((noinline, cold)) bool assist(struct trf_walker *walker, tr
 	return walker->state != TRF_WALK_DONE;
 }
 
-static inline __attribute__((always_inline)) void look_up(struct trf_walker *const *walkers,
-							  size_t count, _Atomic trf_step *steps,
-							  unsigned key_bits,
-							  const uint32_t *tallied)
+INLINE void look_up(struct trf_walker *walker, _Atomic trf_step *steps, unsigned extras)
 {
-#pragma GCC unroll 8
-	for (size_t i = 0; i < count; i++) {
-		struct trf_lane *lane = &walkers[i]->lane;
+	struct trf_lane *lane = &walker->lane;
+	unsigned key_bits = trf_key_bits(extras & TRF_LANES_LOG);
 
-		lane->available = lane->stop->position - (int32_t)lane->position;
-		lane->step = &steps[trf_step_slot(
-			lane->run, trf_lane_key(lane, lane->available, key_bits), key_bits)];
-		__builtin_prefetch((const void *)lane->step);
-		if (tallied)
-			__builtin_prefetch(&tallied[lane->step - steps], 1);
-	}
+	lane->available = lane->stop->position - (int32_t)lane->position;
+	lane->step = &steps[trf_step_slot(lane->run, trf_lane_key(lane, lane->available, key_bits),
+					  key_bits)];
+	__builtin_prefetch((const void *)lane->step);
 }
 
-static inline __attribute__((always_inline)) bool
-take(struct trf_walker *const *walkers, size_t count, _Atomic trf_step *steps, unsigned extras)
+INLINE bool take(struct trf_walker *walker, trf_step step, unsigned extras)
 {
-	struct trf_step_table *table = extras & TALLIES ? walkers[0]->table : NULL;
-	struct trf_tally *tally = extras & TALLIES ? walkers[0]->tally : NULL;
-	struct trf_target_tally *targets = extras & TALLIES ? tally->targets : NULL;
+	struct trf_lane *lane = &walker->lane;
 
-#pragma GCC unroll 8
-	for (size_t i = 0; i < count; i++) {
-		struct trf_lane *lane = &walkers[i]->lane;
-		trf_step step = atomic_load_explicit(lane->step, memory_order_acquire);
+	if (!trf_lane_take(lane, step, lane->available, extras & TRF_LANES_LOG))
+		return false;
+	if (extras & TRF_LANES_WATCH)
+		lane->watched |= step;
+	if (!(extras & TRF_LANES_TALLY))
+		return true;
 
-		if (!trf_lane_take(lane, step, lane->available, extras & LOGS)) {
-			if (!assist(walkers[i], step))
-				return false;
-			continue;
-		}
-		if (extras & WATCHES)
-			lane->watched |= step;
-		if (!(extras & TALLIES))
-			continue;
-		trf_tally_step(tally, table, lane->step - steps, lane->weight);
-		if (extras & LOGS_TARGETS)
-			trf_target_tally_log(targets, table, lane->step - steps, lane, step);
-	}
+	size_t slot = lane->step - walker->table->steps;
+	trf_tally_step(walker->tally, walker->table, slot, lane->weight);
+	if (extras & TRF_LANES_TARGETS)
+		trf_target_tally_log(walker->tally->targets, walker->table, slot, lane->run,
+				     lane->weight & !trf_step_next(step));
 	return true;
 }
 
-/* While one half of the lanes takes its steps, the other half's come in from memory. */
-static inline __attribute__((always_inline)) void run(struct trf_walker *const *walkers,
-						      size_t count, size_t rounds, unsigned extras)
+/* While the other lanes take their steps, a lane's next one comes in from memory. */
+INLINE void run(struct trf_walker *const *walkers, size_t count, size_t rounds, unsigned extras)
 {
 	_Atomic trf_step *steps = walkers[0]->table->steps;
-	size_t half = count / 2;
-	unsigned key_bits = trf_key_bits(extras & LOGS);
-	const uint32_t *tallied = extras & TALLIES ? walkers[0]->tally->steps : NULL;
 
-	look_up(walkers, half, steps, key_bits, tallied);
+	for (size_t i = 0; i < count; i++)
+		look_up(walkers[i], steps, extras);
 	while (rounds--) {
-		look_up(walkers + half, count - half, steps, key_bits, tallied);
-		if (!take(walkers, half, steps, extras))
-			return;
-		look_up(walkers, half, steps, key_bits, tallied);
-		if (!take(walkers + half, count - half, steps, extras))
-			return;
+		for (size_t i = 0; i < count; i++) {
+			struct trf_walker *walker = walkers[i];
+			trf_step step =
+				atomic_load_explicit(walker->lane.step, memory_order_acquire);
+
+			if (!take(walker, step, extras) && !assist(walker, step))
+				return;
+			look_up(walker, steps, extras);
+		}
 	}
 }
 
-static inline __attribute__((always_inline)) void run_either(struct trf_walker *const *walkers,
-							     size_t count, size_t rounds)
+INLINE void run_either(struct trf_walker *const *walkers, size_t count, size_t rounds)
 {
-	const struct trf_graph *graph = &walkers[0]->table->graph;
-	const struct trf_tally *tally = walkers[0]->tally;
-	unsigned extras = (graph->owners ? LOGS : 0) | (graph->watch ? WATCHES : 0) |
-			  (tally ? TALLIES : 0) | (tally && tally->targets ? LOGS_TARGETS : 0);
+	unsigned extras = trf_lanes_extras(walkers[0]);
 
 	/* Each constant gives a loop of its own. */
-	if (count == TRF_LANES && extras == LOGS)
-		run(walkers, TRF_LANES, rounds, LOGS);
-	else if (count == TRF_LANES && !extras)
-		run(walkers, TRF_LANES, rounds, 0);
-	else if (count == TRF_LANES && extras == WATCHES)
-		run(walkers, TRF_LANES, rounds, WATCHES);
-	else if (count == TRF_LANES && extras == (TALLIES | LOGS_TARGETS))
-		run(walkers, TRF_LANES, rounds, TALLIES | LOGS_TARGETS);
-	else if (count == TRF_LANES && extras == (LOGS | TALLIES))
-		run(walkers, TRF_LANES, rounds, LOGS | TALLIES);
-	else if (count == TRF_LANES)
-		run(walkers, TRF_LANES, rounds, extras);
-	else if (count == 1)
+	if (count == 1)
 		run(walkers, 1, rounds, extras);
+	else if (!extras)
+		run(walkers, count, rounds, 0);
+	else if (extras == TRF_LANES_LOG)
+		run(walkers, count, rounds, TRF_LANES_LOG);
 	else
 		run(walkers, count, rounds, extras);
 }
@@ -125,11 +99,29 @@ void trf_lanes_run(struct trf_walker *const *walkers, size_t count, size_t round
 			return;
 #ifdef __x86_64__
 	if (__builtin_cpu_supports("bmi2") && __builtin_cpu_supports("avx2")) {
-		run_with_bmi(walkers, count, rounds);
+		if (count >= LEAST_WIDE && trf_wide_available())
+			trf_wide_run(walkers, count, rounds);
+		else
+			run_with_bmi(walkers, count, rounds);
 		return;
 	}
 #endif
 	run_either(walkers, count, rounds);
+}
+
+bool trf_lanes_assist(struct trf_walker *walker, size_t *rounds)
+{
+	unsigned extras = trf_lanes_extras(walker);
+
+	for (;; --*rounds) {
+		look_up(walker, walker->table->steps, extras);
+
+		trf_step step = atomic_load_explicit(walker->lane.step, memory_order_acquire);
+		if (take(walker, step, extras))
+			return true;
+		if (!assist(walker, step) || !*rounds)
+			return false;
+	}
 }
 
 void trf_lanes_skip(struct trf_walker *walker, uint64_t limit)

@@ -37,15 +37,16 @@ void trf_target_tally_merge(struct trf_target_tally *whole, struct trf_target_ta
 void trf_target_tally_end(struct trf_target_tally *targets, struct trf_step_table *table);
 void trf_target_tally_free(struct trf_target_tally *targets);
 
-/* Notes that @p lane has just taken @p step, in @p slot. It is kept if it has no fixed next run. */
+/* Notes that the step in @p slot, which has no fixed next run, led to @p run. @p weight is 1 or 0.
+ */
 static inline void trf_target_tally_log(struct trf_target_tally *targets,
-					struct trf_step_table *table, size_t slot,
-					const struct trf_lane *lane, trf_step step)
+					struct trf_step_table *table, size_t slot, uint32_t run,
+					uint32_t weight)
 {
 	size_t logged = targets->logged;
 
-	targets->log[logged] = trf_pair(slot, lane->run);
-	targets->logged = logged += lane->weight & !trf_step_next(step);
+	targets->log[logged] = trf_pair(slot, run);
+	targets->logged = logged += weight;
 	if (__builtin_expect(logged == TRF_TARGET_LOG_SIZE, 0))
 		trf_target_tally_count_log(targets, table);
 }
