@@ -4,16 +4,9 @@
 
 #include <string.h>
 
-/*
- * A frame has the numbers of the transfers that entered it and its caller. A pair is a frame that
- * has ended, with the number of the transfer that ended it and its level above the first frame.
+/* The number of the transfer that entered the open frame at a level. The first frame's level is 0.
  */
-enum { CALLER = 16, EXIT = 32, LEVEL = 48 };
-
-static inline size_t part_of(uint64_t pair, unsigned shift)
-{
-	return (uint16_t)(pair >> shift);
-}
+#define FRAME(sifter, level) ((sifter)->frames[(level) + 1])
 
 /* Leaves the pairs in the order of their ends, and the frames that are still open. */
 static inline __attribute__((always_inline)) size_t match(struct trf_sifter *sifter,
@@ -22,21 +15,23 @@ static inline __attribute__((always_inline)) size_t match(struct trf_sifter *sif
 {
 	const struct trf_owner *owners = sifter->owners;
 	uint32_t from = sifter->functions[0] = sifter->function;
-	uint64_t *pair = sifter->pairs, level = 0, number = 1;
+	struct trf_call_pair *pair = sifter->pairs;
+	int64_t level = 0;
+	size_t number = 1;
 
-	sifter->frames[0] = sifter->hows[0] = 0;
+	FRAME(sifter, -1) = FRAME(sifter, 0) = sifter->hows[0] = 0;
 	for (; number <= count; number++) {
 		struct trf_transfer transfer = transfers[number - 1];
 		const struct trf_plain_rule *rule = trf_plain_rule(transfer.how);
 		const struct trf_owner *to = &owners[transfer.target];
-		uint32_t frame = sifter->frames[level];
-		uint64_t is_tail_call = (rule->depth == 0) & (to->function != from);
-		uint64_t leaves = is_tail_call - (int32_t)rule->checks_link;
 
-		/* A return must land in its caller's function, or it would end that call too. */
-		uint32_t strays =
-			(to->function ^ sifter->functions[frame >> CALLER]) & rule->checks_link;
-		if (__builtin_expect((strays | rule->is_never_plain) || leaves > level, 0) ||
+		/* A return ends the top frame, and so does a jump to another function. */
+		int64_t kept = level - (rule->depth < (to->function != from));
+
+		/* A return that lands outside its caller's function would end that call too. */
+		uint32_t strays = (to->function ^ sifter->functions[FRAME(sifter, level - 1)]) &
+				  rule->checks_link;
+		if (__builtin_expect((strays | rule->is_never_plain) || kept < 0, 0) ||
 		    (checks &&
 		     __builtin_expect(
 			     !trf_is_plain(transfer, trf_how_link(sifter->hows[level]), from, to) ||
@@ -44,13 +39,14 @@ static inline __attribute__((always_inline)) size_t match(struct trf_sifter *sif
 			     0)))
 			break;
 		sifter->functions[number] = from = to->function;
-		*pair = frame | number << EXIT | level << LEVEL;
-		pair += leaves;
+		pair->entry = FRAME(sifter, level);
+		pair->exit = number;
+		pair->level = level;
+		pair += level - kept;
 
 		/* What is written above the top does no harm, unless there is a call. */
 		sifter->hows[level + 1] = transfer.how;
-		sifter->frames[level + 1 - is_tail_call] =
-			(frame >> is_tail_call * CALLER) << CALLER | number;
+		FRAME(sifter, kept + 1) = number;
 		level += rule->depth;
 	}
 	sifter->levels = level;
@@ -104,8 +100,9 @@ list_whole(struct trf_sifter *sifter, const struct clock clock, bool is_timed)
 	uint32_t depth = sifter->depth - 1;
 
 	for (size_t i = 0, count = sifter->sifted_count; i < count; i++) {
-		uint64_t pair = sifter->pairs[i], *callees = &sifter->callee_ticks[pair >> LEVEL];
-		size_t entry = part_of(pair, 0), exit = part_of(pair, EXIT);
+		struct trf_call_pair pair = sifter->pairs[i];
+		uint64_t *callees = &sifter->callee_ticks[pair.level];
+		size_t entry = pair.entry, exit = pair.exit;
 		uint64_t start = ticks_at(&clock, entry, is_timed);
 		uint64_t ticks = ticks_at(&clock, exit, is_timed) - start;
 		struct trf_whole_call *whole = &sifter->whole[i];
@@ -115,11 +112,21 @@ list_whole(struct trf_sifter *sifter, const struct clock clock, bool is_timed)
 		whole->ticks = ticks;
 		whole->callee_ticks = *callees;
 		whole->function = sifter->functions[entry];
-		whole->caller = sifter->functions[part_of(pair, CALLER)];
 		whole->end_id = id_at(&clock, exit, is_timed);
-		whole->depth = depth + (pair >> LEVEL);
+		whole->depth = depth + pair.level;
 		*callees = 0;
 		callees[-1] += ticks;
+	}
+}
+
+/* Backwards, a call comes after its caller, unless that is still open. */
+static void name_callers(struct trf_sifter *sifter)
+{
+	for (size_t i = sifter->sifted_count; i--;) {
+		struct trf_call_pair pair = sifter->pairs[i];
+
+		sifter->whole[i].caller = sifter->functions[FRAME(sifter, pair.level - 1)];
+		FRAME(sifter, pair.level) = pair.entry;
 	}
 }
 
@@ -133,10 +140,12 @@ size_t trf_sift_all(struct trf_sifter *sifter, const struct trf_transfer_row *ro
 	else
 		list_whole(sifter, clock, false);
 	for (size_t level = 0; level < sifter->levels; level++) {
-		sifter->left[level] = edge_at(&clock, part_of(sifter->frames[level + 1], 0),
-					      sifter->hows[level + 1]);
+		sifter->left[level] =
+			edge_at(&clock, FRAME(sifter, level + 1), sifter->hows[level + 1]);
 		sifter->left[level].sifted_ticks = sifter->callee_ticks[level];
 	}
+	if (sifter->names_callers)
+		name_callers(sifter);
 	sifter->left_count = sifter->levels;
 	sifter->sifted_ticks = sifter->callee_ticks[sifter->levels];
 	memset(sifter->callee_ticks, 0, (sifter->levels + 1) * sizeof(*sifter->callee_ticks));
@@ -163,19 +172,18 @@ static inline __attribute__((always_inline)) size_t add_long(const struct trf_si
 	size_t kept = 0;
 
 	for (size_t first = 0; first < sifter->sifted_count; first += 64) {
-		const uint64_t *pairs = sifter->pairs + first;
+		const struct trf_call_pair *pairs = sifter->pairs + first;
 		uint64_t are_long = 0;
 
 		for (size_t i = TRF_MIN(sifter->sifted_count - first, 64); i--;) {
-			uint64_t ticks = ticks_at(&clock, part_of(pairs[i], EXIT), is_timed) -
-					 ticks_at(&clock, part_of(pairs[i], 0), is_timed);
+			uint64_t ticks = ticks_at(&clock, pairs[i].exit, is_timed) -
+					 ticks_at(&clock, pairs[i].entry, is_timed);
 
-			are_long =
-				2 * are_long + ((ticks >= below) & (pairs[i] >> LEVEL <= levels));
+			are_long = 2 * are_long + ((ticks >= below) & (pairs[i].level <= levels));
 		}
 		for (; are_long; are_long &= are_long - 1, kept++) {
-			add_edge(edges, part_of(pairs[__builtin_ctzll(are_long)], 0), true);
-			add_edge(edges, part_of(pairs[__builtin_ctzll(are_long)], EXIT), false);
+			add_edge(edges, pairs[__builtin_ctzll(are_long)].entry, true);
+			add_edge(edges, pairs[__builtin_ctzll(are_long)].exit, false);
 		}
 	}
 	return kept;
@@ -191,15 +199,15 @@ size_t trf_sift_short(struct trf_sifter *sifter, const struct trf_transfer_row *
 					: add_long(sifter, clock, false, edges);
 
 	for (size_t open = 1; open <= sifter->levels; open++)
-		add_edge(edges, part_of(sifter->frames[open], 0), true);
-	sifter->frames[sifter->levels + 1] = 0;
+		add_edge(edges, FRAME(sifter, open), true);
+	FRAME(sifter, sifter->levels + 1) = 0;
 	for (size_t word = 0; word <= taken / 32; word++) {
 		for (uint64_t bits = edges[word]; bits; bits &= bits - 1) {
 			size_t bit = __builtin_ctzll(bits), number = 32 * word + bit / 2;
 			uint32_t how = bit % 2 ? trf_how(TRF_MOVE_CALL, 0) : TRF_MOVE_ON;
 
 			/* Only a frame that stays open needs its link. */
-			if (bit % 2 && number == part_of(sifter->frames[level], 0))
+			if (bit % 2 && number == FRAME(sifter, level))
 				how = sifter->hows[level++];
 			*left++ = edge_at(&clock, number, how);
 		}

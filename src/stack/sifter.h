@@ -47,6 +47,12 @@ struct trf_left_edge {
 	uint32_t run, how;     /* How is TRF_MOVE_ON for an exit. */
 };
 
+/* A whole call: the numbers of its two transfers, and its level above the top frame. */
+struct trf_call_pair {
+	uint16_t entry, exit;
+	uint32_t level;
+};
+
 struct trf_sifter {
 	/* The caller sets these. Without times, ticks are ids. */
 	const struct trf_owner *owners;
@@ -54,7 +60,8 @@ struct trf_sifter {
 	uint32_t depth;	   /* Of its callees. */
 	uint64_t ticks;	   /* No time is earlier. It is moved on. */
 
-	bool is_plain; /* The history has shown all calls and returns in the row to be so. */
+	bool is_plain;	    /* The history has shown all calls and returns in the row to be so. */
+	bool names_callers; /* If not, a whole call's caller is not set. */
 
 	/* Only for trf_sift_short(): a call is sifted if it is shorter, or this deep. */
 	uint64_t below_ticks;
@@ -67,8 +74,9 @@ struct trf_sifter {
 
 	/* Transfers are numbered from 1, and 0 stands for the entry of the top frame. */
 	uint32_t functions[TRF_MOST_SIFTED + 1]; /* By transfer: that of its target. */
-	uint32_t levels, hows[TRF_MOST_SIFTED + 2], frames[TRF_MOST_SIFTED + 2];
-	uint64_t pairs[TRF_MOST_SIFTED + 1], callee_ticks[TRF_MOST_SIFTED + 2];
+	uint32_t levels, hows[TRF_MOST_SIFTED + 2], frames[TRF_MOST_SIFTED + 3];
+	struct trf_call_pair pairs[TRF_MOST_SIFTED + 1];
+	uint64_t callee_ticks[TRF_MOST_SIFTED + 2];
 };
 
 /*

@@ -127,7 +127,8 @@ class TimelineCase(StacksCase):
                            other.depth <= call.depth)
             self.assertEqual(ask(**clues), stack)
             self.assertEqual(ask(**clues, at=call.start, way="caller"), stack[:-1])
-            inside = [other for other in calls if other.depth == call.depth + 1 and call.start <= other.start < call.end]
+            inside = [other for other in calls
+                      if other.depth == call.depth + 1 and call.start <= other.start < call.end]
             if inside and inside[0].end > inside[0].start:
                 self.assertEqual(start_of(ask(**clues, way="callee")), start_of(inside[:1]))
             row = [other for other in calls if other.depth == call.depth]

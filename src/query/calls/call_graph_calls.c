@@ -182,6 +182,7 @@ enum trf_status trf_call_graph_read_calls(struct trf_call_graph *graph, struct t
 					      : &(struct trf_sieve){.below_ticks = UINT64_MAX},
 		.ignores_strands = !times,
 		.sifts_early = true,
+		.needs_callers = true,
 		.context = &reading,
 		.state_size = sizeof(struct thread_state),
 		.take = take,

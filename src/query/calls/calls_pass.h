@@ -61,6 +61,7 @@ struct trf_calls_pass {
 	 * a pass.
 	 */
 	bool sifts_early;
+	bool needs_callers; /* Of the calls that are sifted. */
 
 	void *context;
 

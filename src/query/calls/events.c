@@ -260,6 +260,7 @@ static __attribute__((flatten)) size_t sift_row(struct replayed_calls *calls,
 	sifter->depth = calls->shown.count - 1;
 	sifter->ticks = calls->ticks;
 	sifter->is_plain = true;
+	sifter->names_callers = pass->needs_callers;
 	sifter->below_ticks = calls->sift_below;
 	sifter->from_depth = TRF_MIN(calls->sift_depth, UINT32_MAX);
 

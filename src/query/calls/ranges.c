@@ -308,10 +308,10 @@ static enum trf_status try_one_pass(struct run *run, bool *is_done)
 {
 	const struct trf_calls_pass *pass = run->pass;
 	unsigned count = trf_worker_count(&pass->trace->pool, SIZE_MAX);
-	struct early_run early = {
-		run,
-		{pass->trace, !pass->options.untimed, take_early, .context = &early},
-		.workers = calloc(count, sizeof(*early.workers))};
+	struct early_run early = {run,
+				  {pass->trace, !pass->options.untimed, pass->needs_callers,
+				   take_early, .context = &early},
+				  .workers = calloc(count, sizeof(*early.workers))};
 	enum trf_status status = sift_early(&early, count);
 
 	*is_done = status != TRF_OK || early.history;

@@ -280,6 +280,7 @@ bool trf_residue_add(struct trf_residue *residue, unsigned worker, struct trf_pt
 	(*reducer)->residue = residue;
 	(*reducer)->worker = worker;
 	(*reducer)->sifter.owners = owners;
+	(*reducer)->sifter.names_callers = residue->names_callers;
 	(*reducer)->timed.walk = *walk;
 
 	bool has_memory = reduce(*reducer, kept, PROVISIONAL | (count - 1) << ITEM_BITS) &&

@@ -28,10 +28,10 @@ void trf_timed_walk_free(struct trf_timed_walk *timed);
 typedef bool trf_early_taker(void *context, unsigned worker, const struct trf_thread *thread,
 			     const struct trf_whole_call *whole, size_t count);
 
-/* Set the first four in a zeroed one. */
+/* Set the first five in a zeroed one. */
 struct trf_residue {
 	struct trf_trace *trace;
-	bool timed;
+	bool timed, names_callers;
 	trf_early_taker *take;
 	void *context;
 
