@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "index/index.h"
 #include "index/task.h"
+#include "index/together.h"
 #include "recording/report.h"
 
 /* Fixed, so that nothing depends on the number of workers. */
@@ -472,7 +473,8 @@ enum trf_status trf_pass_run(struct trf_trace *trace, const struct trf_sink *sin
 		return TRF_OK;
 
 	struct trf_step_table spare = {0};
-	struct trf_sink own = *sink;
+	struct trf_sink_pair pair;
+	struct trf_sink own = sink->rider ? trf_sink_with_rider(sink, &pair) : *sink;
 	enum trf_status status = choose_table(trace, &own, indexes, &spare)
 					 ? make_pass(trace, &own, indexes, error)
 					 : trf_no_memory(error);

@@ -68,6 +68,9 @@ struct trf_sink {
 	bool (*join)(void *context, struct trf_thread *thread, struct trf_batch *batch,
 		     bool follows_gap);
 	void (*free_digest)(void *digest);
+
+	/* Another that follows stacks, or NULL. Only its digest, its join and its points count. */
+	const struct trf_sink *rider;
 };
 
 /* The table that passes of this grain share. It is zeroed until the first of them begins. */

@@ -40,7 +40,7 @@ struct trf_overview {
 enum trf_status trf_overview_make(struct trf_trace *trace,
 				  const struct trf_overview_options *options,
 				  struct trf_overview **out, struct trf_error *error);
-void trf_overview_free(void *overview);
+void trf_overview_free(void *memory);
 
 /* NULL if that track has nothing. */
 static inline const struct trf_track *trf_overview_track(const struct trf_overview *overview,

@@ -14,6 +14,7 @@ enum trf_extra_metric {
 struct trf_profile_extras {
 	enum trf_extra_metric metric;
 	bool wants_addresses;
+	bool wants_history; /* Of the stacks, which the trace then keeps. */
 
 	bool has_addresses;
 	trf_address_costs addresses; /* In instructions. The caller frees the items. */

@@ -3,6 +3,7 @@
 #include "query/profile/builders.h"
 #include "query/profile/naming.h"
 #include "stack/ending_calls.h"
+#include "stack/replay/history.h"
 
 struct builder {
 	struct trf_trace *trace;
@@ -178,6 +179,20 @@ static enum trf_status run_pass(struct builder *builder, const struct trf_sink *
 	return status;
 }
 
+static enum trf_status run_with_history(struct builder *builder, struct trf_sink sink,
+					struct trf_profile_extras *extras, struct trf_error *error)
+{
+	struct trf_sink history = {0};
+
+	if (extras->wants_history)
+		TRF_TRY(trf_history_begin(builder->trace, sink.grain, sink.monitor, &history,
+					  error));
+	sink.rider = history.context ? &history : NULL;
+
+	enum trf_status status = run_pass(builder, &sink, extras, error);
+	return sink.rider ? trf_history_end(builder->trace, &history, status, error) : status;
+}
+
 static enum trf_status build(struct builder *builder, const struct trf_profile_options *options,
 			     struct trf_profile_extras *extras, struct trf_error *error)
 {
@@ -199,7 +214,7 @@ static enum trf_status build(struct builder *builder, const struct trf_profile_o
 				       error));
 	if (!prepare_threads(builder, &trf_pass_table(trace, sink.grain)->graph))
 		return trf_no_memory(error);
-	TRF_TRY(run_pass(builder, &sink, extras, error));
+	TRF_TRY(run_with_history(builder, sink, extras, error));
 	if (!finish_threads(builder) || (builder->seconds && !add_second_metric(builder)))
 		return trf_no_memory(error);
 	TRF_EACH(thread, &trace->threads)

@@ -169,39 +169,57 @@ static bool reduce(void *context, unsigned worker, struct trf_pt_segment segment
 			       history->table->graph.owners);
 }
 
-static enum trf_status build(struct trf_trace *trace, enum trf_grain grain,
-			     struct trf_monitor *monitor, struct trf_history *history,
-			     struct trf_error *error)
+/* False if memory ran out. Whether or not, the sink's context must then go to finish(). */
+static bool start(struct trf_trace *trace, enum trf_grain grain, struct trf_residue *residue,
+		  struct trf_monitor *monitor, struct trf_sink *sink)
 {
-	const struct trf_sink sink = {
+	struct trf_history *history =
+		calloc(1, sizeof(*history) + trace->threads.count * sizeof(*history->threads));
+
+	*sink = (struct trf_sink){
 		.context = history,
 		.monitor = monitor,
 		.grain = grain,
-		.timed = history->residue && history->residue->timed,
-		.points = history->residue ? NULL : &history->points,
-		.reduce = history->residue ? reduce : NULL,
+		.timed = residue && residue->timed,
+		.points = history && !residue ? &history->points : NULL,
+		.reduce = residue ? reduce : NULL,
 		.digest = digest,
 		.free_worker = trf_digester_free,
 		.join = join,
 		.free_digest = free_digest,
 	};
-
+	if (!history)
+		return false;
+	history->residue = residue;
 	history->points.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	history->table = trf_pass_table(trace, grain);
 	history->thread_count = trace->threads.count;
-	if (!trf_all_stacks_init(&history->stacks, trace, &history->table->graph))
-		return trf_no_memory(error);
-	TRF_TRY(trf_pass_run(trace, &sink, error));
+	return trf_all_stacks_init(&history->stacks, trace, &history->table->graph);
+}
+
+static bool complete(const struct trf_trace *trace, struct trf_history *history)
+{
 	trf_resume_points_sort(&history->points);
 	for (size_t i = 0; i < history->thread_count; i++)
 		if (!pass_lone_items(&history->threads[i], &trace->threads.items[i]->index,
 				     &history->stacks.threads[i]))
-			return trf_no_memory(error);
+			return false;
 	return trf_all_stacks_end(&history->stacks) &&
-			       (history->depths = trf_frames_depths(&history->stacks.frames)) &&
-			       number_strands(history)
-		       ? TRF_OK
-		       : trf_no_memory(error);
+	       (history->depths = trf_frames_depths(&history->stacks.frames)) &&
+	       number_strands(history);
+}
+
+/* After a pass that ended with @p status. On failure, @p *out is NULL. */
+static enum trf_status finish(const struct trf_trace *trace, struct trf_history *history,
+			      enum trf_status status, struct trf_history **out,
+			      struct trf_error *error)
+{
+	if (status == TRF_OK && !complete(trace, history))
+		status = trf_no_memory(error);
+	if (status != TRF_OK)
+		trf_history_free(history);
+	*out = status == TRF_OK ? history : NULL;
+	return status;
 }
 
 void trf_history_free(void *memory)
@@ -220,24 +238,24 @@ void trf_history_free(void *memory)
 	free(history);
 }
 
-/* On failure, @p *out is NULL. */
-static enum trf_status make(struct trf_trace *trace, enum trf_grain grain,
-			    struct trf_residue *residue, struct trf_monitor *monitor,
-			    struct trf_history **out, struct trf_error *error)
+enum trf_status trf_history_begin(struct trf_trace *trace, enum trf_grain grain,
+				  struct trf_monitor *monitor, struct trf_sink *sink,
+				  struct trf_error *error)
 {
-	struct trf_history *history =
-		calloc(1, sizeof(*history) + trace->threads.count * sizeof(*history->threads));
+	*sink = (struct trf_sink){0};
+	TRF_TRY(trf_once_begin(&trace->histories[grain], monitor, error));
+	if (trace->histories[grain].value || start(trace, grain, NULL, monitor, sink))
+		return TRF_OK;
+	return trf_history_end(trace, sink, trf_no_memory(error), error);
+}
 
-	*out = NULL;
-	if (!history)
-		return trf_no_memory(error);
-	history->residue = residue;
+enum trf_status trf_history_end(struct trf_trace *trace, const struct trf_sink *sink,
+				enum trf_status status, struct trf_error *error)
+{
+	struct trf_history *history;
 
-	enum trf_status status = build(trace, grain, monitor, history, error);
-	if (status == TRF_OK)
-		*out = history;
-	else
-		trf_history_free(history);
+	status = finish(trace, sink->context, status, &history, error);
+	trf_once_end(&trace->histories[sink->grain], history, trf_history_free);
 	return status;
 }
 
@@ -245,19 +263,13 @@ enum trf_status trf_history_get(struct trf_trace *trace, bool inlines, struct tr
 				const struct trf_history **out, struct trf_error *error)
 {
 	enum trf_grain grain = inlines ? TRF_BY_INLINE : TRF_BY_FUNCTION;
-	struct trf_once *once = &trace->histories[grain];
-	enum trf_status status = TRF_OK;
+	struct trf_sink sink;
 
-	monitor = trf_monitor_of(trace, monitor);
-	TRF_TRY(trf_once_begin(once, monitor, error));
-	if (!once->value) {
-		struct trf_history *history;
-
-		status = make(trace, grain, NULL, monitor, &history, error);
-		trf_once_end(once, history, trf_history_free);
-	}
-	*out = once->value;
-	return status;
+	TRF_TRY(trf_history_begin(trace, grain, trf_monitor_of(trace, monitor), &sink, error));
+	if (sink.context)
+		TRF_TRY(trf_history_end(trace, &sink, trf_pass_run(trace, &sink, error), error));
+	*out = trace->histories[grain].value;
+	return TRF_OK;
 }
 
 enum trf_status trf_history_of_residue(struct trf_residue *residue, struct trf_monitor *monitor,
@@ -270,8 +282,12 @@ enum trf_status trf_history_of_residue(struct trf_residue *residue, struct trf_m
 	if (!trf_residue_begin(residue))
 		return trf_no_memory(error);
 
+	struct trf_sink sink;
 	enum trf_status status =
-		make(trace, TRF_BY_FUNCTION, residue, trf_monitor_of(trace, monitor), out, &cause);
+		start(trace, TRF_BY_FUNCTION, residue, trf_monitor_of(trace, monitor), &sink)
+			? trf_pass_run(trace, &sink, &cause)
+			: trf_no_memory(&cause);
+	status = finish(trace, sink.context, status, out, &cause);
 	if (status == TRF_OK && !trf_residue_end(residue))
 		status = trf_no_memory(&cause);
 	if (status == TRF_OK && !residue->is_spoilt)

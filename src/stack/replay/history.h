@@ -5,7 +5,7 @@
 #ifndef TRF_STACK_REPLAY_HISTORY_H
 #define TRF_STACK_REPLAY_HISTORY_H
 
-#include "recording/trace.h"
+#include "index/pass.h"
 #include "source/pt/walk/resume.h"
 #include "stack/join/stacks.h"
 #include "stack/replay/residue.h"
@@ -55,6 +55,16 @@ enum trf_status trf_history_get(struct trf_trace *trace, bool inlines, struct tr
 				const struct trf_history **out, struct trf_error *error);
 
 /*
+ * The same in two halves, around any pass over the whole trace that takes @p sink along. If the
+ * sink's context is NULL, the history is there already. If not, end it with the pass's status.
+ */
+enum trf_status trf_history_begin(struct trf_trace *trace, enum trf_grain grain,
+				  struct trf_monitor *monitor, struct trf_sink *sink,
+				  struct trf_error *error);
+enum trf_status trf_history_end(struct trf_trace *trace, const struct trf_sink *sink,
+				enum trf_status status, struct trf_error *error);
+
+/*
  * Fills in @p residue, and makes a history of it by function, which the caller frees. If the
  * residue is spoilt, there is no history and no failure.
  */
@@ -62,6 +72,6 @@ enum trf_status trf_history_of_residue(struct trf_residue *residue, struct trf_m
 				       struct trf_history **out, struct trf_error *error);
 
 /* Accepts NULL. */
-void trf_history_free(void *history);
+void trf_history_free(void *memory);
 
 #endif

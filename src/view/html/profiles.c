@@ -1,6 +1,7 @@
 #include "view/html/profiles.h"
 
 #include "base/filter.h"
+#include "query/profile/extras.h"
 
 /* Beside the whole profile and those in use. The newest is kept whatever its size. */
 enum { MOST_KEPT = 8, MOST_BYTES = 64 << 20 };
@@ -62,7 +63,10 @@ static enum trf_status fold(const struct trf_profiles *profiles, struct trf_kept
 
 	options.filter = *filter;
 	options.monitor = monitor;
-	TRF_TRY(trf_profile_from_trace(profiles->trace, &options, &kept->own, error));
+	TRF_TRY(trf_profile_with_extras(
+		profiles->trace, &options,
+		&(struct trf_profile_extras){.wants_history = !filter->has_cpu}, &kept->own,
+		error));
 	kept->profile = kept->own;
 	for (size_t i = 0; (warning = trf_monitor_warning(monitor, i)); i++)
 		if (!warn(&kept->warnings, "%s", warning))
