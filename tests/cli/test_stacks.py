@@ -84,6 +84,13 @@ class Stacks(StacksCase):
         expected = [f"{program.name}+{addresses[name]:#x}" if name in addresses else name for name in named.split(";")]
         self.assertEqual(folded(self.trace(program))[";".join(expected)], cost)
 
+    def test_an_account_has_one_row_for_all_copies_of_a_function(self):
+        _, trace = self.record("inlines.c", ["-O2", "-g"])
+        account = run_json("account", trace, "--inline", "--slowest", 400)
+        rows = [(row["name"], row["module"]) for row in account["functions"]]
+        self.assertEqual(len(rows), len(set(rows)))
+        self.assertEqual([row["count"] for row in account["functions"] if row["name"] == "store"], [3 * ROUNDS])
+
     def test_inlines(self):
         program, trace = self.record("inlines.c", ["-O2", "-g"])
         expected = gdb_backtrace(program)

@@ -3,36 +3,8 @@
 
 #include "base/options.h"
 #include "binary/space/wanted.h"
-#include "profile/durations.h"
-#include "query/calls/calls_pass.h"
-#include "query/values.h"
+#include "query/calls/ledger.h"
 #include "recording/report.h"
-
-struct tally {
-	struct trf_durations durations;
-	uint64_t count, self;
-	unsigned __int128 sum;
-	uint32_t number; /* The stream's. */
-	uint32_t on_stack;
-	bool is_chosen, has_recursed;
-	struct trf_bars bars;
-	struct trf_function_info function; /* Copies, and only in the account. */
-};
-
-/* A call with values has an event inside, and so is never sifted. */
-struct slow_call {
-	struct trf_timed_call timed;
-	struct trf_values_place entry, exit;
-};
-
-struct tallies {
-	TRF_VECTOR(struct tally) all;
-	TRF_VECTOR(uint32_t) index; /* By the stream's number: 1 + the place in all, or 0. */
-
-	/* At least the slowest, each with the stream's number for a row until the end. */
-	TRF_VECTOR(struct slow_call) slowest;
-	uint64_t incomplete_calls, calls_over_gaps, suspensions;
-};
 
 struct open_call {
 	const struct trf_thread *thread;
@@ -43,7 +15,7 @@ struct open_call {
 };
 
 struct thread_state {
-	struct tallies tallies;
+	struct trf_ledger ledger;
 	TRF_VECTOR(struct open_call) stack;
 	const struct trf_thread *thread; /* Of the events at hand. */
 	size_t open_at_gap;
@@ -54,63 +26,34 @@ struct trf_account {
 	struct trf_account_options options;
 	bool has_bars;
 	struct trf_wanted function;
-	struct tallies tallies;
+	struct trf_ledger ledger;
 	struct trf_account_row *rows;
 	struct trf_timed_call *slowest;
 	struct trf_values *values; /* Of those. */
 	struct trf_account_result result;
 };
 
-/* 1 + the tally's place, or 0 if memory ran out. */
-static uint32_t add_tally(struct tallies *tallies, uint32_t number)
-{
-	while (tallies->index.count <= number)
-		if (!TRF_PUSH(&tallies->index, 0))
-			return 0;
-	if (!tallies->index.items[number] &&
-	    TRF_PUSH(&tallies->all, (struct tally){.number = number, .is_chosen = true}))
-		tallies->index.items[number] = tallies->all.count;
-	return tallies->index.items[number];
-}
-
-static uint32_t meet_function(const struct trf_account *account, struct tallies *tallies,
+static uint32_t meet_function(const struct trf_account *account, struct trf_ledger *ledger,
 			      struct trf_calls *calls, uint32_t number)
 {
-	uint32_t place = add_tally(tallies, number);
+	uint32_t place = trf_ledger_add(ledger, number);
 	struct trf_function_info info;
 
 	if (!place || !account->function.name)
 		return place;
 	if (trf_calls_function(calls, number, &info) != TRF_OK)
 		return 0;
-	tallies->all.items[place - 1].is_chosen =
+	ledger->all.items[place - 1].is_chosen =
 		trf_wanted_matches(&account->function, info.name, info.image);
 	return place;
-}
-
-static int by_slowness(const void *left, const void *right)
-{
-	const struct trf_timed_call *a = left, *b = right; /* Each starts a struct slow_call. */
-
-	if (a->ticks != b->ticks)
-		return TRF_ORDER(b->ticks, a->ticks);
-	if (a->start_ticks != b->start_ticks)
-		return TRF_ORDER(a->start_ticks, b->start_ticks);
-	return a->tid != b->tid ? TRF_ORDER(a->tid, b->tid) : TRF_ORDER(a->id, b->id);
-}
-
-static void keep_slowest(struct tallies *tallies, size_t count)
-{
-	TRF_SORT(&tallies->slowest, by_slowness);
-	tallies->slowest.count = TRF_MIN(tallies->slowest.count, count);
 }
 
 /* @p exit is NULL for a call that was sifted. */
 static bool note_slow(struct thread_state *state, size_t wanted, const struct trf_thread *thread,
 		      struct trf_timed_call timed, const struct trf_call_event *exit)
 {
-	struct tallies *tallies = &state->tallies;
-	struct slow_call call = {.timed = timed};
+	struct trf_ledger *ledger = &state->ledger;
+	struct trf_slow_call call = {.timed = timed};
 
 	if (exit)
 		call.entry = trf_values_of_event(
@@ -118,11 +61,11 @@ static bool note_slow(struct thread_state *state, size_t wanted, const struct tr
 			&(struct trf_call_event){.id = timed.id, .function = exit->function});
 	if (call.entry.kept)
 		call.exit = trf_values_of_event(state->thread, exit);
-	if (!TRF_PUSH(&tallies->slowest, call))
+	if (!TRF_PUSH(&ledger->slowest, call))
 		return false;
-	if (tallies->slowest.count > 2 * wanted) {
-		keep_slowest(tallies, wanted);
-		state->slow_ticks = TRF_LAST(&tallies->slowest)->timed.ticks;
+	if (ledger->slowest.count > 2 * wanted) {
+		trf_ledger_keep_slowest(ledger, wanted);
+		state->slow_ticks = TRF_LAST(&ledger->slowest)->timed.ticks;
 	}
 	return true;
 }
@@ -138,7 +81,7 @@ static inline bool add_to_bars(struct trf_bars *bars, const struct trf_thread *t
 }
 
 static inline bool count_call(const struct trf_account_options *options, struct thread_state *state,
-			      const struct trf_thread *thread, struct tally *tally,
+			      const struct trf_thread *thread, struct trf_function_tally *tally,
 			      const struct trf_whole_call *call, const struct trf_call_event *exit)
 {
 	tally->count++;
@@ -159,7 +102,7 @@ static bool leave(const struct trf_account_options *options, bool has_bars,
 {
 	size_t depth = --state->stack.count;
 	struct open_call *call = &state->stack.items[depth];
-	struct tally *tally = &state->tallies.all.items[call->tally];
+	struct trf_function_tally *tally = &state->ledger.all.items[call->tally];
 	uint64_t ticks = exit->ticks - call->ticks;
 	bool spans_gap = depth < state->open_at_gap;
 	/* The middle of a call is no call of its own to be missed. */
@@ -168,7 +111,7 @@ static bool leave(const struct trf_account_options *options, bool has_bars,
 
 	if (depth)
 		call[-1].callee_ticks += ticks;
-	state->tallies.suspensions += call->code == TRF_CALL_SUSPENSION;
+	state->ledger.suspensions += call->code == TRF_CALL_SUSPENSION;
 	if (spans_gap)
 		state->open_at_gap = depth;
 	if (options->recursive_only) {
@@ -176,10 +119,10 @@ static bool leave(const struct trf_account_options *options, bool has_bars,
 		tally->has_recursed &= --tally->on_stack > 0;
 	}
 	if (!is_wanted || call->is_unseen || exit->is_unseen) {
-		state->tallies.incomplete_calls += is_wanted;
+		state->ledger.incomplete_calls += is_wanted;
 		return true;
 	}
-	state->tallies.calls_over_gaps += spans_gap;
+	state->ledger.calls_over_gaps += spans_gap;
 
 	struct trf_whole_call whole = {call->id, call->ticks, ticks, call->callee_ticks,
 				       .end_id =
@@ -188,12 +131,12 @@ static bool leave(const struct trf_account_options *options, bool has_bars,
 	       (!has_bars || add_to_bars(&tally->bars, call->thread, &whole));
 }
 
-static inline uint32_t find_tally(const struct trf_account *account, struct tallies *tallies,
+static inline uint32_t find_tally(const struct trf_account *account, struct trf_ledger *ledger,
 				  struct trf_calls *calls, uint32_t number)
 {
-	uint32_t place = number < tallies->index.count ? tallies->index.items[number] : 0;
+	uint32_t place = number < ledger->index.count ? ledger->index.items[number] : 0;
 
-	return place ? place : meet_function(account, tallies, calls, number);
+	return place ? place : meet_function(account, ledger, calls, number);
 }
 
 static bool take(void *context, void *own, struct trf_calls *calls,
@@ -202,19 +145,19 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 	const struct trf_account_options options = ((struct trf_account *)context)->options;
 	struct thread_state *state = own;
 	bool has_bars = ((struct trf_account *)context)->has_bars;
-	struct tallies *tallies = &state->tallies;
+	struct trf_ledger *ledger = &state->ledger;
 
 	state->thread = calls->thread;
 	if (!TRF_RESERVE(&state->stack, state->stack.count + count))
 		return false;
 	for (const struct trf_call_event *event = events; event < events + count; event++) {
 		if (event->kind == TRF_CALL_ENTER) {
-			uint32_t place = find_tally(context, tallies, calls, event->function);
+			uint32_t place = find_tally(context, ledger, calls, event->function);
 
 			if (!place)
 				return false;
-			if (options.recursive_only && tallies->all.items[place - 1].on_stack++)
-				tallies->all.items[place - 1].has_recursed = true;
+			if (options.recursive_only && ledger->all.items[place - 1].on_stack++)
+				ledger->all.items[place - 1].has_recursed = true;
 			state->stack.items[state->stack.count++] =
 				(struct open_call){calls->thread, event->id,	    event->ticks, 0,
 						   place - 1,	  event->is_unseen, event->code};
@@ -237,8 +180,9 @@ static bool sift(void *context, void *own, struct trf_calls *calls,
 	struct thread_state *state = own;
 
 	for (const struct trf_whole_call *call = whole; call < whole + count; call++) {
-		uint32_t place = find_tally(context, &state->tallies, calls, call->function);
-		struct tally *tally = place ? &state->tallies.all.items[place - 1] : NULL;
+		uint32_t place = find_tally(context, &state->ledger, calls, call->function);
+		struct trf_function_tally *tally =
+			place ? &state->ledger.all.items[place - 1] : NULL;
 
 		if (!tally || (tally->is_chosen &&
 			       !count_call(&options, state, calls->thread, tally, call, NULL)))
@@ -251,12 +195,13 @@ static bool sift(void *context, void *own, struct trf_calls *calls,
 static bool sift_with_bars(void *context, void *own, struct trf_calls *calls,
 			   const struct trf_whole_call *whole, size_t count)
 {
-	struct tallies *tallies = &((struct thread_state *)own)->tallies;
+	struct trf_ledger *ledger = &((struct thread_state *)own)->ledger;
 
 	if (!sift(context, own, calls, whole, count))
 		return false;
 	for (const struct trf_whole_call *call = whole; call < whole + count; call++) {
-		struct tally *tally = &tallies->all.items[tallies->index.items[call->function] - 1];
+		struct trf_function_tally *tally =
+			&ledger->all.items[ledger->index.items[call->function] - 1];
 
 		if (tally->is_chosen && !add_to_bars(&tally->bars, calls->thread, call))
 			return false;
@@ -264,85 +209,28 @@ static bool sift_with_bars(void *context, void *own, struct trf_calls *calls,
 	return true;
 }
 
-static bool copy_function(struct trf_calls *calls, struct tally *tally)
-{
-	struct trf_function_info info, *copy = &tally->function;
-
-	if (trf_calls_function(calls, tally->number, &info) != TRF_OK)
-		return false;
-	*copy = info;
-	copy->name = strdup(info.name);
-	copy->image = strdup(info.image ? info.image : "");
-	copy->source = info.source ? strdup(info.source) : NULL;
-	return copy->name && copy->image && (copy->source || !info.source);
-}
-
-static bool add_up(struct tallies *sums, struct tally *tally, struct trf_calls *calls)
-{
-	uint32_t place = add_tally(sums, tally->number);
-
-	if (!place)
-		return false;
-
-	struct tally *sum = &sums->all.items[place - 1];
-	sum->count += tally->count;
-	sum->sum += tally->sum;
-	sum->self += tally->self;
-	return (sum->function.name || copy_function(calls, sum)) &&
-	       trf_bars_add_all(&sum->bars, &tally->bars) &&
-	       trf_durations_take(&sum->durations, &tally->durations);
-}
-
 static enum trf_status join(void *context, void *own, struct trf_calls *calls,
 			    struct trf_error *error)
 {
 	struct trf_account *account = context;
-	struct tallies *sums = &account->tallies, *tallies = &((struct thread_state *)own)->tallies;
 
-	TRF_EACH(tally, &tallies->all) {
-		for (struct trf_bar *bar = tally->bars.items;
-		     bar && bar < tally->bars.items + tally->bars.count; bar++)
-			bar->slowest.id = trf_settled_id(calls, bar->slowest.id);
-		if (tally->count && !add_up(sums, tally, calls))
-			return trf_no_memory(error);
-	}
-	TRF_EACH(call, &tallies->slowest) {
-		call->timed.id = trf_settled_id(calls, call->timed.id);
-		if (!TRF_PUSH(&sums->slowest, *call))
-			return trf_no_memory(error);
-	}
-	keep_slowest(sums, account->options.slowest);
-	sums->incomplete_calls += tallies->incomplete_calls;
-	sums->suspensions += tallies->suspensions;
-	sums->calls_over_gaps += tallies->calls_over_gaps;
-	return TRF_OK;
-}
-
-static void free_tallies(struct tallies *tallies)
-{
-	TRF_EACH(tally, &tallies->all) {
-		trf_durations_free(&tally->durations);
-		free(tally->bars.items);
-		free((void *)tally->function.name);
-		free((void *)tally->function.image);
-		free((void *)tally->function.source);
-	}
-	free(tallies->all.items);
-	free(tallies->index.items);
-	free(tallies->slowest.items);
+	return trf_ledger_join(&account->ledger, &((struct thread_state *)own)->ledger, calls,
+			       account->options.slowest)
+		       ? TRF_OK
+		       : trf_no_memory(error);
 }
 
 static void release(void *own)
 {
 	struct thread_state *state = own;
 
-	free_tallies(&state->tallies);
+	trf_ledger_free(&state->ledger);
 	free(state->stack.items);
 }
 
 static int by_id_or_sum(const void *left, const void *right)
 {
-	const struct tally *a = left, *b = right;
+	const struct trf_function_tally *a = left, *b = right;
 	int names = strcmp(a->function.name, b->function.name);
 
 	if (a->function.xray_id != b->function.xray_id)
@@ -352,7 +240,7 @@ static int by_id_or_sum(const void *left, const void *right)
 	return names ? names : strcmp(a->function.image, b->function.image);
 }
 
-static struct trf_account_row make_row(struct tally *tally)
+static struct trf_account_row make_row(struct trf_function_tally *tally)
 {
 	struct trf_durations *durations = &tally->durations;
 	uint64_t count = tally->count;
@@ -372,14 +260,14 @@ static struct trf_account_row make_row(struct tally *tally)
 
 static void list_slowest(struct trf_account *account)
 {
-	const struct tallies *tallies = &account->tallies;
+	const struct trf_ledger *ledger = &account->ledger;
 
-	for (size_t i = 0; i < tallies->slowest.count; i++) {
-		const struct slow_call *slow = &tallies->slowest.items[i];
+	for (size_t i = 0; i < ledger->slowest.count; i++) {
+		const struct trf_slow_call *slow = &ledger->slowest.items[i];
 		struct trf_timed_call *call = &account->slowest[i];
 
 		*call = slow->timed;
-		call->row = tallies->index.items[call->row];
+		call->row = ledger->index.items[call->row];
 		if (!slow->entry.kept)
 			continue;
 		account->values[i] = trf_values_between(slow->entry, slow->exit);
@@ -390,35 +278,36 @@ static void list_slowest(struct trf_account *account)
 
 static enum trf_status finish(struct trf_account *account, struct trf_error *error)
 {
-	struct tallies *tallies = &account->tallies;
+	struct trf_ledger *ledger = &account->ledger;
 
-	account->rows = calloc(tallies->all.count + 1, sizeof(*account->rows));
-	account->slowest = calloc(tallies->slowest.count + 1, sizeof(*account->slowest));
-	account->values = calloc(tallies->slowest.count + 1, sizeof(*account->values));
-	if (!account->rows || !account->slowest || !account->values)
+	account->rows = calloc(ledger->all.count + 1, sizeof(*account->rows));
+	account->slowest = calloc(ledger->slowest.count + 1, sizeof(*account->slowest));
+	account->values = calloc(ledger->slowest.count + 1, sizeof(*account->values));
+	if (!account->rows || !account->slowest || !account->values ||
+	    (account->options.inlines && !trf_ledger_merge_copies(ledger)))
 		return trf_no_memory(error);
-	TRF_SORT(&tallies->all, by_id_or_sum);
-	for (size_t row = 0; row < tallies->all.count; row++) {
-		struct tally *tally = &tallies->all.items[row];
+	TRF_SORT(&ledger->all, by_id_or_sum);
+	for (size_t row = 0; row < ledger->all.count; row++) {
+		struct trf_function_tally *tally = &ledger->all.items[row];
 
 		if (tally->sum > UINT64_MAX)
 			return trf_fail(error, TRF_ERROR_INPUT, "the sum for %s passes 2^64 ticks",
 					tally->function.name);
 		account->rows[row] = make_row(tally);
-		tallies->index.items[tally->number] = row;
+		ledger->index.items[tally->number] = row;
 	}
 	list_slowest(account);
 	account->result = (struct trf_account_result){
-		account->result.clock,	  account->rows,
-		account->slowest,	  tallies->all.count,
-		tallies->slowest.count,	  tallies->incomplete_calls,
-		tallies->calls_over_gaps, .suspensions = tallies->suspensions};
+		account->result.clock,	 account->rows,
+		account->slowest,	 ledger->all.count,
+		ledger->slowest.count,	 ledger->incomplete_calls,
+		ledger->calls_over_gaps, .suspensions = ledger->suspensions};
 	return TRF_OK;
 }
 
 static bool has_met_function(const struct trf_account *account)
 {
-	return account->tallies.incomplete_calls || account->tallies.all.count;
+	return account->ledger.incomplete_calls || account->ledger.all.count;
 }
 
 static enum trf_status build(struct trf_account *account, struct trf_trace *trace,
@@ -499,14 +388,14 @@ enum trf_status trf_account_with_bars(struct trf_trace *trace,
 
 const struct trf_bars *trf_account_bars(const struct trf_account *account, size_t row)
 {
-	return &account->tallies.all.items[row].bars;
+	return &account->ledger.all.items[row].bars;
 }
 
 void trf_account_free(struct trf_account *account)
 {
 	if (!account)
 		return;
-	free_tallies(&account->tallies);
+	trf_ledger_free(&account->ledger);
 	trf_wanted_free(&account->function);
 	free(account->rows);
 	free(account->slowest);
@@ -522,6 +411,6 @@ const struct trf_account_result *trf_account_result(const struct trf_account *ac
 uint64_t trf_account_count_below(const struct trf_account *account, size_t row, uint64_t ticks)
 {
 	return account && row < account->result.row_count
-		       ? trf_durations_below(&account->tallies.all.items[row].durations, ticks)
+		       ? trf_durations_below(&account->ledger.all.items[row].durations, ticks)
 		       : 0;
 }

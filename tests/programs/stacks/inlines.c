@@ -29,11 +29,27 @@ KEPT static void leaf(int value)
 	opening(value);
 }
 
+static inline __attribute__((always_inline)) void store(int value)
+{
+	sink = value;
+}
+
+KEPT static void twice(int value)
+{
+	store(value);
+	sink = 0;
+	store(value + 1);
+	sink = 0;
+}
+
 int main(void)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		leaf(round);
 		host(round);
+		twice(round);
+		store(round);
+		sink = 0;
 	}
 	return 0;
 }
