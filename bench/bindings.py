@@ -13,7 +13,7 @@ with tracefold.open(sys.argv[2]) as trace:
     print(sum(map(len, trace.threads[0].cursor(forwards=True).batches())))"""
 
 
-def run(bench: Bench) -> None:
+def others(bench: Bench) -> None:
     shares = []
     for workload in record(bench, int(1e9 * bench.scale)):
         thread, = json.loads(output([bench.tracefold, "info", "--json", workload.trace]))["threads"]

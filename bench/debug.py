@@ -27,7 +27,7 @@ print("RESULT", int(has_arrived), whole, *steps)
 """
 
 
-def run(bench: Bench) -> None:
+def headline(bench: Bench) -> None:
     script = bench.folder / "session.py"
     script.write_text(SESSION)
     steps, runs = [], []
@@ -37,10 +37,10 @@ def run(bench: Bench) -> None:
         has_arrived, whole, *times = map(float, result.split())
         require(bool(has_arrived), f"{workload.name}: reverse-continue did not stop at the breakpoint")
         info = bench.time([bench.tracefold, "info", workload.trace], workload.is_counted_in).seconds
-        starting = bench.time(debug, runs=1).seconds
         steps.append(1e3 * statistics.mean(times))
         runs.append(whole / info)
         bench.note(f"{workload.name}: a step {steps[-1]:.1f} ms, the slowest {1e3 * max(times):.0f} ms; "
-                   f"reverse-continue {whole:.2f} s; info {info:.2f} s; starting {starting:.2f} s")
+                   f"reverse-continue {whole:.2f} s; info {info:.2f} s")
     bench.figure("`debug`: a step", "", geometric_mean(steps), " ms", at_most=10)
-    bench.figure("`debug`: `reverse-continue` over the whole trace", "`info`", geometric_mean(runs), "x", at_most=1.5)
+    bench.figure("`debug`: `reverse-continue` over the whole trace", "`info`'s time", geometric_mean(runs), "x",
+                 at_most=1.5)

@@ -1,4 +1,8 @@
-"""Time and memory at ten times the usual size: instructions, threads, mappings and the depth of a stack."""
+"""Time and memory at ten times the usual size: instructions, threads, mappings and the depth of a stack.
+
+Also the memory that a call path takes.
+"""
+import math
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +13,7 @@ from workloads import Workload, record
 
 SHARING = "per-CPU threads"
 USUAL = {"threads": 1000, SHARING: 1000, "mappings": 5000, "depth": 20000}
+PATH_LEVELS = 22  # Of a binary tree of calls, which then has 8 million paths.
 TEN_TIMES = 12  # With room for noise and for sorting.
 
 
@@ -52,8 +57,9 @@ def shapes(bench: Bench) -> None:
     for shape, usual in USUAL.items():
         count = max(1, round(usual * bench.scale))
         small, large = (time_shape(bench, program, shape, size) for size in (count, 10 * count))
-        bench.figure(f"Time or memory, whichever grows most: {shape} {10 * count}", "a tenth of that",
-                     max(map(growth, small, large)), "x", at_most=TEN_TIMES)
+        noun = "frames on a stack" if shape == "depth" else shape
+        bench.figure(f"Time or memory of `info`, `top` or `account`, whichever grows most, with {10 * count:,} {noun}",
+                     f"{count:,} {noun}", max(map(growth, small, large)), "x", at_most=TEN_TIMES)
 
 
 def instructions(bench: Bench) -> None:
@@ -66,11 +72,23 @@ def instructions(bench: Bench) -> None:
             peaks.append((large.peak_bytes - pair[1].trace.stat().st_size) / MEGABYTE)
             growths.append(growth(small, large))
             bench.note(f"{pair[1].name}: {words}: {large.seconds:.2f} s, {growths[-1]:.1f}x, {peaks[-1]:.0f} MB")
-        bench.figure(f"The same for `{words}`: ten billion instructions", "a tenth of that", max(growths), "x",
-                     at_most=TEN_TIMES)
-        bench.figure(f"`{words}` on ten billion: peak memory beyond the trace", "", max(peaks), " MB", at_most=400)
+        bench.figure(f"Time or memory of `{words}`, whichever grows most, at ten billion instructions",
+                     "one billion instructions", max(growths), "x", at_most=TEN_TIMES)
+        bench.figure(f"`{words}` on ten billion instructions: peak memory beyond the trace", "", max(peaks), " MB",
+                     at_most=400)
 
 
-def run(bench: Bench) -> None:
+def headline(bench: Bench) -> None:
+    """What `top` holds beyond `info` is its paths, whose number is known from the program."""
+    levels = max(1, PATH_LEVELS + round(math.log2(bench.scale)))
+    workload = record_shape(bench, build_shapes(bench), "paths", levels)
+    info, top = (bench.time([bench.tracefold, words, workload.trace], workload.is_counted_in, runs=1).peak_bytes
+                 for words in ("info", "top"))
+    paths = 2 ** (levels + 1) - 1
+    bench.note(f"{paths} paths: info {info / MEGABYTE:.0f} MB, top {top / MEGABYTE:.0f} MB")
+    bench.figure("`top`: peak memory for each call path", "", (top - info) / paths, " bytes", at_most=30)
+
+
+def others(bench: Bench) -> None:
     shapes(bench)
     instructions(bench)

@@ -1,6 +1,7 @@
 """Timing whole processes side by side, and the table of results.
 
-A benchmark module has `run(bench: Bench) -> None`, which adds rows. `python3 bench/main.py NAME` runs one.
+A benchmark module adds its rows in `headline(bench)`, for those of docs/performance.md, and in `others(bench)`. It may
+lack either. A row's label makes sense without the rows around it.
 """
 import math
 import os

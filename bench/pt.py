@@ -6,9 +6,12 @@ from collections.abc import Callable, Sequence
 from harness import MEGABYTE, Bench, Timing, geometric_mean, output, piped, require
 from workloads import Workload, as_bundle, libipt_arguments, record
 
+Check = Callable[[str], bool] | None
+CORES = {1: "one core", 2: "two cores"}
 
-def time_command(bench: Bench, workload: Workload, words: str, check: Callable[[str], bool] | None = None) -> Timing:
-    timing = bench.time([bench.tracefold, *words.split(), workload.trace], check)
+
+def time_command(bench: Bench, workload: Workload, words: str, check: Check = None, runs: int = 3) -> Timing:
+    timing = bench.time([bench.tracefold, *words.split(), workload.trace], check, runs)
     bench.note(f"{workload.name}: {words}: {timing.seconds:.3f} s, {timing.peak_bytes / MEGABYTE:.0f} MB")
     return timing
 
@@ -17,50 +20,103 @@ def mean_ratio(tops: Sequence[Timing], bottoms: Sequence[Timing]) -> float:
     return geometric_mean([top.seconds / bottom.seconds for top, bottom in zip(tops, bottoms)])
 
 
-def decoding(bench: Bench, workloads: list[Workload]) -> list[Timing]:
-    alone, ratios = [], []
-    for workload in workloads:
+def time_info(bench: Bench, workloads: list[Workload], jobs: int) -> list[Timing]:
+    return [time_command(bench, each, f"info --jobs {jobs}", each.is_counted_in) for each in workloads]
+
+
+def decoding(bench: Bench, workloads: list[Workload], info: dict[int, list[Timing]]) -> None:
+    ratios = []
+    for workload, ours in zip(workloads, info[1]):
         peer = bench.time([bench.tools / "libipt_blocks", *libipt_arguments(as_bundle(bench, workload))],
                           workload.is_counted_in, runs=1)
-        alone.append(time_command(bench, workload, "info --jobs 1", workload.is_counted_in))
-        ratios.append(peer.seconds / alone[-1].seconds)
+        ratios.append(peer.seconds / ours.seconds)
         bench.note(f"{workload.name}: libipt: {peer.seconds:.2f} s, so {ratios[-1]:.1f}x")
-    bench.ratio("`info --jobs 1`", "libipt's block decoder", geometric_mean(ratios), 18)
-    bench.ratio("The same, on its worst trace", "libipt's block decoder", min(ratios), 10)
-    both = [time_command(bench, workload, "info --jobs 2", workload.is_counted_in) for workload in workloads]
-    bench.ratio("`info` on two cores", "one core", mean_ratio(alone, both), 1.7)
-    return alone
+    bench.ratio("`info` on one core", "libipt's block decoder", geometric_mean(ratios), 30)
+    bench.ratio("`info` on one core, on its worst trace", "libipt's block decoder", min(ratios), 18)
+    bench.ratio("`info` on two cores", "`info` on one core", mean_ratio(info[1], info[2]), 1.7)
 
 
-def checks_of_views(bench: Bench, workload: Workload) -> dict[str, Callable[[str], bool] | None]:
+def last_item(bench: Bench, workload: Workload) -> dict[str, str]:
+    last: dict[str, str]
+    last, = json.loads(output([bench.tracefold, "dump", "--json", "--time", "--count", 1, workload.trace]))
+    return last
+
+
+def views_of_stacks(bench: Bench, workload: Workload) -> list[tuple[str, Check]]:
     """Folded stacks run to gigabytes, so they are added up in a run of their own."""
     total = piped([bench.tracefold, "export", "--format", "folded", workload.trace],
                   ["awk", '{ sum += $NF } END { printf "%.0f", sum }'])
     require(int(total) == workload.instructions, f"the folded stacks of {workload.name} have the wrong sum")
-    last, = json.loads(output([bench.tracefold, "dump", "--json", "--time", "--count", 1, workload.trace]))
-
-    def ends_with_the_trace(text: str) -> bool:
-        found = re.search(r"Samples: (\d+)", text)
-        return found is not None and abs(int(found[1]) / float(last["timestamp_ns"]) - 1) < 0.001
-
-    return {"top": workload.is_counted_in,
-            "export --format folded": None,
-            "top --metric time": ends_with_the_trace,
-            f"stack --id {last['id']}": lambda text: bool(re.search(f"#0 +0x0*{last['loadAddress'][2:]} ", text)),
-            # gzip never frees.
-            "find --function free --backwards": lambda text: ("libc.so.6`free" in text) == (workload.name != "gzip")}
+    last = last_item(bench, workload)
+    return [("top", workload.is_counted_in),
+            ("export --format folded", None),
+            (f"stack --id {last['id']}", lambda text: bool(re.search(f"#0 +0x0*{last['loadAddress'][2:]} ", text)))]
 
 
-def views(bench: Bench, workloads: list[Workload], info: list[Timing]) -> None:
-    limits = {"top": 1.5, "export --format folded": 1.5, "top --metric time": 2, "stack": 1.5,
-              "find --function free --backwards": 1.5}
-    timings = [[time_command(bench, workload, f"{words} --jobs 1", check)
-                for words, check in checks_of_views(bench, workload).items()] for workload in workloads]
-    for (words, limit), column in zip(limits.items(), zip(*timings)):
-        bench.figure(f"`{words}`", "`info`'s time", mean_ratio(column, info), "x", at_most=limit)
+def note_memory(bench: Bench, commands: str, workloads: list[Workload], columns: list[list[Timing]]) -> None:
     beyond_input = max(timing.peak_bytes - workload.trace.stat().st_size
-                       for workload, row, first in zip(workloads, timings, info) for timing in (first, *row))
-    bench.figure("Peak memory of these, beyond the trace file", "", beyond_input / MEGABYTE, " MB", at_most=200)
+                       for column in columns for workload, timing in zip(workloads, column))
+    bench.figure(f"{commands} on one core: peak memory beyond the trace", "", beyond_input / MEGABYTE, " MB",
+                 at_most=200)
+
+
+def stacks(bench: Bench, workloads: list[Workload], info: dict[int, list[Timing]]) -> None:
+    views = [views_of_stacks(bench, workload) for workload in workloads]
+    alone = [info[1]]
+    for number, name in enumerate(["top", "export --format folded", "stack"]):
+        for jobs, cores in CORES.items():
+            column = [time_command(bench, workload, f"{words} --jobs {jobs}", check, runs=2)
+                      for workload, (words, check) in zip(workloads, (each[number] for each in views))]
+            bench.figure(f"`{name}` on {cores}", f"`info`'s time on {cores}", mean_ratio(column, info[jobs]), "x",
+                         at_most=1.5)
+            alone += [column] if jobs == 1 else []
+    note_memory(bench, "`info`, `top`, folded stacks and `stack`", workloads, alone)
+
+
+def exports(bench: Bench, workloads: list[Workload], info: list[Timing]) -> None:
+    """A Perfetto file's slices are counted in timelines.py."""
+    saved = bench.folder / "profile.pb.gz"
+
+    def measure(workload: Workload) -> list[Timing]:
+        def is_saved_whole(_: str) -> bool:
+            return workload.is_counted_in(output([bench.tracefold, "top", saved]))
+
+        views: list[tuple[str, Check]] = [
+            ("account", lambda text: bool(re.match("Functions with latencies: [1-9]", text))),
+            (f"export --format pprof -o {saved}", is_saved_whole),
+            ("export --format callgrind", lambda text: f"summary: {workload.instructions}\n" in text),
+            ("export --format perfetto", None),
+            ("export --format html", lambda text: text.endswith("</html>\n"))]
+        return [time_command(bench, workload, f"{words} --jobs 2", check, runs=2) for words, check in views]
+
+    limits = {"account": 2.5, "export --format pprof": 3, "export --format callgrind": 3,
+              "export --format perfetto": 3, "export --format html": 4}
+    for (name, limit), column in zip(limits.items(), zip(*map(measure, workloads))):
+        bench.figure(f"`{name}` on two cores", "`info`'s time on two cores", mean_ratio(column, info), "x",
+                     at_most=limit)
+    saved.unlink()
+
+
+def time_and_search(bench: Bench, workloads: list[Workload]) -> None:
+    def time_top(workload: Workload) -> Timing:
+        end_ns = float(last_item(bench, workload)["timestamp_ns"])
+
+        def ends_with_the_trace(text: str) -> bool:
+            found = re.search(r"Samples: (\d+)", text)
+            return found is not None and abs(int(found[1]) / end_ns - 1) < 0.001
+
+        return time_command(bench, workload, "top --metric time --jobs 1", ends_with_the_trace)
+
+    def time_find(workload: Workload) -> Timing:
+        frees = workload.name != "gzip"
+        return time_command(bench, workload, "find --function free --backwards --jobs 1",
+                            lambda text: ("libc.so.6`free" in text) == frees)
+
+    info = time_info(bench, workloads, 1)
+    tops, finds = list(map(time_top, workloads)), list(map(time_find, workloads))
+    for name, column, limit in ("top --metric time", tops, 2.0), ("find --function free --backwards", finds, 1.5):
+        bench.figure(f"`{name}` on one core", "`info`'s time on one core", mean_ratio(column, info), "x", at_most=limit)
+    note_memory(bench, "`top --metric time` and `find`", workloads, [tops, finds])
 
 
 def cursor(bench: Bench, workloads: list[Workload]) -> None:
@@ -94,21 +150,23 @@ def listing(bench: Bench, long: list[Workload], short: list[Workload]) -> None:
 
 def small(bench: Bench, workloads: list[Workload]) -> None:
     """The answers are those that the long traces and the tests check. Here they need only be there."""
-    groups = {"The slowest of `info`, `dump`, `find`, `stack`, `calls` and `top` on a million instructions":
-              ["info", "dump", "find --function malloc", "stack", "calls", "top"],
-              "The same for `folded`, `perfetto` and `dot`":
-              [f"export --format {form}" for form in ("folded", "perfetto", "dot")],
-              "The same for `account`, `pprof`, `callgrind` and `html`, which look up every function's source":
-              ["account", *(f"export --format {form}" for form in ("pprof", "callgrind", "html"))]}
-    for title, commands in groups.items():
-        slowest = max(time_command(bench, each, words, bool).seconds for each in workloads for words in commands)
-        bench.figure(title, "", slowest * 1000, " ms", at_most=50)
+    commands = ["info", "dump", "find --function malloc", "stack", "calls", "top", "account",
+                *(f"export --format {form}" for form in ("folded", "perfetto", "dot", "pprof", "callgrind", "html"))]
+    slowest = max(time_command(bench, each, words, bool).seconds for each in workloads for words in commands)
+    bench.figure("The slowest command on a million instructions", "", slowest * 1000, " ms", at_most=50)
 
 
-def run(bench: Bench) -> None:
+def headline(bench: Bench) -> None:
     workloads = record(bench, int(1e9 * bench.scale))
-    views(bench, workloads, decoding(bench, workloads))
+    info = {jobs: time_info(bench, workloads, jobs) for jobs in CORES}
+    decoding(bench, workloads, info)
+    stacks(bench, workloads, info)
+    exports(bench, workloads, info[2])
+    small(bench, record(bench, int(1e6)))
+
+
+def others(bench: Bench) -> None:
+    workloads = record(bench, int(1e9 * bench.scale))
+    time_and_search(bench, workloads)
     cursor(bench, workloads)
-    millions = record(bench, int(1e6))
-    listing(bench, record(bench, int(5e7 * bench.scale)), millions)
-    small(bench, millions)
+    listing(bench, record(bench, int(5e7 * bench.scale)), record(bench, int(1e6)))

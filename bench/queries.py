@@ -3,7 +3,7 @@ from harness import Bench, geometric_mean, output
 from workloads import record
 
 
-def run(bench: Bench) -> None:
+def headline(bench: Bench) -> None:
     alone, beside = [], []
     for workload in record(bench, int(1e9 * bench.scale)):
         for line in output([bench.tools / "query_times", workload.trace]).splitlines():
@@ -14,4 +14,5 @@ def run(bench: Bench) -> None:
             beside.append(100 * second / whole)
     bench.note(f"the worst: {max(alone):.1f}% alone, {max(beside):.1f}% beside another query")
     for title, shares in ("", alone), (", beside another query", beside):
-        bench.figure(f"A query over 100,000 items{title}", "the whole trace's", geometric_mean(shares), "%", at_most=5)
+        bench.figure(f"A query over 100,000 items of an open trace{title}", "its time over the whole trace",
+                     geometric_mean(shares), "%", at_most=5)

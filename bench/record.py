@@ -1,11 +1,12 @@
 """What recording in software costs, against the native run and against Valgrind's tools."""
 import json
-import shutil
+import tempfile
 from pathlib import Path
 
 from harness import MEGABYTE, Bench, Command, geometric_mean, output, require
 from workloads import commands
 
+NATIVE = "the native run's time"
 JAVASCRIPT = """
 const fib = n => n < 2 ? n : fib(n - 1) + fib(n - 2), counts = new Map();
 for (let i = 0; i < {rounds}; i++) counts.set('k' + i % 50000, JSON.stringify({{i, f: fib(i % 12)}}));
@@ -62,36 +63,41 @@ class Recorder:
         self.bench.note(f"{name}, outside a region: {ours.seconds / native.seconds:.2f}x")
         return ours.seconds / native.seconds
 
-    def leads(self, name: str, command: Command) -> list[float]:
-        """Over callgrind and cachegrind, from the start of the run to a profile."""
-        ours = self.bench.time([*self.record, *command]).seconds
-        ours += self.bench.time([*self.tracefold, "top", self.trace]).seconds
-        peers = [self.bench.time(["valgrind", f"--tool={tool}", "--cache-sim=no",
-                                  f"--{tool}-out-file={self.trace}.{tool}", *command], runs=1).seconds
-                 for tool in ("callgrind", "cachegrind")]
-        self.bench.note(f"{name}: record and top {ours:.2f} s, callgrind {peers[0]:.1f} s, cachegrind {peers[1]:.1f} s")
-        return [peer / ours for peer in peers]
+    def lead(self, tool: str, name: str, command: Command) -> float:
+        """Over one of Valgrind's tools, from the start of the run to a profile."""
+        ours = self.bench.time([*self.record, *command], runs=2).seconds
+        ours += self.bench.time([*self.tracefold, "top", self.trace], runs=2).seconds
+        peer = self.bench.time(["valgrind", f"--tool={tool}", "--cache-sim=no",
+                                f"--{tool}-out-file={self.trace}.{tool}", *command], runs=1).seconds
+        self.bench.note(f"{name}: record and top {ours:.2f} s, {tool} {peer:.1f} s")
+        return peer / ours
+
+    def mean_lead(self, tool: str) -> float:
+        programs = commands(self.trace.parent, int(1e9 * self.bench.scale))
+        return geometric_mean([self.lead(tool, *named) for named in programs.items()])
 
 
-def run(bench: Bench) -> None:
-    folder = bench.folder / "record"
-    folder.mkdir(parents=True, exist_ok=True)
-    recorder = Recorder(bench, folder)
+def headline(bench: Bench) -> None:
+    with tempfile.TemporaryDirectory(dir=bench.folder) as name:
+        folder = Path(name)
+        recorder = Recorder(bench, folder)
+        slowdowns = [recorder.slowdown(*named) for named in commands(folder, int(3e9 * bench.scale)).items()]
+        bench.figure("`record --emulate`", NATIVE, geometric_mean(slowdowns), "x", at_most=2.5)
+        bench.figure("`record --emulate`, on its worst program", NATIVE, max(slowdowns), "x", at_most=4)
+        slowdowns = [recorder.slowdown(*named) for named in jit_commands(folder, bench.scale).items()]
+        bench.figure("`record --emulate`, on the worst JIT runtime", NATIVE, max(slowdowns), "x", at_most=6)
+        bench.figure("`record --emulate`: peak memory beyond the native run's", "", recorder.extra_bytes / MEGABYTE,
+                     " MB", at_most=200)
+        bench.figure("`record --emulate -- true`", "", bench.time([*recorder.record, "true"], runs=20).seconds * 1e3,
+                     " ms", at_most=15)
+        bench.ratio("`record --emulate`, then `top`", "callgrind", recorder.mean_lead("callgrind"), at_least=8)
 
-    slowdowns = [recorder.slowdown(*named) for named in commands(folder, int(3e9 * bench.scale)).items()]
-    bench.figure("`record --emulate`", "the native run's time", geometric_mean(slowdowns), "x", at_most=2.5)
-    bench.figure("The same, on its worst program", "the native run's time", max(slowdowns), "x", at_most=4)
-    slowdowns = [recorder.slowdown_outside(*named) for named in commands(folder, int(3e9 * bench.scale)).items()]
-    bench.figure("The same, outside a region", "the native run's time", geometric_mean(slowdowns), "x", at_most=2.5)
-    slowdowns = [recorder.slowdown(*named) for named in jit_commands(folder, bench.scale).items()]
-    bench.figure("The same, on the worst JIT runtime", "the native run's time", max(slowdowns), "x", at_most=6)
-    bench.figure("Peak memory of these, beyond the native run's", "", recorder.extra_bytes / MEGABYTE, " MB",
-                 at_most=200)
-    bench.figure("`record --emulate -- true`", "", bench.time([*recorder.record, "true"], runs=20).seconds * 1e3, " ms",
-                 at_most=15)
 
-    leads = [recorder.leads(*named) for named in commands(folder, int(1e9 * bench.scale)).items()]
-    bench.ratio("`record --emulate`, then `top`", "callgrind", geometric_mean([lead[0] for lead in leads]), at_least=8)
-    bench.ratio("The same", "cachegrind, which has no call stacks", geometric_mean([lead[1] for lead in leads]),
-                at_least=2)
-    shutil.rmtree(folder)
+def others(bench: Bench) -> None:
+    with tempfile.TemporaryDirectory(dir=bench.folder) as name:
+        folder = Path(name)
+        recorder = Recorder(bench, folder)
+        slowdowns = [recorder.slowdown_outside(*named) for named in commands(folder, int(3e9 * bench.scale)).items()]
+        bench.figure("`record --emulate`, outside a region", NATIVE, geometric_mean(slowdowns), "x", at_most=2.5)
+        bench.ratio("`record --emulate`, then `top`", "cachegrind, which has no call stacks",
+                    recorder.mean_lead("cachegrind"), at_least=2)

@@ -156,7 +156,7 @@ def time_keys(bench: Bench, addresses: list[int]) -> None:
     bench.figure("The slowest key of the screen, on a million paths", "", max(best), " ms", at_most=50)
 
 
-def run(bench: Bench) -> None:
+def others(bench: Bench) -> None:
     addresses = build_program(bench)
     time_hwpmc(bench, addresses)
     time_perf(bench)

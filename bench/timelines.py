@@ -27,15 +27,19 @@ def calls_in(bench: Bench, trace: Path) -> int:
     return calls
 
 
+def require_slices(bench: Bench, workload: workloads.Workload, file: Path) -> None:
+    calls = calls_in(bench, workload.trace)
+    require(calls <= count_in(file, SLICE_END) <= 1.01 * calls + 1000, f"{workload.name} has the wrong slices")
+
+
 def perfetto(bench: Bench) -> None:
     """perf lists a short trace, and its time is scaled by the instructions."""
     file, ratios, peaks = bench.folder / "timeline.pftrace", [], []
     for short, whole in zip(workloads.record(bench, round(1e8 * bench.scale)),
                             workloads.record(bench, round(1e9 * bench.scale))):
-        calls = calls_in(bench, whole.trace)
         export: Command = [bench.tracefold, "export", "--format", "perfetto", whole.trace]
         output([*export, "--max-size", "0", "-o", file])
-        require(calls <= count_in(file, SLICE_END) <= 1.01 * calls + 1000, f"{whole.name} has the wrong slices")
+        require_slices(bench, whole, file)
         ours = bench.time([*export, "--max-size", "0"])
         fitted = bench.time([*export, "-o", file], runs=1)
         require(file.stat().st_size <= FITTED_BYTES, f"the timeline of {whole.name} is too large")
@@ -43,11 +47,12 @@ def perfetto(bench: Bench) -> None:
 
         peer = bench.time(["perf", "script", "--itrace=cr", "-i", short.trace], runs=1)
         peer_seconds = peer.seconds * whole.instructions / short.instructions
-        bench.note(f"{whole.name}, {calls} calls: {ours.seconds:.2f} s ({ours.cpu_seconds:.2f} s of CPU), fitted "
+        bench.note(f"{whole.name}: {ours.seconds:.2f} s ({ours.cpu_seconds:.2f} s of CPU), fitted "
                    f"{fitted.seconds:.2f} s; perf, as a rate, {peer_seconds:.1f} s")
         ratios.append(peer_seconds / ours.seconds)
         peaks.append(max(ours.peak_bytes, fitted.peak_bytes) - whole.trace.stat().st_size)
-    bench.ratio("`export --format perfetto`, every call", "`perf script --itrace=cr`", geometric_mean(ratios), 15)
+    bench.ratio("`export --format perfetto`, every call of a billion instructions",
+                "`perf script --itrace=cr`, as a rate", geometric_mean(ratios), 15)
     bench.figure("`export --format perfetto`: peak memory beyond the trace", "", max(peaks) / 1e6, " MB", at_most=200)
 
 
@@ -68,6 +73,22 @@ def chrome(bench: Bench) -> None:
         bench.ratio(f"`export --format chrome`, XRay {mode} log", "llvm-xray", peer.seconds / ours.seconds, 15)
 
 
-def run(bench: Bench) -> None:
+def headline(bench: Bench) -> None:
+    """On a trace that perf can list whole, start-up counts on both sides."""
+    file, ratios = bench.folder / "timeline.pftrace", []
+    for workload in workloads.record(bench, round(2e7 * bench.scale)):
+        export: Command = [bench.tracefold, "export", "--format", "perfetto", workload.trace]
+        output([*export, "-o", file])
+        require_slices(bench, workload, file)
+        file.unlink()
+        ours = bench.time(export).seconds
+        peer = bench.time(["perf", "script", "--itrace=cr", "-i", workload.trace], runs=1).seconds
+        bench.note(f"{workload.name}: {ours:.3f} s; perf {peer:.2f} s")
+        ratios.append(peer / ours)
+    bench.ratio("`export --format perfetto` on 20 million instructions", "`perf script --itrace=cr`",
+                geometric_mean(ratios), 15)
+
+
+def others(bench: Bench) -> None:
     perfetto(bench)
     chrome(bench)

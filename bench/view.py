@@ -8,7 +8,6 @@ import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -106,13 +105,6 @@ def moves(timeline: Any) -> Iterator[dict[str, Any]]:
             yield sight(tracks, number, row, start, start + span)
 
 
-@dataclass(frozen=True)
-class Result:
-    first_picture: float  # As a multiple of `top`'s time.
-    move_ms: float
-    megabytes: float
-
-
 def time_first_picture(bench: Bench, workload: Workload) -> float:
     viewer = Viewer(bench, workload.trace)
     try:
@@ -121,12 +113,21 @@ def time_first_picture(bench: Bench, workload: Workload) -> float:
         viewer.close()
 
 
-def measure(bench: Bench, workload: Workload) -> Result:
-    top = bench.time([bench.tracefold, "top", workload.trace], workload.is_counted_in, runs=2).seconds
-    first = time_first_picture(bench, workload)
+def first_pictures(bench: Bench, label: str, workloads: list[Workload]) -> None:
+    ratios = []
+    for workload in workloads:
+        top = bench.time([bench.tracefold, "top", workload.trace], workload.is_counted_in, runs=2).seconds
+        first = min(time_first_picture(bench, workload) for _ in range(2))
+        bench.note(f"{workload.name}, {label}: top {top:.2f} s; flame graph {first:.2f} s")
+        ratios.append(first / top)
+    bench.figure(f"`view` on {label}: the first picture", "`top`'s time", geometric_mean(ratios), "x", at_most=1.5)
+
+
+def time_moves(bench: Bench, workload: Workload) -> tuple[float, float]:
+    """The milliseconds of a move at the 99th percentile, and the peak megabytes beyond the trace."""
     viewer = Viewer(bench, workload.trace)
     try:
-        first = min(first, viewer.first_picture(workload))
+        viewer.first_picture(workload)
         timeline = viewer.ask("tracks")
         viewer.ask("timeline", sight(timeline["tracks"], 0, 0, timeline["first"], timeline["last"]))
         first_timeline = viewer.age()
@@ -136,21 +137,27 @@ def measure(bench: Bench, workload: Workload) -> Result:
         megabytes = (viewer.peak_bytes() - workload.trace.stat().st_size) / MEGABYTE
     finally:
         viewer.close()
-    result = Result(first / top, times[math.ceil(0.99 * len(times)) - 1], megabytes)
-    bench.note(f"{workload.name}, {workload.instructions:.2g} instructions: top {top:.2f} s; "
-               f"flame graph {first:.2f} s; timeline {first_timeline:.2f} s; a move {times[len(times) // 2]:.1f} ms, "
-               f"at the 99th percentile {result.move_ms:.1f} ms, at most {times[-1]:.0f} ms; {megabytes:.0f} MB")
-    return result
+    slow = times[math.ceil(0.99 * len(times)) - 1]
+    bench.note(f"{workload.name}, {workload.instructions:.2g} instructions: timeline {first_timeline:.2f} s; a move "
+               f"{times[len(times) // 2]:.1f} ms, at the 99th percentile {slow:.1f} ms, at most {times[-1]:.0f} ms; "
+               f"{megabytes:.0f} MB")
+    return slow, megabytes
 
 
-def run(bench: Bench) -> None:
-    threads = record_shape(bench, build_shapes(bench), "busy-threads", THREADS, max(1, round(UNITS * bench.scale)))
-    inputs = {"ten billion instructions": record(bench, int(1e10 * bench.scale)), "1,000 threads": [threads]}
-    for label, workloads in inputs.items():
-        results = [measure(bench, workload) for workload in workloads]
-        bench.figure(f"`view`, {label}: the first picture", "`top`'s time",
-                     geometric_mean([result.first_picture for result in results]), "x", at_most=1.5)
-        bench.figure("The same: a zoom or pan at the 99th percentile, on the worst trace", "",
-                     max(result.move_ms for result in results), " ms", at_most=30)
-        bench.figure("The same: peak memory beyond the trace", "", max(result.megabytes for result in results), " MB",
-                     at_most=500)
+def zooms_and_pans(bench: Bench, label: str, workloads: list[Workload]) -> None:
+    times, megabytes = zip(*(time_moves(bench, workload) for workload in workloads))
+    bench.figure(f"`view` on {label}: a zoom or pan at the 99th percentile, on the worst trace", "", max(times), " ms",
+                 at_most=30)
+    bench.figure(f"`view` on {label}: peak memory beyond the trace", "", max(megabytes), " MB", at_most=500)
+
+
+def headline(bench: Bench) -> None:
+    first_pictures(bench, "a billion instructions", record(bench, int(1e9 * bench.scale)))
+    zooms_and_pans(bench, "ten billion instructions", record(bench, int(1e10 * bench.scale)))
+
+
+def others(bench: Bench) -> None:
+    first_pictures(bench, "ten billion instructions", record(bench, int(1e10 * bench.scale)))
+    threads = [record_shape(bench, build_shapes(bench), "busy-threads", THREADS, max(1, round(UNITS * bench.scale)))]
+    first_pictures(bench, "1,000 threads", threads)
+    zooms_and_pans(bench, "1,000 threads", threads)

@@ -41,26 +41,26 @@ def time_views(bench: Bench, program: Path, log: Path, sixes: int) -> dict[str, 
             for name, (view, check) in views.items()}
 
 
-def compare(bench: Bench, program: Path, mode: str) -> None:
-    """The peer would need 6 to 11 GB for the long log, so there its figures are ten times those of the short one."""
+def compare(bench: Bench, program: Path, mode: str, factor: int) -> None:
+    """The log has 5 million records times `factor`. The peer would need 6 to 11 GB for 50, so its time is scaled."""
     sixes = max(1, round(5e6 * bench.scale / RECORDS_IN_SIX_ROUNDS))
     log = record(bench, program, mode, sixes)
     csv = output([bench.tracefold, "account", log, "-m", program, "-f", "csv"])
     peers = {
-        "account": bench.time([PEER, "account", log, "-m", program, "-f", "csv"], lambda text: text == csv),
+        "account": bench.time([PEER, "account", log, "-m", program, "-f", "csv"], lambda text: text == csv, runs=2),
         "folded": bench.time([PEER, "stack", log, "-m", program, "--all-stacks", "--stack-format=flame"],
-                             lambda text: "work;step;fib;" in text),
+                             lambda text: "work;step;fib;" in text, runs=2),
     }
-    for factor in (1, 10):
-        log = record(bench, program, mode, factor * sixes)
-        for name, ours in time_views(bench, program, log, factor * sixes).items():
-            work = f"`{name}`, XRay {mode} log of {5 * factor * bench.scale:g} M records"
-            peer = "llvm-xray" if factor == 1 else "llvm-xray, as a rate"
-            bench.note(f"{work}: {ours.seconds:.3f} s ({ours.cpu_seconds:.3f} s of CPU), {ours.peak_bytes >> 20} MB; "
-                       f"llvm-xray {factor * peers[name].seconds:.2f} s ({factor * peers[name].cpu_seconds:.2f})")
-            bench.ratio(work, peer, factor * peers[name].seconds / ours.seconds, 5)
-            if factor == 1:
-                bench.ratio(f"{work}: less memory", peer, peers[name].peak_bytes / ours.peak_bytes, 10)
+    log = record(bench, program, mode, factor * sixes)
+    for name, ours in time_views(bench, program, log, factor * sixes).items():
+        work = f"`{name}`, XRay {mode} log of {5 * factor * bench.scale:g} M records"
+        peer = "llvm-xray" if factor == 1 else "llvm-xray, as a rate"
+        bench.note(f"{work}: {ours.seconds:.3f} s ({ours.cpu_seconds:.3f} s of CPU), {ours.peak_bytes >> 20} MB; "
+                   f"llvm-xray {factor * peers[name].seconds:.2f} s ({factor * peers[name].cpu_seconds:.2f})")
+        bench.ratio(work, peer, factor * peers[name].seconds / ours.seconds,
+                    15 if (name, mode, factor) == ("account", "basic", 1) else 5)
+        if factor == 1:
+            bench.ratio(f"{work}: less memory", peer, peers[name].peak_bytes / ours.peak_bytes, 10)
 
 
 def merge(bench: Bench) -> None:
@@ -84,9 +84,9 @@ def merge(bench: Bench) -> None:
 
     cores = len(os.sched_getaffinity(0))
     whole = seconds(len(files), cores)
-    bench.figure(f"`merge` of {len(files)} profiles", "a tenth of them", whole / seconds(len(files) // 10, cores), "x",
-                 at_most=11)
-    bench.ratio(f"`merge` on {cores} cores", "its own time on one", seconds(len(files), 1) / whole, min(cores, 1.5))
+    bench.figure(f"`merge` of {len(files)} profiles", f"the time for {len(files) // 10}",
+                 whole / seconds(len(files) // 10, cores), "x", at_most=11)
+    bench.ratio(f"`merge` on {cores} cores", "`merge` on one core", seconds(len(files), 1) / whole, min(cores, 1.5))
 
 
 def build(bench: Bench) -> Path:
@@ -96,8 +96,12 @@ def build(bench: Bench) -> Path:
     return program
 
 
-def run(bench: Bench) -> None:
+def headline(bench: Bench) -> None:
+    compare(bench, build(bench), "basic", 1)
+
+
+def others(bench: Bench) -> None:
     program = build(bench)
-    for mode in ("basic", "fdr"):
-        compare(bench, program, mode)
+    for mode, factor in ("basic", 10), ("fdr", 1), ("fdr", 10):
+        compare(bench, program, mode, factor)
     merge(bench)

@@ -2,6 +2,7 @@
  * shapes threads|mappings|depth N: does a unit of work N times, on as many threads, in as many
  * mappings of one page, or as deep in a recursion.
  * shapes busy-threads N UNITS: does that many units on each of N threads.
+ * shapes paths N: calls two functions from each of them, N levels deep, so each call has a new path.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -39,6 +40,28 @@ __attribute__((noinline)) static void *descend(void *depth)
 	total++;
 	return NULL;
 }
+
+static void right(long levels);
+
+/* NOLINTBEGIN(misc-no-recursion) */
+__attribute__((noinline)) static void left(long levels)
+{
+	if (levels) {
+		left(levels - 1);
+		right(levels - 1);
+	}
+	total++;
+}
+
+__attribute__((noinline)) static void right(long levels)
+{
+	if (levels) {
+		left(levels - 1);
+		right(levels - 1);
+	}
+	total--;
+}
+/* NOLINTEND(misc-no-recursion) */
 
 static int in_threads(void *(*start)(void *), long *argument, long count, size_t stack_size)
 {
@@ -89,6 +112,10 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	if (!strcmp(argv[1], "busy-threads"))
 		return in_threads(repeat, &units, count, SMALL_STACK);
+	if (!strcmp(argv[1], "paths")) {
+		left(count);
+		return EXIT_SUCCESS;
+	}
 	if (!strcmp(argv[1], "mappings"))
 		return in_mappings(argv[0], count);
 	return strcmp(argv[1], "depth") ? in_threads(unit, NULL, count, SMALL_STACK)
