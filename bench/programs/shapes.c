@@ -2,7 +2,8 @@
  * shapes threads|mappings|depth N: does a unit of work N times, on as many threads, in as many
  * mappings of one page, or as deep in a recursion.
  * shapes busy-threads N UNITS: does that many units on each of N threads.
- * shapes paths N: calls two functions from each of them, N levels deep, so each call has a new path.
+ * shapes paths N: calls two functions from each of them, N levels deep, so each call has a new
+ * path.
  */
 #include <fcntl.h>
 #include <pthread.h>
