@@ -41,6 +41,10 @@ enum trf_status trf_mini_debug_open(const struct trf_binary *binary, struct trf_
 	if (result == LZMA_STREAM_END && bytes.count >= SELFMAG &&
 	    !memcmp(bytes.items, ELFMAG, SELFMAG))
 		status = trf_binary_copy(binary->file.path, bytes.items, bytes.count, debug, NULL);
+	if (status == TRF_OK && !trf_section_bytes(debug, ".symtab").size) {
+		trf_binary_close(debug);
+		status = TRF_ERROR_INPUT;
+	}
 	if (status == TRF_ERROR_INPUT)
 		trf_problem_note(problem, "offset %zu: .gnu_debugdata %s",
 				 (size_t)(packed.data - binary->file.data),

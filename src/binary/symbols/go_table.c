@@ -113,6 +113,28 @@ static uint64_t start_of(const struct trf_go_table *table, size_t index)
 	       number_at(table->entries, 2 * index * table->entry_size, table->entry_size);
 }
 
+/* Where the 32-bit fields of a function start. */
+static struct trf_reader fields_of(const struct trf_go_table *table, size_t index)
+{
+	size_t size = table->entry_size;
+	uint64_t offset = number_at(table->entries, (2 * index + 1) * size, size);
+
+	return from(from(table->functions, offset), size);
+}
+
+/* A field that is cut off would read as 0, which is the first function's name. */
+static bool is_whole(const struct trf_go_table *table)
+{
+	size_t needed = (size_t)4 * ((table->version == GO_1_2 ? LINES : UNIT) + 1);
+
+	if (table->count >= table->entries.size / 2 / table->entry_size)
+		return false;
+	for (size_t i = 0; i < table->count; i++)
+		if (fields_of(table, i).size < needed)
+			return false;
+	return true;
+}
+
 struct trf_go_table trf_go_table_open(const struct trf_binary *binary, struct trf_problem *problem)
 {
 	struct trf_reader whole = find_table(binary);
@@ -122,8 +144,7 @@ struct trf_go_table trf_go_table_open(const struct trf_binary *binary, struct tr
 		return table;
 	if (table.version)
 		read_header(&table, binary, whole);
-	if (table.version && table.count < table.entries.size / 2 / table.entry_size &&
-	    trf_is_code(binary, start_of(&table, 0)))
+	if (table.version && is_whole(&table) && trf_is_code(binary, start_of(&table, 0)))
 		return table;
 	trf_problem_note(problem, "offset %zu: Go's table of functions is %s",
 			 (size_t)(whole.data - binary->file.data),
@@ -133,10 +154,7 @@ struct trf_go_table trf_go_table_open(const struct trf_binary *binary, struct tr
 
 static uint32_t field_of(const struct trf_go_table *table, size_t index, enum field field)
 {
-	size_t size = table->entry_size;
-	uint64_t offset = number_at(table->entries, (2 * index + 1) * size, size);
-
-	return number_at(from(table->functions, offset), size + (size_t)4 * field, 4);
+	return number_at(fields_of(table, index), (size_t)4 * field, 4);
 }
 
 struct trf_go_function trf_go_function_at(const struct trf_go_table *table, size_t index)
