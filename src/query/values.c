@@ -10,8 +10,9 @@ static bool is_real_call(const struct trf_thread *thread, uint32_t function)
 {
 	struct trf_scope scope;
 
-	return function != TRF_FUNCTION_SUSPENDED &&
-	       trf_scope_describe(&thread->trace->functions, function, &scope) && !scope.parent;
+	/* Only the name can fail for lack of memory, and it is not needed. */
+	trf_scope_describe(&thread->trace->functions, function, &scope);
+	return function != TRF_FUNCTION_SUSPENDED && !scope.parent;
 }
 
 const struct trf_kept_value *trf_values_find(const struct trf_thread *thread,
