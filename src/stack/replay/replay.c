@@ -378,7 +378,7 @@ struct trf_transfer_row trf_replay_plain(struct trf_replay *replay, uint64_t up_
 	while (end > first && first_id + instructions_before(replay, end - 1) > up_to)
 		end--;
 	replay->transfer = end;
-	return (struct trf_transfer_row){replay->walk->transfers.items + first,
+	return (struct trf_transfer_row){end ? replay->walk->transfers.items + first : NULL,
 					 replay->timed && end ? replay->instructions + first : NULL,
 					 end - first, first_id,
 					 trf_chunk_end_tsc(&replay->thread->index, chunk)};

@@ -129,8 +129,8 @@ static bool reduce_row(struct trf_reducer *reducer, const struct trf_mark *mark,
 {
 	const struct trf_timed_walk *timed = &reducer->timed;
 	struct trf_transfer_row row = {
-		timed->walk.transfers.items + reducer->taken,
-		reducer->residue->timed ? timed->instructions.items + reducer->taken : NULL,
+		end ? timed->walk.transfers.items + reducer->taken : NULL,
+		end && reducer->residue->timed ? timed->instructions.items + reducer->taken : NULL,
 		end - reducer->taken,
 		first_id + mark->item - mark->instructions + (mark->kind != TRF_MARK_CONTEXT),
 		UINT64_MAX,
