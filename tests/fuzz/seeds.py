@@ -1,6 +1,7 @@
 """Makes the folder of each fuzz target, with the writers that the command's tests use: seeds.py FOLDER."""
 import gzip
 import json
+import lzma
 import struct
 import sys
 from pathlib import Path
@@ -14,6 +15,7 @@ import xray_files as xray  # noqa: E402
 from support import PROGRAMS, run, tool  # noqa: E402
 
 GENERATED = 0x7000000
+CPU_DESCRIPTION = 8
 CALLS = [(xray.ENTER, 1, 100), (xray.ENTER, 2, 110), (xray.TAIL, 2, 150), (xray.ENTER, 3, 150), (xray.EXIT, 3, 190),
          (xray.EXIT, 1, 200)]
 WITH_ARGUMENT = [(xray.ENTER_ARGS, 2, 300), (xray.ARGUMENT, 2, 42), (xray.EXIT, 2, 320)]
@@ -37,6 +39,73 @@ def raw_traces(at):
             + pt.psb(2000, at["undefined"]) + pt.BAD + pt.tip(at["wide"]) + pt.pgd())
     own_code = b"\xe8\1\0\0\0\xc3\x75\xfe\xc3" + pt.psb(1000, 0x500000) + pt.tnt("1101") + pt.tip(line) + pt.pgd()
     return [nested_calls(at, 1000) + nested_calls(at, 2000), clock, events, gaps, own_code]
+
+
+def hinted_traces(at):
+    """What only tracefold's recorder writes. src/flow/hint_format.h has the layouts."""
+    def start(time, address):
+        return pt.psb(time, more=pt.MNT + b"tracefol") + pt.pge(address)
+
+    def arrive(slots, sp, time):
+        places = [0, *slots, sp]
+        return pt.maintenance(0xd1, 1, len(slots), 0, *(2 * abs(to - last) + (to > last)
+                                                        for last, to in zip(places, places[1:])), time, 0)
+
+    line, returns = at["line"], (at["after_a"], at["after_b"], at["after_c"])
+    region = (start(1000, at["c"]) + pt.callers(*returns, pushes=True, is_cut=True, interrupted=returns[:1])
+              + pt.values(pt.ARGUMENTS, 7, -1, address=at["c"]) + pt.tnt("10") + pt.tip(returns[2])
+              + pt.values(pt.RESULT, 3, 0, address=returns[2]) + pt.tip(returns[1]) + pt.stop(returns[1])
+              + pt.values(pt.OMISSION))
+    system_calls = (start(1000, at["_start"]) + pt.tnt("01111") + pt.pgd() + pt.values(pt.SYSTEM_CALL, 0, 50, -2, 3, 4)
+                    + pt.tsc(2000) + pt.pge(at["after_d"]) + pt.pgd() + pt.values(pt.LAST_CALL, 60, 0))
+    switches = (start(1000, at["_start"]) + pt.maintenance(0xd1, 2 | 4, returns[1], 1, 0, 2 * 0x9000 + 1) + pt.tnt("0")
+                + pt.tip(line) + arrive([0x5000, 0x4ff0], 0x20000, 1100) + pt.tip(returns[2])
+                + arrive([], 0x4ff8, 1200) + pt.tip(line) + pt.maintenance(0xd1, 0, 1) + pt.fup(line + 2)
+                + pt.tip(at["d"]) + pt.maintenance(0xd1, 8, 0) + pt.tip(line + 2) + pt.stop(line + 5))
+    return [region, system_calls, switches]
+
+
+def emulated_recordings(at):
+    recording = perf_recording()
+    recording.features[CPU_DESCRIPTION] = recording.string(
+        "Emulated by tracefold; jitdumps: none; repeatable: x86-64-v3; region: function c; "
+        "thread 200: SIGSEGV at 0x401000; thread 100: SIGABRT before 0x401005; partial: signal; partial: limit")
+    recording.fork(100, 500, tid=200)
+    for tid, packets in zip((100, 200), hinted_traces(at)[::2]):
+        recording.auxtrace(packets, tid=tid)
+    return [recording.file()]
+
+
+def go_table(version, functions):
+    """Each function is one line of one file. `functions` are (address, name), and then the end with no name."""
+    text = functions[0][0] if version >= 18 else 0
+    entry = "I" if version >= 18 else "Q"
+    names = b"".join(b"main.%s\0" % name.encode() for _, name in functions[:-1])
+    tables = [names, struct.pack("<I", 0), b"main.go\0", b"\0\2\x7f\0\x10\x7f\0"]
+    entries, bodies = b"", b""
+    for address, name in functions:
+        entries += struct.pack(f"<2{entry}", address - text, 2 * len(functions) * struct.calcsize(entry) + len(bodies))
+        if name:
+            bodies += struct.pack(f"<{entry}8I", address - text, names.index(b"main.%s\0" % name.encode()),
+                                  0, 0, 0, 1, 4, 0, 0)
+    words = [len(functions) - 1, 1] + [text] * (version >= 18)
+    start = 8 + 8 * (len(words) + 5)
+    words += [start + sum(map(len, tables[:n])) for n in range(5)]
+    magic = 0xfffffff1 if version >= 18 else 0xfffffffa
+    return struct.pack(f"<IHBB{len(words)}Q", magic, 0, 1, 8, *words) + b"".join(tables) + entries + bodies
+
+
+def sections(at, folder):
+    """A stripped program for each section to go into, and a trace of it."""
+    symbols = folder / "root/symbols"
+    tool("objcopy", "--only-keep-debug", "--remove-section=.debug*", folder / "root/shapes", symbols)
+    for name, section in ("gopclntab", ".gopclntab"), ("gnu-debugdata", ".gnu_debugdata"):
+        trace = save(folder / name / "raw.pt", nested_calls(at, 1000))
+        tool("objcopy", "--strip-all", "--add-section", f"{section}={trace}", folder / "root/shapes",
+             folder / name / "bare")
+    functions = [(at[name], name) for name in ("_start", "a", "b", "c", "d")] + [(at["line"], "")]
+    return {"gopclntab": [go_table(version, functions) for version in (16, 20)],
+            "gnu-debugdata": [symbols.read_bytes(), lzma.compress(symbols.read_bytes(), preset=0)]}
 
 
 def perf_recording(**options):
@@ -169,6 +238,7 @@ def make(folder):
     tool("gcc", "-g", "-nostdlib", "-static", "-Wl,--build-id", PROGRAMS / "shapes.s", "-o", program)
     at = hwpmc.symbols(program)
     seeds = {"pt": raw_traces(at), "perf": perf_traces(at) + perf_samples(at, "<") + perf_samples(at, ">"),
+             "hints": hinted_traces(at), "emulated": emulated_recordings(at), **sections(at, folder),
              "hwpmc": hwpmc_logs(folder), **bundles(at, folder), **generated_code(folder), **xray_inputs(folder)}
     log, root = save(folder / "pprof/log.pmc", seeds["hwpmc"][-1]), ("--sysroot", "../root")
     saved = exported(log, "pprof", *root)

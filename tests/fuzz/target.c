@@ -1,7 +1,10 @@
 #include "fuzz/target.h"
 
+#include "binary/elf/section.h"
+
 #include <err.h>
 #include <fcntl.h>
+#include <lzma.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -12,7 +15,12 @@ const struct target targets[] = {
 	{"pt", "raw.pt", "raw.pt", .format = "raw-pt",
 	 .code = {{.path = "../root/shapes"},
 		  {"raw.pt", .has_address = true, .address = 0x500000}}},
+	{"hints", "raw.pt", "raw.pt", .format = "raw-pt", .code = {{.path = "../root/shapes"}}},
 	{"perf", "perf.data", "perf.data", .format = "perf.data", .is_live = true},
+	{"emulated", "perf.data", "perf.data", .format = "perf.data"},
+	{"gopclntab", "program", "raw.pt", .code = {{.path = "program"}}, .section = ".gopclntab"},
+	{"gnu-debugdata", "program", "raw.pt", .code = {{.path = "program"}},
+	 .section = ".gnu_debugdata"},
 	{"bundle", "trace.json", "trace.json", .format = "lldb-bundle", .is_text = true},
 	{"switches", "cpu0.switches", "trace.json", .record_size = 32},
 	{"jitdump", "jit-100.dump", "perf.data", .format = NULL},
@@ -49,12 +57,58 @@ const struct target *target_enter(const char *root, const char *name)
 	errx(EXIT_FAILURE, "no such target; tests/fuzz/target.c lists them");
 }
 
+static void write_at(int file, const void *bytes, size_t size, size_t offset)
+{
+	if (pwrite(file, bytes, size, (off_t)offset) != (ssize_t)size)
+		err(EXIT_FAILURE, "pwrite");
+}
+
+/* The section goes at the file's end, where a read beyond it is seen. Returns the file's size. */
+static size_t write_as_section(int file, const char *name, const void *bytes, size_t size)
+{
+	struct trf_section section;
+	struct trf_binary bare;
+	GElf_Ehdr header;
+
+	if (trf_binary_open("bare", &bare, NULL) != TRF_OK || !gelf_getehdr(bare.elf, &header) ||
+	    !trf_section_by_name(bare.elf, name, &section))
+		errx(EXIT_FAILURE, "bare is no ELF file with %s", name);
+	section.header.sh_offset = bare.file.size;
+	section.header.sh_size = size;
+	write_at(file, bare.file.data, bare.file.size, 0);
+	write_at(file, &section.header, sizeof(section.header),
+		 header.e_shoff + elf_ndxscn(section.handle) * sizeof(section.header));
+	write_at(file, bytes, size, bare.file.size);
+	trf_binary_close(&bare);
+	return section.header.sh_offset + size;
+}
+
+/* No change to a packed file gets past xz's checksums, so an ELF file is packed here. */
+static const void *pack(const void *bytes, size_t *size)
+{
+	static uint8_t packed[1 << 16];
+	size_t plain_size = *size;
+
+	*size = 0;
+	if (lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, NULL, bytes, plain_size, packed, size,
+				    sizeof(packed)) != LZMA_OK)
+		errx(EXIT_FAILURE, "cannot pack %zu bytes", plain_size);
+	return packed;
+}
+
 void target_write(const struct target *target, const void *bytes, size_t size)
 {
 	int file = open(target->file, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 
-	if (file < 0 || write(file, bytes, size) != (ssize_t)size ||
-	    ftruncate(file, (off_t)size) != 0)
+	if (file < 0)
+		err(EXIT_FAILURE, "%s", target->file);
+	if (target->section && size >= SELFMAG && !memcmp(bytes, ELFMAG, SELFMAG))
+		bytes = pack(bytes, &size);
+	if (target->section)
+		size = write_as_section(file, target->section, bytes, size);
+	else
+		write_at(file, bytes, size, 0);
+	if (ftruncate(file, (off_t)size) != 0)
 		err(EXIT_FAILURE, "%s", target->file);
 	close(file);
 }
@@ -74,6 +128,6 @@ struct trf_open_options target_options(const struct target *target)
 		.code = target->code,
 		.code_count = !!target->code[0].path + !!target->code[1].path,
 		.sysroot = "../root",
-		.pt = target->code[1].path ? &clock : NULL,
+		.pt = strcmp(target->input, "raw.pt") == 0 ? &clock : NULL,
 	};
 }

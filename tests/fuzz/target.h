@@ -14,6 +14,9 @@ struct target {
 	const char
 		*format; /* How the name of the bytes' format starts; NULL if they are no input. */
 	struct trf_code code[2];
+	/* If set, the file is a copy of the ELF file `bare`, and the bytes are this section of it.
+	 */
+	const char *section;
 	size_t record_size; /* If all of its records have one size. */
 	bool is_text;
 	bool is_live; /* It can also be read as it is written. */
