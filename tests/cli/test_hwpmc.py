@@ -112,10 +112,18 @@ class Logs(Hwpmc):
         text = self.command(log, "top", "--binary", self.folder / "demo", "--view", "assembly", "--function", "parse")
         self.assertRegex(text.stdout, rf"100.0 +15 +{log.addresses['parse'] + 16:x}:\n")
 
-    def test_this_machines_files_are_not_taken_silently(self):
+    def test_this_machines_files_name_nothing_unless_they_are_freebsds(self):
+        library, start = self.folder / "local.so", 0x700000000
+        content = bytearray(self.machine.file(LIBRARY).read_bytes())
         log = self.log()
-        log.map_in(100, 0x700000000, str(self.machine.file(LIBRARY)))
-        self.assertIn("is not marked as FreeBSD's", run("top", log.samples({"main": 1}).save(self.path)).stderr)
+        log.map_in(100, start, str(library))
+        log.samples({hex(start + log.addresses["copy"] % 4096 + 4): 1}).save(self.path)
+        for system, options, frame in (0, [], "[local.so]"), (9, [], "copy"), (0, ["--sysroot", "/"], "copy"):
+            content[7] = system  # EI_OSABI
+            library.write_bytes(content)
+            result = run("export", "--format", "folded", self.path, *options)
+            self.assertEqual(result.stdout, f"{frame} 1\n")
+            self.assertEqual("is not marked as FreeBSD's" in result.stderr, frame != "copy")
 
     def test_counters_are_merged_by_event_or_apart(self):
         log = self.log()

@@ -14,7 +14,7 @@ struct search {
 	struct trf_module *module;
 	enum trf_module_state state;
 	struct trf_error problem;
-	bool checks_inode;
+	bool checks_inode, checks_system;
 };
 
 static bool is_kernel(const struct trf_module *module)
@@ -61,6 +61,12 @@ static enum trf_status check(const struct search *search, struct trf_error *erro
 			error, TRF_ERROR_INPUT,
 			"%s: the recording has no build id for it, and its inode is not that of the file that ran; if it is a copy of that, give %s",
 			binary->file.path, TRF_WORDS(module->all->wording, TRF_REMEDY_OWN_ROOT));
+	/* FreeBSD's logs have no build ids, and another system has a /bin/sh too. */
+	if (search->checks_system && elf_getident(binary->elf, NULL)[EI_OSABI] != ELFOSABI_FREEBSD)
+		return trf_fail(
+			error, TRF_ERROR_INPUT,
+			"%s: this machine's file is not marked as FreeBSD's; name the recording machine's files with %s",
+			binary->file.path, TRF_WORDS(module->all->wording, TRF_REMEDY_SYSROOT));
 	return TRF_OK;
 }
 
@@ -153,6 +159,7 @@ static bool try_named(struct search *search)
 		return false;
 	snprintf(path, sizeof(path), "%.*s", length, module->path);
 	search->checks_inode = module->inode && !module->build_id.size;
+	search->checks_system = module->all->is_freebsd;
 	return try_path(search, path);
 }
 

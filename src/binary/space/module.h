@@ -69,6 +69,7 @@ struct trf_modules {
 	trf_wording *wording;	 /* For all of the recording's messages. */
 	char kernel_release[64]; /* As uname gave it, or empty. */
 	bool takes_any_machine;	 /* No instructions are decoded, so files need not be x86. */
+	bool is_freebsd;	 /* The recording machine ran FreeBSD. */
 	TRF_VECTOR(struct trf_module *) supplied; /* The user's files, which come first. */
 	atomic_uint function_count;
 

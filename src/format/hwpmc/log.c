@@ -15,6 +15,7 @@ enum trf_status trf_pmc_log_create(struct trf_trace *trace, struct trf_reader st
 		return trf_no_memory(error);
 	log->trace = trace;
 	trace->modules.takes_any_machine = true;
+	trace->modules.is_freebsd = true;
 	log->processes = (struct trf_pmc_processes){.trace = trace, .dialect = &log->dialect};
 	return trf_pmc_read_dialect(start, trace->path, &log->dialect, error);
 }

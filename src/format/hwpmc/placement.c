@@ -30,24 +30,9 @@ static bool place_missing(const struct trf_pmc_placement *placement, struct trf_
 	return map(placement, module, start, TRF_MIN(MISSING_SIZE, room), 0);
 }
 
-/* Logs have no build ids, and another system has a /bin/sh too. */
-static bool warn_if_foreign(struct trf_trace *trace, const struct trf_module *module)
-{
-	if (trace->modules.sysroot || module->copy ||
-	    strcmp(module->path, module->binary.file.path) != 0 ||
-	    elf_getident(module->binary.elf, NULL)[EI_OSABI] == ELFOSABI_FREEBSD)
-		return true;
-	return trf_trace_warn(
-		trace,
-		"this machine's %s is not marked as FreeBSD's, so it may not be the file that ran; name the recording machine's files with %s",
-		module->path, TRF_WORDS(trace->modules.wording, TRF_REMEDY_SYSROOT));
-}
-
 static bool place(const struct trf_pmc_placement *placement, struct trf_module *module,
 		  uint64_t bias)
 {
-	if (!warn_if_foreign(placement->trace, module))
-		return false;
 	TRF_EACH(segment, &module->binary.segments)
 		if (segment->executable && !map(placement, module, segment->vaddr + bias,
 						segment->size, segment->file_offset))

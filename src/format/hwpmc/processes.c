@@ -34,8 +34,10 @@ struct trf_pmc_process *trf_pmc_process(struct trf_pmc_processes *processes, int
 	return trf_map_set(&processes->index, (uint32_t)pid, processes->all.count) ? process : NULL;
 }
 
-/* Old logs give the kernel's files bare names. The kernel's folder is tried under the sysroot
- * first. */
+/*
+ * Old logs give the kernel's files bare names. The kernel's folder is tried under the sysroot
+ * first. Outside it, the user vouches for that folder's files, which so count as copies.
+ */
 static struct trf_module *kernel_module(struct trf_pmc_processes *processes, const char *logged)
 {
 	struct trf_modules *modules = &processes->trace->modules;
@@ -51,7 +53,7 @@ static struct trf_module *kernel_module(struct trf_pmc_processes *processes, con
 			continue;
 		snprintf(path, sizeof(path), "%s%s%s/%s", root,
 			 *root && *folders[i] != '/' ? "/" : "", folders[i], name);
-		if (access(path, F_OK) == 0)
+		if ((*root || i > 0) && access(path, F_OK) == 0)
 			return trf_modules_get(modules, path + strlen(root), NULL, &none);
 		snprintf(path, sizeof(path), "%s/%s", folders[i], name);
 		if (i == 0 && access(path, F_OK) == 0)
