@@ -122,6 +122,8 @@ class Choosing(NamesCase):
             with self.subTest(wanted):
                 self.assertEqual(calls(trace, wanted), dict.fromkeys(names, 1))
         self.assertIn("no function", run("top", trace, "--function", "shop::basket", status=1).stderr)
+        stacks = self.write("stacks", b"_dl_lookup_map;do_lookup_x;lookup_type;look_up 1\n")
+        self.assertIn("did you mean 'look_up' or", run("top", stacks, "--function", "lookup", status=1).stderr)
         for command, status in ("find", 0), ("dump", 0), ("calls", 0), ("account", 1), ("top", 1):
             with self.subTest(command):
                 self.assertIn("did you mean 'shop::restock(long, int)'",

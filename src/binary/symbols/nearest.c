@@ -8,6 +8,9 @@
 
 enum { LONGEST = 128 };
 
+/* What an edit adds to a name's distance, where each letter too many or too few adds 1. */
+enum { WHOLE_EDIT = 2, PART_EDIT = 8 };
+
 /* In lower case, without template arguments, parameters and notes. Returns the length. */
 static size_t simplify(const char *name, char plain[LONGEST])
 {
@@ -56,15 +59,15 @@ void trf_nearest_offer(struct trf_nearest *nearest, const char *name)
 	if (!wanted_length || count > wanted_length / 3)
 		return;
 
-	/*
-	 * Rank by edits, each worth 8, plus the difference in length. Scopes count only if asked
-	 * for.
-	 */
+	/* Scopes count only if they were asked for. */
 	const char *colon = memrchr(plain, ':', length);
 	if (colon && !memchr(wanted, ':', wanted_length))
 		length -= colon + 1 - plain;
 
-	__typeof__(*nearest->best) offer = {name, 8 * count + abs((int)(length - wanted_length))};
+	/* A slip in a whole name is likelier than a part of a much longer one. */
+	unsigned surplus = abs((int)(length - wanted_length));
+	__typeof__(*nearest->best) offer = {
+		name, count * (surplus <= count ? WHOLE_EDIT : PART_EDIT) + surplus};
 	for (size_t i = 0; i < TRF_NEAREST_NAMES && offer.name; i++) {
 		__typeof__(offer) held = nearest->best[i];
 		int order = held.name ? strcmp(offer.name, held.name) : -1;
