@@ -125,3 +125,10 @@ class Logs(Case):
         self.assertIn("function's name", run("explain", "--id", 0, path, status=2).stderr)
         for line in run("explain", "--function", "#1", path).stdout.partition("To see more:\n")[2].splitlines():
             self.assertIn("#3", run(*shlex.split(line)[1:]).stdout)
+
+    def test_a_mutual_recursion_is_one_step_of_a_path(self):
+        nest = [1, *[2, 3] * 10, 4]
+        slow = [(ENTER, function, 100) for function in nest] + [(EXIT, function, 900) for function in reversed(nest)]
+        path = self.folder / "recursion"
+        path.write_bytes(basic([(7, [(ENTER, 1, 10), (EXIT, 1, 20), *slow])]))
+        self.assertIn("  #1 > #2|#3{x20} > #4\n", run("explain", "--function", "#1", path).stdout)

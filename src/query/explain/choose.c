@@ -274,21 +274,22 @@ static enum trf_status choose(struct choice *choice, struct trf_error *error)
 		.join = join,
 		.release = release,
 	};
+	bool is_named = options->function;
 
-	TRF_TRY(trf_wanted_init(&choice->wanted, options->function, &own->trace->modules, error));
-	if (options->has_id) {
+	/* An id alone names the function. With a name, it stands for that function's call. */
+	if (options->has_id && !is_named)
 		TRF_TRY(place_id(choice, error));
+	TRF_TRY(trf_wanted_init(&choice->wanted, options->function, &own->trace->modules, error));
+	if (options->has_id && is_named)
+		TRF_TRY(place_id(choice, error));
+	if (options->has_id)
 		filter.has_tid = false;
-	}
 	if (!options->function && !trf_explanation_has_items(own))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"in a log, an id needs its function's name too");
 	if (!options->function)
 		return trf_fail(error, TRF_ERROR_NO_ITEM, "there is no call at id %" PRIu64,
 				options->id);
-	if (!choice->wanted.name)
-		TRF_TRY(trf_wanted_init(&choice->wanted, options->function, &own->trace->modules,
-					error));
 	TRF_TRY(trf_calls_pass_run(&pass, error));
 	TRF_TRY(trf_calls_pass_clock(&pass, &own->result.clock, error));
 	if (!choice->durations.all.count &&

@@ -2,11 +2,14 @@
 #include "query/explain/explanation.h"
 #include "base/options.h"
 #include "binary/symbols/short_name.h"
+#include "profile/recursion.h"
 #include "view/duration_text.h"
 #include "view/source_text.h"
 #include "view/values_text.h"
 
-enum { NAME_WIDTH = 60, MOST_FRAMES = 8, FIRST_FRAMES = 3 };
+#include <errno.h>
+
+enum { NAME_WIDTH = 60, MOST_STEPS = 8, FIRST_STEPS = 3, MOST_NAMED = 3 };
 
 struct writer {
 	const struct trf_explanation *own;
@@ -14,23 +17,37 @@ struct writer {
 	struct trf_out out;
 	bool full_names;
 	TRF_VECTOR(const char *) names;
+	struct trf_map places; /* From a name's address to its place in names, plus 1. */
 	char **short_names;
 };
+
+static bool add_name(struct writer *writer, const char *name)
+{
+	return TRF_MAP_INTERN(&writer->places, (uintptr_t)name, &writer->names, name);
+}
+
+static bool add_frames(struct writer *writer, const struct trf_explained_part *part)
+{
+	for (size_t i = 0; i < part->frame_count; i++)
+		if (!add_name(writer, part->frames[i]))
+			return false;
+	return true;
+}
+
+static uint32_t place_of(const struct writer *writer, const char *name)
+{
+	return trf_map_get(&writer->places, (uintptr_t)name) - 1;
+}
 
 static bool list_names(struct writer *writer)
 {
 	const struct trf_explanation_result *result = writer->result;
-	struct trf_map known = {0};
-	bool has_memory = TRF_PUSH(&writer->names, result->function);
+	bool has_memory = add_name(writer, result->function);
 
 	for (size_t i = 0; i < result->path_count; i++)
-		for (size_t at = 0; at < result->paths[i].frame_count; at++) {
-			const char *name = result->paths[i].frames[at];
-
-			has_memory = has_memory &&
-				     TRF_MAP_INTERN(&known, (uintptr_t)name, &writer->names, name);
-		}
-	trf_map_free(&known);
+		has_memory = has_memory && add_frames(writer, &result->paths[i]);
+	for (size_t i = 0; i < result->wait_count; i++)
+		has_memory = has_memory && add_frames(writer, &result->waits[i]);
 	writer->short_names =
 		has_memory ? trf_short_names(writer->names.items, writer->names.count) : NULL;
 	for (size_t i = 0; writer->short_names && i < writer->names.count; i++)
@@ -38,12 +55,11 @@ static bool list_names(struct writer *writer)
 	return writer->short_names;
 }
 
-static void write_name(struct writer *writer, const char *name)
+static void write_name(struct writer *writer, uint32_t place)
 {
-	for (size_t i = 0; !writer->full_names && i < writer->names.count; i++)
-		if (writer->names.items[i] == name)
-			name = writer->short_names[i];
-	trf_out_name(&writer->out, name, "");
+	trf_out_name(&writer->out,
+		     writer->full_names ? writer->names.items[place] : writer->short_names[place],
+		     "");
 }
 
 /* Takes nine columns. */
@@ -66,7 +82,7 @@ static void write_call(struct writer *writer, const char *label, unsigned side)
 	trf_out_format(&writer->out, "  tid %" PRId64 ", id %" PRIu64, call->tid, call->id);
 	if (call->values) {
 		trf_out_string(&writer->out, "  ");
-		write_name(writer, writer->result->function);
+		write_name(writer, place_of(writer, writer->result->function));
 		trf_out_arguments(&writer->out, call->values);
 		trf_out_result(&writer->out, call->values);
 	}
@@ -78,7 +94,7 @@ static void write_heading(struct writer *writer, const char *label)
 	const struct trf_explanation_result *result = writer->result;
 	uint64_t median = result->calls[TRF_MEDIAN_CALL].ticks;
 
-	write_name(writer, result->function);
+	write_name(writer, place_of(writer, result->function));
 	trf_out_format(&writer->out, ": %" PRIu64 " call%s", result->call_count,
 		       result->call_count == 1 ? "" : "s");
 	if (result->call_count > 1 && median)
@@ -96,26 +112,43 @@ static void write_heading(struct writer *writer, const char *label)
 		trf_out_string(&writer->out, "  Part of one of them is in a gap.\n");
 }
 
-/* A recursion is one name with a count, and a long path loses its middle. */
+/* One frame, or a recursion in the form that `top` gives it: even|odd{x500}. */
+static void write_step(struct writer *writer, const struct trf_recursion *step)
+{
+	for (unsigned i = 0; i < TRF_MIN(step->count, MOST_NAMED); i++) {
+		trf_out_string(&writer->out, i ? "|" : "");
+		write_name(writer, step->functions[i]);
+	}
+	trf_out_string(&writer->out, step->count > MOST_NAMED ? "|..." : "");
+	if (step->length > 1)
+		trf_out_format(&writer->out, "{x%zu}", step->length);
+}
+
+/* A path of many steps loses its middle. */
 static void write_path(struct writer *writer, const struct trf_explained_part *part)
 {
-	const char *const *frames = part->frames;
-	size_t runs = 0, run = 0;
+	size_t count = part->frame_count, steps = 0;
+	uint32_t *places = calloc(count + 1, sizeof(*places));
+	struct trf_recursion step;
 
-	for (size_t i = 0; i < part->frame_count; i++)
-		runs += !i || strcmp(frames[i], frames[i - 1]) != 0;
-	for (size_t i = 0, end; i < part->frame_count; i = end, run++) {
-		for (end = i + 1; end < part->frame_count && !strcmp(frames[end], frames[i]);)
-			end++;
-		if (run >= FIRST_FRAMES && run + MOST_FRAMES - FIRST_FRAMES < runs) {
-			trf_out_string(&writer->out, run == FIRST_FRAMES ? " > ..." : "");
+	if (!places) {
+		trf_out_give_up(&writer->out, ENOMEM);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		places[i] = place_of(writer, part->frames[i]);
+	for (size_t at = 0; at < count; at += step.length, steps++)
+		trf_recursion_find(places + at, count - at, &step);
+	for (size_t at = 0, number = 0; at < count; at += step.length, number++) {
+		trf_recursion_find(places + at, count - at, &step);
+		if (number >= FIRST_STEPS && number + MOST_STEPS - FIRST_STEPS < steps) {
+			trf_out_string(&writer->out, number == FIRST_STEPS ? " > ..." : "");
 			continue;
 		}
-		trf_out_string(&writer->out, i ? " > " : "");
-		write_name(writer, frames[i]);
-		if (end > i + 1)
-			trf_out_format(&writer->out, "{x%zu}", end - i);
+		trf_out_string(&writer->out, at ? " > " : "");
+		write_step(writer, &step);
 	}
+	free(places);
 }
 
 static void write_parts(struct writer *writer, const char *title, const char *label,
@@ -329,6 +362,7 @@ enum trf_status trf_write_explanation(const struct trf_explanation *explanation,
 	else
 		has_memory = write_text(&writer);
 	free(writer.names.items);
+	trf_map_free(&writer.places);
 	free(writer.short_names);
 	TRF_TRY(trf_out_finish(&writer.out, error));
 	return has_memory ? TRF_OK : trf_no_memory(error);
