@@ -1,8 +1,10 @@
 """The page's address, its selection and its ways between views, both in a report and as `view` serves it."""
 import re
 
+from packets import pgd, psb, tnt
 from page_case import CANVAS, SHOWN, STACKS, PageCase
-from support import folded
+from perf_writer import Recording
+from support import PROGRAMS, folded
 from xray_files import ENTER, EXIT, basic
 
 NAMES = {1: "serve", 2: "parse", 3: "flush"}
@@ -135,6 +137,18 @@ class Served(Both, PageCase):
         self.assertIn("Nothing ran in the selection", page.text(".cover"))
         page.click(".cover button")
         self.assertEqual(self.frame_at(0.1, 1)[0], "serve")
+
+    def test_a_selection_shows_its_own_warnings(self):
+        recording = Recording()
+        recording.mmap(self.build(PROGRAMS / "shapes.s", "-nostdlib", "-static", name="shapes"))
+        recording.fork(100, 500, tid=101)
+        for tid, time in (100, 1000), (101, None):
+            recording.auxtrace(psb(time, 0x401000) + tnt("0") + pgd(), tid=tid)
+        (self.folder / "clockless.data").write_bytes(recording.file())
+        page = self.show("clockless.data", fragment="from=0")
+        self.assertIn("no clock packet are left out", page.text("#selection-warnings"))
+        page.click("#chips .remove")
+        self.assertEqual(page.each("#selection-warnings", "it.hidden"), [True])
 
     def test_progress_shows_and_a_question_is_dropped_with_its_view(self):
         page = self.show(*self.log)

@@ -20,6 +20,18 @@ static void put_warnings(struct trf_report *report)
 	trf_json_end(&report->json, ']');
 }
 
+void trf_report_put_query_warnings(struct trf_report *report)
+{
+	struct trf_monitor *const monitors[] = {report->profile_warnings, report->monitor};
+	const char *warning;
+
+	trf_json_begin(&report->json, "warnings", '[');
+	for (size_t which = 0; which < TRF_COUNT(monitors); which++)
+		for (size_t i = 0; (warning = trf_monitor_warning(monitors[which], i)); i++)
+			trf_json_put_string(&report->json, NULL, warning);
+	trf_json_end(&report->json, ']');
+}
+
 static void put_thread(struct trf_report *report, const struct trf_thread *thread)
 {
 	struct trf_json_out *json = &report->json;

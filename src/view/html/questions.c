@@ -53,6 +53,8 @@ enum trf_status trf_question_put(struct trf_report *report, const struct trf_que
 		trf_report_put_totals(report);
 	if (report->viewer && (question->traits & TRF_TAKES_SELECTION))
 		trf_report_put_part(report);
+	if (report->parameter_count && (question->traits & TRF_TAKES_SELECTION))
+		trf_report_put_query_warnings(report);
 	return TRF_OK;
 }
 

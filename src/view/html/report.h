@@ -79,6 +79,9 @@ enum trf_status trf_report_put_by_thread(struct trf_report *report, trf_report_s
 /* The member `part`, unless it is the whole: its thread and ends, as texts that commands take. */
 void trf_report_put_part(struct trf_report *report);
 
+/* What the queries behind this answer had to say, as the member `warnings`. It may repeat one. */
+void trf_report_put_query_warnings(struct trf_report *report);
+
 /* A function's place in the report's list of names. A failure sets lacks_memory. */
 uint32_t trf_report_name(struct trf_report *report, const char *name, const char *image);
 

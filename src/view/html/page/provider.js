@@ -78,6 +78,7 @@ class LiveProvider {
     if (!this.waiting++) this.timer = setTimeout(() => this.showProgress(), PROGRESS_MS);
     try {
       const answer = await this.fetch(`api/${question}?${new URLSearchParams(withoutBlanks(parameters))}`, signal);
+      if (answer.warnings && this.onwarnings) this.onwarnings(answer.warnings, parameters);
       return {...answer, names: internNames(answer)};
     } finally {
       if (!--this.waiting) {

@@ -22,7 +22,11 @@ function chip(content, title, remove) {
   return make('span', {className: remove ? 'chip set' : 'chip'}, content, cross);
 }
 
+const keyOf = parameters => SELECTION_KEYS.map(key => parameters[key]).join();
+
 const selection = {
+  warnings: new Map(), // For each selection, what answers about it have said beyond the recording's own warnings.
+
   // {tid, from, to, fromId, toId}, with only those that are set: the parameters of a question.
   get() {
     return Object.fromEntries(SELECTION_KEYS.map(key => [key, address.number(key)]).filter(([, value]) => value !== undefined));
@@ -97,7 +101,20 @@ const selection = {
     event.preventDefault();
   },
 
+  noteWarnings(texts, parameters) {
+    const known = this.warnings.get(keyOf(parameters)) || [];
+    this.warnings.set(keyOf(parameters), new Set([...known, ...texts.filter(text => !health.warnings.includes(text))]));
+    this.showWarnings();
+  },
+
+  showWarnings() {
+    const texts = [...this.warnings.get(keyOf(this.get())) || []];
+    byId('selection-warnings').replaceChildren(...texts.map(text => make('div', {}, printable(text))));
+    byId('selection-warnings').hidden = !texts.length;
+  },
+
   listen() {
+    provider.onwarnings = (texts, parameters) => this.noteWarnings(texts, parameters);
     byId('thread-filter').oninput = () => this.listThreads();
     byId('chooser').onkeydown = event => this.takeKey(event);
     document.addEventListener('pointerdown', event => {
@@ -119,6 +136,7 @@ const selection = {
     if (key === this.shown) return;
     this.shown = key;
     this.showCost();
+    this.showWarnings();
     document.body.classList.toggle('selecting', key !== '{}');
     byId('chips').replaceChildren(
       canChoose || tid !== undefined
