@@ -44,28 +44,30 @@ void trf_walk_settle_readings(struct trf_walk *walk)
 
 /* The time from one reading to the next, shared evenly by the instructions between them. */
 struct pace {
-	uint64_t instructions, tsc, span;
-	double ticks_per_instruction;
+	uint64_t instructions, tsc;
+	double span, ticks_per_instruction;
 };
 
 /* After the last reading, an instruction takes one tick. */
 static struct pace pace_after(const struct trf_walk *walk, const struct trf_reading *from)
 {
 	if (from == TRF_LAST(&walk->readings))
-		return (struct pace){from->instructions, from->tsc, UINT64_MAX, 1};
+		return (struct pace){from->instructions, from->tsc, 0x1p62, 1};
 
 	uint64_t instructions = from[1].instructions - from->instructions;
 	uint64_t span = from[1].tsc - from->tsc;
-	return (struct pace){from->instructions, from->tsc, span,
+	/* A longer span, of weeks, would be rounded as a double. */
+	return (struct pace){from->instructions, from->tsc,
+			     (double)TRF_MIN(span, (uint64_t)1 << 53),
 			     instructions ? (double)span / (double)instructions : 1};
 }
 
 static inline uint64_t time_after(struct pace pace, uint64_t instructions)
 {
 	int64_t ran = instructions - pace.instructions;
-	uint64_t ticks = (int64_t)TRF_MIN((double)ran * pace.ticks_per_instruction + 0.5, 0x1p62);
+	double ticks = (double)ran * pace.ticks_per_instruction + 0.5;
 
-	return pace.tsc + TRF_MIN(ticks, pace.span);
+	return pace.tsc + (int64_t)TRF_MIN(ticks, pace.span);
 }
 
 static inline void set_time(struct trf_transfer *transfers, uint64_t *instructions, size_t index,

@@ -114,6 +114,26 @@ uint64_t trf_durations_at(struct trf_durations *durations, uint64_t rank)
 	return select_rank(durations->listed.items, durations->listed.count, rank);
 }
 
+uint64_t trf_durations_count(const struct trf_durations *durations)
+{
+	uint64_t count = durations->listed.count;
+
+	for (size_t duration = 0; duration < durations->limit; duration++)
+		count += durations->counts[duration];
+	return count;
+}
+
+unsigned __int128 trf_durations_sum(const struct trf_durations *durations)
+{
+	unsigned __int128 sum = 0;
+
+	for (size_t duration = 0; duration < durations->limit; duration++)
+		sum += (unsigned __int128)durations->counts[duration] * duration;
+	TRF_EACH(duration, &durations->listed)
+		sum += *duration;
+	return sum;
+}
+
 uint64_t trf_durations_below(const struct trf_durations *durations, uint64_t bound)
 {
 	uint64_t count = 0;

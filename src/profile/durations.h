@@ -33,6 +33,8 @@ bool trf_durations_take(struct trf_durations *durations, struct trf_durations *o
 /* The one that sorting would put at @p rank, which must exist. Reorders the list. */
 uint64_t trf_durations_at(struct trf_durations *durations, uint64_t rank);
 
+uint64_t trf_durations_count(const struct trf_durations *durations);
+unsigned __int128 trf_durations_sum(const struct trf_durations *durations);
 uint64_t trf_durations_below(const struct trf_durations *durations, uint64_t bound);
 void trf_durations_free(struct trf_durations *durations);
 

@@ -64,38 +64,44 @@ static __attribute__((noinline)) size_t match_row(struct trf_sifter *sifter,
 				: match(sifter, row->transfers, count, true);
 }
 
-struct clock {
-	struct trf_transfer_row row;
-	uint64_t earliest;
-};
-
-static inline uint64_t id_at(const struct clock *clock, size_t number, bool is_timed)
+static inline uint64_t id_at(const struct trf_transfer_row *row, size_t number, bool is_timed)
 {
-	return clock->row.first_id + (is_timed ? clock->row.instructions[number - 1]
-					       : clock->row.transfers[number - 1].cost);
+	return row->first_id +
+	       (is_timed ? row->instructions[number - 1] : row->transfers[number - 1].cost);
 }
 
-/* A walk's times never fall. */
-static inline uint64_t ticks_at(const struct clock *clock, size_t number, bool is_timed)
+static inline uint64_t ticks_at(const struct trf_transfer_row *row, size_t number, bool is_timed)
 {
-	if (!is_timed)
-		return id_at(clock, number, false);
-
-	uint64_t ticks = TRF_MIN(clock->row.transfers[number - 1].cost, clock->row.end_tsc);
-	return TRF_MAX(ticks, clock->earliest);
+	return is_timed ? row->transfers[number - 1].cost : id_at(row, number, false);
 }
 
-static inline struct trf_left_edge edge_at(const struct clock *clock, size_t number, uint32_t how)
+/* The row with its times kept within bounds. They never fall, so mostly they are already. */
+static struct trf_transfer_row bound_times(struct trf_sifter *sifter, struct trf_transfer_row row,
+					   size_t taken)
 {
-	bool is_timed = clock->row.instructions;
+	if (!taken || !row.instructions ||
+	    (row.transfers->cost >= sifter->ticks && row.transfers[taken - 1].cost <= row.end_tsc))
+		return row;
+	for (size_t i = 0; i < taken; i++) {
+		sifter->bounded[i] = row.transfers[i];
+		sifter->bounded[i].cost =
+			TRF_MAX(TRF_MIN(row.transfers[i].cost, row.end_tsc), sifter->ticks);
+	}
+	row.transfers = sifter->bounded;
+	return row;
+}
 
-	return (struct trf_left_edge){id_at(clock, number, is_timed),
-				      ticks_at(clock, number, is_timed),
-				      .run = clock->row.transfers[number - 1].target, how};
+static inline struct trf_left_edge edge_at(const struct trf_transfer_row *row, size_t number,
+					   uint32_t how)
+{
+	bool is_timed = row->instructions;
+
+	return (struct trf_left_edge){id_at(row, number, is_timed), ticks_at(row, number, is_timed),
+				      .run = row->transfers[number - 1].target, how};
 }
 
 static inline __attribute__((always_inline)) void
-list_whole(struct trf_sifter *sifter, const struct clock clock, bool is_timed)
+list_whole(struct trf_sifter *sifter, const struct trf_transfer_row timed, bool is_timed)
 {
 	uint32_t depth = sifter->depth - 1;
 
@@ -103,16 +109,16 @@ list_whole(struct trf_sifter *sifter, const struct clock clock, bool is_timed)
 		struct trf_call_pair pair = sifter->pairs[i];
 		uint64_t *callees = &sifter->callee_ticks[pair.level];
 		size_t entry = pair.entry, exit = pair.exit;
-		uint64_t start = ticks_at(&clock, entry, is_timed);
-		uint64_t ticks = ticks_at(&clock, exit, is_timed) - start;
+		uint64_t start = ticks_at(&timed, entry, is_timed);
+		uint64_t ticks = ticks_at(&timed, exit, is_timed) - start;
 		struct trf_whole_call *whole = &sifter->whole[i];
 
-		whole->id = id_at(&clock, entry, is_timed);
+		whole->id = id_at(&timed, entry, is_timed);
 		whole->start_ticks = start;
 		whole->ticks = ticks;
 		whole->callee_ticks = *callees;
 		whole->function = sifter->functions[entry];
-		whole->end_id = id_at(&clock, exit, is_timed);
+		whole->end_id = id_at(&timed, exit, is_timed);
 		whole->depth = depth + pair.level;
 		*callees = 0;
 		callees[-1] += ticks;
@@ -132,16 +138,16 @@ static void name_callers(struct trf_sifter *sifter)
 
 size_t trf_sift_all(struct trf_sifter *sifter, const struct trf_transfer_row *row)
 {
-	const struct clock clock = {*row, sifter->ticks};
 	size_t taken = match_row(sifter, row);
+	const struct trf_transfer_row timed = bound_times(sifter, *row, taken);
 
 	if (row->instructions)
-		list_whole(sifter, clock, true);
+		list_whole(sifter, timed, true);
 	else
-		list_whole(sifter, clock, false);
+		list_whole(sifter, timed, false);
 	for (size_t level = 0; level < sifter->levels; level++) {
 		sifter->left[level] =
-			edge_at(&clock, FRAME(sifter, level + 1), sifter->hows[level + 1]);
+			edge_at(&timed, FRAME(sifter, level + 1), sifter->hows[level + 1]);
 		sifter->left[level].sifted_ticks = sifter->callee_ticks[level];
 	}
 	if (sifter->names_callers)
@@ -150,7 +156,7 @@ size_t trf_sift_all(struct trf_sifter *sifter, const struct trf_transfer_row *ro
 	sifter->sifted_ticks = sifter->callee_ticks[sifter->levels];
 	memset(sifter->callee_ticks, 0, (sifter->levels + 1) * sizeof(*sifter->callee_ticks));
 	if (taken)
-		sifter->ticks = ticks_at(&clock, taken, row->instructions);
+		sifter->ticks = ticks_at(&timed, taken, row->instructions);
 	return taken;
 }
 
@@ -164,7 +170,7 @@ static inline void add_edge(edge_set edges, size_t number, bool is_entry)
 
 /* Adds the edges of the pairs that are not sifted, and returns how many pairs those are. */
 static inline __attribute__((always_inline)) size_t add_long(const struct trf_sifter *sifter,
-							     const struct clock clock,
+							     const struct trf_transfer_row timed,
 							     bool is_timed, edge_set edges)
 {
 	uint64_t below = sifter->below_ticks;
@@ -176,8 +182,8 @@ static inline __attribute__((always_inline)) size_t add_long(const struct trf_si
 		uint64_t are_long = 0;
 
 		for (size_t i = TRF_MIN(sifter->sifted_count - first, 64); i--;) {
-			uint64_t ticks = ticks_at(&clock, pairs[i].exit, is_timed) -
-					 ticks_at(&clock, pairs[i].entry, is_timed);
+			uint64_t ticks = ticks_at(&timed, pairs[i].exit, is_timed) -
+					 ticks_at(&timed, pairs[i].entry, is_timed);
 
 			are_long = 2 * are_long + ((ticks >= below) & (pairs[i].level <= levels));
 		}
@@ -191,12 +197,12 @@ static inline __attribute__((always_inline)) size_t add_long(const struct trf_si
 
 size_t trf_sift_short(struct trf_sifter *sifter, const struct trf_transfer_row *row)
 {
-	const struct clock clock = {*row, sifter->ticks};
 	struct trf_left_edge *left = sifter->left;
 	edge_set edges = {0};
 	size_t taken = match_row(sifter, row), level = 1;
-	size_t kept = row->instructions ? add_long(sifter, clock, true, edges)
-					: add_long(sifter, clock, false, edges);
+	const struct trf_transfer_row timed = bound_times(sifter, *row, taken);
+	size_t kept = row->instructions ? add_long(sifter, timed, true, edges)
+					: add_long(sifter, timed, false, edges);
 
 	for (size_t open = 1; open <= sifter->levels; open++)
 		add_edge(edges, FRAME(sifter, open), true);
@@ -209,13 +215,13 @@ size_t trf_sift_short(struct trf_sifter *sifter, const struct trf_transfer_row *
 			/* Only a frame that stays open needs its link. */
 			if (bit % 2 && number == FRAME(sifter, level))
 				how = sifter->hows[level++];
-			*left++ = edge_at(&clock, number, how);
+			*left++ = edge_at(&timed, number, how);
 		}
 	}
 	sifter->left_count = left - sifter->left;
 	sifter->sifted_count -= kept;
 	sifter->sifted_ticks = 0;
 	if (taken)
-		sifter->ticks = ticks_at(&clock, taken, row->instructions);
+		sifter->ticks = ticks_at(&timed, taken, row->instructions);
 	return taken;
 }

@@ -75,6 +75,7 @@ struct trf_sifter {
 	/* Transfers are numbered from 1, and 0 stands for the entry of the top frame. */
 	uint32_t functions[TRF_MOST_SIFTED + 1]; /* By transfer: that of its target. */
 	uint32_t levels, hows[TRF_MOST_SIFTED + 2], frames[TRF_MOST_SIFTED + 3];
+	struct trf_transfer bounded[TRF_MOST_SIFTED];
 	struct trf_call_pair pairs[TRF_MOST_SIFTED + 1];
 	uint64_t callee_ticks[TRF_MOST_SIFTED + 2];
 };

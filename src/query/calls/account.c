@@ -84,8 +84,6 @@ static inline bool count_call(const struct trf_account_options *options, struct 
 			      const struct trf_thread *thread, struct trf_function_tally *tally,
 			      const struct trf_whole_call *call, const struct trf_call_event *exit)
 {
-	tally->count++;
-	tally->sum += call->ticks;
 	tally->self += call->ticks - call->callee_ticks;
 	if (options->slowest && call->ticks >= state->slow_ticks &&
 	    !note_slow(state, options->slowest, thread,
@@ -173,19 +171,47 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 	return true;
 }
 
+/* Takes calls for as long as they only add to a count, or are not wanted. Returns the next. */
+static const struct trf_whole_call *count_quickly(const struct trf_ledger *ledger,
+						  uint64_t slow_ticks,
+						  const struct trf_whole_call *call,
+						  const struct trf_whole_call *end)
+{
+	const uint32_t *index = ledger->index.items;
+	struct trf_function_tally *all = ledger->all.items;
+
+	for (size_t known = ledger->index.count;
+	     call < end && call->function < known && index[call->function]; call++) {
+		struct trf_function_tally *tally = &all[index[call->function] - 1];
+		uint64_t ticks = call->ticks;
+
+		if (__builtin_expect(ticks < tally->durations.limit && ticks < slow_ticks, 1)) {
+			tally->self += ticks - call->callee_ticks;
+			tally->durations.counts[ticks]++;
+		} else if (tally->is_chosen) {
+			break;
+		}
+	}
+	return call;
+}
+
 static bool sift(void *context, void *own, struct trf_calls *calls,
 		 const struct trf_whole_call *whole, size_t count)
 {
-	const struct trf_account_options options = ((struct trf_account *)context)->options;
+	const struct trf_account_options *options = &((struct trf_account *)context)->options;
 	struct thread_state *state = own;
 
-	for (const struct trf_whole_call *call = whole; call < whole + count; call++) {
+	for (const struct trf_whole_call *call = whole, *end = whole + count;
+	     (call = count_quickly(&state->ledger,
+				   options->slowest ? state->slow_ticks : UINT64_MAX, call, end)) <
+	     end;
+	     call++) {
 		uint32_t place = find_tally(context, &state->ledger, calls, call->function);
 		struct trf_function_tally *tally =
 			place ? &state->ledger.all.items[place - 1] : NULL;
 
 		if (!tally || (tally->is_chosen &&
-			       !count_call(&options, state, calls->thread, tally, call, NULL)))
+			       !count_call(options, state, calls->thread, tally, call, NULL)))
 			return false;
 	}
 	return true;
@@ -286,6 +312,10 @@ static enum trf_status finish(struct trf_account *account, struct trf_error *err
 	if (!account->rows || !account->slowest || !account->values ||
 	    (account->options.inlines && !trf_ledger_merge_copies(ledger)))
 		return trf_no_memory(error);
+	TRF_EACH(tally, &ledger->all) {
+		tally->count = trf_durations_count(&tally->durations);
+		tally->sum = trf_durations_sum(&tally->durations);
+	}
 	TRF_SORT(&ledger->all, by_id_or_sum);
 	for (size_t row = 0; row < ledger->all.count; row++) {
 		struct trf_function_tally *tally = &ledger->all.items[row];

@@ -46,8 +46,6 @@ static bool copy_function(struct trf_calls *calls, struct trf_function_tally *ta
 
 static bool absorb(struct trf_function_tally *sum, struct trf_function_tally *tally)
 {
-	sum->count += tally->count;
-	sum->sum += tally->sum;
 	sum->self += tally->self;
 	return trf_bars_add_all(&sum->bars, &tally->bars) &&
 	       trf_durations_take(&sum->durations, &tally->durations);
@@ -69,7 +67,8 @@ bool trf_ledger_join(struct trf_ledger *sums, struct trf_ledger *ledger, struct 
 		for (struct trf_bar *bar = tally->bars.items;
 		     bar && bar < tally->bars.items + tally->bars.count; bar++)
 			bar->slowest.id = trf_settled_id(calls, bar->slowest.id);
-		if (tally->count && !add_up(sums, tally, calls))
+		if ((tally->durations.limit || tally->durations.listed.count) &&
+		    !add_up(sums, tally, calls))
 			return false;
 	}
 	TRF_EACH(call, &ledger->slowest) {

@@ -8,13 +8,16 @@
 
 struct trf_function_tally {
 	struct trf_durations durations;
-	uint64_t count, self;
-	unsigned __int128 sum;
+	uint64_t self;
 	uint32_t number; /* The stream's. */
 	uint32_t on_stack;
 	bool is_chosen, has_recursed;
 	struct trf_bars bars;
-	struct trf_function_info function; /* Copies, and only in the account. */
+
+	/* Only in the account. The strings are copies. */
+	struct trf_function_info function;
+	uint64_t count;
+	unsigned __int128 sum;
 };
 
 /* A call with values has an event inside, and so is never sifted. */

@@ -123,7 +123,7 @@ static enum trf_status guess(struct sample *sample, const struct trf_calls_pass 
 		return trf_no_memory(error);
 	TRF_TRY(trf_calls_pass_run(&own, error));
 
-	uint64_t seen = trf_durations_below(&sample->durations, UINT64_MAX);
+	uint64_t seen = trf_durations_count(&sample->durations);
 	double longer = (double)count * (double)sample->taken / (double)sample->transfers;
 	if (longer + 1 < (double)seen)
 		*ticks = trf_durations_at(&sample->durations, seen - 1 - (uint64_t)longer);
