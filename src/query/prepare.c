@@ -55,6 +55,8 @@ enum trf_status trf_trace_follow_stacks(struct trf_trace *trace, bool inlines,
 	const struct trf_prepare_options options = {
 		.size = sizeof(options), .stacks = true, .inlines = inlines};
 
+	TRF_REQUIRE(trace, error);
+	trf_modules_expect_lines(&trace->modules);
 	return trf_trace_prepare(trace, &options, error);
 }
 

@@ -9,6 +9,7 @@ struct trf_trace *trf_trace_create(const char *path)
 	if (!trace)
 		return NULL;
 	*trace = (struct trf_trace){.path = strdup(path)};
+	trace->modules.pool = &trace->pool;
 	trace->shared_space.modules = &trace->modules;
 	trace->functions = (struct trf_functions){.modules = &trace->modules,
 						  .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -40,7 +41,6 @@ void trf_trace_close(struct trf_trace *trace)
 {
 	if (!trace)
 		return;
-	trf_pool_free(&trace->pool);
 	for (size_t i = 0; i < TRF_GRAINS; i++)
 		trf_once_free(&trace->histories[i]);
 	trf_once_free(&trace->indexed);
@@ -55,6 +55,7 @@ void trf_trace_close(struct trf_trace *trace)
 	trf_map_free(&trace->died_tids);
 	free_threads(trace);
 	trf_modules_free(&trace->modules);
+	trf_pool_free(&trace->pool);
 	TRF_EACH(file, &trace->files)
 		trf_file_close(file);
 	free(trace->files.items);

@@ -1,7 +1,7 @@
 #include "view/source_text.h"
 
 #include "base/lines.h"
-#include "binary/dwarf/line_header.h"
+#include "binary/dwarf/line_table.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -13,7 +13,8 @@ static void open_source(struct opened *opened, const char *path)
 	opened->binary = open_binary(path);
 
 	bool has_debug = trf_debug_file_open(&opened->binary, NULL, &opened->debug, NULL);
-	opened->source = trf_lines_open(&opened->binary, has_debug ? &opened->debug : NULL, NULL);
+	opened->source =
+		trf_lines_open(&opened->binary, has_debug ? &opened->debug : NULL, NULL, NULL);
 	assert_non_null(opened->source);
 }
 

@@ -2,7 +2,8 @@
 #ifndef TRF_BINARY_DWARF_DWARF_FILE_H
 #define TRF_BINARY_DWARF_DWARF_FILE_H
 
-#include "base/reader.h"
+#include "base/parallel.h"
+#include "binary/dwarf/line_table.h"
 #include "binary/elf/binary.h"
 #include "binary/elf/problem.h"
 
@@ -11,17 +12,17 @@
 struct trf_dwarf_file {
 	Elf *elf, *shared_elf;
 	Dwarf *dwarf, *shared_dwarf;
+	struct trf_line_sections lines, shared_lines;
 	TRF_VECTOR(void *) inflated; /* The bytes of compressed sections. */
 	bool lacks_memory;
 	struct trf_problem *problem;
 };
 
-/* Inside a guard. False if there is no readable .debug_info, and then there is nothing to close. */
-bool trf_dwarf_file_open(const struct trf_binary *binary, struct trf_dwarf_file *file,
-			 struct trf_problem *problem);
+bool trf_dwarf_file_is_in(const struct trf_binary *binary);
 
-/* Of a file that is open, unpacked. */
-struct trf_reader trf_dwarf_line_tables(const struct trf_dwarf_file *file);
+/* Inside a guard. False if there is no readable .debug_info, and then there is nothing to close. */
+bool trf_dwarf_file_open(const struct trf_binary *binary, struct trf_pool *pool,
+			 struct trf_dwarf_file *file, struct trf_problem *problem);
 
 /* Accepts a zeroed file. */
 void trf_dwarf_file_close(struct trf_dwarf_file *file);

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "binary/dwarf/dwarf_file.h"
+#include "binary/dwarf/entries.h"
 #include "binary/symbols/name.h"
 
 #include <dwarf.h>
@@ -12,7 +13,7 @@ struct walk {
 	struct trf_inlines *inlines;
 	const struct trf_binary *binary;
 	Dwarf_Die *unit;
-	TRF_VECTOR(Dwarf_Die) path;
+	struct trf_entries entries;
 	trf_vaddr_ranges spans; /* The address ranges of the current call. */
 	uint32_t open;		/* The innermost call around the current entry, counting from 1. */
 };
@@ -41,7 +42,7 @@ static bool add_call(struct walk *walk, Dwarf_Die *die)
 		struct trf_inline_range range = {.vaddr = span->vaddr,
 						 .end = span->end,
 						 .call = inlines->calls.count,
-						 .depth = walk->path.count};
+						 .depth = walk->entries.depth};
 
 		/* LLDB joins spans that touch, which shows in the offsets that it prints. */
 		if (last && span->vaddr <= last->end) {
@@ -54,23 +55,25 @@ static bool add_call(struct walk *walk, Dwarf_Die *die)
 	}
 
 	struct trf_inline_call call = {
-		.die = *die, .depth = walk->path.count, .caller = walk->open};
+		.die = *die, .depth = walk->entries.depth, .caller = walk->open};
 	if (last)
 		walk->open = inlines->calls.count + 1;
 	return !last || TRF_PUSH(&inlines->calls, call);
 }
 
-static bool may_hold_code(const struct walk *walk, Dwarf_Die *die)
+static bool may_hold_code(struct walk *walk)
 {
 	Dwarf_Addr start;
 
-	switch (dwarf_tag(die)) {
+	switch (walk->entries.kind.tag) {
 	case DW_TAG_subprogram:
 		/*
 		 * A function that the linker discarded is at address 0, so its calls would cover
 		 * real code.
 		 */
-		return dwarf_lowpc(die, &start) != 0 || trf_is_code(walk->binary, start);
+		return !walk->entries.kind.has_low_pc ||
+		       dwarf_lowpc(&walk->entries.die, &start) != 0 ||
+		       trf_is_code(walk->binary, start);
 	case DW_TAG_inlined_subroutine:
 	case DW_TAG_lexical_block:
 	case DW_TAG_try_block:
@@ -89,32 +92,20 @@ static bool may_hold_code(const struct walk *walk, Dwarf_Die *die)
 static bool walk_unit(void *context)
 {
 	struct walk *walk = context;
-	Dwarf_Die die, child;
+	struct trf_entries *entries = &walk->entries;
+	bool descends = true;
 
-	if (dwarf_child(walk->unit, &die) != 0)
-		return true;
-	for (const char *reached = walk->unit->addr; (const char *)die.addr > reached;) {
-		/* In a damaged file, a sibling link can lead back into what was walked. */
-		reached = die.addr;
+	for (bool goes_on = trf_entries_start(entries, walk->unit);
+	     goes_on && trf_entries_next(entries, descends);) {
 		while (walk->open &&
-		       walk->inlines->calls.items[walk->open - 1].depth >= walk->path.count)
+		       walk->inlines->calls.items[walk->open - 1].depth >= entries->depth)
 			walk->open = walk->inlines->calls.items[walk->open - 1].caller;
-		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine && !add_call(walk, &die))
+		if (entries->kind.tag == DW_TAG_inlined_subroutine &&
+		    !add_call(walk, &entries->die))
 			return false;
-		if (dwarf_haschildren(&die) > 0 && may_hold_code(walk, &die) &&
-		    dwarf_child(&die, &child) == 0) {
-			if (!TRF_PUSH(&walk->path, die))
-				return false;
-			die = child;
-			continue;
-		}
-		while (dwarf_siblingof(&die, &die) != 0) {
-			if (walk->path.count == 0)
-				return true;
-			die = walk->path.items[--walk->path.count];
-		}
+		descends = entries->kind.has_children && may_hold_code(walk);
 	}
-	return true;
+	return !entries->lacks_memory;
 }
 
 static void link_ranges(struct trf_inlines *inlines)
@@ -135,7 +126,7 @@ bool trf_inlines_read(struct trf_inlines *inlines, Dwarf_Die *unit, const struct
 	struct walk walk = {.inlines = inlines, .binary = binary, .unit = unit};
 	bool ok = trf_dwarf_guard(walk_unit, &walk) && TRF_SORT_BY_KEY(&inlines->ranges);
 
-	free(walk.path.items);
+	trf_entries_free(&walk.entries);
 	free(walk.spans.items);
 	if (ok)
 		link_ranges(inlines);

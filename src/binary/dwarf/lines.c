@@ -4,7 +4,8 @@
 #include "base/sort.h"
 #include "binary/dwarf/dwarf_file.h"
 #include "binary/dwarf/inlines.h"
-#include "binary/dwarf/line_header.h"
+#include "binary/dwarf/line_table.h"
+#include "binary/elf/section.h"
 #include "binary/symbols/go_table.h"
 
 #include <dwarf.h>
@@ -15,19 +16,12 @@
 #include <string.h>
 #include <unistd.h>
 
-struct source_file {
-	char *path;
-	const uint8_t *md5;
-};
-
 struct unit {
 	Dwarf_Die die;
-	bool is_read;
+	bool is_read, has_table;
 	struct trf_inlines inlines;
-	struct source_file *files; /* By number, zeroed until asked for. */
-	size_t file_count;
-	Dwarf_Lines *rows;
-	size_t row_count;
+	struct trf_line_table table;
+	char **paths; /* By the file's number, NULL until asked for. */
 };
 
 struct unit_range {
@@ -39,13 +33,17 @@ struct trf_lines {
 	const struct trf_binary *binary, *debug;
 	bool is_indexed;
 	struct trf_dwarf_file file;
-	struct trf_reader line_tables;
 	struct trf_go_table go;
 	struct trf_problem *problem;
 	TRF_VECTOR(struct unit) units;
 	TRF_VECTOR(struct unit_range) ranges;
 	/* By Dwarf_CU: 1 + the index of a unit that is read only for its list of files. */
 	struct trf_map declaring_units;
+
+	struct trf_pool *pool;
+	pthread_t reader; /* While it reads ahead, it alone touches the rest. */
+	bool is_reading_ahead;
+	const struct trf_binary *read_ahead;
 };
 
 struct query {
@@ -64,15 +62,20 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
 }
 
-static Dwarf_Lines *lines_of(const struct trf_lines *source, Dwarf_Die *unit, size_t *count)
+static bool read_table(const struct trf_lines *source, struct unit *unit)
 {
-	Dwarf_Lines *lines = NULL;
+	const struct trf_dwarf_file *file = &source->file;
+	uint64_t offset = number_of(&unit->die, DW_AT_stmt_list);
+	bool is_shared = dwarf_cu_getdwarf(unit->die.cu) == file->shared_dwarf;
 
-	*count = 0;
-	if (dwarf_hasattr(unit, DW_AT_stmt_list) && dwarf_getsrclines(unit, &lines, count) != 0)
-		trf_problem_note(source->problem, "offset %" PRIu64 " of .debug_line: %s",
-				 number_of(unit, DW_AT_stmt_list), dwarf_errmsg(-1));
-	return lines;
+	if (unit->has_table || !dwarf_hasattr(&unit->die, DW_AT_stmt_list))
+		return true;
+	unit->has_table = trf_line_table_read(
+		&unit->table, is_shared ? &file->shared_lines : &file->lines, offset);
+	if (unit->table.is_damaged)
+		trf_problem_note(source->problem,
+				 "offset %" PRIu64 " of .debug_line: the table is damaged", offset);
+	return unit->has_table;
 }
 
 static bool add_range(struct trf_lines *source, struct unit_range range)
@@ -83,20 +86,20 @@ static bool add_range(struct trf_lines *source, struct unit_range range)
 
 static bool add_sequences(struct trf_lines *source, Dwarf_Die *die)
 {
-	struct unit_range range = {.unit = source->units.count};
-	size_t count;
-	Dwarf_Lines *lines = lines_of(source, die, &count);
-	bool is_end = true;
+	struct unit unit = {.die = *die};
+	bool ok = read_table(source, &unit);
+	const struct trf_line_row *rows = unit.table.rows.items;
+	size_t row = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		dwarf_lineaddr(dwarf_onesrcline(lines, i), &range.end);
-		if (is_end)
-			range.vaddr = range.end;
-		dwarf_lineendsequence(dwarf_onesrcline(lines, i), &is_end);
-		if (is_end && !add_range(source, range))
-			return false;
+	TRF_EACH(end, &unit.table.ends) {
+		if (row < unit.table.rows.count)
+			ok = ok && add_range(source, (struct unit_range){rows[row].vaddr, *end,
+									 source->units.count});
+		while (row < unit.table.rows.count && rows[row].vaddr < *end)
+			row++;
 	}
-	return true;
+	trf_line_table_free(&unit.table);
+	return ok;
 }
 
 /* A unit need not state its ranges. Then its line table does. */
@@ -141,14 +144,6 @@ static bool index_units(struct trf_lines *source)
 	Dwarf_Die die;
 	int result;
 
-	if (!source->file.dwarf &&
-	    !trf_dwarf_file_open(source->binary, &source->file, source->problem) &&
-	    !(source->debug &&
-	      trf_dwarf_file_open(source->debug, &source->file, source->problem))) {
-		source->go = trf_go_table_open(source->binary, source->problem);
-		return true;
-	}
-	source->line_tables = trf_dwarf_line_tables(&source->file);
 	source->units.count = source->ranges.count = 0;
 	while (!(result = dwarf_get_units(source->file.dwarf, unit, &unit, NULL, NULL, &die, NULL)))
 		if (die.addr && !add_unit(source, &die))
@@ -159,6 +154,74 @@ static bool index_units(struct trf_lines *source)
 		return false;
 	drop_overlaps(source);
 	return true;
+}
+
+static bool open_and_index(struct trf_lines *source)
+{
+	if (source->file.dwarf ||
+	    trf_dwarf_file_open(source->binary, source->pool, &source->file, source->problem) ||
+	    (source->debug &&
+	     trf_dwarf_file_open(source->debug, source->pool, &source->file, source->problem)))
+		return index_units(source);
+	source->go = trf_go_table_open(source->binary, source->problem);
+	return true;
+}
+
+struct ahead {
+	struct trf_lines *source;
+	struct trf_binary own; /* A handle of libelf serves one thread at a time. */
+};
+
+static bool index_ahead(void *context)
+{
+	struct ahead *ahead = context;
+	struct trf_lines *source = ahead->source;
+	const struct trf_file *file = &source->read_ahead->file;
+
+	return trf_binary_open(file->path, &ahead->own, NULL) == TRF_OK &&
+	       ahead->own.file.device == file->device && ahead->own.file.inode == file->inode &&
+	       trf_dwarf_file_open(&ahead->own, source->pool, &source->file, source->problem) &&
+	       index_units(source);
+}
+
+/* After any problem the work is dropped, so that it is reported only if a line is asked for. */
+static void *read_ahead(void *context)
+{
+	struct ahead ahead = {.source = context};
+	struct trf_lines *source = context;
+	struct trf_problem own_problem = {0}, *problem = source->problem;
+
+	source->problem = &own_problem;
+	source->is_indexed = trf_dwarf_guard(index_ahead, &ahead) && !*own_problem.text;
+	source->problem = source->file.problem = problem;
+	if (!source->is_indexed) {
+		trf_dwarf_file_close(&source->file);
+		source->units.count = source->ranges.count = 0;
+	}
+	trf_binary_close(&ahead.own);
+	return NULL;
+}
+
+bool trf_lines_read_ahead(struct trf_lines *source, size_t most_bytes)
+{
+	struct trf_section section;
+
+	if (source->is_reading_ahead || source->is_indexed)
+		return false;
+	source->read_ahead = trf_dwarf_file_is_in(source->binary) ? source->binary : source->debug;
+	return source->is_reading_ahead =
+		       source->read_ahead && trf_dwarf_file_is_in(source->read_ahead) &&
+		       source->read_ahead->file.size <= most_bytes &&
+		       trf_section_by_name(source->read_ahead->elf, ".debug_info", &section) &&
+		       section.header.sh_flags & SHF_COMPRESSED &&
+		       pthread_create(&source->reader, NULL, read_ahead, source) == 0;
+}
+
+static void wait_for_reader(struct trf_lines *source)
+{
+	if (source->is_reading_ahead)
+		pthread_join(source->reader, NULL);
+	source->is_reading_ahead = false;
 }
 
 /* Says why split DWARF was not found. libdw has already looked for a .dwo and a .dwp file. */
@@ -196,8 +259,8 @@ static bool read_unit(const struct trf_lines *source, struct unit *unit)
 		type == DW_UT_skeleton && split.addr;
 	if (!is_split)
 		note_missing_half(source, &unit->die);
-	unit->rows = lines_of(source, &unit->die, &unit->row_count);
-	return trf_inlines_read(&unit->inlines, is_split ? &split : &unit->die, source->binary);
+	return read_table(source, unit) &&
+	       trf_inlines_read(&unit->inlines, is_split ? &split : &unit->die, source->binary);
 }
 
 /* Removes ".", "name/.." and doubled slashes by text alone, as LLDB does. */
@@ -225,67 +288,50 @@ static void normalize(char *path)
 	*out = '\0';
 }
 
-static char *full_path(Dwarf_Die *unit, const char *name)
+static char *full_path(Dwarf_Die *unit, const struct trf_line_file *file)
 {
 	Dwarf_Attribute attribute;
-	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	size_t length = folder ? strlen(folder) : 0;
+	const char *base = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	const char *folder = file->name[0] == '/' || !file->folder ? "" : file->folder;
+	const char *first = *folder ? folder : file->name;
+	size_t length = base ? strlen(base) : 0;
 	char *path;
 
-	/* libdw has already put the unit's folder before some names, even if it is relative. */
-	if (name[0] == '/' || length == 0 ||
-	    (strncmp(name, folder, length) == 0 && name[length] == '/'))
-		path = strdup(name);
-	else if (asprintf(&path, "%s/%s", folder, name) < 0)
-		path = NULL;
-	if (path)
-		normalize(path);
+	/* Some folders already start with the unit's, even if that is relative. */
+	if (!length || first[0] == '/' ||
+	    (*folder && strncmp(folder, base, length) == 0 && strchr("/", folder[length])))
+		base = "";
+	if (asprintf(&path, "%s%s%s%s%s", base, *base ? "/" : "", folder, *folder ? "/" : "",
+		     file->name) < 0)
+		return NULL;
+	normalize(path);
 	return path;
-}
-
-static const uint8_t *md5_of(const struct trf_lines *source, struct unit *unit, size_t file)
-{
-	struct trf_reader table = source->line_tables;
-
-	trf_read_bytes(&table, number_of(&unit->die, DW_AT_stmt_list));
-	return trf_line_header_md5(table, file);
 }
 
 static bool set_path(const struct trf_lines *source, struct unit *unit, size_t number,
 		     struct trf_source_position *position)
 {
-	Dwarf_Files *files;
-
-	if (dwarf_getsrcfiles(&unit->die, &files, &unit->file_count) != 0 ||
-	    number >= unit->file_count)
-		return true;
-	if (!unit->files && !(unit->files = calloc(unit->file_count, sizeof(*unit->files))))
+	if (!read_table(source, unit))
 		return false;
-
-	const char *name = dwarf_filesrc(files, number, NULL, NULL);
-	struct source_file *file = &unit->files[number];
-	if (name && !file->path)
-		*file = (struct source_file){full_path(&unit->die, name),
-					     md5_of(source, unit, number)};
-	position->path = file->path;
-	position->md5 = file->md5;
-	return position->path || !name;
+	if (number >= unit->table.files.count || !unit->table.files.items[number].name)
+		return true;
+	if (!unit->paths && !(unit->paths = calloc(unit->table.files.count, sizeof(char *))))
+		return false;
+	if (!unit->paths[number])
+		unit->paths[number] = full_path(&unit->die, &unit->table.files.items[number]);
+	position->path = unit->paths[number];
+	position->md5 = unit->table.files.items[number].md5;
+	return position->path;
 }
 
-static bool read_row(const struct trf_lines *source, struct unit *unit, Dwarf_Line *row,
-		     struct trf_source_position *position)
+static bool read_row(const struct trf_lines *source, struct unit *unit,
+		     const struct trf_line_row *row, struct trf_source_position *position)
 {
-	int line = 0, column = 0;
-	Dwarf_Files *files;
-	size_t file;
-
-	if (!row || dwarf_line_file(row, &files, &file) != 0)
+	if (!row || row->file >= unit->table.files.count)
 		return true;
-	dwarf_lineno(row, &line);
-	dwarf_linecol(row, &column);
-	position->line = line;
-	position->column = column;
-	return set_path(source, unit, file, position);
+	position->line = row->line;
+	position->column = row->column;
+	return set_path(source, unit, row->file, position);
 }
 
 static bool find(void *context)
@@ -295,7 +341,8 @@ static bool find(void *context)
 	struct trf_source_position *position = query->position;
 	uint64_t vaddr = query->vaddr;
 
-	if (!source->is_indexed && !index_units(source))
+	wait_for_reader(source);
+	if (!source->is_indexed && !open_and_index(source))
 		return false;
 	source->is_indexed = true;
 	if (source->go.count)
@@ -323,17 +370,18 @@ static bool find(void *context)
 		if (!trf_inlines_name(&unit->inlines, range->call, &position->inlined_name))
 			return false;
 	}
-	return read_row(source, unit, dwarf_getsrc_die(&unit->die, vaddr), position);
+	return read_row(source, unit, trf_line_table_find(&unit->table, vaddr), position);
 }
 
 struct trf_lines *trf_lines_open(const struct trf_binary *binary, const struct trf_binary *debug,
-				 struct trf_problem *problem)
+				 struct trf_pool *pool, struct trf_problem *problem)
 {
 	struct trf_lines *source = calloc(1, sizeof(*source));
 
 	if (source) {
 		source->binary = binary;
 		source->debug = debug;
+		source->pool = pool;
 		source->problem = problem;
 	}
 	return source;
@@ -343,10 +391,12 @@ void trf_lines_close(struct trf_lines *source)
 {
 	if (!source)
 		return;
+	wait_for_reader(source);
 	TRF_EACH(unit, &source->units) {
-		for (size_t i = 0; unit->files && i < unit->file_count; i++)
-			free(unit->files[i].path);
-		free(unit->files);
+		for (size_t i = 0; unit->paths && i < unit->table.files.count; i++)
+			free(unit->paths[i]);
+		free(unit->paths);
+		trf_line_table_free(&unit->table);
 		trf_inlines_free(&unit->inlines);
 	}
 	free(source->units.items);
@@ -386,6 +436,19 @@ bool trf_lines_step_out(struct trf_lines *source, struct trf_source_position *po
 	return trf_dwarf_guard(step_out, &(struct query){source, .position = position});
 }
 
+/* The unit that lists the files of @p die. For a split unit, that is its skeleton. */
+static bool find_owner(Dwarf_Die *die, Dwarf_Die *owner)
+{
+	Dwarf_Die skeleton;
+	uint8_t type;
+
+	if (dwarf_cu_info(die->cu, NULL, &type, owner, &skeleton, NULL, NULL, NULL) != 0)
+		return false;
+	if (type == DW_UT_split_compile)
+		*owner = skeleton;
+	return owner->addr && type != DW_UT_split_type;
+}
+
 /* The declaration may lie in another unit, whose files have other numbers. */
 static bool find_declaration(void *context)
 {
@@ -405,7 +468,7 @@ static bool find_declaration(void *context)
 	if (file.cu != unit->inlines.calls.items[call].die.cu) {
 		uint32_t known = trf_map_get(&source->declaring_units, (uintptr_t)file.cu);
 
-		if (!known && !dwarf_diecu(&file, &owner, NULL, NULL))
+		if (!known && !find_owner(&file, &owner))
 			return true;
 		if (!known && !(known = TRF_MAP_PUSH(&source->declaring_units, (uintptr_t)file.cu,
 						     &source->units, (struct unit){.die = owner})))
@@ -424,14 +487,6 @@ bool trf_lines_inlined(struct trf_lines *source, const struct trf_source_positio
 			       &(struct query){source, .position = start, .symbol = symbol});
 }
 
-static uint64_t address_of(Dwarf_Lines *rows, size_t index)
-{
-	Dwarf_Addr vaddr = UINT64_MAX;
-
-	dwarf_lineaddr(dwarf_onesrcline(rows, index), &vaddr);
-	return vaddr;
-}
-
 static bool find_statement(void *context)
 {
 	const struct query *query = context;
@@ -445,17 +500,14 @@ static bool find_statement(void *context)
 		return true;
 
 	struct unit *unit = &source->units.items[source->ranges.items[below - 1].unit];
-	Dwarf_Lines *rows = unit->rows;
-	size_t count = unit->row_count;
+	const struct trf_line_row *rows = unit->table.rows.items;
+	size_t count = unit->table.rows.count;
 	if (!*query->next)
-		*query->next = TRF_PARTITION(count, i, address_of(rows, i) < query->vaddr);
-	while (*query->next < count && address_of(rows, *query->next) == query->vaddr) {
-		Dwarf_Line *row = dwarf_onesrcline(rows, (*query->next)++);
-		bool is_statement = false, is_end = false;
+		*query->next = TRF_PARTITION(count, i, rows[i].vaddr < query->vaddr);
+	while (*query->next < count && rows[*query->next].vaddr == query->vaddr) {
+		const struct trf_line_row *row = &rows[(*query->next)++];
 
-		dwarf_linebeginstatement(row, &is_statement);
-		dwarf_lineendsequence(row, &is_end);
-		if (is_statement && !is_end)
+		if (row->is_statement)
 			return read_row(source, unit, row, query->position);
 	}
 	return true;

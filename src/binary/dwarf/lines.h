@@ -2,6 +2,7 @@
 #ifndef TRF_BINARY_DWARF_LINES_H
 #define TRF_BINARY_DWARF_LINES_H
 
+#include "base/parallel.h"
 #include "binary/elf/binary.h"
 #include "binary/elf/problem.h"
 
@@ -18,10 +19,16 @@ struct trf_source_position {
 
 struct trf_lines;
 
-/* As trf_symbols_load(). Without DWARF, only a Go program has lines. */
+/* As trf_symbols_load(). Without DWARF, only a Go program has lines. @p pool may be NULL. */
 struct trf_lines *trf_lines_open(const struct trf_binary *binary, const struct trf_binary *debug,
-				 struct trf_problem *problem);
+				 struct trf_pool *pool, struct trf_problem *problem);
 void trf_lines_close(struct trf_lines *source);
+
+/*
+ * If the DWARF is compressed, in a file of at most @p most_bytes, starts a thread that unpacks it
+ * and lists its units. Returns whether it did. No answer or problem depends on it.
+ */
+bool trf_lines_read_ahead(struct trf_lines *source, size_t most_bytes);
 
 /* Not thread-safe. False only if memory ran out. */
 bool trf_lines_find(struct trf_lines *source, uint64_t vaddr, struct trf_source_position *position);

@@ -8,6 +8,9 @@
 #include <errno.h>
 #include <string.h>
 
+/* Reading ahead may be in vain, and closing waits for it, so there is only so much of it. */
+enum { MOST_READS_AHEAD = 8, MOST_BYTES_AHEAD = 8 << 20 };
+
 static void free_module(struct trf_module *module)
 {
 	trf_lines_close(module->lines);
@@ -177,12 +180,49 @@ static bool look_for_debug_file(struct trf_module *module)
 				     errno != ENOMEM;
 }
 
+/* These two are called under the module's lock. */
+static struct trf_lines *open_lines(struct trf_module *module)
+{
+	if (!module->lines && look_for_debug_file(module))
+		module->lines = trf_lines_open(&module->binary, &module->debug, module->all->pool,
+					       module->debug_problem);
+	return module->lines;
+}
+
+static void read_lines_ahead(struct trf_module *module)
+{
+	struct trf_modules *all = module->all;
+
+	if (all->reads_ahead < MOST_READS_AHEAD && open_lines(module) &&
+	    trf_worker_count(all->pool, 2) > 1)
+		all->reads_ahead += trf_lines_read_ahead(module->lines, MOST_BYTES_AHEAD);
+}
+
+void trf_module_expect_lines(struct trf_module *module)
+{
+	pthread_mutex_lock(&module->lock);
+	read_lines_ahead(module);
+	pthread_mutex_unlock(&module->lock);
+}
+
+void trf_modules_expect_lines(struct trf_modules *all)
+{
+	if (atomic_exchange(&all->expects_lines, true))
+		return;
+	TRF_EACH(module, &all->modules)
+		if ((*module)->symbols)
+			trf_module_expect_lines(*module);
+}
+
 struct trf_symbols *trf_module_symbols(struct trf_module *module)
 {
 	if (module->symbols)
 		return module->symbols;
 	pthread_mutex_lock(&module->lock);
 	if (!module->symbols && look_for_debug_file(module)) {
+		if (module->all->expects_lines)
+			read_lines_ahead(module);
+
 		struct trf_symbols *symbols = trf_symbols_load(
 			&module->binary, &module->debug, &module->names, module->debug_problem);
 
@@ -198,10 +238,7 @@ struct trf_symbols *trf_module_symbols(struct trf_module *module)
 struct trf_lines *trf_module_lines(struct trf_module *module)
 {
 	pthread_mutex_lock(&module->lock);
-	if (!module->lines && look_for_debug_file(module))
-		module->lines =
-			trf_lines_open(&module->binary, &module->debug, module->debug_problem);
-	struct trf_lines *source = module->lines;
+	struct trf_lines *source = open_lines(module);
 	pthread_mutex_unlock(&module->lock);
 	return source;
 }

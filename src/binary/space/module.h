@@ -72,6 +72,9 @@ struct trf_modules {
 	bool is_freebsd;	 /* The recording machine ran FreeBSD. */
 	TRF_VECTOR(struct trf_module *) supplied; /* The user's files, which come first. */
 	atomic_uint function_count;
+	struct trf_pool *pool;
+	atomic_bool expects_lines;
+	atomic_uint reads_ahead; /* How many were started. */
 
 	/* Something was taken to be absent that may well be there, so no result can be trusted. */
 	atomic_bool lacks_memory;
@@ -118,6 +121,13 @@ const struct trf_binary *trf_module_binary(struct trf_module *module);
  */
 struct trf_symbols *trf_module_symbols(struct trf_module *module);
 struct trf_lines *trf_module_lines(struct trf_module *module);
+
+/*
+ * For a query that will ask for source lines once it has decoded: from now on, compressed DWARF of
+ * the code that runs is unpacked meanwhile, if there is a second core. Thread-safe.
+ */
+void trf_modules_expect_lines(struct trf_modules *all);
+void trf_module_expect_lines(struct trf_module *module);
 
 /* Where an exception thrown through @p vaddr lands in its function, or 0. Thread-safe. */
 uint64_t trf_module_landing_pad(struct trf_module *module, uint64_t vaddr);

@@ -351,6 +351,9 @@ static enum trf_status build(struct trf_account *account, struct trf_trace *trac
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"a call can move between CPUs, so an account cannot be of one");
 
+	if (!account->has_bars)
+		trf_modules_expect_lines(&trace->modules);
+
 	struct trf_calls_pass pass = {
 		.trace = trace,
 		.filter = &options->filter,

@@ -52,6 +52,7 @@ static bool is_watched(struct trf_watch *watch, uint32_t number, uint64_t offset
 
 	TRF_EACH(target, &targets->all) {
 		if (is_wanted_code(targets, target, place)) {
+			trf_module_expect_lines(place.module);
 			target->is_seen = true;
 			is_any = true;
 		}

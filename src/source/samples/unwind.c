@@ -46,8 +46,9 @@ static bool find_frame(struct lookup *lookup, struct trf_unwind_file *file)
 
 	if (dwarf_cfi_addrframe(file->eh_frame, lookup->vaddr, &lookup->frame) == 0)
 		return true;
-	if (!file->has_tried_dwarf && !trf_dwarf_file_open(&module->binary, &file->dwarf, NULL))
-		trf_dwarf_file_open(&module->debug, &file->dwarf, NULL);
+	if (!file->has_tried_dwarf &&
+	    !trf_dwarf_file_open(&module->binary, NULL, &file->dwarf, NULL))
+		trf_dwarf_file_open(&module->debug, NULL, &file->dwarf, NULL);
 	file->has_tried_dwarf = true;
 	return dwarf_cfi_addrframe(dwarf_getcfi(file->dwarf.dwarf), lookup->vaddr,
 				   &lookup->frame) == 0;

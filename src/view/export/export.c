@@ -11,60 +11,65 @@ static const struct row {
 	struct trf_export_format format;
 	enum source source;
 	trf_export_writer *write;
+	bool has_lines; /* It names lines of source. */
 } rows[] = {
 	{{"folded", "Folded stacks, for flame graphs", .endings = ".folded .txt "},
 	 ONE_METRIC,
-	 trf_export_folded},
+	 .write = trf_export_folded},
 	{{"pprof", "Every metric and thread; tracefold reads it back", ".pprof .pb.gz .prof ",
 	  .is_binary = true},
 	 ALL_METRICS,
-	 trf_export_pprof},
+	 .write = trf_export_pprof,
+	 .has_lines = true},
 	{{"html", "A report in one file, for any browser", .endings = ".html .htm "},
 	 ONE_METRIC,
-	 trf_export_html},
+	 .write = trf_export_html,
+	 .has_lines = true},
 	{{"perfetto", "A timeline for ui.perfetto.dev", ".pftrace .perfetto-trace .perfetto ",
 	  .is_binary = true, .shows_time = true, .needs_trace = true},
 	 NO_PROFILE,
-	 trf_export_perfetto},
+	 .write = trf_export_perfetto},
 	{{"chrome", "A timeline in Chrome's JSON", ".json ", .shows_time = true,
 	  .needs_trace = true},
 	 NO_PROFILE,
-	 trf_export_chrome},
+	 .write = trf_export_chrome},
 	{{"speedscope", "Each thread's stacks, for speedscope", .endings = ".speedscope.json "},
 	 ONE_METRIC,
-	 trf_export_speedscope},
+	 .write = trf_export_speedscope},
 	{{"callgrind", "Costs by line and instruction, for KCachegrind",
 	  .endings = ".callgrind callgrind.out "},
 	 ONE_METRIC,
-	 trf_export_callgrind},
+	 .write = trf_export_callgrind,
+	 .has_lines = true},
 	{{"dot", "The call graph, for Graphviz", .endings = ".dot .gv "},
 	 ONE_METRIC,
-	 trf_export_dot},
+	 .write = trf_export_dot},
 	{{"lcov", "Line, function and branch coverage", ".info .lcov ", .needs_trace = true},
 	 NO_PROFILE,
-	 trf_export_lcov},
+	 .write = trf_export_lcov,
+	 .has_lines = true},
 	{{"bolt", "One binary's branches, for perf2bolt --pa", ".preagg ", .needs_trace = true},
 	 NO_PROFILE,
-	 trf_export_bolt},
+	 .write = trf_export_bolt},
 	{{"llvm-profgen", "The same, for llvm-profgen and then clang", ".profgen ",
 	  .needs_trace = true},
 	 NO_PROFILE,
-	 trf_export_llvm_profgen},
+	 .write = trf_export_llvm_profgen},
 	{{"pmcstat-graph", "pmcstat -G's text", .endings = ".graph "},
 	 EACH_COUNTER,
-	 trf_export_pmcstat_graph},
+	 .write = trf_export_pmcstat_graph},
 	{{"gprof", "gmon.out, for one binary", ".gmon gmon.out ", .is_binary = true},
 	 ONE_METRIC,
-	 trf_export_gprof},
+	 .write = trf_export_gprof},
 	{{"xray-yaml", "llvm-xray's YAML trace", ".yaml ", .shows_time = true, .needs_trace = true},
 	 NO_PROFILE,
-	 trf_export_xray_yaml},
+	 .write = trf_export_xray_yaml},
 	{{"xray-profile", "What LLVM's loadProfile reads", "", .is_binary = true},
 	 ONE_METRIC,
-	 trf_export_xray_profile},
+	 .write = trf_export_xray_profile},
 	{{"xray-map", "The function ids of xray-profile", .endings = ""},
 	 ONE_METRIC,
-	 trf_export_xray_map},
+	 .write = trf_export_xray_map},
 };
 
 const struct trf_export_format *trf_export_format(size_t index)
@@ -197,6 +202,8 @@ enum trf_status trf_export_trace(struct trf_trace *trace, const struct trf_profi
 	TRF_TAKE_OPTIONS(&export.part, part, error);
 	TRF_TRY(begin(&export, options, &row, error));
 	export.part.size = sizeof(export.part);
+	if (row->has_lines)
+		trf_modules_expect_lines(&trace->modules);
 	export.part.counters_apart |= row->source == EACH_COUNTER && !export.part.metric;
 	export.extras = wishes_of(row, &export.part);
 	if (row->source != NO_PROFILE)
