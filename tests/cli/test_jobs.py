@@ -8,6 +8,7 @@ from support import TRACEFOLD, folded, tool
 
 VIEWS = ["info", "top", "top --inline --metric time", "stack", "find --function compare -b -c 3",
          "account --inline --slowest 5 --json", "calls --depth 9", "calls --min-duration 50us", "dump -f -c 300000",
+         "dump -c 300000 -e -t", "dump -f -c 300000 -j -r", "dump -a --to 400000 --function compare -J",
          *(f"export --format {form}" for form in ("pprof", "html", "callgrind", "lcov", "dot --edge-label med",
                                                   "perfetto --max-size 2MB", "folded --metric calls", "bolt"))]
 

@@ -59,6 +59,13 @@ void trf_out_long_bytes(struct trf_out *out, const char *bytes, size_t size)
 	}
 }
 
+void trf_out_through(struct trf_out *out, const char *bytes, size_t size)
+{
+	trf_out_make_room(out);
+	if (!out->failure && fwrite(bytes, 1, size, out->stream) != size)
+		trf_out_give_up(out, errno);
+}
+
 void trf_out_spaces(struct trf_out *out, size_t count)
 {
 	for (size_t size; (size = TRF_MIN(count, TRF_OUT_ROOM)); count -= size)

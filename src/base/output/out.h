@@ -39,6 +39,9 @@ static inline char *trf_out_room(struct trf_out *out, size_t size)
 
 void trf_out_long_bytes(struct trf_out *out, const char *bytes, size_t size);
 
+/* The same for a stream and a very long text, which is not copied. */
+void trf_out_through(struct trf_out *out, const char *bytes, size_t size);
+
 static inline void trf_out_bytes(struct trf_out *out, const char *bytes, size_t size)
 {
 	if (size < (size_t)(out->end - out->at))

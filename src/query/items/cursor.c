@@ -6,7 +6,7 @@
 #include "stack/replay/replay.h"
 
 /* Going backwards, each window costs a fast walk from the start of its segment. */
-enum { FIRST_STRIDE = 64, FORWARD_STRIDE = 1024, BACKWARD_STRIDE = 1 << 18 };
+enum { FIRST_STRIDE = 64, FORWARD_STRIDE = 1024, BACKWARD_STRIDE = 1 << 18, STRIDE_GROWTH = 4 };
 
 enum trf_status trf_cursor_open(struct trf_thread *thread, struct trf_cursor **out,
 				struct trf_error *error)
@@ -59,7 +59,7 @@ enum trf_status trf_cursor_load(struct trf_cursor *cursor)
 	uint64_t from = id, to = id + 1;
 
 	if (id + 1 == cursor->window_id) {
-		cursor->stride = TRF_MIN(4 * cursor->stride, BACKWARD_STRIDE);
+		cursor->stride = TRF_MIN(STRIDE_GROWTH * cursor->stride, BACKWARD_STRIDE);
 		from -= TRF_MIN(cursor->stride, id - chunk->first_id);
 	} else {
 		bool in_order =
@@ -80,6 +80,18 @@ enum trf_status trf_cursor_load(struct trf_cursor *cursor)
 	cursor->window_id = from;
 	cursor->window_count = to - from;
 	return TRF_OK;
+}
+
+void trf_cursor_begin_range(struct trf_cursor *cursor, uint64_t from, uint64_t to)
+{
+	cursor->position = (int64_t)(cursor->forwards ? from : to - 1);
+	if (cursor->forwards)
+		return;
+
+	/* As if it had come a long way backwards, so that the next window takes in the range. */
+	cursor->window_id = to;
+	cursor->window_count = 0;
+	cursor->stride = (to - from + STRIDE_GROWTH - 1) / STRIDE_GROWTH;
 }
 
 enum trf_status trf_cursor_skip_instructions(struct trf_cursor *cursor)

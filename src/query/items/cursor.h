@@ -24,6 +24,9 @@ struct trf_cursor {
 /* Brings the current item into the window. */
 enum trf_status trf_cursor_load(struct trf_cursor *cursor);
 
+/* Goes to the first of the ids [from, to) in its direction, to read them all. */
+void trf_cursor_begin_range(struct trf_cursor *cursor, uint64_t from, uint64_t to);
+
 /* Moves on in its direction until it is on an event or an error, or outside the trace. */
 enum trf_status trf_cursor_skip_instructions(struct trf_cursor *cursor);
 

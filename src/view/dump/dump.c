@@ -7,33 +7,9 @@
 #include "index/index.h"
 #include "query/range.h"
 #include "recording/report.h"
-#include "view/dump/dump_items.h"
+#include "view/dump/plan.h"
 
-/* One thread's part in a listing. */
-struct track {
-	struct trf_cursor *cursor;
-	struct trf_range range;
-	double rank;	 /* Its next item's time, negated when going backwards. */
-	unsigned number; /* In its process, from 1 as in LLDB. 0 until it is needed. */
-};
-
-struct plan {
-	struct trf_dump dump;
-	uint64_t left;		  /* Of the items that count. */
-	bool shows[3], counts[3]; /* By kind. */
-	bool has_met_function;
-	TRF_VECTOR(struct track *) waiting; /* A heap, when threads are merged. */
-};
-
-static bool is_inside(const struct track *track)
-{
-	uint64_t id = track->cursor->position;
-
-	return trf_cursor_has_item(track->cursor) && id >= track->range.from_id &&
-	       id < track->range.to_id;
-}
-
-static enum trf_status is_shown(struct plan *plan, struct trf_cursor *cursor,
+static enum trf_status is_shown(struct trf_dump_plan *plan, struct trf_cursor *cursor,
 				const struct trf_item *item, bool *shown)
 {
 	struct trf_dump *dump = &plan->dump;
@@ -53,7 +29,7 @@ static enum trf_status is_shown(struct plan *plan, struct trf_cursor *cursor,
 }
 
 /* Up to the end of the window, of the range, or of the instructions in a row. */
-static size_t plain_stretch(const struct plan *plan, const struct track *track)
+static size_t plain_stretch(const struct trf_dump_plan *plan, const struct trf_dump_track *track)
 {
 	const struct trf_cursor *cursor = track->cursor;
 	uint64_t id = cursor->position, at = id - cursor->window_id;
@@ -69,7 +45,7 @@ static size_t plain_stretch(const struct plan *plan, const struct track *track)
 	return count;
 }
 
-static void turn_to(struct trf_dump *dump, struct track *track)
+static void turn_to(struct trf_dump *dump, struct trf_dump_track *track)
 {
 	const struct trf_thread *thread = track->cursor->thread;
 
@@ -100,14 +76,14 @@ static enum trf_status skip_hidden(const struct trf_dump_options *options,
 }
 
 /* Writes the next item if it is shown, or a whole run of instructions if nothing filters them. */
-static enum trf_status write_some(struct plan *plan, struct track *track)
+static enum trf_status write_some(struct trf_dump_plan *plan, struct trf_dump_track *track)
 {
 	const struct trf_dump_options *options = &plan->dump.options;
 	struct trf_cursor *cursor = track->cursor;
 	bool shown;
 
 	TRF_TRY(skip_hidden(options, cursor));
-	if (!is_inside(track))
+	if (!trf_dump_is_inside(track))
 		return TRF_OK;
 	TRF_TRY(trf_cursor_load(cursor));
 
@@ -126,45 +102,54 @@ static enum trf_status write_some(struct plan *plan, struct track *track)
 	return TRF_OK;
 }
 
-static enum trf_status rank(const struct plan *plan, struct track *track)
+enum trf_status trf_dump_rest(struct trf_dump_plan *plan, struct trf_dump_track *track)
+{
+	while (plan->left && trf_dump_is_inside(track) && !plan->dump.out.failure)
+		TRF_TRY(write_some(plan, track));
+	return TRF_OK;
+}
+
+static enum trf_status rank(const struct trf_dump_plan *plan, struct trf_dump_track *track)
 {
 	struct trf_cursor *cursor = track->cursor;
 	double time_ns = 0;
 
 	TRF_TRY(skip_hidden(&plan->dump.options, cursor));
-	if (is_inside(track) && trf_cursor_time(cursor, &time_ns) == TRF_ERROR_MEMORY)
+	if (trf_dump_is_inside(track) && trf_cursor_time(cursor, &time_ns) == TRF_ERROR_MEMORY)
 		return TRF_ERROR_MEMORY;
 	track->rank = cursor->forwards ? time_ns : -time_ns;
 	return TRF_OK;
 }
 
-static bool is_before(struct track *const *a, struct track *const *b)
+static bool is_before(struct trf_dump_track *const *a, struct trf_dump_track *const *b)
 {
 	return (*a)->rank < (*b)->rank || ((*a)->rank == (*b)->rank && *a < *b);
 }
 
-static enum trf_status write_merged(struct plan *plan, struct track *tracks, size_t count)
+static enum trf_status write_merged(struct trf_dump_plan *plan, struct trf_dump_track *tracks,
+				    size_t count)
 {
-	for (struct track *track = tracks; track < tracks + count; track++) {
+	for (struct trf_dump_track *track = tracks; track < tracks + count; track++) {
 		TRF_TRY(rank(plan, track));
-		if (is_inside(track) && !TRF_HEAP_PUSH(&plan->waiting, is_before, track))
+		if (trf_dump_is_inside(track) && !TRF_HEAP_PUSH(&plan->waiting, is_before, track))
 			return TRF_ERROR_MEMORY;
 	}
 	while (plan->left && plan->waiting.count && !plan->dump.out.failure) {
-		struct track *first = *plan->waiting.items;
+		struct trf_dump_track *first = *plan->waiting.items;
 		double now = first->rank;
 
 		/* Items of one time stay together. */
-		while (plan->left && is_inside(first) && first->rank == now) {
+		while (plan->left && trf_dump_is_inside(first) && first->rank == now) {
 			TRF_TRY(write_some(plan, first));
 			TRF_TRY(rank(plan, first));
 		}
-		TRF_HEAP_SETTLE(&plan->waiting, is_before, is_inside(first));
+		TRF_HEAP_SETTLE(&plan->waiting, is_before, trf_dump_is_inside(first));
 	}
 	return TRF_OK;
 }
 
-static enum trf_status write_tracks(struct plan *plan, struct track *tracks, size_t count)
+static enum trf_status write_tracks(struct trf_dump_plan *plan, struct trf_dump_track *tracks,
+				    size_t count)
 {
 	bool has_more = false;
 
@@ -172,14 +157,14 @@ static enum trf_status write_tracks(struct plan *plan, struct track *tracks, siz
 		TRF_TRY(write_merged(plan, tracks, count));
 	} else {
 		turn_to(&plan->dump, tracks);
-		while (plan->left && is_inside(tracks) && !plan->dump.out.failure)
-			TRF_TRY(write_some(plan, tracks));
+		TRF_TRY(trf_dump_in_pieces(plan, tracks));
+		TRF_TRY(trf_dump_rest(plan, tracks));
 	}
-	for (struct track *track = tracks; track < tracks + count; track++) {
+	for (struct trf_dump_track *track = tracks; track < tracks + count; track++) {
 		struct trf_cursor *cursor = track->cursor;
 
-		has_more |= is_inside(track);
-		if (!is_inside(track))
+		has_more |= trf_dump_is_inside(track);
+		if (!trf_dump_is_inside(track))
 			cursor->position =
 				cursor->forwards ? (int64_t)cursor->thread->index.items : -1;
 	}
@@ -188,7 +173,7 @@ static enum trf_status write_tracks(struct plan *plan, struct track *tracks, siz
 	return TRF_OK;
 }
 
-static enum trf_status prepare(struct track *track, struct trf_cursor *cursor,
+static enum trf_status prepare(struct trf_dump_track *track, struct trf_cursor *cursor,
 			       const struct trf_dump *dump, struct trf_error *error)
 {
 	const struct trf_trace *trace = cursor->thread->trace;
@@ -209,8 +194,8 @@ static enum trf_status prepare(struct track *track, struct trf_cursor *cursor,
 	return TRF_OK;
 }
 
-static enum trf_status write_plan(struct plan *plan, struct track *tracks, size_t count,
-				  struct trf_error *error)
+static enum trf_status write_plan(struct trf_dump_plan *plan, struct trf_dump_track *tracks,
+				  size_t count, struct trf_error *error)
 {
 	struct trf_dump *dump = &plan->dump;
 	const struct trf_dump_options *options = &dump->options;
@@ -247,14 +232,14 @@ static enum trf_status write_dump(struct trf_cursor *const *cursors, size_t coun
 				  const struct trf_dump_options *options, FILE *stream,
 				  struct trf_error *error)
 {
-	struct plan plan = {.dump = {.out.stream = stream, .is_merged = is_merged}};
+	struct trf_dump_plan plan = {.dump = {.out.stream = stream, .is_merged = is_merged}};
 
 	TRF_REQUIRE(cursors && count && stream, error);
 	for (size_t i = 0; i < count; i++)
 		TRF_REQUIRE(cursors[i], error);
 	TRF_TAKE_OPTIONS(&plan.dump.options, options, error);
 
-	struct track *tracks = calloc(count, sizeof(*tracks));
+	struct trf_dump_track *tracks = calloc(count, sizeof(*tracks));
 	enum trf_status status = tracks ? TRF_OK : trf_no_memory(error);
 	for (size_t i = 0; i < count && status == TRF_OK; i++)
 		status = prepare(&tracks[i], cursors[i], &plan.dump, error);

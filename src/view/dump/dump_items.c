@@ -58,7 +58,7 @@ static enum trf_status write_text_mark(struct trf_dump *dump, const struct trf_i
 	struct trf_out *out = &dump->out;
 
 	if (item->kind == TRF_ITEM_ERROR && !dump->follows_error)
-		trf_out_string(out, "    ...missing instructions\n");
+		trf_out_string(out, TRF_DUMP_MISSING_LINE);
 	dump->follows_error = item->kind == TRF_ITEM_ERROR;
 	write_id(dump, id);
 	if (dump->options.time)
@@ -80,6 +80,9 @@ static inline enum trf_status write_text(struct trf_dump *dump, const struct trf
 		listed = trf_listing_get(&dump->listing, dump->cursor->chunk->layout, item);
 		if (!listed)
 			return TRF_ERROR_MEMORY;
+		if (!dump->context)
+			dump->first_context = (struct trf_first_context){
+				listed->context, trf_out_size(&dump->out), listed->context_size};
 		if (listed->context != dump->context)
 			trf_out_bytes(&dump->out, dump->listing.text.begin + listed->offset,
 				      listed->context_size);

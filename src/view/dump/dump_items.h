@@ -6,6 +6,14 @@
 #include "query/items/cursor.h"
 #include "view/dump/listing.h"
 
+#define TRF_DUMP_MISSING_LINE "    ...missing instructions\n"
+
+/* The context line that was written when there was none before, and its place in the text. */
+struct trf_first_context {
+	uint64_t context;
+	size_t offset, size;
+};
+
 struct trf_dump {
 	struct trf_dump_options options;
 	struct trf_cursor *cursor;
@@ -13,6 +21,7 @@ struct trf_dump {
 	struct trf_json_out json;
 	struct trf_listing listing;
 	uint64_t context;
+	struct trf_first_context first_context;
 	bool follows_error, is_merged;
 
 	/* Ids in one hundred share the start of their lines, so that is kept in `lead`. */
