@@ -188,6 +188,11 @@ bool trf_space_exec(struct trf_space *space, uint64_t tsc)
 	return note_change(space, tsc, true) && trf_space_unmap(space, tsc, 0, UINT64_MAX);
 }
 
+bool trf_space_exec_in_place(struct trf_space *space, uint64_t tsc)
+{
+	return note_change(space, tsc, true);
+}
+
 struct inheritance {
 	struct trf_space *heir;
 	const struct trf_space *parent;

@@ -62,6 +62,9 @@ bool trf_space_load(struct trf_space *space, struct trf_module *module, uint64_t
 bool trf_space_unmap(struct trf_space *space, uint64_t tsc, uint64_t start, uint64_t end);
 bool trf_space_exec(struct trf_space *space, uint64_t tsc);
 
+/* An exec after which the mappings stay, since they are those of both programs. */
+bool trf_space_exec_in_place(struct trf_space *space, uint64_t tsc);
+
 /* The start of the lowest mapping above @p address now, or UINT64_MAX. */
 uint64_t trf_space_next_start(const struct trf_space *space, uint64_t address);
 

@@ -113,6 +113,23 @@ static enum trf_status read_modules(struct bundle *bundle, const struct trf_json
 	return bundle->document.status;
 }
 
+/* A stack ends at each. */
+static enum trf_status read_execs(struct bundle *bundle, const struct trf_json *process)
+{
+	struct trf_json execs = trf_json_field(process, "ptExecs");
+	uint32_t number =
+		trf_map_get(&bundle->tasks.spaces, trf_json_integer(process, "pid", UINT32_MAX));
+
+	for (size_t i = 0; execs.value && i < trf_json_length(&execs); i++) {
+		struct trf_json exec = trf_json_element(&execs, i);
+
+		if (!trf_space_exec_in_place(bundle->trace->spaces.items[number - 1],
+					     trf_json_big(&exec, "tsc")))
+			return trf_no_memory(bundle->error);
+	}
+	return bundle->document.status;
+}
+
 static enum trf_status read_threads(struct bundle *bundle, const struct trf_json *process)
 {
 	struct trf_trace *trace = bundle->trace;
@@ -143,8 +160,8 @@ static enum trf_status read_threads(struct bundle *bundle, const struct trf_json
 
 static enum trf_status read_processes(struct bundle *bundle)
 {
-	enum trf_status (*const parts[])(struct bundle *, const struct trf_json *) = {read_threads,
-										      read_modules};
+	enum trf_status (*const parts[])(struct bundle *, const struct trf_json *) = {
+		read_threads, read_modules, read_execs};
 	struct trf_json processes = trf_json_field(&bundle->root, "processes");
 
 	for (size_t part = 0; part < TRF_COUNT(parts); part++) {

@@ -1,13 +1,11 @@
 /* Saving a PT trace as an LLDB bundle: `trace save`. */
 #include "base/options.h"
-#include "base/output/json.h"
 #include "format/bundle/folder.h"
 #include "format/bundle/save_buffers.h"
+#include "format/bundle/save_settings.h"
 #include "source/pt/source.h"
 
 #include <tracefold/write.h>
-
-enum { STAND_IN_MODEL = 0x6a };
 
 /* A module at a load address. */
 struct load {
@@ -23,21 +21,35 @@ struct saver {
 	struct trf_json_out json;
 	TRF_VECTOR(struct load) loads;
 	struct trf_map copies; /* By module: its number, or 1 if it is under its own path. */
-	struct trf_map pids;
+	struct trf_map pids;   /* 1 + each one's place among the processes. It also has the tids. */
+	struct trf_map saved_pids; /* Of the programs of processes that are split. */
+	TRF_VECTOR(const struct trf_thread *) processes; /* The first thread of each. */
+	struct trf_programs programs;
 	struct trf_error *error;
 };
 
+static const struct trf_exec_cut NO_CUT;
+
 static enum trf_status save_buffer(struct saver *saver, const struct trf_schedule *schedule,
-				   const char *key, const char *name)
+				   const struct trf_exec_cut *from, const struct trf_exec_cut *to,
+				   const char *name)
 {
 	struct trf_out out;
 
 	TRF_TRY(trf_folder_create(&saver->folder, name, &out, saver->error));
-	if (!strcmp(key, "iptTrace"))
-		trf_out_pt_buffer(&out, saver->trace, schedule);
-	else
-		trf_out_switches(&out, saver->trace, schedule, saver->compact);
-	trf_json_put_string(&saver->json, key, name);
+	trf_out_pt_buffer(&out, saver->trace, schedule, from, to);
+	trf_json_put_string(&saver->json, "iptTrace", name);
+	return trf_folder_close_file(&out, saver->error);
+}
+
+static enum trf_status save_switches(struct saver *saver, const struct trf_schedule *schedule,
+				     const char *name)
+{
+	struct trf_out out;
+
+	TRF_TRY(trf_folder_create(&saver->folder, name, &out, saver->error));
+	trf_out_switches(&out, &saver->programs, schedule, saver->compact);
+	trf_json_put_string(&saver->json, "contextSwitchTrace", name);
 	return trf_folder_close_file(&out, saver->error);
 }
 
@@ -59,17 +71,19 @@ static enum trf_status save_cpus(struct saver *saver)
 			continue;
 		trf_json_begin(&saver->json, NULL, '{');
 		snprintf(name, sizeof(name), "cpus/%u.perf_context_switch_trace", (*schedule)->cpu);
-		TRF_TRY(save_buffer(saver, *schedule, "contextSwitchTrace", name));
+		TRF_TRY(save_switches(saver, *schedule, name));
 		trf_json_put_number(&saver->json, "id", (*schedule)->cpu);
 		snprintf(name, sizeof(name), "cpus/%u.intelpt_trace", (*schedule)->cpu);
-		TRF_TRY(save_buffer(saver, *schedule, "iptTrace", name));
+		TRF_TRY(save_buffer(saver, *schedule, &NO_CUT, &NO_CUT, name));
 		trf_json_end(&saver->json, '}');
 	}
 	trf_json_end(&saver->json, ']');
 	return TRF_OK;
 }
 
-static enum trf_status save_thread(struct saver *saver, const struct trf_thread *thread)
+static enum trf_status save_thread(struct saver *saver, const struct trf_thread *thread,
+				   int64_t tid, const struct trf_exec_cut *from,
+				   const struct trf_exec_cut *to)
 {
 	const struct trf_schedule *own = NULL;
 	char name[64];
@@ -79,13 +93,13 @@ static enum trf_status save_thread(struct saver *saver, const struct trf_thread 
 		TRF_EACH(schedule, &saver->trace->schedules)
 			if ((*schedule)->executions.items->thread == thread->number)
 				own = *schedule;
-		snprintf(name, sizeof(name), "threads/%" PRId64 ".intelpt_trace", thread->tid);
+		snprintf(name, sizeof(name), "threads/%" PRId64 ".intelpt_trace", tid);
 		if (!trf_folder_has_room(&saver->folder, name))
-			snprintf(name, sizeof(name), "threads/%" PRId64 "-%u.intelpt_trace",
-				 thread->tid, thread->number);
-		TRF_TRY(save_buffer(saver, own, "iptTrace", name));
+			snprintf(name, sizeof(name), "threads/%" PRId64 "-%u.intelpt_trace", tid,
+				 thread->number);
+		TRF_TRY(save_buffer(saver, own, from, to, name));
 	}
-	trf_json_put_number(&saver->json, "tid", (uint32_t)thread->tid);
+	trf_json_put_number(&saver->json, "tid", (uint32_t)tid);
 	trf_json_end(&saver->json, '}');
 	return TRF_OK;
 }
@@ -115,8 +129,14 @@ static bool was_used(const struct trf_trace *trace, const struct trf_mapping *ma
 	return trace->modules.images.items[mapping->image].module->state == TRF_MODULE_READY;
 }
 
+static bool is_of_program(const struct trf_mapping *mapping, const struct trf_program_part *program)
+{
+	return mapping->born_tsc < program->to_tsc && mapping->died_tsc > program->from_tsc;
+}
+
 struct claim {
 	const struct trf_trace *trace;
+	const struct trf_program_part *program;
 	const struct load *load;
 };
 
@@ -126,23 +146,24 @@ static bool clashes(const struct trf_mapping *other, const void *context)
 	const struct trf_trace *trace = claim->trace;
 	struct load rival;
 
-	return (was_used(trace, other) ||
+	return is_of_program(other, claim->program) &&
+	       (was_used(trace, other) ||
 		trace->modules.images.items[other->image].module->missing_gaps) &&
 	       (!load_of(trace, other, &rival) || rival.module != claim->load->module ||
 		rival.address != claim->load->address);
 }
 
 static bool note_load(struct saver *saver, const struct trf_space *space,
-		      const struct trf_mapping *mapping)
+		      const struct trf_program_part *program, const struct trf_mapping *mapping)
 {
 	struct load load;
 
-	if (!was_used(saver->trace, mapping))
+	if (!was_used(saver->trace, mapping) || !is_of_program(mapping, program))
 		return true;
 	if (load_of(saver->trace, mapping, &load))
 		load.is_clashing = trf_space_has_overlap(
 			space, (struct trf_vaddr_range){mapping->start, mapping->end}, clashes,
-			&(struct claim){saver->trace, &load});
+			&(struct claim){saver->trace, program, &load});
 	else
 		load.is_clashing = true;
 	TRF_EACH(known, &saver->loads) {
@@ -206,13 +227,22 @@ static enum trf_status save_module(struct saver *saver, const struct load *load)
 	return TRF_OK;
 }
 
-static enum trf_status save_modules(struct saver *saver, const struct trf_thread *first)
+static bool list_loads(struct saver *saver, const struct trf_thread *first,
+		       const struct trf_program_part *program)
 {
 	saver->loads.count = 0;
 	for (const struct trf_space *space = first->space; space; space = space->shared)
 		TRF_EACH(index, &space->by_node)
-			if (!note_load(saver, space, &space->mappings.items[*index]))
-				return trf_no_memory(saver->error);
+			if (!note_load(saver, space, program, &space->mappings.items[*index]))
+				return false;
+	return true;
+}
+
+static enum trf_status save_modules(struct saver *saver, const struct trf_thread *first,
+				    const struct trf_program_part *program)
+{
+	if (!list_loads(saver, first, program))
+		return trf_no_memory(saver->error);
 	trf_json_begin(&saver->json, "modules", '[');
 	TRF_EACH(load, &saver->loads) {
 		if (!load->is_clashing)
@@ -232,115 +262,146 @@ static enum trf_status save_modules(struct saver *saver, const struct trf_thread
 	return TRF_OK;
 }
 
-static enum trf_status save_process(struct saver *saver, const struct trf_thread *first)
+/* Nothing, if the thread ran none of the program. */
+static enum trf_status save_part(struct saver *saver, const struct trf_thread *thread,
+				 const struct trf_program_part *program)
 {
-	struct trf_trace *trace = saver->trace;
+	const trf_program_parts *parts = &saver->programs.threads[thread->number];
+
+	if (!parts->count)
+		return save_thread(saver, thread, thread->tid, &NO_CUT, &NO_CUT);
+	TRF_EACH(part, parts)
+		if (part->pid == program->pid)
+			return save_thread(saver, thread, part->tid, &part->start,
+					   part == TRF_LAST(parts) ? &NO_CUT : &part[1].start);
+	return TRF_OK;
+}
+
+/* Those that ended a program which is known, in a process that is saved whole. */
+static void put_execs(struct trf_json_out *json, const struct trf_space *space)
+{
+	uint32_t execs = 0, count = 0;
+
+	TRF_EACH(change, &space->changes) {
+		if (change->execs > execs && space->mappings.count &&
+		    space->mappings.items->born_tsc < change->tsc) {
+			if (!count++)
+				trf_json_begin(json, "ptExecs", '[');
+			trf_json_begin(json, NULL, '{');
+			trf_json_key(json, "tsc");
+			trf_out_format(json->out, "\"%" PRIu64 "\"", change->tsc);
+			trf_json_end(json, '}');
+		}
+		execs = change->execs;
+	}
+	if (count)
+		trf_json_end(json, ']');
+}
+
+static enum trf_status save_program(struct saver *saver, const struct trf_thread *first,
+				    const struct trf_program_part *program)
+{
+	const struct trf_trace *trace = saver->trace;
 
 	trf_json_begin(&saver->json, NULL, '{');
-	TRF_TRY(save_modules(saver, first));
-	trf_json_put_number(&saver->json, "pid", (uint32_t)first->pid);
+	TRF_TRY(save_modules(saver, first, program));
+	trf_json_put_number(&saver->json, "pid", program->pid);
+	if (program->pid != (uint32_t)first->pid)
+		trf_json_put_number(&saver->json, "ptBeforeExecOfPid", (uint32_t)first->pid);
+	if (!saver->programs.threads[first->number].count)
+		put_execs(&saver->json, first->space);
 	trf_json_begin(&saver->json, "threads", '[');
-	for (size_t i = first->number; i < trace->threads.count; i++) {
-		const struct trf_thread *thread = trace->threads.items[i];
-		uint64_t key = ~trf_pair(thread->pid, thread->tid);
-
-		if (thread->pid != first->pid)
-			continue;
-		if (thread->space != first->space || trf_map_get(&saver->pids, key))
-			return trf_fail(saver->error, TRF_ERROR_UNSUPPORTED,
-					"%s uses pid %" PRId64
-					" or one of its tids twice, which a bundle cannot express",
-					trace->path, first->pid);
-		if (thread->tid >= 0 && !trf_map_set(&saver->pids, key, 1))
-			return trf_no_memory(saver->error);
-		TRF_TRY(save_thread(saver, thread));
-	}
+	for (size_t i = first->number; i < trace->threads.count; i++)
+		if (trace->threads.items[i]->pid == first->pid)
+			TRF_TRY(save_part(saver, trace->threads.items[i], program));
 	trf_json_end(&saver->json, ']');
 	trf_json_put_string(&saver->json, "triple", "x86_64--linux");
 	trf_json_end(&saver->json, '}');
 	return TRF_OK;
 }
 
-/* LLDB refuses a CPU that its libipt (2.0.5) does not know. */
-static bool is_known_to_lldb(const struct trf_pt_config *config)
+static struct trf_program_part all_programs(const struct trf_thread *first)
 {
-	static const char models[] =
-		"\x3d\x47\x4e\x4f\x55\x56\x5c\x5e\x5f\x66\x6a\x6c\x7a\x7d\x7e\x8c\x8d\x8e\x9e";
-
-	return config->cpu_family == 6 && config->cpu_model <= UINT8_MAX &&
-	       memchr(models, (int)config->cpu_model, sizeof(models) - 1);
+	return (struct trf_program_part){.to_tsc = UINT64_MAX, .pid = first->pid};
 }
 
-static void put_cpu(struct trf_json_out *json, const char *key, unsigned family, unsigned model)
+static enum trf_status save_process(struct saver *saver, const struct trf_thread *first)
 {
-	trf_json_begin(json, key, '{');
-	trf_json_put_number(json, "family", family);
-	trf_json_put_number(json, "model", model);
-	trf_json_put_number(json, "stepping", 0);
-	trf_json_put_string(json, "vendor", family ? "GenuineIntel" : "unknown");
-	trf_json_end(json, '}');
+	const struct trf_trace *trace = saver->trace;
+	const struct trf_program_part all = all_programs(first);
+
+	if (!saver->programs.threads[first->number].count)
+		return save_program(saver, first, &all);
+	for (size_t i = first->number; i < trace->threads.count; i++) {
+		if (trace->threads.items[i]->pid != first->pid)
+			continue;
+		TRF_EACH(part, &saver->programs.threads[i]) {
+			if (trf_map_get(&saver->saved_pids, part->pid))
+				continue;
+			if (!trf_map_set(&saver->saved_pids, part->pid, 1))
+				return trf_no_memory(saver->error);
+			TRF_TRY(save_program(saver, first, part));
+		}
+	}
+	return TRF_OK;
 }
 
-static void put_settings(struct trf_json_out *json, struct trf_trace *trace)
+static bool split_if_clashing(struct saver *saver, const struct trf_thread *first)
 {
-	const struct trf_pt_config *config = &trace->pt->config;
+	const struct trf_program_part all = all_programs(first);
 
-	put_cpu(json, "cpuInfo", 6, is_known_to_lldb(config) ? config->cpu_model : STAND_IN_MODEL);
-	if (!is_known_to_lldb(config))
-		put_cpu(json, "ptCpuInfo", config->cpu_family, config->cpu_model);
-	if (trf_pt_config_has_fine_clock(config)) {
-		trf_json_begin(json, "ptClock", '{');
-		trf_json_put_number(json, "ctcTicks", config->ctc_ticks);
-		trf_json_put_number(json, "mtcPeriod", config->mtc_period);
-		trf_json_put_number(json, "nominalRatio", config->nominal_ratio);
-		trf_json_put_number(json, "tscTicks", config->tsc_ticks);
-		trf_json_end(json, '}');
-	}
-	if (trace->is_emulated)
-		trf_json_put_true(json, "ptEmulated");
-	if (trace->conditions.count) {
-		trf_json_begin(json, "ptRecordedWith", '[');
-		TRF_EACH(condition, &trace->conditions) {
-			trf_json_begin(json, NULL, '{');
-			trf_json_put_string(json, "condition", *condition);
-			trf_json_end(json, '}');
-		}
-		trf_json_end(json, ']');
-	}
-	if (trace->recorded_losses) {
-		trf_json_begin(json, "ptPartial", '[');
-		for (size_t i = 0; i < trace->recorded_losses; i++) {
-			trf_json_begin(json, NULL, '{');
-			trf_json_put_string(json, "cause", trf_monitor_loss(&trace->monitor, i));
-			trf_json_end(json, '}');
-		}
-		trf_json_end(json, ']');
-	}
-	if (trace->timebase.multiplier) {
-		trf_json_begin(json, "tscPerfZeroConversion", '{');
-		trf_json_put_number(json, "timeMult", trace->timebase.multiplier);
-		trf_json_put_number(json, "timeShift", trace->timebase.shift);
-		trf_json_key(json, "timeZero");
-		trf_out_format(json->out, "\"%" PRIu64 "\"", trace->timebase.zero_ns);
-		trf_json_end(json, '}');
-	}
-	trf_json_put_string(json, "type", "intel-pt");
+	if (!list_loads(saver, first, &all))
+		return false;
+	TRF_EACH(load, &saver->loads)
+		if (load->is_clashing && load->address)
+			return trf_programs_split(&saver->programs, first);
+	return true;
+}
+
+static enum trf_status add_thread(struct saver *saver, const struct trf_thread *thread)
+{
+	uint32_t process =
+		TRF_MAP_INTERN(&saver->pids, (uint32_t)thread->pid, &saver->processes, thread);
+	uint64_t key = ~trf_pair(thread->pid, thread->tid);
+
+	if (!process)
+		return trf_no_memory(saver->error);
+	if (thread->space != saver->processes.items[process - 1]->space ||
+	    trf_map_get(&saver->pids, key))
+		return trf_fail(saver->error, TRF_ERROR_UNSUPPORTED,
+				"%s uses pid %" PRId64
+				" or one of its tids twice, which a bundle cannot express",
+				saver->trace->path, thread->pid);
+	return thread->tid < 0 || trf_map_set(&saver->pids, key, 1) ? TRF_OK
+								    : trf_no_memory(saver->error);
+}
+
+static enum trf_status plan_processes(struct saver *saver)
+{
+	TRF_EACH(thread, &saver->trace->threads)
+		TRF_TRY(add_thread(saver, *thread));
+
+	bool has_memory = trf_programs_init(&saver->programs);
+	TRF_EACH(first, &saver->processes)
+		has_memory = has_memory && split_if_clashing(saver, *first);
+	if (has_memory && saver->programs.split_count)
+		has_memory = trf_trace_warn(
+			saver->trace,
+			"an exec reuses addresses in %zu of the processes, and a bundle's address map cannot change; what ran before such an exec is a process of its own in the bundle, with a pid from %d on",
+			saver->programs.split_count, TRF_FIRST_MADE_UP_ID);
+	return has_memory ? TRF_OK : trf_no_memory(saver->error);
 }
 
 static enum trf_status save_parts(struct saver *saver)
 {
+	TRF_TRY(plan_processes(saver));
 	trf_json_begin(&saver->json, NULL, '{');
-	put_settings(&saver->json, saver->trace);
+	trf_bundle_put_settings(&saver->json, saver->trace);
 	if (trf_trace_is_per_cpu(saver->trace))
 		TRF_TRY(save_cpus(saver));
 	trf_json_begin(&saver->json, "processes", '[');
-	TRF_EACH(thread, &saver->trace->threads) {
-		if (trf_map_get(&saver->pids, (uint32_t)(*thread)->pid))
-			continue;
-		if (!trf_map_set(&saver->pids, (uint32_t)(*thread)->pid, 1))
-			return trf_no_memory(saver->error);
-		TRF_TRY(save_process(saver, *thread));
-	}
+	TRF_EACH(first, &saver->processes)
+		TRF_TRY(save_process(saver, *first));
 	trf_json_end(&saver->json, ']');
 	trf_json_end(&saver->json, '}');
 	return TRF_OK;
@@ -362,7 +423,8 @@ static enum trf_status save(struct saver *saver)
 enum trf_status trf_save_bundle(struct trf_trace *trace, const char *folder, bool compact,
 				struct trf_error *error)
 {
-	struct saver saver = {.trace = trace, .compact = compact, .error = error};
+	struct saver saver = {
+		.trace = trace, .compact = compact, .programs.trace = trace, .error = error};
 
 	TRF_REQUIRE(trace && folder, error);
 	if (!trace->pt->buffers.count ||
@@ -380,5 +442,8 @@ enum trf_status trf_save_bundle(struct trf_trace *trace, const char *folder, boo
 	free(saver.loads.items);
 	trf_map_free(&saver.copies);
 	trf_map_free(&saver.pids);
+	trf_map_free(&saver.saved_pids);
+	free(saver.processes.items);
+	trf_programs_free(&saver.programs);
 	return status;
 }

@@ -35,19 +35,37 @@ static uint64_t last_packet_end(const struct trf_pt_buffer *buffer, uint64_t psb
 	return at;
 }
 
+/* Writes what makes the bytes after a cut decode on their own, and returns where those start. */
+static uint64_t begin_at(struct trf_out *out, const struct trf_exec_cut *cut)
+{
+	if (cut->enable_end > cut->offset) {
+		trf_out_cut_header(out, cut);
+		copy(out, cut->buffer, cut->offset, cut->enable);
+		trf_out_cut_enable(out, cut);
+	}
+	return cut->enable_end;
+}
+
 void trf_out_pt_buffer(struct trf_out *out, const struct trf_trace *trace,
-		       const struct trf_schedule *schedule)
+		       const struct trf_schedule *schedule, const struct trf_exec_cut *from,
+		       const struct trf_exec_cut *to)
 {
 	bool follows_loss = false;
 
 	TRF_EACH(buffer, &trace->pt->buffers) {
-		if (buffer->schedule != schedule)
+		if (buffer->schedule != schedule || (from->buffer && buffer < from->buffer))
 			continue;
 
 		uint64_t begin = trf_pt_buffer_begin(buffer), end = trf_pt_buffer_end(buffer);
 		uint64_t psb = trf_pt_buffer_find_psb(buffer, begin, end);
-		copy(out, buffer, follows_loss ? psb : begin,
-		     buffer->ends_in_loss ? last_packet_end(buffer, psb) : end);
+		uint64_t start = buffer == from->buffer ? begin_at(out, from)
+				 : follows_loss		? psb
+							: begin;
+		if (buffer == to->buffer) {
+			copy(out, buffer, start, to->offset);
+			return;
+		}
+		copy(out, buffer, start, buffer->ends_in_loss ? last_packet_end(buffer, psb) : end);
 		if (buffer->ends_in_loss && psb < end)
 			trf_out_string(out, "\x02\xf3");
 		follows_loss = true;
@@ -57,6 +75,7 @@ void trf_out_pt_buffer(struct trf_out *out, const struct trf_trace *trace,
 struct switches {
 	struct trf_out *out;
 	const struct trf_trace *trace;
+	const struct trf_programs *programs;
 	uint64_t last_ns;
 
 	/* Where the search for this CPU's next PSB stands. */
@@ -64,14 +83,27 @@ struct switches {
 	uint64_t psb, psb_tsc;
 };
 
+/* A thread's tid and pid at @p tsc, as a record has them. */
+static uint64_t task_at(const struct switches *switches, uint32_t number, uint64_t tsc)
+{
+	if (number >= TRF_THREAD_FOREIGN)
+		return UINT64_MAX;
+
+	const struct trf_thread *thread = switches->trace->threads.items[number];
+	const trf_program_parts *parts = &switches->programs->threads[number];
+	if (!parts->count)
+		return trf_pair(thread->tid, thread->pid);
+
+	size_t begun = TRF_COUNT_UP_TO(parts, from_tsc, tsc);
+	const struct trf_program_part *part = &parts->items[begun - (begun > 0)];
+	return trf_pair(part->tid, part->pid);
+}
+
 /* LLDB refuses two switches at one time, so each comes at least a nanosecond after the last. */
-static void write_record(struct switches *switches, uint32_t type, uint16_t misc, uint32_t thread,
+static void write_record(struct switches *switches, uint32_t type, uint16_t misc, uint64_t task,
 			 uint64_t time_ns)
 {
-	const struct trf_thread *own =
-		thread < TRF_THREAD_FOREIGN ? switches->trace->threads.items[thread] : NULL;
-	uint64_t words[4] = {type | (uint64_t)misc << 32 | (uint64_t)sizeof(words) << 48, 0,
-			     own ? trf_pair(own->tid, own->pid) : UINT64_MAX,
+	uint64_t words[4] = {type | (uint64_t)misc << 32 | (uint64_t)sizeof(words) << 48, 0, task,
 			     TRF_MAX(time_ns, switches->last_ns + 1)};
 
 	if (type != PERF_RECORD_LOST)
@@ -138,16 +170,45 @@ static const struct trf_execution *last_foreign(const struct trf_execution *exec
 	return execution;
 }
 
-void trf_out_switches(struct trf_out *out, const struct trf_trace *trace,
+/* An exec that starts another process of the bundle is a switch. Returns the task after the last.
+ */
+static uint64_t write_execs(struct switches *switches, const struct trf_execution *execution,
+			    uint64_t task, uint64_t end_tsc)
+{
+	if (execution->thread >= TRF_THREAD_FOREIGN)
+		return task;
+	TRF_EACH(part, &switches->programs->threads[execution->thread]) {
+		uint64_t next = trf_pair(part->tid, part->pid);
+
+		if (part->from_tsc <= execution->start_tsc || part->from_tsc >= end_tsc ||
+		    next == task)
+			continue;
+
+		uint64_t time_ns = time_of(&switches->trace->timebase, part->from_tsc);
+		write_record(switches, PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT,
+			     task, time_ns - 1);
+		write_record(switches, PERF_RECORD_SWITCH_CPU_WIDE, 0, next, time_ns);
+		task = next;
+	}
+	return task;
+}
+
+void trf_out_switches(struct trf_out *out, const struct trf_programs *programs,
 		      const struct trf_schedule *schedule, bool compact)
 {
-	struct switches switches = {.out = out, .trace = trace, .buffer = trace->pt->buffers.items};
+	const struct trf_trace *trace = programs->trace;
+	struct switches switches = {.out = out,
+				    .trace = trace,
+				    .programs = programs,
+				    .buffer = trace->pt->buffers.items};
 	const struct trf_execution *end = TRF_LAST(&schedule->executions) + 1;
 
 	for (const struct trf_execution *execution = schedule->executions.items; execution < end;
 	     execution++) {
 		if (execution->thread == TRF_THREAD_UNKNOWN)
 			continue;
+
+		uint64_t task = task_at(&switches, execution->thread, execution->start_tsc);
 		if (execution->start == TRF_BOUND_RECORDED) {
 			/*
 			 * perf starts the trace just before it records the switch; LLDB needs the
@@ -157,14 +218,16 @@ void trf_out_switches(struct trf_out *out, const struct trf_trace *trace,
 			bool is_late = execution->switch_in_tsc > execution->start_tsc &&
 				       psb <= execution->switch_in_tsc;
 
-			write_record(&switches, PERF_RECORD_SWITCH_CPU_WIDE, 0, execution->thread,
+			write_record(&switches, PERF_RECORD_SWITCH_CPU_WIDE, 0, task,
 				     is_late ? trf_tsc_to_ns(&trace->timebase, psb) - 1
 					     : time_of(&trace->timebase, execution->switch_in_tsc));
 		}
+		task = write_execs(&switches, execution, task,
+				   execution + 1 < end ? execution[1].start_tsc : UINT64_MAX);
 		if (compact)
 			execution = last_foreign(execution, end);
 		if (execution->end == TRF_BOUND_LOST)
-			write_record(&switches, PERF_RECORD_LOST, 0, execution->thread, 0);
+			write_record(&switches, PERF_RECORD_LOST, 0, task, 0);
 		if (execution->end == TRF_BOUND_OPEN || !execution->switch_out_tsc)
 			continue;
 
@@ -172,7 +235,6 @@ void trf_out_switches(struct trf_out *out, const struct trf_trace *trace,
 		bool is_tie = execution + 1 < end &&
 			      execution[1].switch_in_tsc == execution->switch_out_tsc;
 		write_record(&switches, PERF_RECORD_SWITCH_CPU_WIDE, PERF_RECORD_MISC_SWITCH_OUT,
-			     execution->thread,
-			     time_of(&trace->timebase, execution->switch_out_tsc) - is_tie);
+			     task, time_of(&trace->timebase, execution->switch_out_tsc) - is_tie);
 	}
 }
