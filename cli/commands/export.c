@@ -64,7 +64,7 @@ static const struct option_spec options[] = {
 	HEADING("For some formats only"),
 	{"image", 0, "NAME", "gprof, lcov, bolt, llvm-profgen: the binary to write for", take_text,
 	 OWN(settings.image), 0},
-	{"max-size", 0, "SIZE", "Fit a timeline into this (default: 200MB); 0 keeps every call",
+	{"max-size", 0, "SIZE", "Fit a timeline into this (default: 200MB); 0 lifts any limit",
 	 take_size, OWN(settings.max_bytes), 0},
 	{"lines", 0, NULL, "pprof: costs by source line, in place of stacks", take_flag,
 	 OWN(settings.lines), 0},
@@ -121,8 +121,9 @@ static const char *misuse(const struct export_request *own)
 	if (own->settings.image && !is_for(own, "gprof") && !is_for(own, "lcov") &&
 	    !is_for(own, "bolt") && !is_for(own, "llvm-profgen"))
 		return "--image is for the formats gprof, lcov, bolt and llvm-profgen";
-	if (own->settings.max_bytes && !is_for(own, "perfetto") && !is_for(own, "chrome"))
-		return "--max-size is for the formats perfetto and chrome";
+	if (own->settings.max_bytes && own->settings.max_bytes != UINT64_MAX &&
+	    !is_for(own, "perfetto") && !is_for(own, "chrome"))
+		return "--max-size, unless it is 0, is for the formats perfetto and chrome";
 	if (own->settings.lines && !is_for(own, "pprof"))
 		return "--lines is for the format pprof";
 	if ((own->settings.edge_label || own->settings.vertex_label || own->settings.edge_colour ||

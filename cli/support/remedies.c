@@ -27,6 +27,7 @@ static const char *const phrases[] = {
 	[TRF_REMEDY_SEE_CALLS] = "`calls` and `stack`",
 	[TRF_REMEDY_SEE_RECORDS] = "`records`",
 	[TRF_REMEDY_SEE_SLEDS] = "`tracefold records`",
+	[TRF_REMEDY_NO_SIZE_LIMIT] = "`tracefold export --max-size 0`",
 };
 
 void add_shell_word(const char *word, char *text, size_t length, size_t room)

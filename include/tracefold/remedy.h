@@ -44,6 +44,8 @@ enum trf_remedy_kind {
 	TRF_REMEDY_SEE_CALLS,
 	TRF_REMEDY_SEE_RECORDS,
 	TRF_REMEDY_SEE_SLEDS,
+
+	TRF_REMEDY_NO_SIZE_LIMIT, /* For an export that was refused as too large. */
 };
 
 /** Fields that the kind does not have are zero. */

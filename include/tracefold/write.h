@@ -156,7 +156,11 @@ struct trf_export_options {
 	const char *metric; /* NULL is the profile's first. */
 	const char *image;  /* For gprof, lcov and branch profiles: the binary's name, or NULL. */
 
-	/* A timeline's shortest calls are left out to fit this, with a warning on the trace. */
+	/*
+	 * A timeline's shortest calls are left out to fit this, with a warning on the trace. The
+	 * formats that spell out each stack refuse a very deep recursion, unless this is
+	 * UINT64_MAX.
+	 */
 	uint64_t max_bytes; /* 0 is 200 MB; UINT64_MAX keeps every call. */
 
 	bool lines; /* For pprof: one metric by instruction and source line, in place of stacks. */

@@ -33,6 +33,7 @@ static const char *const own_words[] = {
 	[TRF_REMEDY_SEE_CALLS] = "the call tree and backtraces",
 	[TRF_REMEDY_SEE_RECORDS] = "the listing of records",
 	[TRF_REMEDY_SEE_SLEDS] = "the listing of records",
+	[TRF_REMEDY_NO_SIZE_LIMIT] = "an export that has no limit on size",
 };
 
 struct trf_words trf_remedy_words(trf_wording *wording, struct trf_remedy remedy)

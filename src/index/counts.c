@@ -89,14 +89,18 @@ static bool expand(const struct trf_tally *tally, const struct trf_graph *graph,
 		if (!add_run(counts, graph, part->run, part->instructions,
 			     (struct trf_run_count){.runs = part->is_taken_back ? UINT64_MAX : 1}))
 			return false;
-	trf_address_counts_sum_up(counts);
+	return true;
+}
 
+static void keep_sums(trf_address_counts *counts)
+{
 	size_t kept = 0;
+
+	trf_address_counts_sum_up(counts);
 	TRF_EACH(entry, counts)
 		if (entry->count)
 			counts->items[kept++] = *entry;
 	counts->count = kept;
-	return true;
 }
 
 static bool add_branch(trf_branch_counts *branches, const struct trf_graph *graph,
@@ -236,7 +240,9 @@ enum trf_status trf_count_instructions(struct trf_trace *trace,
 				.grain = choose_grain(trace, branches),
 				.ranges = ranges};
 
-	return count(trace, sink, &options->filter, counts, branches, error);
+	TRF_TRY(count(trace, sink, &options->filter, counts, branches, error));
+	keep_sums(counts);
+	return TRF_OK;
 }
 
 enum trf_status trf_count_during_pass(struct trf_trace *trace, struct trf_sink sink,

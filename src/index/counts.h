@@ -45,7 +45,10 @@ enum trf_status trf_count_instructions(struct trf_trace *trace,
 				       const trf_ranges *ranges, trf_address_counts *counts,
 				       trf_branch_counts *branches, struct trf_error *error);
 
-/* Runs the pass of @p sink, which has no ranges, and counts on its way as above. */
+/*
+ * Runs the pass of @p sink, which has no ranges, and counts on its way. The counts are in no order,
+ * and an instruction may have several.
+ */
 enum trf_status trf_count_during_pass(struct trf_trace *trace, struct trf_sink sink,
 				      const struct trf_filter *filter, trf_address_counts *counts,
 				      struct trf_error *error);

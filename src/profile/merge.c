@@ -138,6 +138,8 @@ enum trf_status trf_profile_absorb(struct trf_profile *profile, const struct trf
 
 	if (!all)
 		return trf_no_memory(error);
+	if (!profile->wording)
+		profile->wording = source->wording;
 
 	struct numbers numbers = {all + paths, all, all + paths + functions};
 	enum trf_status status =

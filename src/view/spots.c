@@ -1,5 +1,6 @@
 #include "view/spots.h"
 
+#include "base/sort.h"
 #include "query/profile/addresses.h"
 
 bool trf_vertex_at(struct trf_export *export, struct trf_call_graph *graph,
@@ -35,6 +36,26 @@ static int by_place(const void *left, const void *right)
 	return order ? order : TRF_ORDER(a->module, b->module);
 }
 
+/* By number first, which is quicker and leaves only the vertices of several binaries to compare. */
+static bool sort_spots(struct trf_spots *spots)
+{
+	struct trf_spot *all = spots->all.items;
+
+	TRF_EACH(spot, &spots->all)
+		spot->key = trf_pair(spot->vertex, spot->vaddr);
+	if (!TRF_SORT_BY_KEY(&spots->all))
+		return false;
+	for (size_t first = 0, end = 1; first < spots->all.count; first = end++) {
+		bool is_sorted = true;
+
+		for (; end < spots->all.count && all[end].vertex == all[first].vertex; end++)
+			is_sorted &= by_place(&all[end - 1], &all[end]) <= 0;
+		if (!is_sorted)
+			qsort(all + first, end - first, sizeof(*all), by_place);
+	}
+	return true;
+}
+
 /* A cost that its function does not have in the profile is left out, so that the totals agree. */
 static void share_out(struct trf_spots *spots, const struct trf_call_graph *graph)
 {
@@ -42,7 +63,6 @@ static void share_out(struct trf_spots *spots, const struct trf_call_graph *grap
 
 	for (size_t i = 0; i < graph->vertices.count; i++)
 		spots->unplaced[i] = graph->vertices.items[i].self;
-	TRF_SORT(&spots->all, by_place);
 	TRF_EACH(spot, &spots->all) {
 		if (!spot->cost || spot->cost > spots->unplaced[spot->vertex])
 			continue;
@@ -59,6 +79,31 @@ static void share_out(struct trf_spots *spots, const struct trf_call_graph *grap
 		spots->first[i + 1] += spots->first[i];
 }
 
+/* Instructions come in rows, so the symbol of one mostly holds the next. */
+static bool add_spots(struct trf_spots *spots, struct trf_export *export,
+		      struct trf_call_graph *graph, const trf_address_costs *costs)
+{
+	struct trf_spot spot = {0};
+	uint64_t start = 0, end = 0;
+
+	if (!TRF_RESERVE(&spots->all, costs->count))
+		return false;
+	TRF_EACH(cost, costs) {
+		if (cost->module != spot.module || cost->vaddr < start || cost->vaddr >= end) {
+			if (!trf_vertex_at(export, graph, cost->module, cost->vaddr, &spot.vertex))
+				return false;
+			start = end = cost->vaddr;
+			if (!export->part.inlines)
+				trf_symbols_find(trf_module_symbols(cost->module), start, &end);
+		}
+		spot.module = cost->module;
+		spot.vaddr = cost->vaddr;
+		spot.cost = cost->cost;
+		spots->all.items[spots->all.count++] = spot;
+	}
+	return true;
+}
+
 static enum trf_status load(struct trf_spots *spots, struct trf_export *export,
 			    struct trf_call_graph *graph, struct trf_error *error)
 {
@@ -73,14 +118,9 @@ static enum trf_status load(struct trf_spots *spots, struct trf_export *export,
 	enum trf_status status =
 		is_gathered ? TRF_OK
 			    : trf_trace_address_costs(export->trace, &options, &costs, error);
-	TRF_EACH(cost, is_gathered ? &export->extras.addresses : &costs) {
-		struct trf_spot spot = {0, cost->module, cost->vaddr, cost->cost};
-
-		if (status == TRF_OK &&
-		    !(trf_vertex_at(export, graph, spot.module, spot.vaddr, &spot.vertex) &&
-		      TRF_PUSH(&spots->all, spot)))
-			status = trf_no_memory(error);
-	}
+	if (status == TRF_OK &&
+	    !add_spots(spots, export, graph, is_gathered ? &export->extras.addresses : &costs))
+		status = trf_no_memory(error);
 	free(costs.items);
 	return status;
 }
@@ -96,7 +136,7 @@ enum trf_status trf_spots_init(struct trf_spots *spots, struct trf_export *expor
 		return status;
 	spots->first = calloc(graph->vertices.count + 1, sizeof(*spots->first));
 	spots->unplaced = calloc(graph->vertices.count + 1, sizeof(*spots->unplaced));
-	if (!spots->first || !spots->unplaced)
+	if (!spots->first || !spots->unplaced || !sort_spots(spots))
 		return trf_no_memory(error);
 	share_out(spots, graph);
 	return TRF_OK;

@@ -7,6 +7,7 @@
 #include "view/export/export.h"
 
 struct trf_spot {
+	uint64_t key; /* For sorting. */
 	uint32_t vertex;
 	struct trf_module *module;
 	uint64_t vaddr, cost;

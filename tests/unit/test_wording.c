@@ -17,7 +17,7 @@ static void test_every_remedy_has_words(void **state)
 	const struct trf_profile_options part = {.filter = {.tid = 7, .from.id = 10, .to.id = 20}};
 
 	(void)state;
-	for (enum trf_remedy_kind kind = 0; kind <= TRF_REMEDY_SEE_SLEDS; kind++) {
+	for (enum trf_remedy_kind kind = 0; kind <= TRF_REMEDY_NO_SIZE_LIMIT; kind++) {
 		struct trf_words words =
 			trf_remedy_words(NULL, (struct trf_remedy){kind, .part = &part});
 

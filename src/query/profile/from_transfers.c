@@ -172,6 +172,8 @@ static enum trf_status run_pass(struct builder *builder, const struct trf_sink *
 
 	enum trf_status status =
 		trf_count_during_pass(builder->trace, *sink, &builder->filter, &counts, error);
+	if (extras->sums_addresses)
+		trf_address_counts_sum_up(&counts);
 	if (status == TRF_OK && !trf_address_costs_add(&extras->addresses, &counts))
 		status = trf_no_memory(error);
 	extras->has_addresses = status == TRF_OK;

@@ -72,8 +72,13 @@ static bool enter_file(struct callgrind *file, const struct trf_description *pla
 
 static void write_cost(struct trf_out *out, const struct trf_description *place, uint64_t cost)
 {
-	trf_out_format(out, "0x%" PRIx64 " %" PRIu32 " %" PRIu64 "\n", place->vaddr,
-		       place->source.line, cost);
+	trf_out_string(out, "0x");
+	trf_out_hex(out, place->vaddr, 1);
+	trf_out_char(out, ' ');
+	trf_out_number(out, place->source.line);
+	trf_out_char(out, ' ');
+	trf_out_number(out, cost);
+	trf_out_char(out, '\n');
 }
 
 static bool write_call(struct callgrind *file, uint32_t index)

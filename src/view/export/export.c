@@ -184,6 +184,7 @@ static struct trf_profile_extras wishes_of(const struct row *row,
 			  : row->write == trf_export_callgrind ? TRF_EXTRA_CALLS
 							       : TRF_NO_EXTRA_METRIC,
 		.wants_history = row->write == trf_export_html && !part->filter.has_cpu,
+		.sums_addresses = row->write == trf_export_html,
 		.wants_addresses = row->write == trf_export_html ||
 				   (has_spots && !trf_names_metric(part, "time")),
 	};

@@ -42,6 +42,10 @@ enum trf_status trf_export_calls_options(const struct trf_export *export,
 					 struct trf_calls_options *options,
 					 struct trf_error *error);
 
+/* For writers that spell out each stack, of each thread or of all. Fails if that is too much. */
+enum trf_status trf_export_check_depth(const struct trf_export *export, bool is_by_thread,
+				       struct trf_error *error);
+
 /* Adds to the trace's warnings, if there is a trace. False if memory ran out. */
 #define trf_export_warn(export, ...)                                                               \
 	(!(export)->trace || trf_query_warn((export)->trace, (export)->part.monitor, __VA_ARGS__))

@@ -118,6 +118,7 @@ enum trf_status trf_export_folded(struct trf_export *export, struct trf_error *e
 	struct folded folded = {.export = export,
 				.has_decimals = trf_has_decimals(export->weights.metric->unit)};
 
+	TRF_TRY(trf_export_check_depth(export, false, error));
 	trf_out_room(&folded.line, 1);
 
 	bool has_memory = !folded.line.failure &&

@@ -96,6 +96,8 @@ static const char *counter_suffix(const struct trf_metric *metric)
 
 static enum trf_status write_section(struct trf_export *export, struct trf_error *error)
 {
+	TRF_TRY(trf_export_check_depth(export, false, error));
+
 	const struct trf_metric *event = trf_metric_event(export->profile, export->weights.metric);
 	const struct trf_metric *metric = event ? event : export->weights.metric;
 	const char *suffix = counter_suffix(metric);

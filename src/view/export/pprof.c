@@ -3,23 +3,33 @@
  * each instruction, with its line and the calls that it was inlined through.
  */
 #include "profile/pprof.h"
+#include "base/output/gzip.h"
 #include "base/output/protobuf.h"
 #include "profile/rows.h"
 #include "view/export/export.h"
 #include "view/spots.h"
 
-#include <zlib.h>
+#include <errno.h>
 
-enum { GZIP_WRAPPER = 16, MEMORY_LEVEL = 8, PACK_SIZE = 1 << 16 };
+/* How much waits before it is packed on all cores, and how many samples one core takes at once. */
+enum { WAITING_BYTES = 1 << 24, WAITING_SAMPLES = 1 << 19, PIECE_SAMPLES = 1 << 12 };
 
 /* The first strings of the table. */
 enum { EMPTY, PID, TID };
 
+struct sample {
+	uint32_t path;
+	uint32_t tail_start, tail_end; /* Of its values and labels. */
+};
+
 struct writer {
 	struct trf_export *export;
-	z_stream packer;
-	struct trf_out plain;	       /* Whole fields that wait to be packed. */
-	struct trf_out message, inner; /* A field in the making, and one inside that. */
+	struct trf_gzip gzip;
+	struct trf_pool own_pool;	   /* For a profile that comes with no trace. */
+	struct trf_out plain;		   /* Whole fields that wait to be packed. */
+	struct trf_out message, inner;	   /* A field in the making, and one inside that. */
+	TRF_VECTOR(struct sample) samples; /* That wait to be packed. */
+	struct trf_out tails;
 	uint64_t string_count;
 	/* Not for costs: its table of functions numbers these names. */
 	struct trf_profile *images, *functions;
@@ -27,27 +37,11 @@ struct writer {
 	struct trf_spots spots;
 };
 
-static void pack(struct writer *writer, int flush)
-{
-	char packed[PACK_SIZE];
-
-	writer->packer.next_in = (Bytef *)writer->plain.begin;
-	writer->packer.avail_in = trf_out_size(&writer->plain);
-	do {
-		writer->packer.next_out = (Bytef *)packed;
-		writer->packer.avail_out = sizeof(packed);
-		deflate(&writer->packer, flush);
-		trf_out_long_bytes(&writer->export->out, packed,
-				   sizeof(packed) - writer->packer.avail_out);
-	} while (!writer->packer.avail_out);
-	writer->plain.at = writer->plain.begin;
-}
-
 static void end_field(struct writer *writer, unsigned field)
 {
 	trf_put_message(&writer->plain, field, &writer->message);
-	if (trf_out_size(&writer->plain) >= PACK_SIZE)
-		pack(writer, Z_NO_FLUSH);
+	if (trf_out_size(&writer->plain) >= WAITING_BYTES)
+		trf_gzip_add_bytes(&writer->gzip, &writer->plain);
 }
 
 /* Returns its index. */
@@ -214,26 +208,61 @@ static void put_label(struct writer *writer, uint64_t key, int64_t number)
 		return;
 	trf_put_number(&writer->inner, TRF_PPROF_LABEL_KEY, key);
 	trf_put_number(&writer->inner, TRF_PPROF_LABEL_NUMBER, number);
-	trf_put_message(&writer->message, TRF_PPROF_SAMPLE_LABEL, &writer->inner);
+	trf_put_message(&writer->tails, TRF_PPROF_SAMPLE_LABEL, &writer->inner);
 }
 
-static void write_sample(struct writer *writer, const struct trf_rows *rows, uint32_t path)
+static void write_samples(const void *context, size_t piece, struct trf_out *plain)
 {
-	const struct trf_node *nodes = rows->profile->paths.nodes.items;
+	const struct writer *writer = context;
+	const struct trf_node *nodes = writer->export->profile->paths.nodes.items;
+	size_t first = piece * PIECE_SAMPLES;
+	struct trf_out stack = {0}, message = {0};
 
-	for (uint32_t frame = path; frame; frame = nodes[frame].parent)
-		trf_put_varint(&writer->inner, nodes[frame].function + 1);
-	trf_put_message(&writer->message, TRF_PPROF_SAMPLE_LOCATIONS, &writer->inner);
+	for (size_t i = first; i < TRF_MIN(first + PIECE_SAMPLES, writer->samples.count); i++) {
+		const struct sample *sample = &writer->samples.items[i];
+
+		for (uint32_t frame = sample->path; frame; frame = nodes[frame].parent)
+			trf_put_varint(&stack, nodes[frame].function + 1);
+		trf_put_message(&message, TRF_PPROF_SAMPLE_LOCATIONS, &stack);
+		trf_out_bytes(&message, writer->tails.begin + sample->tail_start,
+			      sample->tail_end - sample->tail_start);
+		trf_put_message(plain, TRF_PPROF_SAMPLE, &message);
+	}
+	if (stack.failure || message.failure)
+		trf_out_give_up(plain, ENOMEM);
+	trf_out_finish(&stack, NULL);
+	trf_out_finish(&message, NULL);
+}
+
+static void pack_samples(struct writer *writer)
+{
+	trf_gzip_add(&writer->gzip, (writer->samples.count + PIECE_SAMPLES - 1) / PIECE_SAMPLES,
+		     write_samples, writer);
+	writer->samples.count = 0;
+	writer->tails.at = writer->tails.begin;
+}
+
+/* The stack is most of the work, and is left to write_samples(). */
+static bool add_sample(struct writer *writer, const struct trf_rows *rows, uint32_t path)
+{
+	size_t start = trf_out_size(&writer->tails);
+
 	for (size_t metric = 0; metric < rows->profile->metrics.count; metric++)
 		trf_put_varint(&writer->inner, trf_row(rows, path)[metric]);
-	trf_put_message(&writer->message, TRF_PPROF_SAMPLE_VALUES, &writer->inner);
+	trf_put_message(&writer->tails, TRF_PPROF_SAMPLE_VALUES, &writer->inner);
 	put_label(writer, PID, rows->thread.pid);
 	put_label(writer, TID, rows->thread.tid);
-	end_field(writer, TRF_PPROF_SAMPLE);
+	if (writer->tails.failure ||
+	    !TRF_PUSH(&writer->samples, (struct sample){path, start, trf_out_size(&writer->tails)}))
+		return false;
+	if (writer->samples.count == WAITING_SAMPLES || start >= WAITING_BYTES)
+		pack_samples(writer);
+	return true;
 }
 
 static bool write_all(struct writer *writer, struct trf_rows *rows)
 {
+	trf_gzip_begin(&writer->gzip);
 	add_string(writer, "");
 	add_string(writer, "pid");
 	add_string(writer, "tid");
@@ -245,10 +274,13 @@ static bool write_all(struct writer *writer, struct trf_rows *rows)
 	}
 	if (!write_functions(writer) || (writer->export->options.lines && !write_spots(writer)))
 		return false;
+	trf_gzip_add_bytes(&writer->gzip, &writer->plain);
 	while (!writer->export->options.lines && trf_rows_next(rows))
 		for (size_t i = 0; i < rows->count && !writer->export->out.failure; i++)
-			write_sample(writer, rows, rows->paths[i]);
-	pack(writer, Z_FINISH);
+			if (!add_sample(writer, rows, rows->paths[i]))
+				return false;
+	pack_samples(writer);
+	trf_gzip_end(&writer->gzip);
 	return !writer->plain.failure && !writer->message.failure && !writer->inner.failure;
 }
 
@@ -259,6 +291,8 @@ static enum trf_status write_file(struct writer *writer, struct trf_error *error
 
 	if (export->options.lines && !export->weights.metric)
 		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "an empty profile has no lines");
+	if (!export->options.lines)
+		TRF_TRY(trf_export_check_depth(export, true, error));
 	if (export->weights.metric && (export->trace || export->options.lines)) {
 		TRF_TRY(trf_call_graph_init(&writer->graph, export->profile, &export->weights,
 					    error));
@@ -266,11 +300,8 @@ static enum trf_status write_file(struct writer *writer, struct trf_error *error
 				       export->options.lines, error));
 	}
 
-	bool has_memory =
-		trf_rows_init(&rows, export->profile) && writer->images && writer->functions &&
-		deflateInit2(&writer->packer, Z_BEST_SPEED, Z_DEFLATED, GZIP_WRAPPER + MAX_WBITS,
-			     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK &&
-		write_all(writer, &rows);
+	bool has_memory = trf_rows_init(&rows, export->profile) && writer->images &&
+			  writer->functions && write_all(writer, &rows);
 	trf_rows_free(&rows);
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }
@@ -278,11 +309,16 @@ static enum trf_status write_file(struct writer *writer, struct trf_error *error
 enum trf_status trf_export_pprof(struct trf_export *export, struct trf_error *error)
 {
 	struct writer writer = {.export = export,
+				.own_pool.jobs = 1,
 				.images = trf_profile_create(),
 				.functions = trf_profile_create()};
-	enum trf_status status = write_file(&writer, error);
 
-	deflateEnd(&writer.packer);
+	writer.gzip = (struct trf_gzip){&export->out, .pool = export->trace ? &export->trace->pool
+									    : &writer.own_pool};
+
+	enum trf_status status = write_file(&writer, error);
+	free(writer.samples.items);
+	trf_out_finish(&writer.tails, NULL);
 	trf_profile_free(writer.images);
 	trf_profile_free(writer.functions);
 	trf_call_graph_free(&writer.graph);

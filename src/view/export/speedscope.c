@@ -74,6 +74,8 @@ static void write_thread(struct trf_json_out *json, const struct trf_rows *rows,
 
 enum trf_status trf_export_speedscope(struct trf_export *export, struct trf_error *error)
 {
+	TRF_TRY(trf_export_check_depth(export, true, error));
+
 	struct trf_json_out json = {.out = &export->out};
 	uint32_t *stack = calloc(export->profile->paths.nodes.count, sizeof(*stack));
 	struct trf_rows rows;

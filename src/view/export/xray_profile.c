@@ -71,6 +71,7 @@ enum trf_status trf_export_xray_profile(struct trf_export *export, struct trf_er
 	uint32_t calls, time = export->weights.metric - profile->metrics.items;
 	struct trf_rows rows;
 
+	TRF_TRY(trf_export_check_depth(export, true, error));
 	if (profile->functions.count > MAX_FUNCTIONS)
 		return trf_fail(error, TRF_ERROR_UNSUPPORTED, "XRay has ids for 2^24 functions");
 	if (trf_profile_find_metric(profile, "calls", &calls, NULL) != TRF_OK)

@@ -73,6 +73,9 @@ enum trf_status trf_report_flame(struct trf_report *report, struct trf_error *er
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }
 
+/* Each level reads all of a frame's stacks again, and a deep recursion has very many of them. */
+enum { SURE_DEPTH = 16, MOST_READ_FRAMES = 1 << 24 };
+
 struct link {
 	uint32_t parent, depth;
 	uint32_t place;	    /* Among those that are shown; 0 if it is not, and so is not split. */
@@ -87,14 +90,18 @@ struct inverted {
 	TRF_VECTOR(struct link) links; /* By frame. */
 	TRF_VECTOR(uint32_t) shown;
 	size_t room;
+	uint32_t depth_limit;
 };
 
 static bool split(struct inverted *inverted, uint32_t frame)
 {
 	struct link link = {.parent = frame, .depth = inverted->links.items[frame].depth + 1};
 	uint64_t *ending = inverted->links.items[frame].ending;
+	uint64_t stacks = inverted->frames.items[frame].end - inverted->frames.items[frame].first;
 
-	if (link.depth > INVERTED_DEPTH)
+	if (link.depth > SURE_DEPTH && stacks * link.depth > MOST_READ_FRAMES)
+		inverted->depth_limit = TRF_MIN(inverted->depth_limit, link.depth - 1);
+	if (link.depth > inverted->depth_limit)
 		return true;
 	if (!trf_inversion_split(&inverted->inversion, inverted->frames.items[frame],
 				 &inverted->frames))
@@ -159,7 +166,7 @@ static void put_inverted(const struct inverted *inverted, uint64_t threshold)
 	TRF_EACH(number, &inverted->shown) {
 		const struct trf_inverted_frame *frame = &inverted->frames.items[*number];
 
-		is_cut |= links[*number].depth == INVERTED_DEPTH;
+		is_cut |= links[*number].depth >= inverted->depth_limit;
 		TRF_REPORT_PUT(report, links[links[*number].parent].place);
 		trf_report_put_function(report, frame->function);
 		trf_report_put_numbers(report, frame->costs, report->side_count);
@@ -174,12 +181,13 @@ static void put_inverted(const struct inverted *inverted, uint64_t threshold)
 	}
 	trf_json_end(&report->json, ']');
 	if (is_cut)
-		trf_json_put_number(&report->json, "depthLimit", INVERTED_DEPTH);
+		trf_json_put_number(&report->json, "depthLimit", inverted->depth_limit);
 }
 
 enum trf_status trf_report_inverted(struct trf_report *report, struct trf_error *error)
 {
-	struct inverted inverted = {.report = report,
+	struct inverted inverted = {.depth_limit = INVERTED_DEPTH,
+				    .report = report,
 				    .room = trf_report_room(report, INVERTED_FRAMES)};
 	uint64_t threshold;
 	bool has_memory = trf_inversion_init(&inverted.inversion, report->profile, report->sides,

@@ -100,14 +100,16 @@ static enum trf_status write_report(struct trf_report *report, struct trf_out *o
 
 enum trf_status trf_export_html(struct trf_export *export, struct trf_error *error)
 {
-	struct trf_report report = {.profile = export->profile,
-				    .sides = &export->weights,
-				    .side_count = 1,
-				    .scale = 1,
-				    .trace = export->trace,
-				    .part = &export->part,
-				    .input_words = export->options.input_words,
-				    .monitor = export->part.monitor};
+	struct trf_report report = {
+		.profile = export->profile,
+		.sides = &export->weights,
+		.side_count = 1,
+		.scale = 1,
+		.trace = export->trace,
+		.part = &export->part,
+		.addresses = export->extras.has_addresses ? &export->extras.addresses : NULL,
+		.input_words = export->options.input_words,
+		.monitor = export->part.monitor};
 
 	return write_report(&report, &export->out, error);
 }

@@ -27,6 +27,8 @@ struct trf_report {
 
 	struct trf_trace *trace; /* NULL if there is only a profile. */
 	const struct trf_profile_options *part;
+	const trf_address_costs
+		*addresses; /* The part's instructions, or NULL if not counted yet. */
 	const char *const *input_words;
 	struct trf_monitor *monitor; /* The part's, which may be NULL. */
 

@@ -239,7 +239,8 @@ enum trf_status trf_report_source(struct trf_report *report, struct trf_error *e
 {
 	struct trf_profile_options options = *report->part;
 	uint64_t total = report->sides->inclusive[TRF_ROOT_PATH];
-	trf_address_costs addresses = {0};
+	trf_address_costs own = {0};
+	const trf_address_costs *addresses = report->addresses ? report->addresses : &own;
 
 	/* Items are counted by address, whatever the rest of the report measures. */
 	options.metric = report->sides->metric->name;
@@ -247,16 +248,17 @@ enum trf_status trf_report_source(struct trf_report *report, struct trf_error *e
 		options.metric = "instructions";
 
 	enum trf_status status =
-		trf_trace_address_costs(report->trace, &options, &addresses, error);
+		report->addresses ? TRF_OK
+				  : trf_trace_address_costs(report->trace, &options, &own, error);
 	if (options.metric != report->sides->metric->name) {
 		total = 0;
-		TRF_EACH(address, &addresses)
+		TRF_EACH(address, addresses)
 			total += address->cost;
 	}
-	if (status == TRF_OK && !addresses.count)
+	if (status == TRF_OK && !addresses->count)
 		status = trf_fail(error, TRF_ERROR_UNAVAILABLE, "no known code ran in this part");
 	if (status == TRF_OK)
-		status = trf_report_put_source(report, &addresses, options.metric, total, error);
-	free(addresses.items);
+		status = trf_report_put_source(report, addresses, options.metric, total, error);
+	free(own.items);
 	return status;
 }
