@@ -92,7 +92,7 @@ static enum trf_status add_time(struct trf_trace *trace, struct trf_profile_opti
 	struct trf_profile *timed;
 
 	options.metric = "time";
-	TRF_TRY(trf_profile_from_trace(trace, &options, &timed, error));
+	TRF_TRY(fold(trace, &options, &(struct trf_profile_extras){0}, &timed, error));
 
 	enum trf_status status =
 		trf_profile_absorb(profile, timed, &(struct trf_merge_rule){0}, error);
