@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,11 +21,21 @@ static const char *file_name(const struct trf_mapping_info *image)
 	return slash ? slash + 1 : image->path;
 }
 
+static bool is_named(const struct trf_mapping_info *image, const char *pattern)
+{
+	return fnmatch(pattern, file_name(image), 0) == 0;
+}
+
+static bool is_library(const struct trf_mapping_info *image)
+{
+	return is_named(image, "*.so") || is_named(image, "*.so[. ]*") || *file_name(image) == '[';
+}
+
 /* Generated code has no file that gdb could read, and the kernel is no part of the process. */
 static bool is_binary(const struct trf_mapping_info *mapping)
 {
 	return mapping->has_bytes && mapping->local_path && mapping->path &&
-	       (int64_t)mapping->start >= 0 && strncmp(file_name(mapping), "jit-", 4) != 0;
+	       (int64_t)mapping->start >= 0 && !is_named(mapping, "jit-*.dump");
 }
 
 /* Recordings do not say which file is the program. It is the lowest not named like a library. */
@@ -50,11 +61,9 @@ static enum trf_status list_images(struct place place, struct images *images)
 		     !strcmp(image[-1].local_path, image->local_path)))
 			continue;
 		images->count++;
-
-		const char *name = file_name(image);
-		if (!strstr(name, ".so") && *name != '[' && !images->program)
+		if (!is_library(image) && !images->program)
 			images->program = image;
-		else if (!strncmp(name, "ld-", 3))
+		else if (is_named(image, "ld-*"))
 			images->loader = image;
 	}
 	return status;

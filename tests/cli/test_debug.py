@@ -56,6 +56,14 @@ class Debug(DebuggingCase):
         self.assertIn("worker", names(stacks(text)[0]))
         self.assertEqual(len(re.findall(r'^[* ] \d +Thread \d+ "tour', text, re.M)), 2)
 
+    def test_a_program_whose_name_is_almost_a_librarys_or_a_jitdumps(self):
+        source = self.folder / "empty.c"
+        source.write_text("int main(void) {}\n")
+        for name in "net.solver", "jit-bench":
+            tool("cc", "-g", source, "-o", self.folder / name)
+            self.tracefold("record", "--emulate", "-o", "named.data", "--", self.folder / name)
+            self.assertIn(f"/{name}", self.debug("named.data", "python print(gdb.current_progspace().filename)"))
+
     def test_ids_are_those_of_the_other_commands(self):
         item = re.search(r"(\d+): 0x", self.tracefold("find", "--function", "thrower", "-r").stdout)[1]
         for commands, options in ([], ["--id", item]), ([f"tracefold goto {item}"], []):
