@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "call_entries.h"
+#include "collector/maps.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -93,19 +94,16 @@ static struct entries offsets_in(struct entry_finder *finder, pid_t tid, const c
 	return searched.offsets;
 }
 
-/* @p line is one of /proc/PID/maps: "start-end r-xp offset device inode path". */
-static void search_mapping(struct entry_finder *finder, pid_t tid, char *line,
+static void search_mapping(struct entry_finder *finder, pid_t tid, const struct maps_line *line,
 			   struct entries *entries)
 {
-	char *path = strchr(line, '/'), *at;
-	uint64_t start = strtoull(line, &at, 16), size = strtoull(at + 1, &at, 16) - start;
+	uint64_t start = line->range.start, size = line->range.end - start;
+	uint64_t offset = line->range.offset;
 
-	if (!path || at[3] != 'x')
+	if (*line->path != '/' || !(line->range.flags & RANGE_EXECUTABLE))
 		return;
-	path[strcspn(path, "\n")] = 0;
 
-	uint64_t offset = strtoull(at + strlen(" r-xp"), NULL, 16);
-	struct entries found = offsets_in(finder, tid, path);
+	struct entries found = offsets_in(finder, tid, line->path);
 	for (unsigned i = 0; i < TRF_MIN(found.count, MAX_ENTRIES); i++)
 		if (found.addresses[i] - offset < size)
 			add_entry(entries, start + found.addresses[i] - offset);
@@ -118,14 +116,11 @@ static void search_mapping(struct entry_finder *finder, pid_t tid, char *line,
 struct entries find_entries(struct entry_finder *finder, pid_t tid)
 {
 	struct entries entries = {0};
-	char line[PATH_MAX + 128];
+	maps_lines lines;
 
-	snprintf(line, sizeof(line), "/proc/%d/maps", tid);
-
-	FILE *maps = fopen(line, "re");
-	while (maps && fgets(line, sizeof(line), maps))
+	maps_read(tid, &lines); /* A thread that has ended has none. */
+	TRF_EACH(line, &lines)
 		search_mapping(finder, tid, line, &entries);
-	if (maps)
-		fclose(maps);
+	maps_free(&lines);
 	return entries;
 }

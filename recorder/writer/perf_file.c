@@ -1,6 +1,7 @@
 #include "perf_file.h"
 
 #include "base/error.h"
+#include "format/perf/file/emulation.h"
 #include "format/perf/file/record.h"
 #include "output.h"
 
@@ -13,7 +14,6 @@
 
 enum { HEADER_BYTES = 104, ATTR_BYTES = 128, SECTION_BYTES = 16, FIXED_FEATURE_BYTES = 512 };
 enum { PT_PMU = 8, PT_ID = 1, SIDEBAND_ID = 2, EVENT_COUNT = 2 };
-enum { FINISHED_ROUND = 68, AUXTRACE_INFO = 70, AUXTRACE = 71, TIME_CONV = 79 };
 
 /* The bits of an intel_pt event's config. */
 enum {
@@ -33,7 +33,7 @@ enum { BUILD_IDS = 2, ARCH = 6, CPU_DESCRIPTION = 8, AUXTRACE_INDEX = 18 };
  * What perf.data has no field for goes in the CPU's description, which perf shows and keeps. perf
  * rejects an unknown record, and `perf inject` crashes on an unknown feature.
  */
-static const char emulation_mark[] = "Emulated by tracefold";
+static const char emulation_mark[] = TRF_PERF_EMULATION_MARK;
 
 static void append(struct perf_file *file, trf_bytes *bytes, const void *data, size_t size)
 {
@@ -144,12 +144,12 @@ static void write_preamble(struct perf_file *file)
 		    SIDEBAND_ID);
 
 	PUT64(file, 0, 1, 0); /* Shift, multiplier and zero: a tick is a nanosecond. */
-	write_record(file, TIME_CONV, 0);
+	write_record(file, TRF_PERF_TIME_CONV, 0);
 	PUT32(file, 1, 0); /* Intel PT. */
 	PUT64(file, PT_PMU, 0, 1, 0, true, PT_TSC, PT_NORETCOMP);
 	PUT64(file, false, false, false); /* No switches, no snapshots, no per-CPU buffers. */
 	PUT64(file, PT_MTC, PT_MTC_PERIOD, 0, 0, PT_CYC, 0, 0); /* No clock ratios, no filter. */
-	write_record(file, AUXTRACE_INFO, 0);
+	write_record(file, TRF_PERF_AUXTRACE_INFO, 0);
 }
 
 enum trf_status perf_file_create(struct perf_file *file, const struct recording *recording,
@@ -231,7 +231,7 @@ void perf_file_add_packets(struct perf_file *file, struct stream *stream, const 
 
 	PUT64(file, size + padding, stream->offset, stream->task.time_ns);
 	PUT32(file, stream->number, stream->task.tid, -1, 0);
-	write_record(file, AUXTRACE, 0);
+	write_record(file, TRF_PERF_AUXTRACE, 0);
 	APPEND(file, &file->index, uint64_t, start, file->size - start);
 	write_bytes(file, packets, size);
 	write_bytes(file, zeros, padding);
@@ -307,7 +307,7 @@ enum trf_status perf_file_close(struct perf_file *file, struct trf_error *error)
 {
 	uint64_t features[4] = {0};
 
-	write_record(file, FINISHED_ROUND, 0);
+	write_record(file, TRF_PERF_FINISHED_ROUND, 0);
 
 	uint64_t data_size = file->size - file->data_offset;
 	write_features(file, features);

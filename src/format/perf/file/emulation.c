@@ -5,8 +5,6 @@
 
 enum { MAX_SIGNAL_WARNINGS = 5 };
 
-#define MARK "Emulated by tracefold"
-
 static bool is_ordinary_end(const char *signal)
 {
 	return !strcmp(signal, "SIGPIPE") || !strcmp(signal, "SIGINT") ||
@@ -61,7 +59,8 @@ bool trf_perf_emulation_take(struct trf_trace *trace, const char *cpu_descriptio
 {
 	unsigned count = 0;
 
-	trace->is_emulated = cpu_description && !strncmp(cpu_description, MARK, strlen(MARK));
+	trace->is_emulated = cpu_description && !strncmp(cpu_description, TRF_PERF_EMULATION_MARK,
+							 strlen(TRF_PERF_EMULATION_MARK));
 	for (const char *note = cpu_description;
 	     trace->is_emulated && (note = strchr(note + 1, ';'));) {
 		char tid[16], signal[16], place[8], address[24], cause[128];

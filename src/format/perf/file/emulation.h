@@ -4,6 +4,9 @@
 
 #include "recording/trace.h"
 
+/* How that text starts. */
+#define TRF_PERF_EMULATION_MARK "Emulated by tracefold"
+
 /* Marks the trace, and warns of what it lacks. NULL is no text. False if memory ran out. */
 bool trf_perf_emulation_take(struct trf_trace *trace, const char *cpu_description);
 
