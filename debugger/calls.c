@@ -109,7 +109,8 @@ static enum trf_status name_copy(struct place place, uint64_t address, size_t le
 	return TRF_OK;
 }
 
-/* Walks through the call at @p depth, over its callees, for as long as it is in one inlined copy.
+/*
+ * Walks through the call at @p depth, over its callees, for as long as it is in one inlined copy.
  */
 static enum trf_status leave_copy(const struct process *process, struct place place, uint32_t depth,
 				  size_t levels, uint64_t copy, bool forwards, struct place *found)

@@ -35,7 +35,8 @@ static enum trf_status take_stride(struct stub *stub, const char *text, FILE *re
 	return TRF_ERROR_ARGUMENT;
 }
 
-/* "THREAD,FORWARDS;CALLS,INLINED" makes the way out of that frame the goal, and gives its address.
+/*
+ * "THREAD,FORWARDS;CALLS,INLINED" makes the way out of that frame the goal, and gives its address.
  */
 static enum trf_status aim_out_of_frame(struct stub *stub, const char *text, FILE *reply)
 {

@@ -188,7 +188,8 @@ static enum trf_status aim_out_of_call(struct stub *stub, struct place from, boo
 	if (forwards)
 		return TRF_OK;
 
-	/* After tail calls, gdb wants the start of the last function, and comes back for the rest.
+	/*
+	 * After tail calls, gdb wants the start of the last function, and comes back for the rest.
 	 */
 	struct place start;
 	TRY(place_from(from.track, (int64_t)call.start_id, true, &start, NULL));
@@ -229,8 +230,10 @@ static enum trf_status run(struct stub *stub, const struct resumption *how, stru
 		*stop = (struct stop){STOP_SURPRISE, stop->place,
 				      "The call moved to another thread."};
 
-	/* As in a live process, a breakpoint at the start counts: gdb steps off one that it has
-	 * seen. */
+	/*
+	 * As in a live process, a breakpoint at the start counts: gdb steps off one that it has
+	 * seen.
+	 */
 	TRY(breakpoints_find(&stub->breakpoints, &stub->process, track,
 			     (int64_t)track->at.id + track->is_over - !how->forwards, to,
 			     how->forwards, &hit));
@@ -267,7 +270,8 @@ static enum trf_status stop_for_images(struct stub *stub, const struct resumptio
 	} else if (!how->is_step) {
 		struct place first;
 
-		/* At the stop itself, gdb would miss why it stopped. The extension tells it then.
+		/*
+		 * At the stop itself, gdb would miss why it stopped. The extension tells it then.
 		 */
 		TRY(place_from(track, (int64_t)changed.id, how->forwards, &first, NULL));
 		if (first.id != stop->place.id)

@@ -49,7 +49,8 @@ struct process {
 	bool has_times;	       /* If not, threads have no order, and each moves alone. */
 };
 
-/* The process of @p thread, which is current and at its end. TRF_ERROR_NO_ITEM if it ran nothing.
+/*
+ * The process of @p thread, which is current and at its end. TRF_ERROR_NO_ITEM if it ran nothing.
  */
 enum trf_status process_open(struct process *process, struct trf_trace *trace,
 			     struct trf_thread *thread);

@@ -8,7 +8,8 @@
 #include "images.h"
 #include "link.h"
 
-/* gdb shows "<signal handler called>" for a frame whose code returns from a signal. That is here.
+/*
+ * gdb shows "<signal handler called>" for a frame whose code returns from a signal. That is here.
  */
 #define SIGNAL_CODE_ADDRESS UINT64_C(0xbad0000000000000)
 
@@ -21,11 +22,13 @@ struct command_state {
 	bool has_stepped;
 	uint64_t stepped_from;
 
-	/* A breakpoint that gdb set after a step, to get out of the call that the step went into.
+	/*
+	 * A breakpoint that gdb set after a step, to get out of the call that the step went into.
 	 */
 	uint64_t way_out;
 
-	/* gdb's breakpoint at goal_address counts only at this place, however often it is passed.
+	/*
+	 * gdb's breakpoint at goal_address counts only at this place, however often it is passed.
 	 */
 	struct place goal;
 	uint64_t goal_address;
@@ -65,7 +68,8 @@ struct stop resume(struct stub *stub, struct track *track, const struct resumpti
 /* Answers a request of extension.py. */
 enum trf_status answer_extension(struct stub *stub, const char *request, FILE *reply);
 
-/* Reads the placeholders that describe the stack. Returns how many bytes there are at @p address.
+/*
+ * Reads the placeholders that describe the stack. Returns how many bytes there are at @p address.
  */
 size_t read_frames(struct stub *stub, uint64_t address, uint8_t *bytes, size_t size);
 

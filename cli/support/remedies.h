@@ -6,8 +6,10 @@
 
 trf_wording word_remedy;
 
-/* Appends a space and @p word, quoted for a shell, to the @p length bytes of @p text, as far as it
- * fits. */
+/*
+ * Appends a space and @p word, quoted for a shell, to the @p length bytes of @p text, as far as it
+ * fits.
+ */
 void add_shell_word(const char *word, char *text, size_t length, size_t room);
 
 #endif

@@ -25,7 +25,8 @@ void watch_end(struct watch *watch);
 /* Erases it until the next redraw, to make way for a message. Hold standard error's lock. */
 void watch_erase(void);
 
-/* As in struct trf_progress, with the watch as context. False once a signal has asked for an end.
+/*
+ * As in struct trf_progress, with the watch as context. False once a signal has asked for an end.
  */
 bool watch_report(void *context, const char *stage, uint64_t done, uint64_t total);
 

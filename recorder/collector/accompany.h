@@ -15,8 +15,10 @@ struct companion {
 enum trf_status accompany_prepare(const struct recording *recording, struct companion *command,
 				  struct trf_error *error);
 
-/* Runs the command and serves the process. In the end it closes the session, and sees the threads
- * out. */
+/*
+ * Runs the command and serves the process. In the end it closes the session, and sees the threads
+ * out.
+ */
 enum trf_status accompany(struct collector *collector, struct companion *command,
 			  struct trf_error *error);
 

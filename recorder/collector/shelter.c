@@ -9,8 +9,10 @@
 
 enum { STACK_BYTES = 512 << 10, LONGEST_SECONDS = 10 };
 
-/* ThreadSanitizer takes any clone() for a fork. This is the same function, by a name that it leaves
- * alone. */
+/*
+ * ThreadSanitizer takes any clone() for a fork. This is the same function, by a name that it leaves
+ * alone.
+ */
 int plain_clone(int (*function)(void *), void *stack, int flags, void *argument,
 		...) __asm__("__clone");
 

@@ -57,7 +57,8 @@ static long restart_code(const struct user_regs_struct *registers)
 		       : 0;
 }
 
-/* The kernel would abort a critical section on the way back, but not once the thread is elsewhere.
+/*
+ * The kernel would abort a critical section on the way back, but not once the thread is elsewhere.
  */
 static bool leave_critical_section(struct stopped_thread *thread)
 {
@@ -114,7 +115,8 @@ static bool await_any_stop(pid_t tid, int *status)
 	return has_news && WIFSTOPPED(*status);
 }
 
-/* A signal that comes first is passed on. Its stop uses up the interrupt, which is asked for again.
+/*
+ * A signal that comes first is passed on. Its stop uses up the interrupt, which is asked for again.
  */
 static bool await_interrupt(pid_t tid)
 {

@@ -33,7 +33,8 @@ struct strands {
 	bool is_cut;	/* Calls were forgotten, and never listed. */
 	bool is_apart;	/* The outermost call may be on another stack than its caller. */
 
-	/* The stack pointer before the last load, and after it. Until settled, it may have leapt.
+	/*
+	 * The stack pointer before the last load, and after it. Until settled, it may have leapt.
 	 */
 	uint64_t left, entered;
 	bool is_unsettled;

@@ -20,7 +20,8 @@ struct watched_call {
 bool hooks_find(const struct range *region, uint64_t address, struct hook *hook);
 void hooks_take(struct thread *thread, struct hook hook);
 
-/* At each other entry into the runtime. @p has_landed if a return or an indirect branch led here.
+/*
+ * At each other entry into the runtime. @p has_landed if a return or an indirect branch led here.
  */
 void hooks_attend(struct thread *thread, bool has_landed);
 

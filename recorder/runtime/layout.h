@@ -31,7 +31,8 @@
 /* What system_call_for_program() returns if a signal must be delivered first. No call does. */
 #define INTERRUPTED (-512)
 
-/* What it returns for a call that goes on as restart_syscall(), which knows the time that is left.
+/*
+ * What it returns for a call that goes on as restart_syscall(), which knows the time that is left.
  */
 #define INTERRUPTED_SLEEP (-516)
 

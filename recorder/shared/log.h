@@ -109,7 +109,8 @@ struct note {
 
 enum { MAX_UNTAKEN = 6 };
 
-/* The lowest bit that is set counts the untaken branches. The next is set if a taken one follows.
+/*
+ * The lowest bit that is set counts the untaken branches. The next is set if a taken one follows.
  */
 static inline uint8_t log_branches(unsigned untaken, bool ends_taken)
 {

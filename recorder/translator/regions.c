@@ -71,7 +71,8 @@ void regions_protect(uint64_t address, uint64_t size, long protection, bool is_c
 		ranges_put(&regions, (struct range){address, end, .flags = RANGE_ALTERED});
 }
 
-/* The kernel merges mappings that we tell apart, so a survey only fills the place that it is for.
+/*
+ * The kernel merges mappings that we tell apart, so a survey only fills the place that it is for.
  */
 static struct range *add_surveyed(uint64_t address, struct range found)
 {

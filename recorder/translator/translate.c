@@ -42,7 +42,8 @@ static void store_taken_early(struct builder *builder, const struct instruction 
 	}
 }
 
-/* A pointer at a fixed place, as in the GOT, seldom changes. 0 if there is none, or it is unbound.
+/*
+ * A pointer at a fixed place, as in the GOT, seldom changes. 0 if there is none, or it is unbound.
  */
 static uint64_t likely_target(const struct instruction *branch)
 {
@@ -67,7 +68,8 @@ static void build_table_branch(struct builder *builder, const struct instruction
 	EMIT(hot, "\x41\x0f\x0d\x8b\x00\x04\0\0"); /* prefetchw 1024(%r11) */
 	emit_with_thread(hot, STORE, RCX, THREAD_RCX);
 	if (builder->has_loaded_stack && space.session->hooks.is_used) {
-		/* A watched call may have been unwound, so the runtime must see where this lands.
+		/*
+		 * A watched call may have been unwound, so the runtime must see where this lands.
 		 */
 		EMIT(hot, "\xeb\x00"); /* jmp */
 		after_check = *hot;

@@ -1,7 +1,8 @@
 #include "index/rings.h"
 #include "source/pt/source.h"
 
-/* An execution may be stretched back to the end of the one before, when the thread was elsewhere.
+/*
+ * An execution may be stretched back to the end of the one before, when the thread was elsewhere.
  */
 static uint64_t began_at(const struct trf_execution *execution)
 {

@@ -25,7 +25,8 @@ bool trf_hiding_match(const struct trf_profile *profile, const char *pattern, bo
 
 		if (!bare)
 			return false;
-		/* Only the full name has a Go package's path, but in C++ it may start with a type.
+		/*
+		 * Only the full name has a Go package's path, but in C++ it may start with a type.
 		 */
 		if (matches(pattern, function->image, ".-") || matches(pattern, bare, ":.@ ") ||
 		    !strcmp(pattern, function->name) ||

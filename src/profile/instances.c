@@ -59,7 +59,8 @@ static bool follow_model(struct pairing *pairing, const struct trf_diff *model)
 	return has_memory;
 }
 
-/* Short names lack Go's import path and the trait of Rust's <Type as Trait>, which must not change.
+/*
+ * Short names lack Go's import path and the trait of Rust's <Type as Trait>, which must not change.
  */
 static uint64_t hash_home(const char *name, uint64_t seed)
 {
@@ -174,7 +175,8 @@ uint32_t *trf_pair_instances(const struct trf_diff *diff, const struct trf_diff 
 
 	for (uint32_t i = 0; has_memory && i < diff->function_count; i++)
 		pairing.successors[i] = i;
-	/* Parameters may follow the arguments, as in f<int>(int), so the second try ignores them.
+	/*
+	 * Parameters may follow the arguments, as in f<int>(int), so the second try ignores them.
 	 */
 	has_memory = has_memory && (!model || follow_model(&pairing, model)) &&
 		     pair_by_key(&pairing, true) && pair_by_key(&pairing, false);

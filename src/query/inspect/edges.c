@@ -147,8 +147,10 @@ static uint32_t lasting(struct trf_edges *edges, size_t chunk)
 	return edges->lasting[chunk] - 1;
 }
 
-/* The last transfers of the chunk before lead to this one's first id. The thread's ends are edges
- * too. */
+/*
+ * The last transfers of the chunk before lead to this one's first id. The thread's ends are edges
+ * too.
+ */
 static bool can_skip(struct trf_edges *edges, size_t chunk, uint32_t frames)
 {
 	return chunk && chunk + 1 < edges->thread->index.chunks.count &&

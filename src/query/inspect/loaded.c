@@ -3,7 +3,8 @@
 #include "base/sort.h"
 #include "index/index.h"
 
-/* An item that no segment holds has no layout, so it takes that of the nearest code, earlier first.
+/*
+ * An item that no segment holds has no layout, so it takes that of the nearest code, earlier first.
  */
 static struct trf_layout layout_near(const struct trf_index *index, const struct trf_chunk *chunk)
 {

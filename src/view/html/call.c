@@ -1,4 +1,5 @@
-/* What a live page asks about one call: its stack, its neighbours, its lines, and why it was slow.
+/*
+ * What a live page asks about one call: its stack, its neighbours, its lines, and why it was slow.
  */
 #include "query/overview/find.h"
 #include "query/profile/addresses.h"

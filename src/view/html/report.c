@@ -52,7 +52,8 @@ uint64_t trf_report_size(const struct trf_report *report, const uint64_t costs[2
 	return TRF_MAX(costs[0], (uint64_t)TRF_MIN(after, INT64_MAX) + (after > 0 && after < 1));
 }
 
-/* One pass: sizes are counted by the highest threshold that they reach, and the lowest is dropped.
+/*
+ * One pass: sizes are counted by the highest threshold that they reach, and the lowest is dropped.
  */
 uint64_t trf_report_fit(const uint64_t *sizes, size_t count, size_t room)
 {
