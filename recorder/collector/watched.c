@@ -52,6 +52,42 @@ static void add_hook(struct collector *collector, uint64_t key, struct hook hook
 	place->key = key;
 }
 
+/* The symbol of an indirect function, such as memcpy, is only the code that chooses the real one.
+ */
+static void warn_of_indirect(struct collector *collector, const struct trf_module *module)
+{
+	struct lookup *lookup = &collector->lookup;
+	struct trf_section section;
+	Elf *elf = module->binary.elf;
+	GElf_Sym symbol;
+
+	if (!elf || (!trf_section_by_type(elf, SHT_SYMTAB, &section) &&
+		     !trf_section_by_type(elf, SHT_DYNSYM, &section)))
+		return;
+
+	struct trf_string_table names = trf_string_table(elf, section.header.sh_link);
+	Elf_Data *data = trf_section_data(section.handle);
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = trf_string_table_at(names, symbol.st_name);
+
+		if (GELF_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC)
+			continue;
+		for (unsigned at = 0; at < collector->recording->watches.count; at++) {
+			const struct watched *watched = &collector->recording->watches.all[at];
+
+			if (lookup->indirect >> at & 1 || lookup->wanted[at].is_pattern ||
+			    !trf_wanted_matches(&lookup->wanted[at], name, module->name))
+				continue;
+			lookup->indirect |= 1U << at;
+			collector->recording->say(
+				"warning: --%s %s: %s binds that name to another function, whose calls "
+				"are not caught; name that one, as `tracefold top` shows it for a whole "
+				"recording",
+				role_words[watched->role], watched->name, module->name);
+		}
+	}
+}
+
 static void look_in(struct collector *collector, uint32_t number, const char *path)
 {
 	struct lookup *lookup = &collector->lookup;
@@ -62,6 +98,7 @@ static void look_in(struct collector *collector, uint32_t number, const char *pa
 	    !(symbols = trf_module_symbols(module)))
 		return;
 
+	warn_of_indirect(collector, module);
 	for (uint32_t i = 0; i < trf_symbols_count(symbols); i++) {
 		struct call_entry entry = call_entry_at(module, i);
 		struct hook hook = {0};

@@ -13,6 +13,7 @@ struct lookup {
 	struct trf_modules modules;
 	uint32_t binary_count; /* Those up to this number have been searched. */
 	uint32_t found;	       /* A mask. */
+	uint32_t indirect;     /* A mask of the names that an indirect function has. */
 	unsigned hook_count;
 };
 

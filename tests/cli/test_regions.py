@@ -71,6 +71,11 @@ class Regions(Parts):
         errors = self.record_part("--function", "hndle", "--start", "abort", "--trigger", "handle").stderr
         self.assertRegex(errors, "--function hndle: no binary .* did you mean 'handle'")
         self.assertIn("--start abort: it was never called", errors)
+        self.assertNotIn("binds that name", errors)
+
+    def test_a_name_that_the_loader_binds_elsewhere_is_reported(self):
+        errors = self.record_part("--function", "memcpy").stderr
+        self.assertEqual(errors.count("--function memcpy: libc.so.6 binds that name to another function"), 1)
 
     def test_a_trigger_keeps_the_slow_call_whole(self):
         errors = self.record_part("--trigger", "handle", "--slower-than", 1000000, "--last", "64K").stderr
