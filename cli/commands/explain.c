@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <string.h>
 
 struct explain_request {
 	struct request request;
@@ -33,28 +34,25 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-static void write_word(const char *option, const char *word, FILE *stream)
+static void write_word(const char *word, FILE *stream)
 {
 	char quoted[2 * PATH_MAX] = "";
 
 	if (!word)
 		return;
 	add_shell_word(word, quoted, 0, sizeof(quoted));
-	fputs(option, stream);
 	trf_write_text(quoted, stream);
 }
 
 /* Ends a command with what it needs to read the same input. */
 static void end_command(const struct request *request, FILE *stream)
 {
-	for (const struct trf_code *code = request->open.code;
-	     code < request->open.code + request->open.code_count; code++) {
-		write_word(" --binary", code->path, stream);
-		if (code->has_address)
-			fprintf(stream, "@0x%" PRIx64, code->address);
-	}
-	write_word(" --sysroot", request->open.sysroot, stream);
-	write_word("", *request->operands, stream);
+	for (const char **word = request->input_words; word && *word; word++)
+		if ((*word)[strspn(*word, "-abcdefghijklmnopqrstuvwxyz")] || !**word)
+			write_word(*word, stream);
+		else
+			fprintf(stream, " %s", *word);
+	write_word(*request->operands, stream);
 	fputc('\n', stream);
 }
 

@@ -1,6 +1,7 @@
 /*
  * The options that another command needs in order to read the same input in the same way. The
- * page of `view` and of a report puts them into the commands that it offers to copy.
+ * page of `view` and of a report puts them into the commands that it offers to copy, and so does
+ * `explain`.
  */
 #ifndef TRF_CLI_SUPPORT_INPUT_WORDS_H
 #define TRF_CLI_SUPPORT_INPUT_WORDS_H
