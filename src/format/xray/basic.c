@@ -3,6 +3,18 @@
 
 /* A run is surveyed as soon as it is found, and is still in the cache if it is this short. */
 enum { RECORD = TRF_BASIC_RECORD_SIZE, LONGEST_RUN = 2048 * RECORD };
+enum { PREFETCH_DISTANCE = 2048 };
+
+/* Runs are found on a second core, which also maps the file's pages, and are surveyed in order. */
+enum { TASK_SIZE = 16 * LONGEST_RUN, MOST_WORKERS = 2, AHEAD = 2, SLOTS = MOST_WORKERS * AHEAD };
+
+struct reading {
+	struct trf_xray_log *log;
+	size_t end;				       /* Of the last whole record. */
+	TRF_VECTOR(struct trf_xray_chunk) runs[SLOTS]; /* An empty one is a damaged record. */
+	struct trf_xray_thread *thread;
+	bool has_forked;
+};
 
 static inline size_t decode_as(struct trf_reader *reader, struct trf_xray_record *records,
 			       bool is_big_endian)
@@ -10,8 +22,10 @@ static inline size_t decode_as(struct trf_reader *reader, struct trf_xray_record
 	size_t count = TRF_MIN(trf_reader_left(reader) / RECORD, TRF_XRAY_BATCH);
 	const uint8_t *bytes = trf_read_bytes(reader, count * RECORD);
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(bytes + i * RECORD + PREFETCH_DISTANCE);
 		trf_basic_parse(bytes + i * RECORD, is_big_endian, &records[i]);
+	}
 	return count;
 }
 
@@ -34,6 +48,7 @@ static void skip_run(const struct trf_xray_log *log, struct trf_reader *reader,
 
 	for (const uint8_t *bytes = first + RECORD; used + RECORD <= size;
 	     used += RECORD, bytes += RECORD) {
+		__builtin_prefetch(bytes + PREFETCH_DISTANCE);
 		if (!trf_basic_is_sound(bytes, is_big_endian) ||
 		    (trf_load_le(trf_basic_owner(bytes), 8) ^ owner) & owner_mask)
 			break;
@@ -103,38 +118,81 @@ static bool add_run(struct trf_xray_log *log, struct trf_xray_thread *thread,
 		trf_xray_survey_chunk(log, thread, thread->chunks.count - 1));
 }
 
-enum trf_status trf_xray_read_basic(struct trf_xray_log *log, struct trf_error *error)
+static bool find_runs(void *context, unsigned worker, size_t task)
 {
-	struct trf_reader reader = trf_xray_reader(log, TRF_XRAY_HEADER_SIZE);
-	struct trf_xray_thread *thread = NULL;
-	bool has_forked = false;
+	struct reading *reading = context;
+	const struct trf_xray_log *log = reading->log;
+	struct trf_reader reader = trf_xray_reader(log, TRF_XRAY_HEADER_SIZE + task * TASK_SIZE);
 
-	log->decode = decode;
-	while (trf_reader_left(&reader) >= RECORD) {
-		size_t begin = reader.offset;
+	(void)worker;
+	reader.size = TRF_MIN(reading->end, reader.offset + TASK_SIZE);
+	reading->runs[task % SLOTS].count = 0;
+	while (trf_reader_left(&reader)) {
+		struct trf_xray_chunk run = {reader.offset, reader.offset, 0};
 		const uint8_t *bytes = trf_read_bytes(&reader, RECORD);
 		struct trf_xray_record first;
 
-		if (!trf_basic_is_sound(bytes, log->is_big_endian)) {
-			trf_xray_note_damage(log, begin, RECORD,
+		if (trf_basic_is_sound(bytes, log->is_big_endian)) {
+			trf_basic_parse(bytes, log->is_big_endian, &first);
+			skip_run(log, &reader, bytes, first.ticks);
+			run.end = reader.offset;
+			run.first_ticks = first.ticks;
+		}
+		if (!TRF_PUSH(&reading->runs[task % SLOTS], run))
+			return false;
+	}
+	return true;
+}
+
+static bool survey_runs(void *context, size_t task)
+{
+	struct reading *reading = context;
+	struct trf_xray_log *log = reading->log;
+
+	TRF_EACH(run, &reading->runs[task % SLOTS]) {
+		const uint8_t *bytes = log->file.data + run->begin;
+
+		if (run->begin == run->end) {
+			trf_xray_note_damage(log, run->begin, RECORD,
 					     "not a function or argument record");
-			if (thread && !trf_xray_end_stretch(log, thread))
-				return trf_no_memory(error);
+			if (reading->thread && !trf_xray_end_stretch(log, reading->thread))
+				return false;
 			continue;
 		}
-		trf_basic_parse(bytes, log->is_big_endian, &first);
-		skip_run(log, &reader, bytes, first.ticks);
-		thread = trf_xray_thread(log, trf_basic_pid(log, bytes), trf_basic_tid(log, bytes));
-		if (!thread)
-			return trf_no_memory(error);
-		has_forked |= thread->thread->pid != log->threads.items->thread->pid;
-		if (!add_run(log, thread,
-			     (struct trf_xray_chunk){begin, reader.offset, first.ticks},
-			     has_forked))
-			return trf_no_memory(error);
+		reading->thread =
+			trf_xray_thread(log, trf_basic_pid(log, bytes), trf_basic_tid(log, bytes));
+		if (!reading->thread)
+			return false;
+		reading->has_forked |=
+			reading->thread->thread->pid != log->threads.items->thread->pid;
+		if (!add_run(log, reading->thread, *run, reading->has_forked))
+			return false;
 	}
-	if (trf_reader_left(&reader))
-		trf_xray_note_damage(log, reader.offset, trf_reader_left(&reader),
-				     "the file ends inside a record");
+	return true;
+}
+
+enum trf_status trf_xray_read_basic(struct trf_xray_log *log, struct trf_error *error)
+{
+	size_t rest = (log->file.size - TRF_XRAY_HEADER_SIZE) % RECORD;
+	struct reading reading = {.log = log, .end = log->file.size - rest};
+	size_t count = (reading.end - TRF_XRAY_HEADER_SIZE + TASK_SIZE - 1) / TASK_SIZE;
+	struct trf_tasks tasks = {
+		.count = count,
+		.workers = trf_worker_count(&log->trace->pool, TRF_MIN(count, MOST_WORKERS)),
+		.ahead = AHEAD,
+		.context = &reading,
+		.work = find_runs,
+		.join = survey_runs,
+	};
+
+	log->decode = decode;
+
+	enum trf_status status = trf_tasks_run(&log->trace->pool, &tasks);
+	for (size_t i = 0; i < SLOTS; i++)
+		free(reading.runs[i].items);
+	if (status != TRF_OK)
+		return trf_no_memory(error);
+	if (rest)
+		trf_xray_note_damage(log, reading.end, rest, "the file ends inside a record");
 	return TRF_OK;
 }

@@ -22,6 +22,86 @@ struct run {
 	struct trf_error *error;
 };
 
+/* With a core to spare, a long thread's next events are read while the view takes the last. */
+enum { RELAY_EVENTS = 16384, RELAY_SLOTS = 4, RELAY_TASKS = 64 };
+
+struct relay {
+	const struct trf_calls_pass *pass;
+	struct task *task;
+	pthread_mutex_t reading; /* Tasks may come to it out of order, so it numbers the batches. */
+	size_t read, taken;
+	bool has_ended;
+	enum trf_status status;
+	size_t counts[RELAY_SLOTS];
+	struct trf_call_event events[RELAY_SLOTS][RELAY_EVENTS];
+};
+
+static bool read_batch(void *context, unsigned worker, size_t index)
+{
+	struct relay *relay = context;
+
+	(void)worker, (void)index;
+	pthread_mutex_lock(&relay->reading);
+
+	size_t slot = relay->read++ % RELAY_SLOTS, count = 0;
+	if (!relay->has_ended)
+		relay->status = trf_calls_read(relay->task->calls, relay->events[slot],
+					       RELAY_EVENTS, &count, &relay->task->error);
+	relay->counts[slot] = relay->status == TRF_OK ? count : 0;
+	relay->has_ended = !relay->counts[slot];
+	pthread_mutex_unlock(&relay->reading);
+	return true;
+}
+
+static bool take_batch(void *context, size_t index)
+{
+	struct relay *relay = context;
+	size_t slot = relay->taken++ % RELAY_SLOTS, count = relay->counts[slot];
+
+	(void)index;
+	for (size_t at = 0; at < count; at += BATCH)
+		if (!relay->pass->take(relay->pass->context, relay->task->state, relay->task->calls,
+				       relay->events[slot] + at, TRF_MIN(BATCH, count - at)))
+			return false;
+	return true;
+}
+
+/* Gives the view all of the thread's events, but not the empty batch that ends them. */
+static enum trf_status relay_events(const struct trf_calls_pass *pass, struct task *task)
+{
+	struct relay *relay = calloc(1, sizeof(*relay));
+	struct trf_tasks tasks = {.count = RELAY_TASKS,
+				  .workers = 2,
+				  .ahead = RELAY_SLOTS / 2,
+				  .context = relay,
+				  .work = read_batch,
+				  .join = take_batch};
+	/* The trace's pool already counts this thread as working, and would count it twice. */
+	struct trf_pool pair = {.jobs = 2};
+	bool has_memory = relay;
+
+	if (relay) {
+		relay->pass = pass;
+		relay->task = task;
+		pthread_mutex_init(&relay->reading, NULL);
+	}
+	while (has_memory && !relay->has_ended)
+		has_memory = trf_tasks_run(&pair, &tasks) == TRF_OK;
+	trf_pool_free(&pair);
+
+	enum trf_status status = has_memory ? relay->status : trf_no_memory(&task->error);
+	free(relay);
+	return status;
+}
+
+static bool is_worth_relaying(const struct trf_calls_pass *pass, struct trf_range range)
+{
+	return !pass->is_serial &&
+	       range.to_id - range.from_id > RELAY_SLOTS * (uint64_t)RELAY_EVENTS &&
+	       range.thread->calls > RELAY_SLOTS * (uint64_t)RELAY_EVENTS &&
+	       trf_worker_count(&pass->trace->pool, SIZE_MAX) > pass->trace->threads.count;
+}
+
 static enum trf_status read_thread(const struct trf_calls_pass *pass, struct trf_range range,
 				   struct task *task)
 {
@@ -33,6 +113,8 @@ static enum trf_status read_thread(const struct trf_calls_pass *pass, struct trf
 	options.from_id = range.from_id;
 	options.to_id = range.to_id;
 	TRF_TRY(trf_calls_open(range.thread, &options, &task->calls, &task->error));
+	if (is_worth_relaying(pass, range))
+		TRF_TRY(relay_events(pass, task));
 	for (size_t count = 1; count;) {
 		TRF_TRY(trf_calls_read(task->calls, events, BATCH, &count, &task->error));
 		if (!pass->take(pass->context, task->state, task->calls, events, count))
