@@ -47,6 +47,16 @@ class Containers(NamesCase):
         self.damage(program, ".debug_info", 24)
         self.assert_warns(trace, r"offset \d+: .debug_info is damaged")
 
+    def test_reading_ahead_changes_no_answer_and_no_warning(self):
+        trace = self.record(program := self.build("p", INLINED, "-gz"))
+        for is_damaged in False, True:
+            if is_damaged:
+                self.damage(program, ".debug_info", 24)
+            for command in ["account"], ["export", "--format", "callgrind"], ["stack", "--id", 0]:
+                alone, ahead = (run(*command, trace, "--jobs", jobs) for jobs in (1, 3))
+                self.assertEqual((alone.stdout, alone.stderr), (ahead.stdout, ahead.stderr))
+                self.assertEqual(".debug_info is damaged" in ahead.stderr, is_damaged and command[0] != "stack")
+
     def test_damaged_tables(self):
         for section in ".debug_line", ".debug_info":
             trace = self.record(program := self.build("p", INLINED))

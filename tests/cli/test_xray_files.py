@@ -75,6 +75,13 @@ class Files(Case):
         rows = model.rows()
         self.assertEqual([{key: row[key] for key in rows[0]} for row in run_json("account", log)["functions"]], rows)
 
+    def test_a_long_thread_is_read_on_two_cores(self):
+        model = Model(7, threads=1, calls=70_000)
+        log = self.write(basic(model.threads.items()), "long.xray")
+        for jobs in 1, 2:
+            self.assertEqual(folded(log, "--jobs", jobs), model.self_time)
+            self.assertEqual(folded(log, "--metric", "calls", "--jobs", jobs), model.calls)
+
     def test_every_version_and_byte_order(self):
         for seed, order in enumerate("<>"):
             model = Model(seed)
