@@ -78,8 +78,8 @@ class Deep(RecordingCase):
     def test_each_remedy_works(self):
         self.assertEqual(calls_in_callgrind(self.tracefold("export", "--format", "callgrind").stdout)
                          ["descend", "descend"], 30000)
-        for form in "dot", "html":
-            self.assertIn("descend", self.tracefold("export", "--format", form).stdout)
+        self.assertIn("descend", self.tracefold("export", "--format", "dot").stdout)
+        self.assertTrue('"depthLimit":16' in self.tracefold("export", "--format", "html").stdout)
         self.assertTrue(folded(self.folder / "perf.data", "--to", 1000))
         with subprocess.Popen([TRACEFOLD, "export", "--format", "folded", "--max-size", "0"], stdout=subprocess.PIPE,
                               stderr=subprocess.DEVNULL, **self.place) as export:

@@ -2,6 +2,7 @@
 #include "view/export/export.h"
 
 #include "base/options.h"
+#include "profile/extent.h"
 #include "query/range.h"
 #include "view/source_text.h"
 
@@ -103,6 +104,26 @@ bool trf_export_check_source(struct trf_export *export, const struct trf_descrip
 				 export,
 				 "%s: %s; the export has the lines that were compiled, so view it with that text",
 				 path, source.change);
+}
+
+enum trf_status trf_export_check_depth(const struct trf_export *export, bool is_by_thread,
+				       struct trf_error *error)
+{
+	if (export->options.max_bytes == UINT64_MAX || !export->weights.metric)
+		return TRF_OK;
+
+	struct trf_extent extent;
+	if (!trf_extent_measure(export->profile, &export->weights, is_by_thread, &extent))
+		return trf_no_memory(error);
+	if (!trf_extent_is_too_deep(&extent))
+		return TRF_OK;
+	return trf_fail(
+		error, TRF_ERROR_UNSUPPORTED,
+		"the format %s spells out every stack, and these are up to %" PRIu32
+		" deep, with %" PRIu64
+		" frames in all; choose a shorter range, or callgrind, dot or html, or write it all the same with %s",
+		export->options.format, extent.deepest, extent.frames,
+		TRF_WORDS(export->profile->wording, TRF_REMEDY_NO_SIZE_LIMIT));
 }
 
 enum trf_status trf_export_calls_options(const struct trf_export *export,

@@ -6,11 +6,13 @@
  * side. The upright graph then has the self cost on each side. The inverted one lists `ends`: a
  * frame, and on each side the cost of the stacks that have no caller beyond it.
  */
+#include "profile/extent.h"
 #include "profile/inversion.h"
 #include "profile/start_up.h"
 #include "view/html/report.h"
 
 enum { UPRIGHT_FRAMES = 70000, INVERTED_FRAMES = 40000, INVERTED_DEPTH = 200 };
+enum { INVERTED_DEPTH_OF_RECURSION = 16 };
 
 /* @p places is zeroed, and by path. Each that is shown gets its frame's number there. */
 static void put_upright(struct trf_report *report, const uint64_t *sizes, uint32_t *places,
@@ -73,9 +75,6 @@ enum trf_status trf_report_flame(struct trf_report *report, struct trf_error *er
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }
 
-/* Each level reads all of a frame's stacks again, and a deep recursion has very many of them. */
-enum { SURE_DEPTH = 16, MOST_READ_FRAMES = 1 << 24 };
-
 struct link {
 	uint32_t parent, depth;
 	uint32_t place;	    /* Among those that are shown; 0 if it is not, and so is not split. */
@@ -97,10 +96,7 @@ static bool split(struct inverted *inverted, uint32_t frame)
 {
 	struct link link = {.parent = frame, .depth = inverted->links.items[frame].depth + 1};
 	uint64_t *ending = inverted->links.items[frame].ending;
-	uint64_t stacks = inverted->frames.items[frame].end - inverted->frames.items[frame].first;
 
-	if (link.depth > SURE_DEPTH && stacks * link.depth > MOST_READ_FRAMES)
-		inverted->depth_limit = TRF_MIN(inverted->depth_limit, link.depth - 1);
 	if (link.depth > inverted->depth_limit)
 		return true;
 	if (!trf_inversion_split(&inverted->inversion, inverted->frames.items[frame],
@@ -184,15 +180,30 @@ static void put_inverted(const struct inverted *inverted, uint64_t threshold)
 		trf_json_put_number(&report->json, "depthLimit", inverted->depth_limit);
 }
 
+/* Each level reads all of a frame's stacks again, and a deep recursion has very many of them. */
+static bool limit_depth(struct inverted *inverted)
+{
+	const struct trf_report *report = inverted->report;
+	struct trf_extent extent;
+
+	inverted->depth_limit = INVERTED_DEPTH;
+	for (unsigned side = 0; side < report->side_count; side++) {
+		if (!trf_extent_measure(report->profile, &report->sides[side], false, &extent))
+			return false;
+		if (trf_extent_is_too_deep(&extent))
+			inverted->depth_limit = INVERTED_DEPTH_OF_RECURSION;
+	}
+	return true;
+}
+
 enum trf_status trf_report_inverted(struct trf_report *report, struct trf_error *error)
 {
-	struct inverted inverted = {.depth_limit = INVERTED_DEPTH,
-				    .report = report,
+	struct inverted inverted = {.report = report,
 				    .room = trf_report_room(report, INVERTED_FRAMES)};
 	uint64_t threshold;
 	bool has_memory = trf_inversion_init(&inverted.inversion, report->profile, report->sides,
 					     report->side_count) &&
-			  fit(&inverted, &threshold);
+			  limit_depth(&inverted) && fit(&inverted, &threshold);
 
 	if (has_memory)
 		put_inverted(&inverted, threshold);
