@@ -4,7 +4,7 @@
 
 #include "base/reader.h"
 
-enum { HEADER_SIZE_LIMIT = 1024, PREFETCH_DISTANCE = 4096 };
+enum { HEADER_SIZE_LIMIT = 1024, LINE_SIZE = 64, PREFETCH_DISTANCE = 4096 };
 
 static const uint64_t PSB_HALF = 0x8202820282028202, PSB_HALF_SHIFTED = 0x0282028202820282;
 
@@ -54,20 +54,36 @@ static unsigned is_in_psb(const uint8_t *word)
 	return (bytes == PSB_HALF) + (bytes == PSB_HALF_SHIFTED);
 }
 
+/* Whether any four aligned bytes of a line are all 02 or 82, as in a PSB and seldom elsewhere. */
+static bool may_hold_psb(const uint8_t *line)
+{
+	typedef uint32_t words __attribute__((vector_size(16)));
+	typedef uint64_t halves __attribute__((vector_size(16)));
+	halves found = {0};
+
+#pragma GCC unroll 8
+	for (size_t at = 0; at < LINE_SIZE; at += sizeof(words)) {
+		words some;
+
+		memcpy(&some, line + at, sizeof(some));
+		found |= (halves)((some & 0x7f7f7f7f) == 0x02020202);
+	}
+	return found[0] | found[1];
+}
+
 /* Steps 8 bytes at a time to where a PSB may start within the next 8. Any PSB covers a step. */
 static uint64_t skip_plain_bytes(const struct trf_pt_part *part, uint64_t from, uint64_t to)
 {
 	uint64_t at = from - part->offset, limit = TRF_MIN(to - part->offset, part->size);
 	const uint8_t *word = part->bytes + 7;
 
-	while (at + 40 <= limit && !(is_in_psb(word + at) | is_in_psb(word + at + 8) |
-				     is_in_psb(word + at + 16) | is_in_psb(word + at + 24))) {
+	while (at + LINE_SIZE + 8 <= limit && !may_hold_psb(word + at)) {
 		/*
 		 * This is the first touch of the trace, and the CPU's own prefetching stops at a
 		 * page's end.
 		 */
 		__builtin_prefetch(word + at + PREFETCH_DISTANCE);
-		at += 32;
+		at += LINE_SIZE;
 	}
 	while (at + 16 <= limit && !is_in_psb(word + at))
 		at += 8;

@@ -19,6 +19,7 @@
 
 /* A refill gives 25 bits or more, which last this many steps. */
 enum { WIDTH = 8, GROUPS = TRF_LANES / WIDTH, ROUNDS_PER_REFILL = 4 };
+enum { LOG_PREFETCH_DISTANCE = 24 };
 
 /* A number for each lane. */
 typedef uint32_t numbers __attribute__((vector_size(4 * WIDTH)));
@@ -140,12 +141,10 @@ INLINE void refill(struct group *group)
 			<< (group->position & 7);
 }
 
-/* Finds each lane's slot, by the key that trf_lane_key() gives, and starts to fetch it. */
+/* Finds each lane's slot, by the key that trf_lane_key() gives. */
 INLINE void look_up(struct wide *wide, struct group *group, unsigned extras)
 {
 	unsigned key_bits = trf_key_bits(extras & TRF_LANES_LOG);
-	const _Atomic trf_step *steps = wide->table->steps;
-	const uint32_t *tallied = extras & TRF_LANES_TALLY ? wide->tally->steps : NULL;
 	const void *places[WIDTH];
 	numbers position;
 
@@ -159,12 +158,18 @@ INLINE void look_up(struct wide *wide, struct group *group, unsigned extras)
 						       (__m256i)group->available);
 	group->slot = group->run * (uint32_t)trf_row_size(key_bits) +
 		      (group->window >> (32 - key_bits) & ~past_stop);
-	SPILL(group->slot);
-	EACH_LANE(i) {
-		__builtin_prefetch((const void *)&steps[group->slot[i]]);
-		if (extras & TRF_LANES_TALLY)
-			__builtin_prefetch(&tallied[group->slot[i]], 1);
+	if (extras & TRF_LANES_TALLY) {
+		SPILL(group->slot);
+		EACH_LANE(i)
+			__builtin_prefetch(&wide->tally->steps[group->slot[i]], 1);
 	}
+}
+
+/* The logs of all lanes do not fit the cache, and a store that misses it holds up the others. */
+INLINE void prefetch_logs(const struct group *group)
+{
+	EACH_LANE(i)
+		__builtin_prefetch(group->logs[i] + group->log[i] + LOG_PREFETCH_DISTANCE, 1);
 }
 
 /* @p moves has each lane's move in all four of its bytes. */
@@ -298,6 +303,8 @@ INLINE void run(struct wide *wide, size_t count, size_t rounds, unsigned extras)
 		for (struct group *group = first; group < end; group++) {
 			if (round % ROUNDS_PER_REFILL == 0)
 				refill(group);
+			if (round % ROUNDS_PER_REFILL == 2 && extras & TRF_LANES_LOG)
+				prefetch_logs(group);
 			look_up(wide, group, extras);
 		}
 		for (struct group *group = first; group < end; group++) {
