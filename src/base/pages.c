@@ -42,6 +42,11 @@ void *trf_pages_reserve(size_t size)
 	return pages + head;
 }
 
+void trf_pages_clear(void *pages, size_t size)
+{
+	madvise(pages, whole_pages(size), MADV_DONTNEED);
+}
+
 void trf_pages_release(void *pages, size_t size)
 {
 	if (pages)

@@ -8,6 +8,9 @@
 void *trf_pages_reserve(size_t size);
 void trf_pages_release(void *pages, size_t size);
 
+/* Gives the memory of reserved pages back. They may then read as zeros. */
+void trf_pages_clear(void *pages, size_t size);
+
 /* A hint for a table that is read at random. */
 void trf_pages_prefer_huge(void *memory, size_t size);
 

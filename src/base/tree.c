@@ -12,6 +12,8 @@ bool trf_tree_init(struct trf_tree *tree)
 
 void trf_tree_rest(struct trf_tree *tree)
 {
+	if (!tree->slots)
+		return;
 	free(tree->slots);
 	tree->slots = NULL;
 	tree->mask = 0;
@@ -95,6 +97,12 @@ uint32_t trf_tree_child(struct trf_tree *tree, uint32_t parent, uint32_t functio
 	if (added && tree->slots)
 		*slot = mark | added;
 	return added;
+}
+
+uint32_t trf_tree_append(struct trf_tree *tree, uint32_t parent, uint32_t function)
+{
+	trf_tree_rest(tree);
+	return add(tree, (struct trf_node){parent, function});
 }
 
 uint32_t trf_tree_add_blank(struct trf_tree *tree)

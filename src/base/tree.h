@@ -30,8 +30,11 @@ void trf_tree_free(struct trf_tree *tree);
 /* Frees the index of children. The next look-up builds it again. */
 void trf_tree_rest(struct trf_tree *tree);
 
-/* The child, added if new. Both return 0 if memory, or node numbers, ran out. */
+/* The child, added if new. All three return 0 if memory, or node numbers, ran out. */
 uint32_t trf_tree_child(struct trf_tree *tree, uint32_t parent, uint32_t function);
+
+/* Adds a child that is known to be new, and drops the index. */
+uint32_t trf_tree_append(struct trf_tree *tree, uint32_t parent, uint32_t function);
 
 /* Adds a child of the root that no look-up finds. */
 uint32_t trf_tree_add_blank(struct trf_tree *tree);

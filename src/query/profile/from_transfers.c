@@ -1,9 +1,12 @@
 /* The exact profile of a whole trace of items: one pass that follows every thread's stack. */
+#include "base/pages.h"
 #include "query/profile/addresses.h"
 #include "query/profile/builders.h"
 #include "query/profile/naming.h"
 #include "stack/ending_calls.h"
 #include "stack/replay/history.h"
+
+enum { MANY_PATHS = 1 << 20 };
 
 struct builder {
 	struct trf_trace *trace;
@@ -195,6 +198,19 @@ static enum trf_status run_with_history(struct builder *builder, struct trf_sink
 	return sink.rider ? trf_history_end(builder->trace, &history, status, error) : status;
 }
 
+/* Millions of paths need the memory more than the steps do, which a later pass can learn again. */
+static void make_room(const struct builder *builder, enum trf_grain grain)
+{
+	size_t paths = 0;
+
+	for (size_t i = 0; i < builder->trace->threads.count; i++)
+		paths += builder->charges[i].paths.nodes.count;
+	if (paths < MANY_PATHS)
+		return;
+	trf_step_table_forget(trf_pass_table(builder->trace, grain));
+	trf_pages_give_back();
+}
+
 static enum trf_status build(struct builder *builder, const struct trf_profile_options *options,
 			     struct trf_profile_extras *extras, struct trf_error *error)
 {
@@ -219,6 +235,8 @@ static enum trf_status build(struct builder *builder, const struct trf_profile_o
 	TRF_TRY(run_with_history(builder, sink, extras, error));
 	if (!finish_threads(builder) || (builder->seconds && !add_second_metric(builder)))
 		return trf_no_memory(error);
+	if (!extras->wants_history)
+		make_room(builder, sink.grain);
 	TRF_EACH(thread, &trace->threads)
 		TRF_TRY(trf_naming_add(&builder->naming, *thread,
 				       &builder->charges[(*thread)->number], error));

@@ -3,8 +3,9 @@
 enum { PREFETCH_DISTANCE = 16 };
 
 struct trf_scope_name {
-	bool is_known;
-	uint32_t function; /* The profile's number for it. */
+	bool is_known, is_compared;
+	bool has_namesakes; /* As the two destructors of a class have. */
+	uint32_t function;  /* The profile's number for it. */
 };
 
 bool trf_naming_add_metric(const struct trf_trace *trace, bool timed, struct trf_profile *profile)
@@ -46,20 +47,31 @@ static uint32_t add_path(struct trf_naming *naming, uint32_t path, uint32_t scop
 		if (!learn_name(naming, *each))
 			return 0;
 	size_t left = chain->scopes.count;
-	do
-		path = trf_tree_child(&naming->profile->paths, path,
-				      naming->names[chain->scopes.items[--left]].function);
-	while (path && left);
+	do {
+		const struct trf_scope_name *name = &naming->names[chain->scopes.items[--left]];
+
+		path = trf_path_maker_child(&naming->maker, path, name->function,
+					    name->has_namesakes);
+	} while (path && left);
 	return path;
+}
+
+/* Such a node may have the path of another (stack/charges.h). */
+static bool was_blank(const struct trf_charges *charges, uint32_t node)
+{
+	size_t found = TRF_COUNT_UP_TO(&charges->blanks, node, node);
+
+	return found && charges->blanks.items[found - 1].node == node;
 }
 
 /*
  * A caller that was learnt late comes after its callees, and an alias is its parent: so go up to a
  * node that has its path already, and come down again. @p paths holds 1 + each node's path.
  */
-static bool find_path(struct trf_naming *naming, const struct trf_tree *tree, uint32_t *paths,
+static bool find_path(struct trf_naming *naming, const struct trf_charges *charges, uint32_t *paths,
 		      uint32_t node)
 {
+	const struct trf_tree *tree = &charges->paths;
 	const uint32_t CLIMBED = (uint32_t)1 << 31;
 	uint32_t from = 0;
 
@@ -70,6 +82,9 @@ static bool find_path(struct trf_naming *naming, const struct trf_tree *tree, ui
 	for (uint32_t path = paths[node] - 1; from;) {
 		uint32_t scope = tree->nodes.items[from].function, below = paths[from] ^ CLIMBED;
 
+		if (naming->maker.kinds && was_blank(charges, from) &&
+		    !trf_path_maker_share(&naming->maker, path))
+			return false;
 		if (scope != TRF_BLANK && !(path = add_path(naming, path, scope)))
 			return false;
 		paths[from] = path + 1;
@@ -97,13 +112,15 @@ static enum trf_status add_costs(struct trf_naming *naming, const struct trf_thr
 			tree->nodes.items[TRF_MIN(node + PREFETCH_DISTANCE, costs->count - 1)];
 		uint64_t cost = costs->items[node];
 
-		if (ahead.function != TRF_BLANK)
+		if (naming->maker.kinds)
+			__builtin_prefetch(&paths[ahead.parent]);
+		else if (ahead.function != TRF_BLANK)
 			trf_tree_prefetch(&naming->profile->paths, paths[ahead.parent] - 1,
 					  naming->names[ahead.function].function);
 
 		if (!cost && !(node == 1 && naming->keeps_first_path))
 			continue;
-		if (!find_path(naming, tree, paths, node))
+		if (!find_path(naming, charges, paths, node))
 			return trf_no_memory(error);
 		if (timed && timebase->multiplier)
 			cost = (uint64_t)TRF_MIN((double)cost * trf_ns_per_tick(timebase) + 0.5,
@@ -111,6 +128,37 @@ static enum trf_status add_costs(struct trf_naming *naming, const struct trf_thr
 		TRF_TRY(trf_profile_add_cost(naming->profile, block, paths[node] - 1, cost, error));
 	}
 	return TRF_OK;
+}
+
+/* Marks the scopes of @p tree that share a name. False if one is inlined, or memory ran out. */
+static bool find_namesakes(struct trf_naming *naming, const struct trf_tree *tree)
+{
+	struct trf_map by_name = {0};
+	bool is_found = true;
+
+	for (size_t node = 1; is_found && node < tree->nodes.count; node++) {
+		uint32_t number = tree->nodes.items[node].function;
+		struct trf_scope scope;
+
+		if (number == TRF_BLANK || naming->names[number].is_compared)
+			continue;
+		naming->names[number].is_compared = true;
+		is_found = trf_scope_describe(&naming->trace->functions, number, &scope) &&
+			   !scope.parent;
+		if (!is_found)
+			break;
+
+		uint64_t key = trf_hash_bytes(scope.name, strlen(scope.name),
+					      trf_hash_bytes(scope.image, strlen(scope.image), 0));
+		uint32_t other = trf_map_get(&by_name, key);
+		if (other)
+			naming->names[number].has_namesakes =
+				naming->names[other - 1].has_namesakes = true;
+		else
+			is_found = trf_map_set(&by_name, key, number + 1);
+	}
+	trf_map_free(&by_name);
+	return is_found;
 }
 
 enum trf_status trf_naming_add(struct trf_naming *naming, const struct trf_thread *thread,
@@ -122,6 +170,11 @@ enum trf_status trf_naming_add(struct trf_naming *naming, const struct trf_threa
 		naming->names = calloc(trf_functions_count(&naming->trace->functions),
 				       sizeof(*naming->names));
 
+	bool is_copy = naming->names && !naming->profile->blocks.count &&
+		       find_namesakes(naming, &charges->paths);
+	trf_path_maker_init(&naming->maker, &naming->profile->paths,
+			    is_copy ? charges->paths.nodes.count : 0);
+
 	uint32_t *paths = calloc(charges->paths.nodes.count, sizeof(*paths));
 	enum trf_status status = paths && naming->names
 					 ? add_costs(naming, thread, charges, 0, paths, error)
@@ -130,6 +183,7 @@ enum trf_status trf_naming_add(struct trf_naming *naming, const struct trf_threa
 	if (status == TRF_OK && naming->profile->metrics.count > 1)
 		status = add_costs(naming, thread, charges, 1, paths, error);
 	free(paths);
+	trf_path_maker_free(&naming->maker);
 	trf_charges_free(charges);
 	return status;
 }

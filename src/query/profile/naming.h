@@ -3,6 +3,7 @@
 #define TRF_QUERY_PROFILE_NAMING_H
 
 #include "profile/profile.h"
+#include "query/profile/path_maker.h"
 #include "recording/trace.h"
 #include "stack/charges.h"
 
@@ -20,6 +21,7 @@ struct trf_naming {
 
 	struct trf_scope_name *names; /* By scope. */
 	struct trf_inline_chain chain;
+	struct trf_path_maker maker; /* For the thread at hand. */
 };
 
 /* A profile with the one metric that such costs have. Free @p *out even on failure. */

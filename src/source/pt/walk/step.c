@@ -233,6 +233,11 @@ void trf_step_table_free(struct trf_step_table *table)
 	trf_graph_free(&table->graph);
 }
 
+void trf_step_table_forget(struct trf_step_table *table)
+{
+	trf_pages_clear((void *)table->steps, steps_size(table, table->graph.capacity));
+}
+
 size_t trf_step_table_bytes(const struct trf_step_table *table)
 {
 	return table->steps ? trf_graph_bytes(&table->graph) +

@@ -188,6 +188,9 @@ bool trf_step_table_init(struct trf_step_table *table, struct trf_functions *fun
 void trf_step_table_free(struct trf_step_table *table);
 size_t trf_step_table_bytes(const struct trf_step_table *table);
 
+/* Frees the memory of the steps. Walks may be going on, and learn again those that they need. */
+void trf_step_table_forget(struct trf_step_table *table);
+
 static inline size_t trf_step_slot(uint32_t run, unsigned key, unsigned key_bits)
 {
 	return (uint32_t)(run * trf_row_size(key_bits) + key);
