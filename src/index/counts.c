@@ -251,3 +251,17 @@ enum trf_status trf_count_during_pass(struct trf_trace *trace, struct trf_sink s
 {
 	return count(trace, sink, filter, counts, NULL, error);
 }
+
+bool trf_list_run_starts(struct trf_trace *trace, trf_address_costs *costs)
+{
+	struct trf_graph *graph = &trf_pass_table(trace, TRF_BY_FUNCTION)->graph;
+
+	for (uint32_t run = TRF_FIRST_RUN, end = graph->allocated; run < end; run++) {
+		struct trf_code_place start = start_of(graph, run);
+
+		if (graph->runs[run].count &&
+		    !TRF_PUSH(costs, (struct trf_address_cost){start.module, start.vaddr, 1}))
+			return false;
+	}
+	return true;
+}

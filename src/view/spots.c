@@ -125,6 +125,17 @@ static enum trf_status load(struct trf_spots *spots, struct trf_export *export,
 	return status;
 }
 
+static enum trf_status arrange(struct trf_spots *spots, const struct trf_call_graph *graph,
+			       struct trf_error *error)
+{
+	spots->first = calloc(graph->vertices.count + 1, sizeof(*spots->first));
+	spots->unplaced = calloc(graph->vertices.count + 1, sizeof(*spots->unplaced));
+	if (!spots->first || !spots->unplaced || !sort_spots(spots))
+		return trf_no_memory(error);
+	share_out(spots, graph);
+	return TRF_OK;
+}
+
 enum trf_status trf_spots_init(struct trf_spots *spots, struct trf_export *export,
 			       struct trf_call_graph *graph, bool are_required,
 			       struct trf_error *error)
@@ -134,12 +145,46 @@ enum trf_status trf_spots_init(struct trf_spots *spots, struct trf_export *expor
 	enum trf_status status = load(spots, export, graph, error);
 	if (status != TRF_OK && (are_required || status != TRF_ERROR_UNAVAILABLE))
 		return status;
-	spots->first = calloc(graph->vertices.count + 1, sizeof(*spots->first));
-	spots->unplaced = calloc(graph->vertices.count + 1, sizeof(*spots->unplaced));
-	if (!spots->first || !spots->unplaced || !sort_spots(spots))
+	return arrange(spots, graph, error);
+}
+
+/* Any address in a symbol leads to its start. Without one, it matters which of them ran. */
+static bool find_nameless_lines(const trf_address_costs *costs, bool *has_some)
+{
+	*has_some = false;
+	TRF_EACH(cost, costs) {
+		const struct trf_symbols *symbols = trf_module_symbols(cost->module);
+		struct trf_description place = {0};
+
+		if (!symbols || (!trf_symbol_holding(symbols, cost->vaddr) &&
+				 !trf_describe_vaddr(cost->module, cost->vaddr, &place)))
+			return false;
+		*has_some |= place.source.path != NULL;
+	}
+	return true;
+}
+
+enum trf_status trf_spots_init_starts(struct trf_spots *spots, struct trf_export *export,
+				      struct trf_call_graph *graph, struct trf_error *error)
+{
+	struct trf_profile_options options = export->part;
+	trf_address_costs costs = {0};
+	bool must_count = false;
+
+	options.metric = export->weights.metric->name;
+	if (options.inlines || !trf_names_metric(&options, "instructions") ||
+	    trf_source_of_metric(export->trace, &options)->finest != TRF_STREAM_ITEMS)
+		return trf_spots_init(spots, export, graph, false, error);
+	*spots = (struct trf_spots){0};
+
+	bool has_memory = trf_list_run_starts(export->trace, &costs) &&
+			  find_nameless_lines(&costs, &must_count) &&
+			  (must_count || add_spots(spots, export, graph, &costs));
+	free(costs.items);
+	if (!has_memory)
 		return trf_no_memory(error);
-	share_out(spots, graph);
-	return TRF_OK;
+	return must_count ? trf_spots_init(spots, export, graph, false, error)
+			  : arrange(spots, graph, error);
 }
 
 void trf_spots_free(struct trf_spots *spots)

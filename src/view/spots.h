@@ -26,6 +26,10 @@ struct trf_spots {
 enum trf_status trf_spots_init(struct trf_spots *spots, struct trf_export *export,
 			       struct trf_call_graph *graph, bool are_required,
 			       struct trf_error *error);
+
+/* The same with spots that serve only trf_spots_start(), which can often spare the counting. */
+enum trf_status trf_spots_init_starts(struct trf_spots *spots, struct trf_export *export,
+				      struct trf_call_graph *graph, struct trf_error *error);
 void trf_spots_free(struct trf_spots *spots);
 
 /* The vertex of the code at @p vaddr, added if new. False if memory ran out. */

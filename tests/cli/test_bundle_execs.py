@@ -78,8 +78,8 @@ class Shell(RecordingCase):
         self.assertEqual(len(processes), 7)
         if not shutil.which("lldb-22"):
             self.skipTest(NO_LLDB)
-        commands = [word for n in range(7) for command in (f"target select {n}", "thread trace dump instructions -a -f -r")
-                    for word in ("-o", command)]
+        dump = "thread trace dump instructions -a -f -r"
+        commands = [word for n in range(7) for word in ("-o", f"target select {n}", "-o", dump)]
         text = tool("lldb-22", "-b", "-x", "-o", "trace load same/trace.json", *commands, **self.place)
         parts = re.split(r"(?m)^thread #1: tid = (\d+)$", text)[1:]
         self.assertEqual(len(parts), 14)

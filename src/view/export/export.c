@@ -195,10 +195,12 @@ enum trf_status trf_write_export(const struct trf_profile *profile,
 }
 
 /* What the writer would otherwise make further passes for. */
-static struct trf_profile_extras wishes_of(const struct row *row,
-					   const struct trf_profile_options *part)
+static struct trf_profile_extras wishes_of(const struct row *row, const struct trf_export *export)
 {
-	bool has_spots = row->write == trf_export_pprof || row->write == trf_export_callgrind;
+	const struct trf_profile_options *part = &export->part;
+	bool has_spots =
+		row->write == trf_export_callgrind ||
+		(row->write == trf_export_pprof && (export->options.lines || part->inlines));
 
 	return (struct trf_profile_extras){
 		.metric = row->source == ALL_METRICS	       ? TRF_ALL_METRICS
@@ -227,7 +229,7 @@ enum trf_status trf_export_trace(struct trf_trace *trace, const struct trf_profi
 	if (row->has_lines)
 		trf_modules_expect_lines(&trace->modules);
 	export.part.counters_apart |= row->source == EACH_COUNTER && !export.part.metric;
-	export.extras = wishes_of(row, &export.part);
+	export.extras = wishes_of(row, &export);
 	if (row->source != NO_PROFILE)
 		status = trf_profile_with_extras(trace, &export.part, &export.extras, &profile,
 						 error);

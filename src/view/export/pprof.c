@@ -296,8 +296,10 @@ static enum trf_status write_file(struct writer *writer, struct trf_error *error
 	if (export->weights.metric && (export->trace || export->options.lines)) {
 		TRF_TRY(trf_call_graph_init(&writer->graph, export->profile, &export->weights,
 					    error));
-		TRF_TRY(trf_spots_init(&writer->spots, export, &writer->graph,
-				       export->options.lines, error));
+		TRF_TRY(export->options.lines ? trf_spots_init(&writer->spots, export,
+							       &writer->graph, true, error)
+					      : trf_spots_init_starts(&writer->spots, export,
+								      &writer->graph, error));
 	}
 
 	bool has_memory = trf_rows_init(&rows, export->profile) && writer->images &&
