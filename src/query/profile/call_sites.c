@@ -134,7 +134,7 @@ static struct trf_address_cost cost_of_site(const struct tally *tally, size_t si
 static enum trf_status tally_ranges(struct tally *tally, const trf_ranges *ranges,
 				    trf_address_costs *costs)
 {
-	tally->site_count = 2 * (size_t)trf_graph_run_count(&tally->history->table->graph) + 1;
+	tally->site_count = 2 * (size_t)tally->history->table->graph.allocated + 1;
 	tally->costs = calloc(tally->site_count, sizeof(*tally->costs));
 	tally->verdicts = calloc(trf_functions_count(&tally->trace->functions), 1);
 	if (!tally->costs || !tally->verdicts)
