@@ -89,7 +89,7 @@ static bool add_spots(struct trf_spots *spots, struct trf_export *export,
 	if (!TRF_RESERVE(&spots->all, costs->count))
 		return false;
 	TRF_EACH(cost, costs) {
-		if (cost->module != spot.module || cost->vaddr < start || cost->vaddr >= end) {
+		if (cost->vaddr < start || cost->vaddr >= end || cost->module != cost[-1].module) {
 			if (!trf_vertex_at(export, graph, cost->module, cost->vaddr, &spot.vertex))
 				return false;
 			start = end = cost->vaddr;
