@@ -14,7 +14,7 @@ enum trf_extra_metric {
 struct trf_profile_extras {
 	enum trf_extra_metric metric;
 	bool wants_addresses;
-	bool wants_history; /* Of the stacks, which the trace then keeps. */
+	bool wants_history;  /* Of the stacks, which the trace then keeps. */
 	bool sums_addresses; /* Each instruction is to come only once, which takes a sort. */
 
 	bool has_addresses;
