@@ -17,8 +17,8 @@ static bool is_recording_folder(const char *path)
 {
 	char inner[PATH_ROOM];
 
-	snprintf(inner, sizeof(inner), "%s/kcore_dir", path);
-	return !access(inner, F_OK);
+	return snprintf(inner, sizeof(inner), "%s/kcore_dir", path) < PATH_ROOM &&
+	       !access(inner, F_OK);
 }
 
 /* Whatever else the user has put there stays, and so does the folder then. */
