@@ -128,9 +128,13 @@ static bool reduce_row(struct trf_reducer *reducer, const struct trf_mark *mark,
 		       uint64_t first_id)
 {
 	const struct trf_timed_walk *timed = &reducer->timed;
+
+	if (end == reducer->taken)
+		return true;
+
 	struct trf_transfer_row row = {
-		end ? timed->walk.transfers.items + reducer->taken : NULL,
-		end && reducer->residue->timed ? timed->instructions.items + reducer->taken : NULL,
+		timed->walk.transfers.items + reducer->taken,
+		reducer->residue->timed ? timed->instructions.items + reducer->taken : NULL,
 		end - reducer->taken,
 		first_id + mark->item - mark->instructions + (mark->kind != TRF_MARK_CONTEXT),
 		UINT64_MAX,
