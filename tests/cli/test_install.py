@@ -69,7 +69,7 @@ class Installation(Case):
         headers = "".join(path.read_text() for path in (self.prefix / "include/tracefold").iterdir())
         fixed = {name for name, body in re.findall(r"^struct trf_(\w+) \{\n(.*?)^\};", headers, re.M | re.S)
                  if not re.search(r"\A\tsize_t size;|reserved\[|TRF_SPARE_ROOM", body)}
-        self.assertEqual(fixed, {"thread_id", "frame_name", "metric_name", "top_function"})
+        self.assertEqual(fixed, {"thread_id", "frame_name", "metric_name", "top_function", "parameter"})
 
     def test_small_structs_are_filled_by_position_without_warnings(self):
         source = """#include <tracefold/tracefold.h>
