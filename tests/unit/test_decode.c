@@ -250,6 +250,88 @@ static void fast_and_careful_walks_agree_on_all_lanes(void **state)
 		assert_true(moves >> expected[i] & 1);
 }
 
+/* Replaces the packets after the header by common ones of all sizes, in a mix that the seed picks.
+ */
+static void mix_packets(struct walk *walk, uint64_t *random)
+{
+	const struct {
+		uint8_t mask, value, size;
+	} kinds[] = {{0xfc, 0, 1}, {0, 0, 1},	 {0, 0x2d, 3}, {0, 0x4d, 5},
+		     {0, 0x6d, 7}, {0, 0x8d, 7}, {0, 0x59, 2}, {0xf8, 3, 1},
+		     {0xf8, 7, 2}, {0xf8, 7, 3}, {0, 0xcd, 9}};
+	uint64_t share_of_tnts = random_below(random, 65),
+		 in_use = 1 + random_below(random, TRF_COUNT(kinds));
+	uint8_t *bytes = walk->packets.items;
+
+	for (size_t at = HEADER_ROOM, kind; at + 9 < walk->packets.count; at += kinds[kind].size) {
+		kind = random_below(random, 64) < share_of_tnts ? 0 : random_below(random, in_use);
+		for (size_t i = 0; i < kinds[kind].size; i++)
+			bytes[at + i] = random_below(random, 256);
+		bytes[at] = (bytes[at] & kinds[kind].mask) | kinds[kind].value |
+			    (kind ? 0 : bytes[at] % 2 * 2);
+		/* The lowest bit says whether a CYC goes on. */
+		for (size_t i = 1; kinds[kind].value == 7 && i < kinds[kind].size; i++)
+			bytes[at + i] = (bytes[at + i] & 0xfe) | (i + 1 < kinds[kind].size);
+	}
+}
+
+static void assert_scans_agree(const struct trf_pt_scan *a, const struct trf_pt_scan *b)
+{
+	const struct trf_pt_event *event = a->events.items;
+
+	assert_int_equal(a->events.count, b->events.count);
+	assert_int_equal(a->stops.count, b->stops.count);
+	for (size_t i = 0; i < a->stops.count; i++) {
+		assert_int_equal(a->stops.items[i].position, b->stops.items[i].position);
+		if (i != event->stop) {
+			assert_int_equal(a->addresses.items[i], b->addresses.items[i]);
+			continue;
+		}
+
+		const struct trf_pt_event *other = &b->events.items[event - a->events.items];
+		assert_int_equal(other->stop, i);
+		assert_int_equal(event->to, other->to);
+		assert_int_equal(event->reading, other->reading);
+		event++;
+	}
+	assert_memory_equal(a->bits.items, b->bits.items, (TRF_LAST(&a->stops)->position + 8) / 8);
+}
+
+static void vector_scans_agree_with_the_portable_one(void **state)
+{
+	struct trf_pt_scan portable = {0}, vector = {0};
+
+	(void)state;
+	for (uint64_t seed = 0; seed < 2 * SEEDS; seed++) {
+		uint64_t random = seed;
+		struct walk walk;
+
+		walk_make(&walk, seed, LENGTH / 4);
+		if (seed % 4)
+			mix_packets(&walk, &random);
+		if (seed % 3 == 0)
+			damage(&walk, &random, HEADER_ROOM, walk.packets.count);
+
+		struct trf_trace *trace = walk_open(&walk, 1);
+		unsigned flags = random_below(&random, 3) ? 0 : TRF_SCAN_TIMED;
+		assert_ok(trf_trace_decode(trace, NULL));
+		TRF_EACH(chunk, &trf_trace_thread(trace, 0)->index.chunks) {
+			assert_true(trf_pt_scan_segment(&portable, chunk->segment, NULL, NULL,
+							flags | TRF_SCAN_PORTABLE));
+			for (unsigned width = 0; width <= TRF_SCAN_NO_AVX512;
+			     width += TRF_SCAN_NO_AVX512) {
+				assert_true(trf_pt_scan_segment(&vector, chunk->segment, NULL, NULL,
+								flags | width));
+				assert_scans_agree(&portable, &vector);
+			}
+		}
+		trf_trace_close(trace);
+		walk_free(&walk);
+	}
+	trf_pt_scan_free(&portable);
+	trf_pt_scan_free(&vector);
+}
+
 static size_t find_sync_point(const item_list *items, uint64_t offset)
 {
 	size_t at = 0;
@@ -364,6 +446,7 @@ int main(void)
 		cmocka_unit_test(decodes_the_known_path),
 		cmocka_unit_test(spans_tasks_with_any_number_of_jobs),
 		cmocka_unit_test(fast_and_careful_walks_agree_on_all_lanes),
+		cmocka_unit_test(vector_scans_agree_with_the_portable_one),
 		cmocka_unit_test(damage_stays_in_its_segment_and_is_reported),
 		cmocka_unit_test(counts_each_address),
 	};

@@ -35,9 +35,6 @@ struct trf_pt_bulk {
 	bool stops_at_timing; /* So is every MTC and CYC. Otherwise CYC is skipped. */
 };
 
-/* Whether this CPU has the instructions for trf_pt_bulk_scan(). */
-bool trf_pt_bulk_available(void);
-
 /* Whether a packet with this first byte is a PAD, a short TNT or a TIP. */
 static inline bool trf_pt_bulk_takes(uint8_t first)
 {
@@ -45,6 +42,26 @@ static inline bool trf_pt_bulk_takes(uint8_t first)
 }
 
 /* Returns the first packet that it did not take: a rare one, or one near @p end. */
-const uint8_t *trf_pt_bulk_scan(struct trf_pt_bulk *bulk, const uint8_t *at, const uint8_t *end);
+typedef const uint8_t *trf_pt_bulk_scan(struct trf_pt_bulk *bulk, const uint8_t *at,
+					const uint8_t *end);
+
+trf_pt_bulk_scan trf_pt_bulk_scan_avx2, trf_pt_bulk_scan_avx512;
+
+/* The fastest that this CPU and the enum trf_pt_scan_flag in @p flags allow, or NULL. */
+static inline trf_pt_bulk_scan *trf_pt_choose_bulk_scan(unsigned flags)
+{
+#ifdef __x86_64__
+	if (flags & TRF_SCAN_PORTABLE || !__builtin_cpu_supports("avx2") ||
+	    !__builtin_cpu_supports("bmi2"))
+		return NULL;
+	return !(flags & TRF_SCAN_NO_AVX512) && __builtin_cpu_supports("avx512vbmi2") &&
+			       __builtin_cpu_supports("avx512vbmi")
+		       ? trf_pt_bulk_scan_avx512
+		       : trf_pt_bulk_scan_avx2;
+#else
+	(void)flags;
+	return NULL;
+#endif
+}
 
 #endif

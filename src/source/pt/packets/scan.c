@@ -328,7 +328,7 @@ static bool is_plain(const struct scanner *scanner)
 	       !scanner->bulk.packets.block_item_size;
 }
 
-static void take_packets(struct scanner *scanner, const uint8_t *end, bool in_bulk)
+static void take_packets(struct scanner *scanner, const uint8_t *end, trf_pt_bulk_scan *in_bulk)
 {
 	size_t bulk_from = in_bulk ? 0 : SIZE_MAX;
 
@@ -338,7 +338,7 @@ static void take_packets(struct scanner *scanner, const uint8_t *end, bool in_bu
 		/* Rare packets come in groups, as around a system call. */
 		if (done >= bulk_from && scanner->is_on && is_plain(scanner) &&
 		    trf_pt_bulk_takes(*scanner->at)) {
-			scanner->at = trf_pt_bulk_scan(&scanner->bulk, scanner->at, scanner->end);
+			scanner->at = in_bulk(&scanner->bulk, scanner->at, scanner->end);
 			if ((size_t)(scanner->at - scanner->begin) < done + SHORT_BULK_SCAN)
 				bulk_from = done + BULK_PAUSE;
 		}
@@ -474,7 +474,7 @@ bool trf_pt_scan_segment(struct trf_pt_scan *scanned, struct trf_pt_segment segm
 
 	take_header(&scanner, from);
 	take_packets(&scanner, until ? scanner.begin + until->header.size : scanner.end,
-		     !(flags & TRF_SCAN_PORTABLE) && trf_pt_bulk_available());
+		     trf_pt_choose_bulk_scan(flags));
 	if (until && !scanner.failed)
 		end_early(&scanner);
 	else

@@ -93,6 +93,7 @@ enum trf_pt_scan_flag {
 	TRF_SCAN_TIMED = 1,
 	TRF_SCAN_PORTABLE = 2, /* No vector code. */
 	TRF_SCAN_CHECKPOINTS = 4,
+	TRF_SCAN_NO_AVX512 = 8,
 };
 
 /*

@@ -25,11 +25,6 @@ struct block {
 	uint64_t tips, mtcs, rare;	     /* A bit for each byte. */
 };
 
-bool trf_pt_bulk_available(void)
-{
-	return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-}
-
 /* AMD's pext was slow microcode before Zen 3. */
 static bool has_fast_pext(void)
 {
@@ -218,23 +213,10 @@ scan(struct trf_pt_bulk *bulk, const uint8_t *at, const uint8_t *end, bool uses_
 	return rare ? at - BLOCK + _tzcnt_u64(rare) : at + (entry & 63) / 8;
 }
 
-VECTOR_CODE const uint8_t *trf_pt_bulk_scan(struct trf_pt_bulk *bulk, const uint8_t *at,
-					    const uint8_t *end)
+VECTOR_CODE const uint8_t *trf_pt_bulk_scan_avx2(struct trf_pt_bulk *bulk, const uint8_t *at,
+						 const uint8_t *end)
 {
 	return has_fast_pext() ? scan(bulk, at, end, true) : scan(bulk, at, end, false);
-}
-
-#else
-
-bool trf_pt_bulk_available(void)
-{
-	return false;
-}
-
-const uint8_t *trf_pt_bulk_scan(struct trf_pt_bulk *bulk, const uint8_t *at, const uint8_t *end)
-{
-	(void)bulk, (void)end;
-	return at;
 }
 
 #endif
