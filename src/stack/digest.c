@@ -1,17 +1,11 @@
 #include "stack/digest.h"
 
 #include "base/pages.h"
+#include "stack/path_table.h"
 #include "stack/plain.h"
 
-#include <string.h>
-
-enum { SLOT_BITS = 17, SLOTS = 1 << SLOT_BITS, MAX_NODES = SLOTS / 3, BURST = 1024 };
-
-/* A node of the piece at hand, in a hash table by parent and scope. */
-struct slot {
-	uint64_t key; /* 0 if free. */
-	uint64_t cost;
-};
+/* A burst may add its nodes and frames to a piece that is nearly full. */
+enum { MAX_NODES = TRF_LEAST_PATH_SLOTS / 3, BURST = 1024 };
 
 struct frame {
 	uint32_t run, link;
@@ -25,7 +19,7 @@ struct frame {
 };
 
 struct trf_digester {
-	struct slot slots[SLOTS];
+	struct trf_path_table table; /* The nodes of the piece at hand. */
 	const struct trf_owner *owners;
 	enum trf_costs costs;
 	uint32_t at;
@@ -39,28 +33,31 @@ struct trf_digester {
 	bool follows_throw;	  /* The next transfer goes to a handler, however plain it looks. */
 	struct trf_transfer stop; /* Held back, since the code mostly goes on where it stopped. */
 
-	uint32_t node_count;
-	uint32_t order[MAX_NODES + BURST + 2];	   /* The slots in use, oldest first. */
 	struct frame stack[MAX_NODES + BURST + 4]; /* The first stands for the unknown caller. */
-	uint16_t numbers[SLOTS], level_starts[MAX_NODES + BURST + 4];
-	uint64_t seconds[SLOTS];
+	uint64_t seconds[TRF_LEAST_PATH_SLOTS];
 };
+
+void trf_digester_free(void *memory)
+{
+	struct trf_digester *digester = memory;
+
+	if (digester)
+		trf_path_table_free(&digester->table);
+	trf_pages_release(digester, sizeof(*digester));
+}
 
 struct trf_digester *trf_digester_create(const struct trf_owner *owners, enum trf_costs costs)
 {
 	struct trf_digester *digester = trf_pages_reserve(sizeof(*digester));
 
-	if (digester) {
-		digester->owners = owners;
-		digester->costs = costs;
-		digester->stack[0].slot = SLOTS;
+	if (!digester || !trf_path_table_reserve(&digester->table, 1)) {
+		trf_digester_free(digester);
+		return NULL;
 	}
+	digester->owners = owners;
+	digester->costs = costs;
+	digester->stack[0].slot = trf_path_table_root(&digester->table);
 	return digester;
-}
-
-void trf_digester_free(void *digester)
-{
-	trf_pages_release(digester, sizeof(struct trf_digester));
 }
 
 void trf_digester_keep_seconds(struct trf_digester *digester, enum trf_seconds seconds,
@@ -78,75 +75,29 @@ void trf_digest_free(struct trf_digest *digest)
 	free(digest->frames.items);
 }
 
-/* A node is known by its slot, so the next look-up need not wait for this one's load. */
-static inline uint32_t find_slot(struct trf_digester *digester, uint32_t parent, uint32_t scope)
-{
-	uint64_t key = trf_pair(~scope, parent);
-	uint32_t at = (parent * 9 + (scope * 0x9e3779b1U >> (32 - SLOT_BITS))) % SLOTS;
-
-	for (; __builtin_expect(digester->slots[at].key != key, 0); at = (at + 1) % SLOTS) {
-		if (!digester->slots[at].key) {
-			digester->slots[at].key = key;
-			digester->order[digester->node_count++] = at;
-			break;
-		}
-	}
-	return at;
-}
-
 /* Makes @p run the place of frame @p top. Returns the slot to charge from now on. */
-static inline uint32_t enter(struct trf_digester *digester, struct frame *top, uint32_t run,
-			     const struct trf_owner *owner, bool has_costs)
+static inline uint32_t enter(const struct trf_digester *digester, struct trf_path_table *table,
+			     struct frame *top, uint32_t run, const struct trf_owner *owner,
+			     bool has_costs)
 {
 	uint32_t difference = owner->function ^ digester->first_function;
 
 	top->run = run;
 	if (has_costs)
-		return top->slot = find_slot(digester, top[-1].slot, owner->scope);
+		return top->slot = trf_path_table_find(table, top[-1].slot, owner->scope);
 	top->has_strayed |= difference;
 	return 0;
 }
 
-/*
- * Empties the slots into @p nodes, by a counting sort on their levels in the tree. A slot's number
- * is first its level, and then its place in @p nodes.
- */
-static void move_nodes(struct trf_digester *digester, struct trf_piece_node *nodes)
-{
-	uint16_t *numbers = digester->numbers, *starts = digester->level_starts;
-	uint32_t count = digester->node_count;
-
-	memset(starts, 0, (count + 2) * sizeof(*starts));
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t at = digester->order[i], parent = digester->slots[at].key;
-
-		numbers[at] = parent == SLOTS ? 0 : numbers[parent] + 1;
-		starts[numbers[at] + 1]++;
-	}
-	for (uint32_t level = 0; starts[level + 1]; level++)
-		starts[level + 1] += starts[level];
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t at = digester->order[i];
-		struct slot *slot = &digester->slots[at];
-		uint32_t parent = slot->key;
-
-		numbers[at] = starts[numbers[at]]++;
-		nodes[numbers[at]] =
-			(struct trf_piece_node){parent == SLOTS ? TRF_PIECE_BASE : numbers[parent],
-						~slot->key >> 32, slot->cost};
-		*slot = (struct slot){0};
-	}
-}
-
-/* Follows move_nodes(), which has numbered the slots. */
-static bool move_seconds(struct trf_digester *digester, struct trf_digest *digest)
+/* The table has just been emptied of @p count nodes, and still has their slots and numbers. */
+static bool move_seconds(struct trf_digester *digester, struct trf_digest *digest, uint32_t count)
 {
 	if (!TRF_RESERVE(&digest->seconds, digest->nodes.count))
 		return false;
-	for (uint32_t i = 0; i < digester->node_count; i++) {
-		uint32_t at = digester->order[i];
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t at = digester->table.order[i];
 
-		digest->seconds.items[digest->seconds.count + digester->numbers[at]] =
+		digest->seconds.items[digest->seconds.count + digester->table.numbers[at]] =
 			digester->seconds[at];
 		digester->seconds[at] = 0;
 	}
@@ -158,7 +109,7 @@ static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 		      struct trf_transfer ending)
 {
 	const struct frame *top = digester->top;
-	struct trf_piece piece = {digester->node_count,
+	struct trf_piece piece = {digester->table.count,
 				  top ? top - digester->stack : 0,
 				  digester->at,
 				  top && digester->owners[top->run].role == TRF_ROLE_SWITCHES,
@@ -170,14 +121,13 @@ static bool end_piece(struct trf_digester *digester, struct trf_digest *digest,
 	    !TRF_RESERVE(&digest->frames, digest->frames.count + piece.frame_count))
 		return false;
 	if (piece.node_count)
-		move_nodes(digester, digest->nodes.items + digest->nodes.count);
+		trf_path_table_empty(&digester->table, digest->nodes.items + digest->nodes.count);
 	digest->nodes.count += piece.node_count;
-	if (digester->second_kind && !move_seconds(digester, digest))
+	if (digester->second_kind && !move_seconds(digester, digest, piece.node_count))
 		return false;
 	for (uint32_t i = 1; i <= piece.frame_count; i++)
 		digest->frames.items[digest->frames.count++] =
 			(struct trf_piece_frame){digester->stack[i].run, digester->stack[i].link};
-	digester->node_count = 0;
 	digester->top = NULL;
 	return true;
 }
@@ -192,8 +142,8 @@ static bool restart(struct trf_digester *digester, struct trf_digest *digest,
 		digester->top = &digester->stack[1];
 		*digester->top = (struct frame){.link = TRF_NO_RUN};
 		digester->first_function = digester->owners[ending.target].function;
-		enter(digester, digester->top, ending.target, &digester->owners[ending.target],
-		      digester->costs);
+		enter(digester, &digester->table, digester->top, ending.target,
+		      &digester->owners[ending.target], digester->costs);
 	}
 	return true;
 }
@@ -208,7 +158,7 @@ bool trf_digest_end(struct trf_digester *digester, struct trf_digest *digest)
 
 static bool has_room(const struct trf_digester *digester)
 {
-	return digester->node_count < MAX_NODES && digester->top < digester->stack + MAX_NODES;
+	return digester->table.count < MAX_NODES && digester->top < digester->stack + MAX_NODES;
 }
 
 /* How many instructions have run since the last transfer, if those are the second cost. */
@@ -235,14 +185,16 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 	    transfer.target == digester->stop.target && has_room(digester)) {
 		digester->is_stopped = false;
 		if (digester->costs == TRF_COSTS_TIME && spent)
-			digester->slots[find_slot(digester, top->slot, TRF_FUNCTION_UNTRACED)]
+			digester->table
+				.slots[trf_path_table_find(&digester->table, top->slot,
+							   TRF_FUNCTION_UNTRACED)]
 				.cost += spent;
 		return true;
 	}
 	if (digester->is_stopped || !top)
 		return trf_digest_end(digester, digest) && restart(digester, digest, transfer);
 
-	digester->slots[top->slot].cost += spent;
+	digester->table.slots[top->slot].cost += spent;
 	if (ran)
 		digester->seconds[top->slot] += ran;
 	if (move == TRF_MOVE_STOP) {
@@ -266,7 +218,8 @@ static bool take_carefully(struct trf_digester *digester, struct trf_digest *dig
 	digester->top = TRF_PLAIN_FOLLOW(top, transfer.how);
 
 	uint32_t old_slot = digester->top->slot;
-	uint32_t slot = enter(digester, digester->top, transfer.target, to, digester->costs);
+	uint32_t slot = enter(digester, &digester->table, digester->top, transfer.target, to,
+			      digester->costs);
 	if (digester->second_kind == TRF_SECONDS_CALLS)
 		digester->seconds[slot] += depth > 0 || slot != old_slot;
 	transfer.how = TRF_MOVE_ON;
@@ -286,10 +239,12 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 		seconds == TRF_SECONDS_INSTRUCTIONS ? digester->instructions + digester->at : NULL;
 	const struct trf_transfer *transfer = transfers, *end = transfers + count;
 	const struct trf_owner *owners = digester->owners;
+	struct trf_path_table table = digester->table;
 	struct frame *top = digester->top;
 	uint32_t from = owners[top->run].function, slot = top->slot;
 	uint64_t cost = digester->cost, ran = digester->ran;
 
+	table.mask = TRF_LEAST_PATH_SLOTS - 1; /* As it is already, but a constant is quicker. */
 	for (; transfer < end; transfer++) {
 		struct trf_transfer next = *transfer;
 		const struct trf_owner *to = &owners[next.target];
@@ -299,7 +254,7 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 				     0))
 			break;
 		if (has_costs) {
-			digester->slots[slot].cost += next.cost - cost;
+			table.slots[slot].cost += next.cost - cost;
 			cost = next.cost;
 		}
 		if (seconds == TRF_SECONDS_INSTRUCTIONS) {
@@ -310,11 +265,12 @@ static inline __attribute__((always_inline)) size_t take_plain(struct trf_digest
 		top = TRF_PLAIN_FOLLOW(top, next.how);
 
 		uint32_t old_slot = top->slot;
-		slot = enter(digester, top, next.target, to, has_costs);
+		slot = enter(digester, &table, top, next.target, to, has_costs);
 		if (seconds == TRF_SECONDS_CALLS)
 			digester->seconds[slot] +=
 				(trf_plain_rule(next.how)->depth > 0) | (slot != old_slot);
 	}
+	digester->table.count = table.count;
 	digester->ran = ran;
 	digester->top = top;
 	digester->cost = cost;

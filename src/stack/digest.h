@@ -59,7 +59,7 @@ enum trf_seconds { TRF_SECONDS_NONE, TRF_SECONDS_INSTRUCTIONS, TRF_SECONDS_CALLS
 
 /* One worker's memory. NULL if memory ran out. */
 struct trf_digester *trf_digester_create(const struct trf_owner *owners, enum trf_costs costs);
-void trf_digester_free(void *digester);
+void trf_digester_free(void *memory);
 
 /* Comes before each trf_digest_add(). @p instructions are by transfer, for those costs only. */
 void trf_digester_keep_seconds(struct trf_digester *digester, enum trf_seconds seconds,

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LEAST_SLOTS = 1 << 17, MOST_SLOTS = 1 << 30 };
+enum { MOST_SLOTS = 1 << 30 };
 
 static size_t bytes_for(size_t slots)
 {
@@ -19,7 +19,7 @@ void trf_path_table_free(struct trf_path_table *table)
 
 bool trf_path_table_reserve(struct trf_path_table *table, size_t paths)
 {
-	size_t size = LEAST_SLOTS;
+	size_t size = TRF_LEAST_PATH_SLOTS;
 
 	if (table->slots && trf_path_table_has_room(table, paths))
 		return true;

@@ -8,6 +8,8 @@
 #include "base/map.h"
 #include "stack/digest.h"
 
+enum { TRF_LEAST_PATH_SLOTS = 1 << 17 };
+
 /* A path is known by its slot, so that the next look-up need not wait for this one's load. */
 struct trf_path_slot {
 	uint64_t key; /* 0 if free. */
