@@ -259,7 +259,7 @@ bool trf_list_run_starts(struct trf_trace *trace, trf_address_costs *costs)
 	for (uint32_t run = TRF_FIRST_RUN, end = graph->allocated; run < end; run++) {
 		struct trf_code_place start = start_of(graph, run);
 
-		if (graph->runs[run].count &&
+		if (graph->runs[run].count && !graph->owners[run].is_nameless &&
 		    !TRF_PUSH(costs, (struct trf_address_cost){start.module, start.vaddr, 1}))
 			return false;
 	}

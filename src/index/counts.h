@@ -54,8 +54,8 @@ enum trf_status trf_count_during_pass(struct trf_trace *trace, struct trf_sink s
 				      struct trf_error *error);
 
 /*
- * With no pass, after one by function over the whole trace: the start of each run of code that is
- * known, whether it ran or not, with a count of 1. False if memory ran out.
+ * With no pass, after one by function over the whole trace: the start of each known run of code
+ * that has a symbol, whether it ran or not, with a count of 1. False if memory ran out.
  */
 bool trf_list_run_starts(struct trf_trace *trace, trf_address_costs *costs);
 

@@ -148,28 +148,12 @@ enum trf_status trf_spots_init(struct trf_spots *spots, struct trf_export *expor
 	return arrange(spots, graph, error);
 }
 
-/* Any address in a symbol leads to its start. Without one, it matters which of them ran. */
-static bool find_nameless_lines(const trf_address_costs *costs, bool *has_some)
-{
-	*has_some = false;
-	TRF_EACH(cost, costs) {
-		const struct trf_symbols *symbols = trf_module_symbols(cost->module);
-		struct trf_description place = {0};
-
-		if (!symbols || (!trf_symbol_holding(symbols, cost->vaddr) &&
-				 !trf_describe_vaddr(cost->module, cost->vaddr, &place)))
-			return false;
-		*has_some |= place.source.path != NULL;
-	}
-	return true;
-}
-
+/* Any address in a symbol leads to its start, whether it ran or not. */
 enum trf_status trf_spots_init_starts(struct trf_spots *spots, struct trf_export *export,
 				      struct trf_call_graph *graph, struct trf_error *error)
 {
 	struct trf_profile_options options = export->part;
 	trf_address_costs costs = {0};
-	bool must_count = false;
 
 	options.metric = export->weights.metric->name;
 	if (options.inlines || !trf_names_metric(&options, "instructions") ||
@@ -178,13 +162,9 @@ enum trf_status trf_spots_init_starts(struct trf_spots *spots, struct trf_export
 	*spots = (struct trf_spots){0};
 
 	bool has_memory = trf_list_run_starts(export->trace, &costs) &&
-			  find_nameless_lines(&costs, &must_count) &&
-			  (must_count || add_spots(spots, export, graph, &costs));
+			  add_spots(spots, export, graph, &costs);
 	free(costs.items);
-	if (!has_memory)
-		return trf_no_memory(error);
-	return must_count ? trf_spots_init(spots, export, graph, false, error)
-			  : arrange(spots, graph, error);
+	return has_memory ? arrange(spots, graph, error) : trf_no_memory(error);
 }
 
 void trf_spots_free(struct trf_spots *spots)
