@@ -2,14 +2,13 @@
 
 #include "attach.h"
 #include "command.h"
-#include "futex.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
-enum { POLL_NS = 20000000, LEAVING_POLL_NS = 2000000 };
+enum { POLL_MS = 20, LEAVING_POLL_MS = 2 };
 
 /* A busy process leaves by itself at once. One that is stopped cannot, and is not waited for. */
 enum { FIRST_ROUSING_MS = 10, LAST_ROUSING_MS = 1280 };
@@ -48,7 +47,7 @@ enum trf_status accompany_prepare(const struct recording *recording, struct comp
 }
 
 /* Returns true if the command has just ended. */
-static bool serve_once(struct collector *collector, struct companion *command, long timeout_ns)
+static bool serve_once(struct collector *collector, struct companion *command, long timeout_ms)
 {
 	atomic_uint *bell = &collector->session->request_bell;
 	unsigned rings = *bell;
@@ -58,7 +57,7 @@ static bool serve_once(struct collector *collector, struct companion *command, l
 		command_pid = command->pid = 0;
 		return true;
 	}
-	futex_wait_for(bell, rings, timeout_ns);
+	wait_at_most(bell, rings, timeout_ms);
 	return false;
 }
 
@@ -91,11 +90,11 @@ static void serve(struct collector *collector, struct companion *command)
 	int64_t looked_at = now_ms(), reaped_at = looked_at;
 
 	while (!is_interrupted && !collector->session->is_closed &&
-	       !collector->is_partial[PARTIAL_LIMIT] && !serve_once(collector, command, POLL_NS)) {
+	       !collector->is_partial[PARTIAL_LIMIT] && !serve_once(collector, command, POLL_MS)) {
 		int64_t now = now_ms();
 		uint32_t index = 0;
 
-		if (now - looked_at < POLL_NS / 1000000)
+		if (now - looked_at < POLL_MS)
 			continue;
 		looked_at = now;
 		if (has_ended((pid_t)collector->recording->pid) || !next_inside(collector, &index))
@@ -140,7 +139,7 @@ static void see_out(struct collector *collector, struct companion *command)
 				return;
 			rousing *= 2;
 		}
-		serve_once(collector, command, LEAVING_POLL_NS);
+		serve_once(collector, command, LEAVING_POLL_MS);
 	}
 }
 

@@ -130,18 +130,6 @@ enum trf_status attach_prepare(struct collector *collector, struct attachment *a
 	return TRF_OK;
 }
 
-/* Copying and searching binaries takes long, and must not be left until threads wait for it. */
-static void keep_binaries(struct collector *collector, maps_lines *lines)
-{
-	pthread_mutex_lock(&collector->lock);
-	TRF_EACH(line, lines)
-		if (line->range.flags & RANGE_EXECUTABLE)
-			line->range.binary =
-				keep_binary(&collector->keeper, line->path, line->inode);
-	pthread_mutex_unlock(&collector->lock);
-	watched_look_up(collector);
-}
-
 /* The runtime shows a binary when it first runs, which that of a caller may never do. */
 static void show_callers(struct collector *collector, struct attachment *attachment,
 			 const struct unwound *stack, uint64_t time)
@@ -248,7 +236,7 @@ static bool hand_over(struct collector *collector, struct attachment *attachment
 static bool hand_all_over(struct collector *collector, struct attachment *attachment,
 			  const stopped_threads *threads, struct arrivals *arrivals)
 {
-	arrivals->time = __builtin_ia32_rdtsc();
+	arrivals->time = read_tsc();
 	arrivals->count = threads->count;
 	for (size_t i = 0; i < threads->count; i++)
 		if (!hand_over(collector, attachment, &threads->items[i], i, arrivals->time))
@@ -286,7 +274,9 @@ static enum trf_status stop_and_hand_over(struct collector *collector,
 enum trf_status attach_threads(struct collector *collector, struct attachment *attachment,
 			       struct trf_error *error)
 {
-	keep_binaries(collector, &attachment->lines);
+	/* Copying and searching binaries takes long, so it is done before any thread waits. */
+	TRF_EACH(line, &attachment->lines)
+		line->range.binary = collector_keep_binary(collector, line);
 	return take_step((struct step){stop_and_hand_over, collector, attachment, error, TRF_OK});
 }
 

@@ -1,6 +1,6 @@
 #include "packer.h"
 
-enum { MOST_PARKED = 1 << 14, WORD = sizeof(uint64_t) };
+enum { MOST_PARKED = 1 << 14 };
 
 static void end_calls(struct listed_stack *stack, uint64_t count)
 {

@@ -1,6 +1,6 @@
 #include "clock.h"
 
-#include <time.h>
+#include "shared/kernel.h"
 
 enum { READINGS = 8, MIN_CALIBRATION_NS = 500000 };
 
@@ -11,11 +11,11 @@ void clock_start(struct clock *clock)
 
 	for (int i = 0; i < READINGS; i++) {
 		struct timespec now;
-		uint64_t before = __builtin_ia32_rdtsc();
+		uint64_t before = read_tsc();
 
 		clock_gettime(CLOCK_MONOTONIC, &now);
 
-		uint64_t taken = __builtin_ia32_rdtsc() - before;
+		uint64_t taken = read_tsc() - before;
 		if (taken <= shortest) {
 			shortest = taken;
 			clock->ticks = before + taken / 2;

@@ -137,12 +137,12 @@ void workers_stop(struct collector *collector);
 
 /* requests.c */
 void collector_serve(struct collector *collector);
+/* Keeps the binary of an executable mapping, and sets hooks in it. Returns its number, or 0. */
+uint32_t collector_keep_binary(struct collector *collector, const struct maps_line *line);
 
 /* follow.c */
 bool follow_exec(pid_t tid);
 void follow_cancel(pid_t tid);
-/* Lets a followed thread go on from a stop. False if it is the stop at its exec. */
-bool follow_pass_stop(pid_t tid, int wait_status);
 /* Puts the runtime into a process that has stopped at its exec. It stays stopped. */
 bool follow_enter(struct collector *collector, pid_t pid, enum unrecorded_reason *reason);
 /* Enters the programs that have been started. Returns true once @p command has ended. */

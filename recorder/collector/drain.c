@@ -1,8 +1,6 @@
 /* Emptying a thread's ring, a stretch from one mark to the next at a time. */
 #include "collector.h"
 
-#include "futex.h"
-
 #include <errno.h>
 
 enum { CHUNK_BYTES = 256 << 10, READ_AHEAD = 32 };
@@ -161,7 +159,7 @@ static void free_room(struct slot *slot, uint64_t tail)
 	if (slot->awaits_room && slot->head - tail <= slot->ring_bytes / 2) {
 		slot->awaits_room = false;
 		slot->drains++;
-		futex_wake(&slot->drains);
+		wake(&slot->drains, INT_MAX);
 	}
 }
 

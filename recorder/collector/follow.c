@@ -4,6 +4,7 @@
  */
 #include "collector.h"
 
+#include "command.h"
 #include "image.h"
 #include "padding.h"
 #include "runtime/layout.h"
@@ -15,8 +16,6 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { CODE_SEGMENT_64 = 0x33 };
 
 bool follow_exec(pid_t tid)
 {
@@ -43,19 +42,6 @@ void follow_cancel(pid_t tid)
 
 	if (!ptrace(PTRACE_INTERRUPT, tid, 0L, 0L) && await_stop(tid, &status))
 		ptrace(PTRACE_DETACH, tid, 0L, event_of(status) ? 0L : (long)WSTOPSIG(status));
-}
-
-bool follow_pass_stop(pid_t tid, int wait_status)
-{
-	long signal = WSTOPSIG(wait_status);
-
-	if (event_of(wait_status) == PTRACE_EVENT_EXEC)
-		return false;
-	if (event_of(wait_status) != PTRACE_EVENT_STOP)
-		ptrace(PTRACE_CONT, tid, 0L, signal);
-	else
-		ptrace(signal == SIGTRAP ? PTRACE_CONT : PTRACE_LISTEN, tid, 0L, 0L);
-	return true;
 }
 
 bool follow_release(pid_t pid)
@@ -193,7 +179,7 @@ bool follow_take_events(struct collector *collector, pid_t command, int *wait_st
 	int status;
 
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
-		if (WIFSTOPPED(status) && !follow_pass_stop(pid, status))
+		if (WIFSTOPPED(status) && !pass_stop(pid, status))
 			enter_program(collector, pid);
 		if (!WIFSTOPPED(status) && pid == command) {
 			*wait_status = status;

@@ -9,7 +9,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
-enum { CODE_SEGMENT_64 = 0x33, BELOW_LIBRARIES = 1 << 30 };
+enum { BELOW_LIBRARIES = 1 << 30 };
 
 extern const uint8_t injection[], injection_end[];
 

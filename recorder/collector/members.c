@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "image.h"
 #include "runtime/layout.h"
+#include "target.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -184,22 +185,6 @@ void member_end(struct collector *collector, struct member *member)
 	slot_set_remove(&collector->session->taken, member->index);
 }
 
-static bool is_zombie(const struct slot *slot)
-{
-	char path[64], line[512] = "";
-
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", slot->pid, slot->tid);
-
-	FILE *file = fopen(path, "re");
-	if (file) {
-		line[fread(line, 1, sizeof(line) - 1, file)] = 0;
-		fclose(file);
-	}
-
-	const char *name_end = strrchr(line, ')');
-	return name_end && name_end[1] && name_end[2] == 'Z';
-}
-
 static bool exists(const struct slot *slot)
 {
 	return !tgkill(slot->pid, slot->tid, 0) || errno != ESRCH;
@@ -209,7 +194,7 @@ bool member_is_alive(const struct member *member)
 {
 	const struct slot *slot = member->slot;
 
-	return slot->tid && !slot->has_ended && exists(slot) && !is_zombie(slot);
+	return slot->tid && !slot->has_ended && exists(slot) && !target_has_ended(slot->tid);
 }
 
 void collector_reap(struct collector *collector)

@@ -2,13 +2,12 @@
 #include "base/error.h"
 #include "collector/accompany.h"
 #include "collector/attach.h"
-#include "collector/futex.h"
 #include "collector/launch.h"
 #include "collector/repeatable.h"
+#include "command.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum { BIRTH_POLLS = 200, BIRTH_POLL_MICROSECONDS = 100 };
 
@@ -25,7 +24,7 @@ static void serve_command(struct collector *collector, pid_t command, int *wait_
 		if (reaped_at != time(NULL))
 			collector_reap(collector);
 		reaped_at = time(NULL);
-		futex_wait(bell, rings);
+		wait_at_most(bell, rings, 1000);
 	}
 }
 
@@ -126,8 +125,7 @@ static enum trf_status supervise(struct collector *collector, int *wait_status,
 		follow_release(pid);
 		serve_command(collector, pid, wait_status);
 	} else {
-		kill(pid, SIGKILL);
-		waitpid(pid, NULL, 0);
+		kill_child(pid);
 	}
 	return status;
 }

@@ -1,10 +1,9 @@
 /* Serving what recorded threads cannot do without a descriptor. */
 #include "collector.h"
 
-#include "futex.h"
 #include "maps.h"
 
-static uint32_t keep(struct collector *collector, const struct maps_line *line)
+uint32_t collector_keep_binary(struct collector *collector, const struct maps_line *line)
 {
 	if (!(line->range.flags & RANGE_EXECUTABLE))
 		return 0;
@@ -36,7 +35,7 @@ static bool survey(struct collector *collector, pid_t tid, struct request *reque
 			continue;
 		if (count ? line.inode != inode : line.range.start > request->address)
 			break;
-		line.range.binary = keep(collector, &line);
+		line.range.binary = collector_keep_binary(collector, &line);
 		/* Before the runtime came, nothing saw who wrote to the code. */
 		if (collector->recording->pid && line.range.binary &&
 		    maps_has_written_page(tid, &line.range))
@@ -95,6 +94,6 @@ void collector_serve(struct collector *collector)
 		slot_set_remove(asking, member->index);
 		member->slot->request.is_granted = grant(collector, member);
 		member->slot->pending = REQUEST_NONE;
-		futex_wake(&member->slot->pending);
+		wake(&member->slot->pending, INT_MAX);
 	}
 }

@@ -20,15 +20,7 @@ enum {
 	RESTART_SLEEP = -516
 };
 
-enum { SYSCALL_BYTES = 2, CALL_STOP = SIGTRAP | 0x80, PATIENCE_SECONDS = 2 };
-
-/* These are newer than some systems' headers. */
-enum {
-	GET_RSEQ_CONFIGURATION = 0x420f,
-	IO_PGETEVENTS = 333,
-	IO_URING_ENTER = 426,
-	EPOLL_PWAIT2 = 441
-};
+enum { GET_RSEQ_CONFIGURATION = 0x420f, CALL_STOP = SIGTRAP | 0x80, PATIENCE_SECONDS = 2 };
 
 /* These fail with EINTR after any stop, and have then done nothing. Sockets do with a timeout. */
 static bool fails_at_stop(uint64_t number)

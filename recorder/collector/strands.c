@@ -2,7 +2,7 @@
 
 #include "base/vector.h"
 
-enum { WORD = sizeof(uint64_t), TSC_BITS = 56 };
+enum { TSC_BITS = 56 };
 
 static size_t call_count(const struct strands *strands)
 {

@@ -1,8 +1,6 @@
 /* When a trigger's call returns, the threads' windows go into the recording. */
 #include "collector.h"
 
-#include "futex.h"
-
 #include <errno.h>
 #include <inttypes.h>
 
@@ -39,8 +37,8 @@ void trigger_cut(struct collector *collector, struct member *member, uint64_t ip
 		block->hints_start = packer->after_enable - member->chunk;
 		block->hints_end = after.at - member->chunk;
 		callers_list(packer, false);
-		for (const uint8_t *at = after.at; block && at < packer->encoder.at; at++)
-			block = TRF_PUSH(&block->callers, *at) ? block : NULL;
+		if (!trf_bytes_append(&block->callers, after.at, packer->encoder.at - after.at))
+			block = NULL;
 		packer->encoder = after;
 	}
 	if (!block)
@@ -173,7 +171,7 @@ void trigger_fire(struct collector *collector, struct member *member)
 	while ((member = collector_next(collector, &session->taken, &index)))
 		slot_set_add(&session->ready, member->index);
 	session->log_bell++;
-	futex_wake(&session->log_bell);
+	wake(&session->log_bell, INT_MAX);
 }
 
 bool trigger_is_spent(const struct collector *collector)

@@ -1,5 +1,6 @@
 #include "unwind.h"
 
+#include "binary/elf/section.h"
 #include "target.h"
 
 #include <elfutils/libdwfl.h>
@@ -66,24 +67,6 @@ static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name
 	return -1;
 }
 
-static bool has_section(Elf *elf, const char *wanted)
-{
-	size_t names;
-	GElf_Shdr header;
-
-	if (!elf || elf_getshdrstrndx(elf, &names))
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(elf, names, header.sh_name)
-					   : NULL;
-
-		if (name && !strcmp(name, wanted))
-			return true;
-	}
-	return false;
-}
-
 /* Looking for an address that has no entry makes libdw index a table that comes with no index. */
 static void load_table(Dwarf_CFI *table)
 {
@@ -101,7 +84,7 @@ static void load_module(struct unwinder *unwinder, const struct maps_line *line)
 
 	if (!elf)
 		return;
-	if (has_section(elf, "__rseq_cs"))
+	if (trf_section_by_name(elf, "__rseq_cs", &(struct trf_section){0}))
 		unwinder->rseq_user = line->path;
 	load_table(dwfl_module_eh_cfi(module, &bias));
 	load_table(dwfl_module_dwarf_cfi(module, &bias));

@@ -1,8 +1,6 @@
 /* The threads that drain logs. There are more of them when logs wait, up to one for each CPU. */
 #include "collector.h"
 
-#include "futex.h"
-
 #include <sched.h>
 #include <signal.h>
 
@@ -80,7 +78,7 @@ static void *work(void *argument)
 		if (serve_ready(collector))
 			continue;
 		session->idle_workers++;
-		futex_wait(&session->log_bell, bell);
+		wait_at_most(&session->log_bell, bell, 1000);
 		session->idle_workers--;
 	}
 }
@@ -102,7 +100,7 @@ void workers_stop(struct collector *collector)
 	pthread_mutex_unlock(&collector->lock);
 	collector->is_stopping = true;
 	collector->session->log_bell++;
-	futex_wake(&collector->session->log_bell);
+	wake(&collector->session->log_bell, INT_MAX);
 	for (unsigned i = 0; i < collector->worker_count; i++)
 		pthread_join(collector->workers[i], NULL);
 }

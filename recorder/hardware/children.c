@@ -2,12 +2,9 @@
 
 #include "base/error.h"
 #include "base/vector.h"
-#include "command.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/ptrace.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,66 +54,23 @@ int wait_passing_signals(pid_t child, bool is_apart)
 	return status;
 }
 
-void kill_held(pid_t pid)
+static bool prepare_command(const struct recording *recording)
 {
-	int status;
-
-	kill(pid, SIGKILL);
-	while (waitpid(pid, &status, 0) == pid && WIFSTOPPED(status))
-		ptrace(PTRACE_DETACH, pid, 0, 0);
+	(void)recording;
+	release_signals();
+	return true;
 }
 
-/* Waits for a byte that says that it will be held. It sends back an errno if it cannot go on. */
-static _Noreturn void exec_when_told(const char *path, char **command, int channel)
+enum trf_status start_held(const struct recording *recording, pid_t *pid, int *wait_status,
+			   struct trf_error *error)
 {
-	char byte;
-
-	if (read(channel, &byte, 1) == 1) {
-		exec_command(path, command);
-		send(channel, &errno, sizeof(errno), MSG_NOSIGNAL);
-	}
-	_exit(EXIT_CANNOT_RUN);
-}
-
-static enum trf_status await_exec(const char *name, pid_t pid, int channel, int *wait_status,
-				  struct trf_error *error)
-{
-	int status = 0, cause = EINTR;
-
-	if (ptrace(PTRACE_SEIZE, pid, 0, PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL)) {
-		trf_error_set(error, TRF_ERROR_UNSUPPORTED, "cannot hold %s with ptrace: %m", name);
-		kill_held(pid);
-		return TRF_ERROR_UNSUPPORTED;
-	}
-	send(channel, "", 1, MSG_NOSIGNAL);
-	while (waitpid(pid, &status, 0) == pid && WIFSTOPPED(status)) {
-		if (status >> 16 == PTRACE_EVENT_EXEC)
-			return TRF_OK;
-		ptrace(PTRACE_CONT, pid, 0, (long)(status >> 16 ? 0 : WSTOPSIG(status)));
-	}
-	recv(channel, &cause, sizeof(cause), MSG_DONTWAIT);
-	return refuse_command(name, cause, wait_status, error);
-}
-
-enum trf_status start_held(char **command, pid_t *pid, int *wait_status, struct trf_error *error)
-{
+	const char *name = *recording->command;
 	char path[PATH_MAX];
-	int channel[2];
+	struct start start = {recording, path, PTRACE_O_EXITKILL, .prepare = prepare_command};
 
-	if (!find_program(*command, path))
-		return refuse_command(*command, errno, wait_status, error);
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel))
-		return trf_fail(error, TRF_ERROR_IO, "cannot start a process: %m");
-	*pid = fork_with_signals();
-	if (!*pid) {
-		close(channel[0]);
-		exec_when_told(path, command, channel[1]);
-	}
-	close(channel[1]);
-
-	enum trf_status status =
-		*pid < 0 ? trf_fail(error, TRF_ERROR_IO, "cannot start a process: %m")
-			 : await_exec(*command, *pid, channel[0], wait_status, error);
-	close(channel[0]);
-	return status;
+	if (!find_program(name, path))
+		return refuse_command(name, errno, wait_status, error);
+	TRF_TRY(start_stopped(&start, error));
+	*pid = start.pid;
+	return start.pid ? TRF_OK : refuse_command(name, start.cause, wait_status, error);
 }

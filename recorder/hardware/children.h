@@ -2,7 +2,7 @@
 #ifndef TRF_RECORDER_HARDWARE_CHILDREN_H
 #define TRF_RECORDER_HARDWARE_CHILDREN_H
 
-#include "recorder.h"
+#include "command.h"
 
 #include <signal.h>
 
@@ -23,7 +23,7 @@ int wait_passing_signals(pid_t child, bool is_apart);
  * Starts the command, and holds it with ptrace before its first instruction. If it cannot run,
  * @p wait_status becomes that of a shell, 126 or 127. Other failures leave that alone.
  */
-enum trf_status start_held(char **command, pid_t *pid, int *wait_status, struct trf_error *error);
-void kill_held(pid_t pid);
+enum trf_status start_held(const struct recording *recording, pid_t *pid, int *wait_status,
+			   struct trf_error *error);
 
 #endif

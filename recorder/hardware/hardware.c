@@ -8,16 +8,17 @@
 enum { KIB_IN_PAGE = PERF_PAGE_BYTES / 1024 };
 
 /* perf ends with 255 for a command that cannot run, so its exec is tried first. */
-static enum trf_status check_command(char **command, int *wait_status, struct trf_error *error)
+static enum trf_status check_command(const struct recording *recording, int *wait_status,
+				     struct trf_error *error)
 {
 	pid_t pid;
 
-	if (!*command)
+	if (!*recording->command)
 		return TRF_OK;
 
-	enum trf_status status = start_held(command, &pid, wait_status, error);
+	enum trf_status status = start_held(recording, &pid, wait_status, error);
 	if (status == TRF_OK)
-		kill_held(pid);
+		kill_child(pid);
 	return *wait_status ? status : TRF_OK;
 }
 
@@ -68,7 +69,7 @@ static enum trf_status finish(const struct perf *perf, struct trf_error *error)
 static enum trf_status record(struct perf *perf, struct hardware_outcome *outcome,
 			      struct trf_error *error)
 {
-	TRF_TRY(check_command(perf->recording->command, &outcome->wait_status, error));
+	TRF_TRY(check_command(perf->recording, &outcome->wait_status, error));
 	outcome->may_emulate = true;
 	TRF_TRY(perf_try(perf, error));
 	say_if_smaller(perf);

@@ -136,7 +136,7 @@ static enum trf_status run_trial(struct perf *perf, int *wait_status, char said[
 	     waited += GLANCE_MS) {
 		poll(NULL, 0, GLANCE_MS);
 		if (waited >= PATIENCE_MS) {
-			kill_held(pid);
+			kill_child(pid);
 			status = trf_fail(error, TRF_ERROR_IO, "perf hangs when it tries Intel PT");
 		}
 	}

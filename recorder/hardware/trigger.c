@@ -135,15 +135,15 @@ static enum trf_status begin_command(struct watcher *watcher, struct trf_error *
 {
 	pid_t pid;
 
-	TRF_TRY(start_held(watcher->perf->recording->command, &pid,
-			   &watcher->report->outcome.wait_status, error));
+	TRF_TRY(start_held(watcher->perf->recording, &pid, &watcher->report->outcome.wait_status,
+			   error));
 	setpgid(0, 0);
 
 	enum trf_status status = perf_attach(watcher->perf, pid, error);
 	if (status == TRF_OK)
 		status = breakpoints_adopt(&watcher->breakpoints, pid, error);
 	if (status != TRF_OK) {
-		kill_held(pid);
+		kill_child(pid);
 		return status;
 	}
 	watcher->command = pid;

@@ -1,8 +1,6 @@
 /* Taking over the threads of a program that is already running. Either all come in, or none. */
 #include "signals.h"
 
-#include <limits.h>
-
 enum { RSEQ_UNREGISTER = 1, RSEQ_CPU_OFFSET = 4 };
 
 enum verdict { UNDECIDED, ALL_ENTER, NONE_ENTERS };

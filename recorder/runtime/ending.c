@@ -2,7 +2,6 @@
 #include "signals.h"
 
 #include <asm/prctl.h>
-#include <limits.h>
 
 /* Any further threads leave with their memory still mapped. */
 enum { MAX_FAREWELLS = 4096, FAREWELL_ROOM = 192 };

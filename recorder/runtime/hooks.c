@@ -7,8 +7,6 @@
 
 #include "translator/cache.h"
 
-enum { WORD = sizeof(uint64_t) };
-
 static struct table return_addresses;
 static _Atomic uint64_t last_span;
 

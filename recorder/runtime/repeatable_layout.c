@@ -27,7 +27,7 @@ struct layout {
 static const struct layout usual_layout = {0x6f0000000000, 0x548000000000},
 			   low_layout = {0x040000000000, 0x008000000000};
 
-enum { HOME_DEPTH = 1 << 30, HUGE_PAGE = 2 << 20, TEXT_STEP = 16 << 10 };
+enum { HOME_DEPTH = 1 << 30, TEXT_STEP = 16 << 10 };
 enum { MAX_MAPPINGS = 256, MAX_AUXILIARY = 20 };
 
 struct mapping {

@@ -137,15 +137,13 @@ static inline void count_instruction(struct thread *thread, uint64_t address)
 	}
 }
 
-/* Like wait_while(), for a tenth of a second at most. */
+/* Like wait_while(), for a tenth of a second at most. It spares a sleep that is to be resumed. */
 static inline void wait_briefly(const struct thread *thread, atomic_uint *word, unsigned value)
 {
-	const struct timespec timeout = {.tv_nsec = 100000000};
-
 	if (thread->registers[REG_RAX] == SYS_restart_syscall)
 		doze();
 	else
-		SYSTEM(futex, (long)word, FUTEX_WAIT, value, (long)&timeout);
+		wait_at_most(word, value, 100);
 }
 
 /* Makes the thread enter the runtime soon. */

@@ -44,8 +44,7 @@ static _Noreturn void die(struct thread *thread, siginfo_t info, bool is_fault,
 		 NULL);
 	end_process(thread);
 	set_real_action(signal, &(struct action){0});
-	if (SYSTEM(rt_tgsigqueueinfo, thread->process->pid, thread->tid, signal, (long)&info))
-		SYSTEM(kill, thread->process->pid, signal);
+	signal_requeue(thread, &info);
 	memcpy(context->registers, thread->registers, sizeof(thread->registers));
 	context->mask = ~SIGNAL_BIT(signal);
 	return_from_signal(context);

@@ -7,13 +7,12 @@
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 #include <sys/ptrace.h>
-#include <sys/shm.h>
 #include <sys/wait.h>
 
 enum { BLOCKED_MICROSECONDS = 10 };
 
 /* These are newer than some systems' headers. */
-enum { EPOLL_PWAIT2 = 441, SHADOW_STACK_ENABLE = 0x5001, SET_USER_DISPATCH = 59 };
+enum { SHADOW_STACK_ENABLE = 0x5001, SET_USER_DISPATCH = 59 };
 
 long pass_to_kernel(struct thread *thread, long number, const long arguments[6])
 {

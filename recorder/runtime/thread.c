@@ -2,7 +2,6 @@
 #include "hooks.h"
 
 #include <asm/prctl.h>
-#include <limits.h>
 
 enum { PAUSE_POLLS = 10000 };
 

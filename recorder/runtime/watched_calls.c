@@ -3,8 +3,6 @@
 
 #include "translator/table.h"
 
-enum { WORD = sizeof(uint64_t) };
-
 /* A leap up the stack by more than this is taken for a switch to another, which ends no call. */
 enum { LONGEST_UNWINDING = 8 << 20 };
 

@@ -36,7 +36,7 @@ enum log_record {
 	LOG_WRAP, /* The log goes on at the start of the ring. */
 };
 
-enum { RECORD_BYTES = 8, CALL_RECORD_BYTES = 12 };
+enum { WORD = sizeof(uint64_t), RECORD_BYTES = 8, CALL_RECORD_BYTES = 12 };
 
 /* More than is logged between two looks at the room that is left. */
 enum { LOG_MARGIN = 32 << 10, MAX_STRIDE = LOG_MARGIN / 4 };

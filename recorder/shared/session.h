@@ -12,12 +12,13 @@
 
 #include "base/vector.h"
 #include "hooks.h"
+#include "kernel.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum {
 	PAGE = 4096,
+	HUGE_PAGE = 2 << 20,
 	MAX_SLOTS = 1 << 18,
 	SLOT_HEADER_BYTES = 2 * PAGE,
 	IMAGE_OFFSET = 64 * PAGE,

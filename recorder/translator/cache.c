@@ -2,7 +2,7 @@
 
 #include "emit.h"
 
-enum { UNIT_ROOM = 32 << 10, HUGE_PAGE = 2 << 20, ARENA_HEAD = HUGE_PAGE };
+enum { UNIT_ROOM = 32 << 10, ARENA_HEAD = HUGE_PAGE };
 enum { SMALL_PAGED_BYTES = 512 << 10 };
 enum { ARENA_BYTES = ARENA_HEAD + 2 * ZONE_BYTES };
 enum { NEARBY = 5 << 28, DISTANCE = 1 << 28 };

@@ -37,12 +37,8 @@ static const char emulation_mark[] = TRF_PERF_EMULATION_MARK;
 
 static void append(struct perf_file *file, trf_bytes *bytes, const void *data, size_t size)
 {
-	if (!TRF_RESERVE(bytes, bytes->count + size)) {
+	if (size && !trf_bytes_append(bytes, data, size))
 		file->failure = ENOMEM;
-	} else if (size) {
-		memcpy(bytes->items + bytes->count, data, size);
-		bytes->count += size;
-	}
 }
 
 /* The file has the host's byte order, as perf's do. */

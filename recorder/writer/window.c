@@ -32,12 +32,7 @@ struct block *window_cut(struct window *window, uint64_t capacity, uint64_t time
 
 static bool append(trf_bytes *bytes, const uint8_t *more, size_t size)
 {
-	if (!TRF_RESERVE(bytes, bytes->count + size))
-		return false;
-	if (size)
-		memcpy(bytes->items + bytes->count, more, size);
-	bytes->count += size;
-	return true;
+	return !size || trf_bytes_append(bytes, more, size);
 }
 
 bool window_add(struct window *window, const uint8_t *packets, size_t size, uint64_t time)
