@@ -29,8 +29,7 @@ int main(int argc, char **argv)
 	} else if (!strcmp(argv[1], "--version")) {
 		printf("tracefold %s\n", trf_version());
 	} else {
-		say("error: '%s' is not a command; see `tracefold --help`", argv[1]);
-		return EXIT_USAGE;
+		return fail_usage("'%s' is not a command; see `tracefold --help`", argv[1]);
 	}
 	return EXIT_SUCCESS;
 }

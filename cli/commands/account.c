@@ -88,10 +88,8 @@ static int run(struct request *request)
 {
 	struct account_request *own = (struct account_request *)request;
 
-	if (own->json && own->has_style && own->style.index != TRF_ACCOUNT_JSON) {
-		say("error: choose one of --json and --format");
-		return EXIT_USAGE;
-	}
+	if (own->json && own->has_style && own->style.index != TRF_ACCOUNT_JSON)
+		return fail_usage("choose one of --json and --format");
 	own->settings.style =
 		own->json ? TRF_ACCOUNT_JSON : (enum trf_account_style)own->style.index;
 	own->settings.key = own->key.index;
@@ -103,8 +101,7 @@ static int run(struct request *request)
 	if (own->settings.style != TRF_ACCOUNT_CSV ||
 	    !(own->wanted.slowest || own->settings.histograms))
 		return show(request, *request->operands, view);
-	say("error: CSV has no place for --slowest or --histogram; use text or JSON");
-	return EXIT_USAGE;
+	return fail_usage("CSV has no place for --slowest or --histogram; use text or JSON");
 }
 
 const struct command account_command = {

@@ -11,6 +11,7 @@
 #include <string.h>
 
 enum { DEFAULT_TOP = 20, MARKDOWN_TOP = 10 };
+enum { BY_BOTH, BY_FUNCTION, BY_PATH };
 enum { TEXT, JSON, HTML, DOT, MARKDOWN };
 
 struct diff_request {
@@ -261,8 +262,8 @@ static enum trf_status report(struct diff_request *own, const struct comparison 
 		return refuse_empty(&own->request, error);
 	warn_of_bare_ids(diff->profile);
 	warn_of_strangers(&own->request, diff);
-	own->settings.no_paths = own->by.index == 1;
-	own->settings.no_functions = own->by.index == 2;
+	own->settings.no_paths = own->by.index == BY_FUNCTION;
+	own->settings.no_functions = own->by.index == BY_PATH;
 	own->settings.relative = own->sort.index;
 	if (!own->has_top && !own->settings.json)
 		own->settings.top = own->format.index == MARKDOWN ? MARKDOWN_TOP : DEFAULT_TOP;
@@ -316,10 +317,8 @@ static int run(struct request *request)
 	struct comparison both = {0};
 	struct trf_error error;
 
-	if (misuse(own)) {
-		say("error: %s", misuse(own));
-		return EXIT_USAGE;
-	}
+	if (misuse(own))
+		return fail_usage("%s", misuse(own));
 	choose_format(own);
 	watch_start(&request->watch, is_standard_output(request));
 

@@ -77,14 +77,12 @@ static int run(struct request *request)
 	const struct trf_point *near_end =
 		own->forwards ? &request->filter.from : &request->filter.to;
 
-	if (own->skip && own->start.kind == TRF_POINT_NONE && near_end->kind != TRF_POINT_NONE) {
-		say("error: --skip counts from --id, not from the start of a range");
-		return EXIT_USAGE;
-	}
+	if (own->skip && own->start.kind == TRF_POINT_NONE && near_end->kind != TRF_POINT_NONE)
+		return fail_usage("--skip counts from --id, not from the start of a range");
 	if (!own->all_threads || (own->start.kind == TRF_POINT_NONE && !own->skip))
 		return show(request, *request->operands, own->all_threads ? dump_all : dump_one);
-	say("error: ids belong to one thread; with --all-threads, use --from and --to with times");
-	return EXIT_USAGE;
+	return fail_usage(
+		"ids belong to one thread; with --all-threads, use --from and --to with times");
 }
 
 const struct command dump_command = {

@@ -101,10 +101,9 @@ static int run(struct request *request)
 {
 	struct explain_request *own = (struct explain_request *)request;
 
-	if (!own->wanted.function && !own->wanted.has_id) {
-		say("error: give --function or --id; `tracefold account` lists the functions");
-		return EXIT_USAGE;
-	}
+	if (!own->wanted.function && !own->wanted.has_id)
+		return fail_usage(
+			"give --function or --id; `tracefold account` lists the functions");
 	own->wanted.untimed = own->metric.index;
 	own->wanted.filter = request->filter;
 	request->shows_time = !own->wanted.untimed;

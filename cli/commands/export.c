@@ -139,10 +139,8 @@ static int run(struct request *request)
 
 	if (!own->format)
 		own->format = format_of_output(request);
-	if (misuse(own)) {
-		say("error: %s", misuse(own));
-		return EXIT_USAGE;
-	}
+	if (misuse(own))
+		return fail_usage("%s", misuse(own));
 	if (own->format->is_binary && refuses_terminal(request))
 		return EXIT_USAGE;
 	if (own->format == &bundle) {

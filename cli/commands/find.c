@@ -20,7 +20,6 @@ static const struct find_request defaults = {.query.size = sizeof(defaults.query
 
 static const char *ask(struct find_request *own, enum trf_query_kind kind, const char *text)
 {
-
 	own->query.kind = kind;
 	own->query.text = text && kind >= TRF_QUERY_EVENT && !strcasecmp(text, "any") ? NULL : text;
 	own->query_count++;
@@ -149,14 +148,12 @@ static int run(struct request *request)
 		ask(own, TRF_QUERY_VALUE, NULL);
 	if (own->value_count > 1 ||
 	    (own->value_count && own->query.kind != TRF_QUERY_FUNCTION &&
-	     own->query.kind != TRF_QUERY_EVENT && own->query.kind != TRF_QUERY_VALUE)) {
-		say("error: find takes one --value, alone or with --function or --event");
-		return EXIT_USAGE;
-	}
+	     own->query.kind != TRF_QUERY_EVENT && own->query.kind != TRF_QUERY_VALUE))
+		return fail_usage("find takes one --value, alone or with --function or --event");
 	if (own->query_count == 1)
 		return show(request, *request->operands, view);
-	say("error: find takes one of --function, --address, --line, --event, --value, --error and --error-text");
-	return EXIT_USAGE;
+	return fail_usage(
+		"find takes one of --function, --address, --line, --event, --value, --error and --error-text");
 }
 
 const struct command find_command = {

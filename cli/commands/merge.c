@@ -79,8 +79,8 @@ static int run(struct request *request)
 	while (request->operands[own->input_count])
 		own->input_count++;
 	if (!own->input_count)
-		say("error: merge needs at least one file; see `tracefold merge --help`");
-	if (!own->input_count || refuses_terminal(request))
+		return fail_usage("merge needs at least one file; see `tracefold merge --help`");
+	if (refuses_terminal(request))
 		return EXIT_USAGE;
 	watch_start(&request->watch, is_standard_output(request));
 	if (own->input_count >= MANY_INPUTS)

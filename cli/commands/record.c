@@ -42,7 +42,7 @@ static const char *take_period(void *target, const char *value)
 
 static const char *take_pid(void *pid, const char *value)
 {
-	return take_u32(pid, value) || !*(uint32_t *)pid ? "a process id" : NULL;
+	return take_positive(pid, value) ? "a process id" : NULL;
 }
 
 static const char *take_watched(struct watched_list *list, enum watch_role role, const char *name)
@@ -96,11 +96,6 @@ static const char *take_arguments(void *target, const char *value)
 		       : "NAME, or NAME:N with N from 0 to 6";
 }
 
-static const char *take_snapshots(void *count, const char *value)
-{
-	return take_u32(count, value) || !*(uint32_t *)count ? "a number from 1 up" : NULL;
-}
-
 static const struct option_spec part_options[] = {
 	HEADING("Regions, triggers and values"),
 	{"function", 0, "NAME", "Trace only inside its calls; may be given several times",
@@ -112,7 +107,7 @@ static const struct option_spec part_options[] = {
 	 take_trigger, OWN(recording.watches), 0},
 	{"slower-than", 0, "D", "Only a call longer than a time, such as 5ms, or D instructions",
 	 take_point, OWN(recording.slower_than), 0},
-	{"snapshots", 0, "N", "How many such windows to keep (default: 1)", take_snapshots,
+	{"snapshots", 0, "N", "How many such windows to keep (default: 1)", take_positive,
 	 OWN(recording.snapshots), 0},
 	{"args", 0, "NAME[:N]", "Keep its first N integer arguments (default: 1), and its result",
 	 take_arguments, OWN(recording.watches), 0},
@@ -215,10 +210,8 @@ static int run(struct request *request)
 	own->hardware.timing = own->timing.index;
 	own->recording.command = request->operands;
 	own->recording.cpu_level = own->is_repeatable ? own->cpu_level.index + 1 : 0;
-	if (find_misuse(own)) {
-		say("error: %s; see `tracefold record --help`", find_misuse(own));
-		return EXIT_USAGE;
-	}
+	if (find_misuse(own))
+		return fail_usage("%s; see `tracefold record --help`", find_misuse(own));
 	return record_some_way(&own->recording, &own->hardware, own->must_emulate);
 }
 

@@ -80,12 +80,10 @@ int record_some_way(struct recording *recording, const struct hardware_options *
 	const char *for_hardware = option_for_hardware(hardware);
 	const char *for_software = option_for_software(recording);
 
-	if (for_hardware && (must_emulate || for_software)) {
-		say("error: %s needs Intel PT hardware, not emulation%s%s", for_hardware,
-		    for_software ? ", so it cannot go with " : "",
-		    for_software ? for_software : "");
-		return EXIT_USAGE;
-	}
+	if (for_hardware && (must_emulate || for_software))
+		return fail_usage("%s needs Intel PT hardware, not emulation%s%s", for_hardware,
+				  for_software ? ", so it cannot go with " : "",
+				  for_software ? for_software : "");
 	if (must_emulate) {
 		say(EMULATING);
 	} else if (!has_intel_pt() && for_hardware) {

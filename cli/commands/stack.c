@@ -121,8 +121,7 @@ static int run(struct request *request)
 
 	if (!own->all_threads || own->point.kind != TRF_POINT_ID)
 		return show(request, *request->operands, own->all_threads ? view_all : view_one);
-	say("error: ids belong to one thread; with --all-threads, use --time");
-	return EXIT_USAGE;
+	return fail_usage("ids belong to one thread; with --all-threads, use --time");
 }
 
 const struct command stack_command = {

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <linux/perf_event.h>
 #include <math.h>
 #include <stdlib.h>
@@ -327,17 +328,15 @@ static int run(struct request *request)
 	bool starts_perf =
 		*request->operands ? !strcmp(request->operands[-1], "--") : request->filter.has_pid;
 
-	if (!starts_perf && *request->operands && request->operands[1]) {
-		say("error: '%s' is one argument too many; to record a command, put -- before it",
-		    request->operands[1]);
-		return EXIT_USAGE;
-	}
+	if (!starts_perf && *request->operands && request->operands[1])
+		return fail_usage(
+			"'%s' is one argument too many; to record a command, put -- before it",
+			request->operands[1]);
 	if (!choose_view(own))
 		return EXIT_USAGE;
-	if (view_has_subject(own->settings.view) && !own->function) {
-		say("error: --view %s needs --function", screen_view_names[own->settings.view]);
-		return EXIT_USAGE;
-	}
+	if (view_has_subject(own->settings.view) && !own->function)
+		return fail_usage("--view %s needs --function",
+				  screen_view_names[own->settings.view]);
 	if (view_has_subject(own->settings.view))
 		own->settings.subject.name = own->function;
 	else
@@ -361,7 +360,7 @@ const struct command top_command = {
 		"  tracefold top --pid 1234                 # with no FILE, starts perf on it\n",
 	.groups = {options, profile_options, cpu_options, thread_options, range_options,
 		   output_options, input_options},
-	.max_operands = INT32_MAX,
+	.max_operands = INT_MAX,
 	.defaults = &defaults,
 	.request_size = sizeof(defaults),
 	.run = run,

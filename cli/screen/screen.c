@@ -47,9 +47,7 @@ static enum trf_status loop(struct screen *screen, int keyboard, struct trf_erro
 				screen_arrange(screen);
 		}
 		screen_draw(screen);
-		/*
-		 * Wait a second at most, as a resize may have been signalled before the wait began.
-		 */
+		/* A second at most, as a resize may have been signalled before the wait began. */
 		status = feed_wait(feed, keyboard,
 				   screen->is_paused ? 1 : fmin(due - seconds_now(), 1), error);
 		for (int key; !screen->wants_to_quit && (key = getch()) != ERR;)

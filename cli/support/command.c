@@ -148,11 +148,9 @@ static int parse_and_run(const struct command *command, struct request *request,
 		print_help(command, &parser);
 		return EXIT_SUCCESS;
 	}
-	if (argc - optind > command->max_operands) {
-		say("error: '%s' is one argument too many; see `tracefold %s --help`",
-		    argv[optind + command->max_operands], command->name);
-		return EXIT_USAGE;
-	}
+	if (argc - optind > command->max_operands)
+		return fail_usage("'%s' is one argument too many; see `tracefold %s --help`",
+				  argv[optind + command->max_operands], command->name);
 	request->operands = argv + optind;
 	return command->run(request);
 }

@@ -5,20 +5,37 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-void say(const char *format, ...)
+__attribute__((format(printf, 2, 0))) static void say_after(const char *label, const char *format,
+							    va_list arguments)
 {
 	char text[4096];
-	va_list arguments;
 
-	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
 	flockfile(stderr);
 	watch_erase();
-	fputs("tracefold: ", stderr);
+	fputs(label, stderr);
 	trf_write_text(text, stderr);
 	fputc('\n', stderr);
 	funlockfile(stderr);
+}
+
+void say(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say_after("tracefold: ", format, arguments);
+	va_end(arguments);
+}
+
+int fail_usage(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say_after("tracefold: error: ", format, arguments);
+	va_end(arguments);
+	return EXIT_USAGE;
 }
 
 int fail(const struct trf_error *error)

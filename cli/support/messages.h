@@ -12,6 +12,9 @@ __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
 /* Says @p error, and returns the exit status that fits it. */
 int fail(const struct trf_error *error);
 
+/* Says what is wrong with the command line, and returns EXIT_USAGE. */
+__attribute__((format(printf, 1, 2))) int fail_usage(const char *format, ...);
+
 /* Fills in @p error, for a fault that the command itself finds. */
 __attribute__((format(printf, 3, 4))) enum trf_status
 refuse(struct trf_error *error, enum trf_status status, const char *format, ...);
