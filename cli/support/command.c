@@ -151,6 +151,8 @@ static int parse_and_run(const struct command *command, struct request *request,
 	if (argc - optind > command->max_operands)
 		return fail_usage("'%s' is one argument too many; see `tracefold %s --help`",
 				  argv[optind + command->max_operands], command->name);
+	if (request->has_mtc_period != (request->pt.tsc_ticks != 0))
+		return fail_usage("--pt-mtc-period and --pt-clock-ratio go together");
 	request->operands = argv + optind;
 	return command->run(request);
 }

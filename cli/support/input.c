@@ -92,9 +92,6 @@ static int open_and_show(struct request *request, __typeof__(trf_trace_open) *op
 	struct trf_trace *trace;
 	struct trf_error error;
 
-	if (request->has_mtc_period != (request->pt.tsc_ticks != 0))
-		return fail_usage("--pt-mtc-period and --pt-clock-ratio go together");
-	request->warnings_said = 0;
 	watch_start(&request->watch, is_standard_output(request));
 	if (open_trace(path ? path : "perf.data", &request->open, &trace, &error) != TRF_OK)
 		return fail(&error);

@@ -44,6 +44,9 @@ class ByHand(Shapes):
                 ("export --format folded --lines", "for the format pprof", 2),
                 ("export --format folded --max-nodes 3", "for the format dot", 2),
                 ("export --format dot --max-size 1M", "perfetto and chrome", 2),
+                ("top --pt-mtc-period 3", "go together", 2),
+                (f"merge --pt-clock-ratio 100/1 -o {self.out}", "go together", 2),
+                (f"diff --pt-clock-ratio 100/1 {self.trace}", "go together", 2),
                 ("account --json --format csv", "choose one", 2),
                 ("dump -f --from 2 --skip 1", "counts from --id", 2)]:
             with self.subTest(words):
