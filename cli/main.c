@@ -1,8 +1,11 @@
 /* Finds the command that the first argument names, and runs it. */
 #include "commands/commands.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void print_usage(FILE *stream)
 {
@@ -15,7 +18,18 @@ static void print_usage(FILE *stream)
 	fputs("\n`tracefold COMMAND --help` lists a command's options, with examples.\n", stream);
 }
 
-int main(int argc, char **argv)
+/*
+ * A file that took the number of a closed standard stream would get our messages. What holds the
+ * number instead can be neither read nor written, and a program that we start finds it closed.
+ */
+static void reserve_standard_descriptors(void)
+{
+	for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+		if (fcntl(descriptor, F_GETFD) < 0)
+			open("/dev/null", O_PATH | O_CLOEXEC);
+}
+
+static int dispatch(int argc, char **argv)
 {
 	if (argc < 2) {
 		print_usage(stderr);
@@ -32,4 +46,16 @@ int main(int argc, char **argv)
 		return fail_usage("'%s' is not a command; see `tracefold --help`", argv[1]);
 	}
 	return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	reserve_standard_descriptors();
+
+	int status = dispatch(argc, argv);
+	errno = EIO; /* For a write that failed earlier. */
+	if (status != EXIT_SUCCESS || (fflush(stdout) == 0 && !ferror(stdout)))
+		return status;
+	say("error: cannot write the output: %m");
+	return EXIT_FAILURE;
 }

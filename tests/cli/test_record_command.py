@@ -1,4 +1,5 @@
 """`record` as a command: what passes through it, what it refuses, and how it drives perf."""
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -105,6 +106,14 @@ class Outputs(RecordingCase):
         self.assertEqual(count_after_recording(), 3)
         for name in "again", "again.old", "saved":
             self.assertEqual(self.stacks(name), self.STACKS)
+
+    def test_closed_streams_stay_closed_and_no_file_gets_their_messages(self):
+        closed = {"preexec_fn": lambda: (os.close(0), os.close(2))}
+        self.record("sh", "-c", "! [ -e /proc/$$/fd/0 -o -e /proc/$$/fd/2 ]", options=["--limit", "8K"], **closed)
+        said = self.tracefold("merge", "-o", "said.pb", "perf.data").stderr
+        self.tracefold("merge", "-o", "unsaid.pb", "perf.data", preexec_fn=lambda: os.close(2))
+        self.assertIn("partial recording", said)
+        self.assertEqual((self.folder / "unsaid.pb").read_bytes(), (self.folder / "said.pb").read_bytes())
 
     def test_a_second_recorder_leaves_the_first_its_output(self):
         command = [TRACEFOLD, "record", "--truth", "truth", "sh", "-c", "echo; read line; true"]

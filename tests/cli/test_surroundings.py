@@ -108,6 +108,11 @@ class Surroundings(Shapes):
             self.assertIn("is part of the input", self.refusal(*command, "-o", link))
         self.assertEqual(link.read_bytes(), before)
 
+    def test_help_that_cannot_be_written_is_a_failure(self):
+        for words in ["--version"], ["top", "--help"]:
+            with open("/dev/full", "w") as full:
+                self.assertEqual(self.start(*words, stdout=full).wait(), 1)
+
     def test_a_closed_pipe_ends_work_that_has_written_nothing(self):
         process = self.start("info", self.fifo(), stdout=subprocess.PIPE)
         process.stdout.close()
