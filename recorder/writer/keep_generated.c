@@ -125,6 +125,9 @@ void keep_finish(struct keeper *keeper, time_t since)
 void keep_generated(struct keeper *keeper, struct task task, uint64_t address, const void *code,
 		    size_t size)
 {
+	if (keeper->file->is_device)
+		return;
+
 	uint32_t number = trf_map_get(&keeper->programs_by_pid, task.pid);
 	struct program *program =
 		number ? &keeper->programs.items[number - 1] : add_program(keeper, task);

@@ -10,6 +10,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
 
 enum { HEADER_BYTES = 104, ATTR_BYTES = 128, SECTION_BYTES = 16, FIXED_FEATURE_BYTES = 512 };
@@ -151,10 +152,13 @@ static void write_preamble(struct perf_file *file)
 enum trf_status perf_file_create(struct perf_file *file, const struct recording *recording,
 				 struct trf_error *error)
 {
+	struct stat facts;
 	int descriptor;
 
 	TRF_TRY(output_claim(recording->output, &descriptor, error));
-	*file = (struct perf_file){.recording = recording};
+	*file = (struct perf_file){.recording = recording,
+				   .is_device =
+					   !fstat(descriptor, &facts) && S_ISCHR(facts.st_mode)};
 	file->file = fdopen(descriptor, "w");
 	if (!file->file)
 		return trf_fail(error, TRF_ERROR_IO, "cannot write %s: %m", recording->output);

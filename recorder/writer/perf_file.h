@@ -30,7 +30,8 @@ struct stream {
 struct perf_file {
 	const struct recording *recording;
 	FILE *file;
-	int failure; /* An errno. */
+	bool is_device; /* As /dev/null is. Nothing is kept beside one. */
+	int failure;	/* An errno. */
 	uint64_t size, data_offset;
 	uint64_t packet_bytes; /* Of that size. */
 	trf_bytes record;

@@ -107,6 +107,11 @@ class Outputs(RecordingCase):
         for name in "again", "again.old", "saved":
             self.assertEqual(self.stacks(name), self.STACKS)
 
+    def test_nothing_is_kept_beside_a_device(self):
+        (self.folder / "sink").symlink_to("/dev/null")
+        self.record(self.program, options=["-o", "sink"])
+        self.assertEqual([path.name for path in self.folder.glob("sink*")], ["sink"])
+
     def test_closed_streams_stay_closed_and_no_file_gets_their_messages(self):
         closed = {"preexec_fn": lambda: (os.close(0), os.close(2))}
         self.record("sh", "-c", "! [ -e /proc/$$/fd/0 -o -e /proc/$$/fd/2 ]", options=["--limit", "8K"], **closed)
