@@ -271,7 +271,8 @@ static enum trf_status stop_for_images(struct stub *stub, const struct resumptio
 		struct place first;
 
 		/*
-		 * At the stop itself, gdb would miss why it stopped. The extension tells it then.
+		 * If they change at the stop itself, gdb must hear the stop's own reason. The
+		 * extension has it read the libraries afterwards.
 		 */
 		TRY(place_from(track, (int64_t)changed.id, how->forwards, &first, NULL));
 		if (first.id != stop->place.id)

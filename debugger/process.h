@@ -20,7 +20,7 @@ struct place {
 	uint8_t size; /* 0 at the end of a thread that was stopped before this instruction ran. */
 };
 
-/* What the latest search found: no breakpoint from one id up to another, where there is one. */
+/* What the latest search found: going from the id `from`, the first breakpoint is at `hit`. */
 struct clear_stretch {
 	uint64_t search_number;
 	int64_t from, hit;

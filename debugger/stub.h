@@ -9,7 +9,8 @@
 #include "link.h"
 
 /*
- * gdb shows "<signal handler called>" for a frame whose code returns from a signal. That is here.
+ * gdb shows "<signal handler called>" for a frame whose code returns from a signal, so the stub
+ * pretends that there is such code at this address.
  */
 #define SIGNAL_CODE_ADDRESS UINT64_C(0xbad0000000000000)
 

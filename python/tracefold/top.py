@@ -1,6 +1,7 @@
 """The views of `tracefold top`, as text or as rows of words."""
+from collections.abc import Sequence
 from ctypes import byref, c_char_p, c_uint, pointer
-from typing import NamedTuple, Sequence
+from typing import NamedTuple
 
 from . import _structs as structs
 from ._handle import Handle

@@ -10,7 +10,10 @@
 
 enum { POLL_MS = 20, LEAVING_POLL_MS = 2 };
 
-/* A busy process leaves by itself at once. One that is stopped cannot, and is not waited for. */
+/*
+ * A busy process leaves a closed session at once, and an idle one is roused at doubling intervals.
+ * One that is stopped cannot leave, so the waiting ends.
+ */
 enum { FIRST_ROUSING_MS = 10, LAST_ROUSING_MS = 1280 };
 
 /* For the signal handler. */
@@ -30,7 +33,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 	errno = saved;
 }
 
-/* The others are caught to no effect: a recorder that is suspended would hold the process up. */
+/* The last four signals are caught to no effect: a suspended recorder holds the process up. */
 enum trf_status accompany_prepare(const struct recording *recording, struct companion *command,
 				  struct trf_error *error)
 {

@@ -34,14 +34,14 @@ struct member {
 	struct unwound first_stack;
 };
 
-/* Their windows, oldest first. */
+/* The windows of threads that have ended, oldest first, which a later trigger may still save. */
 struct ended_threads {
 	TRF_VECTOR(struct ended_thread {
 		struct stream stream;
 		struct window window;
 	})
 	all;
-	uint64_t size;
+	uint64_t size; /* The bytes of packets in them all. */
 };
 
 /* Slots are mapped a group at a time, as they come into use. */
@@ -116,7 +116,7 @@ bool trigger_wants_cut(const struct collector *collector, const struct member *m
 void trigger_cut(struct collector *collector, struct member *member, uint64_t ip, uint64_t time);
 void trigger_keep_ended(struct collector *collector, struct member *member);
 void trigger_fire(struct collector *collector, struct member *member);
-bool trigger_is_spent(const struct collector *collector);
+bool trigger_is_spent(const struct collector *collector); /* It has had all its --snapshots. */
 void trigger_sum_up(struct collector *collector);
 
 static inline bool has_trigger(const struct collector *collector)
@@ -141,8 +141,8 @@ void collector_serve(struct collector *collector);
 uint32_t collector_keep_binary(struct collector *collector, const struct maps_line *line);
 
 /* follow.c */
-bool follow_exec(pid_t tid);
-void follow_cancel(pid_t tid);
+bool follow_exec(pid_t tid);   /* Has the thread stop at the exec that it is about to make. */
+void follow_cancel(pid_t tid); /* That exec has failed. */
 /* Puts the runtime into a process that has stopped at its exec. It stays stopped. */
 bool follow_enter(struct collector *collector, pid_t pid, enum unrecorded_reason *reason);
 /* Enters the programs that have been started. Returns true once @p command has ended. */

@@ -181,8 +181,8 @@ void member_drain(struct collector *collector, struct member *member)
 	const uint8_t *ring = slot_ring(slot);
 	uint64_t head = slot->head, tail = slot->tail, freed = tail;
 	uint64_t size = TRF_MIN(slot->ring_bytes, slot_ring_bytes(member->index));
-	uint8_t chunk[CHUNK_BYTES +
-		      6 * LOG_MARGIN]; /* With hints, packets can outgrow their log. */
+	/* With hints, a stretch's packets can be several times as long as its log. */
+	uint8_t chunk[CHUNK_BYTES + 6 * LOG_MARGIN];
 
 	member->packer.clock = &collector->clock;
 	member->packer.encoder.at = member->chunk = chunk;

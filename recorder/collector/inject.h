@@ -6,8 +6,7 @@
 
 /* An empty file that the process has mapped. */
 struct injected {
-	int file; /* The collector's descriptor, or -1. It is the caller's to close, even on
-		     failure. */
+	int file; /* The collector's descriptor, or -1. The caller closes it, even on failure. */
 	uint64_t address, size;
 };
 

@@ -30,8 +30,9 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 	(void)context;
 	if (signal == SIGCHLD)
 		open_session->request_bell++;
+	/* Only what a process has sent: a terminal's signal has reached the command too. */
 	else if (info->si_code <= 0 && info->si_pid != command_pid)
-		kill(command_pid, signal); /* What a terminal sends has reached the command too. */
+		kill(command_pid, signal);
 	errno = saved;
 }
 

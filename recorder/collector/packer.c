@@ -7,7 +7,7 @@ enum { COUNT_BITS = 4, BYTE_FORMS = 2 * MAX_UNTAKEN + 2 };
 /* For two bytes of the log: the branches' bits, above their number. A byte of 0 has none. */
 static uint16_t branches_of_pair[1 << 15];
 
-/* Forms 1 and up are the bytes that the log can have. */
+/* A form from 1 up is one of the log's bytes of branches. Appends its bits, and returns it. */
 static unsigned describe_form(unsigned form, unsigned *bits, unsigned *count)
 {
 	unsigned untaken = (form - 1) / 2;
@@ -62,8 +62,8 @@ static inline const uint8_t *take_branches(struct encoder *encoder, const uint8_
 }
 
 /*
- * Stops at a mark or a note, and at what is for strands_take(). The CPU's own fields are kept in
- * registers: the compiler must assume that packets overwrite them.
+ * Stops at a mark or a note, and at what is for strands_take(). It works on a copy of the encoder,
+ * which can stay in registers: any byte of a packet might overwrite the original.
  */
 static __attribute__((noinline)) const uint8_t *pack_plain(struct packer *packer,
 							   const uint8_t *log, const uint8_t *end)
@@ -111,7 +111,7 @@ static __attribute__((noinline)) const uint8_t *pack_plain(struct packer *packer
 
 enum { SKIM_AHEAD = 1024 };
 
-/* The same for calls and returns alone. */
+/* Like pack_plain(), but outside a region: it follows calls and returns, and makes no packets. */
 static const uint8_t *skim_plain(struct strands *strands, const uint8_t *log, const uint8_t *end)
 {
 	struct open_call *top = strands->top;
@@ -195,8 +195,8 @@ void pack_mark(struct packer *packer, uint64_t record, uint64_t time_ns, uint64_
 	packer->after_enable = encoder->at;
 	strands_take_mark(packer, record);
 	if (kind == LOG_ON && packer->callers.must_list) {
-		encoder->at =
-			packer->after_enable; /* The list has what a signal's hint would say. */
+		/* The list replaces the hints of any signal, as it has what they would say. */
+		encoder->at = packer->after_enable;
 		callers_list(packer, packer->callers.is_at_call);
 		packer->callers.must_list = packer->callers.is_at_call = false;
 		packer->depth = 0;

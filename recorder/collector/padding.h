@@ -21,7 +21,7 @@ struct borrowed {
 
 uint64_t padding_find(pid_t pid); /* 0 if no binary has enough. */
 
-/* These set errno when they fail. The second does nothing if the first has failed. */
+/* Writes @p code over the bytes there, and later restores them if it did. Both set errno. */
 bool padding_borrow(struct borrowed *borrowed, pid_t pid, uint64_t address,
 		    const char code[PADDING_BYTES]);
 bool padding_give_back(const struct borrowed *borrowed);

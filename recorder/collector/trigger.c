@@ -134,7 +134,7 @@ static void describe_length(const struct collector *collector, uint64_t length, 
 			 (double)length * (double)collector->clock.scale / 0x1p32 / 1e6);
 }
 
-/* The others' windows are cut to the time that the triggering thread's covers. */
+/* The other threads' windows are cut to the time that the triggering thread's covers. */
 static void take_snapshot(struct collector *collector, struct member *firing)
 {
 	const struct request *request = &firing->slot->request;
@@ -167,7 +167,7 @@ void trigger_fire(struct collector *collector, struct member *member)
 	session->hooks.trigger_time = 0;
 	if (trigger_is_spent(collector))
 		session->is_closed = true;
-	/* Their logs have waited, and they may wait for room in turn. */
+	/* No log was drained past the trigger's time, so threads may be waiting for room. */
 	while ((member = collector_next(collector, &session->taken, &index)))
 		slot_set_add(&session->ready, member->index);
 	session->log_bell++;

@@ -9,10 +9,7 @@
 
 /* Starts zeroed. */
 struct unwound {
-	/*
-	 * Innermost first. An address of 0 stands for a signal, which interrupted code at that
-	 * %rsp.
-	 */
+	/* Innermost first. An address of 0 is a signal, whose slot is the interrupted %rsp. */
 	TRF_VECTOR(struct caller) calls;
 	size_t seeded; /* How many of them a packer has been given. */
 	bool is_whole;

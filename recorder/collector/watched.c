@@ -52,8 +52,7 @@ static void add_hook(struct collector *collector, uint64_t key, struct hook hook
 	place->key = key;
 }
 
-/* The symbol of an indirect function, such as memcpy, is only the code that chooses the real one.
- */
+/* The symbol of an indirect function, such as memcpy, is only the code that picks the real one. */
 static void warn_of_indirect(struct collector *collector, const struct trf_module *module)
 {
 	struct lookup *lookup = &collector->lookup;

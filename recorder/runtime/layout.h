@@ -36,7 +36,10 @@
  */
 #define INTERRUPTED_SLEEP (-516)
 
-/* These 8 bytes follow the system call in which a thread waits for the program: ret, "tracefo". */
+/*
+ * These 8 bytes, a ret and "tracefo", follow the syscall that the runtime makes for the program. By
+ * them a collector knows a thread that waits there.
+ */
 #define WAITING_SIGNATURE 0x6f666563617274c3
 
 #define FAREWELL_BYTES 72

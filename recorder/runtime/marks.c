@@ -3,7 +3,7 @@
 
 enum { MIN_STRIDE = 32, TICK_MICROSECONDS = 4 };
 
-/* Few blocks are longer, so a stride of the instructions left over this does not overshoot. */
+/* A byte of log seldom stands for more instructions, which bounds the stride for --instructions. */
 enum { LONG_BLOCK = 64 };
 
 static uint64_t position(struct thread *thread)

@@ -78,7 +78,8 @@ struct thread {
 	uint8_t *last_mark, *next_tick;
 	uint32_t stride; /* The bytes of log between two ticks. */
 	bool is_tracing;
-	uint64_t lag, held_at; /* The second is the TSC while its clock stands still, or 0. */
+	uint64_t lag;	       /* How far its clock is behind the TSC. */
+	uint64_t held_at;      /* The TSC at which its clock was stopped, or 0 while that runs. */
 	_Atomic uint64_t time; /* Of its last mark. */
 	uint64_t code_time;    /* The space's, when its trace last came on. */
 
@@ -93,10 +94,9 @@ struct thread {
 	siginfo_t failed_copy;
 
 	/* For leaving. */
-	struct rseq_area rseq; /* What the program believes to be registered. */
-	long call_number;      /* Of its latest system call for the program. */
-	enum call_interruption
-		interruption; /* For the call in which it was when the runtime came. */
+	struct rseq_area rseq;		     /* What the program believes to be registered. */
+	long call_number;		     /* Of its latest system call for the program. */
+	enum call_interruption interruption; /* Of the call that it was in when attached to. */
 	atomic_bool is_in_call, is_awaited;
 	atomic_int nudge; /* The signal that is on its way to end that call, or 0. */
 
@@ -111,11 +111,10 @@ struct space {
 	_Atomic(struct thread *) lock_holder;
 	struct thread *threads;
 	uint32_t thread_count;
-	uint64_t threaded_since;
+	uint64_t threaded_since;    /* When it last got a second thread. */
 	_Atomic uint64_t code_time; /* When the code that a decoder reads last changed. */
 	uint64_t home;		    /* Our memory is asked for around here. */
-	struct arrivals
-		*arrivals; /* NULL unless the program was running before the runtime came. */
+	struct arrivals *arrivals;  /* NULL unless the recorder has attached to the process. */
 };
 
 extern struct space space;
@@ -189,7 +188,7 @@ const void *dispatch_anew(struct thread *thread);
 
 /* memory.c. If memory runs out, the process goes on natively. */
 void *map_near(uint64_t hint, size_t size, int protection); /* Returns NULL instead. */
-void *map_block(size_t size); /* The same for a thread, which unmap_all() leaves alone. */
+void *map_block(size_t size); /* A thread's, which unmap_all() leaves alone. May be NULL too. */
 void *map_zeros(size_t size);
 void populate(void *memory, size_t size); /* Saves a page fault for each page. */
 void unmap(void *memory, size_t size);
@@ -211,13 +210,12 @@ void log_mark(struct thread *thread, enum log_record kind);
 void log_interrupt(struct thread *thread); /* Turns tracing off, if it is on. */
 void log_note(struct thread *thread, struct note note, const void *data);
 void log_place(struct thread *thread); /* Notes the time, and turns tracing on if it is off. */
-/* They belong before the next instruction. */
-
-/* Either of its notes, at the latest reading of the thread's clock. */
+/* The note of a system call or of its result, at the latest reading of the thread's clock. */
 void log_system_call(struct thread *thread, struct note note, const void *data);
+/* They belong before the next instruction. */
 void log_values(struct thread *thread, enum trf_values_kind kind, const uint64_t *values,
 		size_t count);
-void log_name(struct thread *thread, struct note note);
+void log_name(struct thread *thread, struct note note); /* With the thread's name as its text. */
 
 /* clock.c */
 uint64_t thread_time(struct thread *thread);

@@ -72,6 +72,7 @@ void signals_attend(struct thread *thread);
 _Noreturn void signals_raise(struct thread *thread, int signal, int code, uint64_t address);
 
 /* signal_frame.c. @p context is the kernel's frame for a signal of ours. */
+
 /* Unlike sigreturn(), this keeps the mask, and the kernel's memory of an interrupted sleep. */
 _Noreturn void jump_to_context(const struct context *context);
 _Noreturn void deliver(struct thread *thread, siginfo_t info, bool is_forced,

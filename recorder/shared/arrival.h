@@ -28,7 +28,7 @@ struct arrival {
 	uint32_t slot_index, interruption;
 };
 
-/* For the code in runtime/farewell.inc. */
+/* The signal mask and registers with which runtime/farewell.inc goes back to the program. */
 struct farewell {
 	uint64_t mask, rax, rcx, rdx, rsi, rdi, r10, r11, rip;
 };
@@ -48,8 +48,9 @@ static inline struct farewell farewell_of(const uint64_t *registers, uint64_t ma
 
 /* In the page before the first thread's. */
 struct arrivals {
-	uint64_t session, bytes; /* The second is the size of all these pages. */
-	uint64_t time;		 /* The TSC, while all threads were stopped. */
+	uint64_t session; /* Its address in the process. */
+	uint64_t bytes;	  /* Of this page and the threads' together. */
+	uint64_t time;	  /* The TSC, while all threads were stopped. */
 	uint32_t count;
 	bool is_complete; /* If not, the collector died before it had handed over every thread. */
 	struct {

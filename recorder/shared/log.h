@@ -21,8 +21,8 @@ enum log_record {
 	LOG_JUMP,	   /* An indirect jump or call, to the address. */
 	LOG_CALL,	   /* The return address, then 4 bytes of the %rsp that points to it. */
 	LOG_STACK_LEFT,	   /* %rsp, before an instruction that may load it with another stack's. */
-	LOG_STACK_TIME,	   /* The TSC itself, then, unless the value comes from the stack. */
-	LOG_STACK_OWNER,   /* With that, %r14, in which Go keeps its goroutine. */
+	LOG_STACK_TIME,	   /* The TSC at that instruction, unless it loads from the stack. */
+	LOG_STACK_OWNER,   /* After LOG_STACK_TIME: %r14, in which Go keeps its goroutine. */
 	LOG_STACK_ENTERED, /* %rsp after that instruction, and again before a jump that follows. */
 
 	/* A struct mark, whose address is that of the next instruction. */
@@ -41,12 +41,13 @@ enum { WORD = sizeof(uint64_t), RECORD_BYTES = 8, CALL_RECORD_BYTES = 12 };
 /* More than is logged between two looks at the room that is left. */
 enum { LOG_MARGIN = 32 << 10, MAX_STRIDE = LOG_MARGIN / 4 };
 
+/* For --truth: each instruction multiplies its thread's hash by this, and adds its address. */
 #define TRUTH_PRIME UINT64_C(1099511628211)
 
 /* Times are the TSC's, less what the recorder has taken from the thread. */
 struct mark {
 	uint64_t record, time;
-	uint64_t count, hash; /* These are left out unless the session counts. */
+	uint64_t count, hash; /* Of its instructions. Left out unless the session counts. */
 };
 
 static inline size_t mark_size(bool counts)
@@ -54,25 +55,25 @@ static inline size_t mark_size(bool counts)
 	return counts ? sizeof(struct mark) : offsetof(struct mark, count);
 }
 
+/* "The address", "the size" and "the offset" are fields of struct note; a text is its data. */
 enum note_kind {
 	NOTE_EXEC,	 /* A program begins. The text is its name. */
 	NOTE_CLONE,	 /* A thread or process begins. The text is its name. */
 	NOTE_RENAME,	 /* The text is the thread's name. */
 	NOTE_MAP,	 /* The binary is mapped at the address. */
 	NOTE_GENERATED,	 /* The data is the code at the address. */
-	NOTE_HANDLER,	 /* A signal's handler starts. %rsp was the address, and is the offset. */
-	NOTE_RESUME,	 /* A handler has returned. %rsp was the address, and is the offset. */
+	NOTE_HANDLER,	 /* A signal's handler starts. %rsp goes from the address to the offset. */
+	NOTE_RESUME,	 /* A handler has returned. %rsp goes from the address to the offset. */
 	NOTE_FATAL,	 /* The signal ends the process before the instruction at the address. */
 	NOTE_UNRECORDED, /* The program that the text names goes on natively, for the reason. */
 
 	NOTE_SYSTEM_CALL,   /* The size is its number, and the data its six arguments. */
-	NOTE_SYSTEM_RESULT, /* The size. A call that does not return has no such note. */
+	NOTE_SYSTEM_RESULT, /* The size is the result. A call that does not return has none. */
 
 	NOTE_REGION_BEGIN, /* The size is 1 if a call has just been made. */
 	NOTE_REGION_END,
-	NOTE_CALLERS, /* The data is the stack, innermost first. The size is 1 if it goes on. */
-	NOTE_VALUES,  /* The data. This one may also follow a LOG_TICK or LOG_ON, at their address.
-		       */
+	NOTE_CALLERS, /* The data is the stack, innermost first. The size is 1 if it is cut. */
+	NOTE_VALUES,  /* The data is the values. Tracing may be on, after a mark at the address. */
 };
 
 enum { MAX_NOTED_CALLERS = 128 };
@@ -110,7 +111,8 @@ struct note {
 enum { MAX_UNTAKEN = 6 };
 
 /*
- * The lowest bit that is set counts the untaken branches. The next is set if a taken one follows.
+ * The place of the lowest set bit is the number of untaken branches, and the bit above it is set if
+ * a taken one follows: 0b0100 is two untaken, and 0b1100 is two untaken and then a taken one.
  */
 static inline uint8_t log_branches(unsigned untaken, bool ends_taken)
 {

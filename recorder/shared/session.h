@@ -80,10 +80,9 @@ struct slot {
 	atomic_uint drains; /* Changes when the tail has moved. */
 	atomic_bool awaits_room, has_ended;
 	int32_t pid, tid;
-	uint32_t ring_bytes;	   /* A power of two. */
-	uint64_t count, hash, lag; /* What a thread takes with it through exec. */
-	uint64_t random_state;	   /* The same. */
-	atomic_uint pending;	   /* An enum request_kind, until the collector has served it. */
+	uint32_t ring_bytes;			 /* A power of two. */
+	uint64_t count, hash, lag, random_state; /* What a thread takes with it through exec. */
+	atomic_uint pending; /* An enum request_kind, until the collector has served it. */
 	struct request request;
 };
 
@@ -92,12 +91,12 @@ struct slot_set {
 };
 
 struct session {
-	pthread_mutex_t
-		alive; /* Robust, and held by the collector: the kernel tells of its death. */
+	/* The collector holds this robust mutex, so the kernel marks it when the collector dies. */
+	pthread_mutex_t alive;
 	atomic_bool is_closed;	 /* Every thread goes on natively when it next runs. */
 	atomic_bool is_deserted; /* The collector has stopped serving and draining. */
-	bool counts;
-	uint8_t cpu_level;		  /* As in struct recording. */
+	bool counts;		 /* Threads count their instructions, and marks have the counts. */
+	uint8_t cpu_level;	 /* As in struct recording. */
 	atomic_bool has_random_addresses; /* A repeatable program could not be moved. */
 	int32_t collector_pid;
 	uint32_t slot_count;
@@ -106,13 +105,14 @@ struct session {
 	uint64_t instruction_limit;
 	uint64_t ticks_per_microsecond;
 
+	/* A bell is a futex that is added to and woken: for a request, or for a log to drain. */
 	atomic_uint request_bell, log_bell, idle_workers;
 	atomic_uint slots_used;	    /* No slot past these was ever taken. */
 	atomic_bool has_lost_child; /* One could not map its slot, and runs natively. */
 	atomic_uint unborn;	    /* Children that may not have a slot yet. */
 	_Atomic uint64_t failed_at; /* Where the runtime itself has faulted, or 0. */
 	_Alignas(64) _Atomic uint64_t latest_time; /* Of any thread's entry into the kernel. */
-	struct slot_set taken, asking, ready;
+	struct slot_set taken, asking, ready; /* In use; with a request; with a log to drain. */
 	struct hooks hooks;
 };
 

@@ -40,7 +40,7 @@ void build_log_untaken(struct builder *builder)
 	builder->untaken = 0;
 }
 
-/* This knows nothing of the log, and so can be held against what a decoder makes of it. */
+/* The count and the hash do not come from the log, so --truth is a check on the decoded trace. */
 void build_count(struct builder *builder, const struct instruction *end)
 {
 	const struct instruction *first = builder->uncounted;
@@ -79,7 +79,7 @@ static uint8_t *copy(struct builder *builder, const struct instruction *instruct
 	return start;
 }
 
-/* No instruction with a memory operand uses these three unless it names them. */
+/* %rbp, %rsi or %rdi, or %r13 to %r15: an instruction with ModRM uses these only by name. */
 static unsigned free_base(const struct trf_x86_encoding *encoding)
 {
 	unsigned base = RBP;

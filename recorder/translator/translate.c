@@ -73,8 +73,8 @@ static void build_table_branch(struct builder *builder, const struct instruction
 		 */
 		EMIT(hot, "\xeb\x00"); /* jmp */
 		after_check = *hot;
-	} else if (branch->check ==
-		   CHECK_AT_TABLE) { /* The top byte of a difference has its sign. */
+	} else if (branch->check == CHECK_AT_TABLE) {
+		/* With no flag changed: the top byte of log - deadline - 1 is 0 once it is past. */
 		emit_with_thread(hot, LOAD, RCX, THREAD_DEADLINE);
 		EMIT(hot, "\x48\xf7\xd1\x4a\x8d\x0c\x19");     /* not %rcx; lea (%rcx,%r11), %rcx */
 		EMIT(hot, "\x48\x0f\xc9\x0f\xb6\xc9\xe3\x00"); /* bswap; movzbl %cl, %ecx; jrcxz */

@@ -20,8 +20,8 @@ enum entry_kind {
 /* A way into translated code. */
 struct entry {
 	uint64_t key;
-	uint8_t *code;	     /* A landing checks its address here. A plain entry takes in a byte of
-				branches. */
+	/* Here a landing checks its address, and a plain entry moves the log past a stored byte. */
+	uint8_t *code;
 	const uint8_t *body; /* Past that. */
 	struct exit *links;  /* The branches that lead straight here. */
 };
@@ -87,8 +87,9 @@ void cache_attend(struct thread *thread); /* Takes the lock if the cache must be
 
 /* The program has changed its mappings. */
 bool regions_forget(uint64_t address, uint64_t size); /* True if there was code. */
+/* Unless @p is_certain, the range may have any protection now, and is surveyed again. */
 void regions_protect(uint64_t address, uint64_t size, long protection, bool is_certain);
-void regions_alter(uint64_t address, uint64_t size);
+void regions_alter(uint64_t address, uint64_t size); /* Its bytes may have changed. */
 
 enum recovery {
 	RECOVERED_NOTHING, /* The address is not in translated code. */
