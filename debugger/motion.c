@@ -2,7 +2,6 @@
 #include "stub.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum { STEPS_BETWEEN_POLLS = 1 << 14 };
 

@@ -5,7 +5,6 @@
 #include "support/signals.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The one format that is a folder, and so has a call of its own. */

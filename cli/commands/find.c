@@ -3,7 +3,6 @@
 #include "support/input.h"
 #include "support/place.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct find_request {

@@ -2,7 +2,6 @@
 #include "screen/screen.h"
 
 #include <curses.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { ESCAPE = 27, DELETE = 127, CONTROL_L = 12, CONTROL_U = 21 };

@@ -10,7 +10,6 @@
 #include "runtime/layout.h"
 #include "shared/arrival.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ptrace.h>
-#include <unistd.h>
 
 enum { BELOW_LIBRARIES = 1 << 30 };
 

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "hardware/children.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdarg.h>
