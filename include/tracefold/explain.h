@@ -56,12 +56,12 @@ struct trf_explained_part {
 
 enum trf_parting_kind {
 	TRF_PARTING_NONE,   /* The trace has no items, or the calls differ only in their waits. */
-	TRF_PARTING_BRANCH, /* It went where the median call never did. */
+	TRF_PARTING_BRANCH, /* It went where the quicker call never did. */
 	TRF_PARTING_LOOP,   /* It went round more often. */
 	TRF_PARTING_SAME,   /* The same code took longer. The place is that which ran most. */
 };
 
-/** Where the chosen call first goes its own way, at a cost. */
+/** Where the slower of the two calls first goes its own way, at a cost. */
 struct trf_parting {
 	enum trf_parting_kind kind;
 	int64_t tid;

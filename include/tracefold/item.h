@@ -27,10 +27,9 @@ enum trf_event {
 	TRF_EVENT_EXECUTION_STOPPED, /* Nothing. */
 	TRF_EVENT_WAKE,		     /* The deepest C-state that the core reached. */
 	TRF_EVENT_SYSTEM_CALL,	     /* Its number. */
-	TRF_EVENT_ARGUMENTS, /* The first of them, or 0. It comes as a watched function is entered.
-			      */
-	TRF_EVENT_RESULT,    /* The result. It comes once such a function has returned. */
-	TRF_EVENT_OMISSION,  /* Nothing. What ran next was left out on purpose. */
+	TRF_EVENT_ARGUMENTS,	     /* The first, or 0. It comes on entry to a watched function. */
+	TRF_EVENT_RESULT,	     /* The result. It comes once such a function has returned. */
+	TRF_EVENT_OMISSION,	     /* Nothing. What ran next was left out on purpose. */
 	TRF_EVENT_COUNT
 };
 

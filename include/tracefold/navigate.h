@@ -26,8 +26,7 @@ enum trf_edge_kind {
 	TRF_EDGE_SWITCH, /* The thread takes up or leaves the call's stack here, in mid-call. */
 };
 
-/** To step out, go to item start_id - 1 or to item end_id. The strings live as long as the trace.
- */
+/** To step out, go to item start_id - 1 or end_id. The strings live as long as the trace. */
 struct trf_call {
 	uint64_t start_id, end_id; /* The first item inside it, and the first after it. */
 	const char *function, *image;

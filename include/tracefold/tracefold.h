@@ -10,8 +10,7 @@
  * - Other structs have room to grow: leave `reserved` zero. Only the pairs that name a thread, a
  *   function or a metric are fixed.
  * - The library has no global state that changes. Traces and finished profiles may be shared among
- *   threads; cursors, streams of calls, searches, navigators and views are for one thread at a
- * time.
+ *   threads; cursors, streams of calls, searches, navigators and views serve one thread at a time.
  */
 #ifndef TRACEFOLD_TRACEFOLD_H
 #define TRACEFOLD_TRACEFOLD_H

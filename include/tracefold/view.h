@@ -40,8 +40,7 @@ TRF_API void trf_viewer_close(struct trf_viewer *viewer);
 TRF_API enum trf_status trf_viewer_prepare(struct trf_viewer *viewer, struct trf_monitor *monitor,
 					   struct trf_error *error);
 
-/** The page with no data in it. It asks for `api/QUESTION?NAME=VALUE&...` beside its own address.
- */
+/** The page with no data. It asks for `api/QUESTION?NAME=VALUE&...` beside its own address. */
 TRF_API enum trf_status trf_write_viewer_page(FILE *stream, struct trf_error *error);
 
 struct trf_parameter {

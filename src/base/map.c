@@ -19,6 +19,11 @@ uint64_t trf_hash_bytes(const void *bytes, size_t size, uint64_t seed)
 	return trf_hash(seed ^ seed >> 32);
 }
 
+uint64_t trf_hash_text(const char *text, uint64_t seed)
+{
+	return trf_hash_bytes(text, strlen(text), seed);
+}
+
 bool trf_map_reserve(struct trf_map *map, size_t count)
 {
 	if (2 * count <= map->capacity)

@@ -29,6 +29,7 @@ static inline uint64_t trf_pair(uint32_t high, uint32_t low)
 }
 
 uint64_t trf_hash_bytes(const void *bytes, size_t size, uint64_t seed);
+uint64_t trf_hash_text(const char *text, uint64_t seed);
 
 /* Where the search for @p key starts, in a map that has slots. */
 static inline size_t trf_map_home(const struct trf_map *map, uint64_t key)

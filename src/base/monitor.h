@@ -15,8 +15,7 @@ struct trf_monitor {
 	atomic_bool is_stopped;
 	pthread_mutex_t lock;
 	TRF_VECTOR(char *) warnings;
-	TRF_VECTOR(const char *)
-	losses; /* The warnings that say that a part of the run is missing. */
+	TRF_VECTOR(const char *) losses; /* Those that say that a part of the run is missing. */
 };
 
 /* A text that is there already is not added again. False if memory ran out. */

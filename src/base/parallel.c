@@ -88,8 +88,8 @@ static struct trf_running_tasks *least_helped(const struct trf_pool *pool)
 static void *help(void *argument)
 {
 	struct trf_pool *pool = argument;
-	unsigned worker =
-		1; /* Kept if it can be, as that worker's memory is in this core's cache. */
+	/* A helper keeps its number if it can, as that worker's memory is in its core's cache. */
+	unsigned worker = 1;
 
 	pthread_mutex_lock(&pool->lock);
 	while (pool->running) {

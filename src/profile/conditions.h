@@ -1,13 +1,14 @@
 /*
- * The conditions of a recording, which two sides of a gate must share: how it was made repeatable,
- * and which regions of the run it covers. Each is a text, such as "region: function handle".
+ * What the two sides of a gate must share. Both are whole runs that count the same event, under
+ * the same conditions: how they were made repeatable, and which regions they cover. A condition is
+ * a text, such as "region: function handle".
  */
 #ifndef TRF_PROFILE_CONDITIONS_H
 #define TRF_PROFILE_CONDITIONS_H
 
 #include "profile/profile.h"
 
-/* A profile has each as a comment that starts with this. */
+/* A profile has each condition as a comment that starts with this. */
 #define TRF_CONDITION_MARK "recorded with "
 
 /* A sum has this comment if some of its inputs were emulated, and some not. */
@@ -19,7 +20,8 @@
  */
 bool trf_note_unlike_inputs(struct trf_profile *sum, const struct trf_profile *input);
 
-enum trf_status trf_check_conditions(const struct trf_profile *const profiles[2],
-				     struct trf_error *error);
+/* TRF_ERROR_UNAVAILABLE, with the cause, unless a gate may compare these metrics of theirs. */
+enum trf_status trf_check_sides(const struct trf_profile *const profiles[2],
+				const struct trf_metric *const metrics[2], struct trf_error *error);
 
 #endif

@@ -10,7 +10,6 @@
 #include <stdio.h>
 
 static const char *const SIDES[] = {"before", "after"};
-static const char *const ORDINALS[] = {"first", "second"};
 
 /* The result, and the name of the metric, which the joint profile does not hold. */
 struct owned_diff {
@@ -99,70 +98,6 @@ static enum trf_status join_sides(struct trf_profile *joint,
 	return status;
 }
 
-static enum trf_status check_whole(const struct trf_profile *profile, int side,
-				   struct trf_error *error)
-{
-	char causes[sizeof(error->message)] = "";
-
-	TRF_EACH(comment, &profile->comments)
-		if (!strncmp(*comment, TRF_LOSS_MARK, strlen(TRF_LOSS_MARK)))
-			snprintf(strchr(causes, 0), sizeof(causes) - strlen(causes), "%s%s",
-				 *causes ? "; " : "", *comment + strlen(TRF_LOSS_MARK));
-	return *causes ? trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				  "the %s profile lacks a part of its run (%s)", ORDINALS[side],
-				  causes)
-		       : TRF_OK;
-}
-
-/* Modifiers, as in cycles:P, change with perf's version. A tracepoint's name has a colon too. */
-static size_t length_without_modifiers(const char *event)
-{
-	const char *colon = strrchr(event, ':');
-
-	return colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR/")] ? (size_t)(colon - event)
-									 : strlen(event);
-}
-
-static bool are_one_event(const char *a, const char *b)
-{
-	size_t length = length_without_modifiers(a);
-
-	return length == length_without_modifiers(b) && !memcmp(a, b, length);
-}
-
-static bool only_one_has(const struct trf_profile *const profiles[2], const char *comment)
-{
-	return trf_profile_has_comment(profiles[0], comment) !=
-	       trf_profile_has_comment(profiles[1], comment);
-}
-
-static enum trf_status check_sides(const struct trf_profile *const profiles[2],
-				   const struct trf_metric *const metrics[2],
-				   struct trf_error *error)
-{
-	const struct trf_metric *events[2];
-
-	for (int side = TRF_BEFORE; side <= TRF_AFTER; side++) {
-		TRF_TRY(check_whole(profiles[side], side, error));
-		if (!metrics[side]->total)
-			return trf_fail(error, TRF_ERROR_UNAVAILABLE, "the %s profile is empty",
-					ORDINALS[side]);
-		events[side] = trf_metric_event(profiles[side], metrics[side]);
-	}
-	TRF_TRY(trf_check_conditions(profiles, error));
-	if (events[0] && events[1] && !are_one_event(events[0]->name, events[1]->name))
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE,
-				"one profile samples %s and the other %s", events[0]->name,
-				events[1]->name);
-	if (!strcmp(metrics[0]->name, "time") &&
-	    (only_one_has(profiles, TRF_EMULATED_COMMENT) ||
-	     only_one_has(profiles, TRF_PARTLY_EMULATED_COMMENT)))
-		return trf_fail(
-			error, TRF_ERROR_UNAVAILABLE,
-			"one profile was recorded under emulation, which changes its times");
-	return TRF_OK;
-}
-
 /* Fills in the functions and paths from the joint profile. */
 static enum trf_status find_costs(struct trf_diff *diff, struct trf_error *error)
 {
@@ -236,7 +171,7 @@ static enum trf_status build(struct owned_diff *owned, const struct trf_profile 
 	const struct trf_metric *metrics[2];
 
 	TRF_TRY(choose_metric(profiles[0], profiles[1], options->metric, metrics, error));
-	check_sides(profiles, metrics, &owned->unfairness);
+	trf_check_sides(profiles, metrics, &owned->unfairness);
 	TRF_TRY(trf_profile_new(&diff->profile, error));
 	diff->profile->wording = profiles[0]->wording;
 	TRF_TRY(join_sides(diff->profile, profiles, metrics, options->ignore_images, error));
@@ -354,7 +289,7 @@ enum trf_status trf_diff_check(const struct trf_diff *diff, const char *function
 			return trf_fail(
 				error, TRF_ERROR_UNAVAILABLE,
 				"the %s profile has no function '%s': it did not run, has another name, or was inlined where no DWARF says so",
-				ORDINALS[side], function);
+				side ? "second" : "first", function);
 	return TRF_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "profile/instances.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "base/vector.h"
 #include "binary/symbols/name.h"
 #include "binary/symbols/short_name.h"
@@ -21,11 +22,6 @@ struct pairing {
 	TRF_VECTOR(struct candidate) candidates;
 };
 
-static uint64_t hash_text(const char *text, uint64_t seed)
-{
-	return trf_hash_bytes(text, strlen(text), seed);
-}
-
 static void pair(struct pairing *pairing, uint32_t before, uint32_t after)
 {
 	pairing->successors[before] = after;
@@ -41,7 +37,8 @@ static bool follow_model(struct pairing *pairing, const struct trf_diff *model)
 		struct trf_frame_name name = pairing->diff->functions[i].name;
 
 		has_memory = trf_map_set(&numbers,
-					 hash_text(name.function, hash_text(name.image, 0)), i + 1);
+					 trf_hash_text(name.function, trf_hash_text(name.image, 0)),
+					 i + 1);
 	}
 	for (size_t i = 0; has_memory && i < model->function_count; i++) {
 		const struct trf_function_change *function = &model->functions[i];
@@ -49,9 +46,10 @@ static bool follow_model(struct pairing *pairing, const struct trf_diff *model)
 		if (!function->name_before)
 			continue;
 
-		uint64_t seed = hash_text(function->name.image, 0);
-		uint32_t before = trf_map_get(&numbers, hash_text(function->name_before, seed));
-		uint32_t after = trf_map_get(&numbers, hash_text(function->name.function, seed));
+		uint64_t seed = trf_hash_text(function->name.image, 0);
+		uint32_t before = trf_map_get(&numbers, trf_hash_text(function->name_before, seed));
+		uint32_t after =
+			trf_map_get(&numbers, trf_hash_text(function->name.function, seed));
 		if (before && after)
 			pair(pairing, before - 1, after - 1);
 	}
@@ -68,7 +66,7 @@ static uint64_t hash_home(const char *name, uint64_t seed)
 
 	for (const char *at = name; *name == '<' && *at && (depth || at == name); at++) {
 		depth += (*at == '<') - (*at == '>' && at[-1] != '-');
-		if (depth == 1 && !strncmp(at, " as ", strlen(" as ")))
+		if (depth == 1 && trf_text_after(at, " as "))
 			return trf_hash_bytes(at, strcspn(at, "<>"), seed);
 	}
 
@@ -88,8 +86,8 @@ static bool find_key(struct trf_frame_name name, bool by_types, uint64_t *key)
 
 		for (const char *at = typed; *at; at++)
 			commas += *at == ',';
-		*key = hash_text(name.image, 2 * commas + (strstr(typed, "()") != NULL));
-		*key = hash_home(name.function, hash_text(by_types ? typed : bare, *key));
+		*key = trf_hash_text(name.image, 2 * commas + (strstr(typed, "()") != NULL));
+		*key = hash_home(name.function, trf_hash_text(by_types ? typed : bare, *key));
 	}
 	free(typed);
 	free(bare);

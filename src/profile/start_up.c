@@ -1,8 +1,8 @@
 #include "profile/start_up.h"
 
-#include <fnmatch.h>
+#include "base/text.h"
 
-#define RUST_START "std::rt::lang_start"
+#include <fnmatch.h>
 
 enum role { UNDECIDED, ORDINARY, STARTS, STARTS_RUST };
 
@@ -26,7 +26,7 @@ static enum role role_of(const struct trf_profile *profile, uint32_t function)
 {
 	const char *name = profile->functions.items[function].name;
 
-	if (!strncmp(name, RUST_START, strlen(RUST_START)))
+	if (trf_text_after(name, "std::rt::lang_start"))
 		return STARTS_RUST;
 	for (size_t i = 0; i < TRF_COUNT(patterns); i++)
 		if (*name == *patterns[i] && !fnmatch(patterns[i], name, 0))

@@ -1,4 +1,3 @@
-/* The work that all queries share: the index, and the history of the stacks. */
 #include "query/prepare.h"
 
 #include "base/options.h"

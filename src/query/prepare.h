@@ -1,4 +1,4 @@
-/* The work that all queries share, which falls to the first that needs it. */
+/* The work that all queries share, done by the first that needs it: the index and the history. */
 #ifndef TRF_QUERY_PREPARE_H
 #define TRF_QUERY_PREPARE_H
 

@@ -77,6 +77,13 @@ bool trf_trace_has_stream(const struct trf_trace *trace, enum trf_stream stream)
 	return trf_source_with(trace, stream);
 }
 
+enum trf_status trf_trace_need_items(const struct trf_trace *trace, struct trf_error *error)
+{
+	if (trf_trace_has_stream(trace, TRF_STREAM_ITEMS))
+		return TRF_OK;
+	return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s holds no instructions", trace->path);
+}
+
 /* Where samples lie beside a finer source, only naming them or their event chooses them. */
 const struct trf_source *trf_source_of_metric(const struct trf_trace *trace,
 					      const struct trf_profile_options *options)

@@ -19,8 +19,7 @@ struct trf_calls {
 	uint32_t strand_count; /* In the trace, besides those. */
 	bool has_strands;      /* Some thread switches stacks. */
 
-	/* In a pass: a thread's number for its own calls; for a strand's, one above all of those.
-	 */
+	/* In a pass: the thread's number, or for a strand one above those of all threads. */
 	uint32_t track;
 	const struct trf_residue *residue; /* NULL unless calls were sifted early. */
 	uint64_t end_ticks;		   /* About when a log ends; 0 for a source of items. */

@@ -6,8 +6,7 @@
 
 enum { TRF_TIME_SHIFT_MAX = 32 };
 
-/* Times are printed with three decimals. One that is given back means the tick that it came from.
- */
+/* Times are printed with three decimals. One that is typed back in must find the same tick. */
 #define TRF_TIME_SLACK_NS 0.0011
 
 struct trf_timebase {

@@ -49,8 +49,7 @@ struct trf_kept_values {
 	trf_kept_list system_calls, calls;
 	trf_bytes bytes;
 
-	/* While the index is built: the arguments since the last gap, and the latest events in a
-	 * row. */
+	/* While it is built: the arguments since the last gap, and the last row of events. */
 	TRF_VECTOR(size_t) entries;
 	struct trf_event_row {
 		uint64_t start, end;
@@ -184,6 +183,9 @@ static inline struct trf_monitor *trf_monitor_of(struct trf_trace *trace,
 
 /* The first source that has @p stream, or a finer one to make it from. NULL if none has. */
 const struct trf_source *trf_source_with(const struct trf_trace *trace, enum trf_stream stream);
+
+/* Refuses a recording that has no items. */
+enum trf_status trf_trace_need_items(const struct trf_trace *trace, struct trf_error *error);
 
 /* The source of the metric or event that @p options name. */
 const struct trf_source *trf_source_of_metric(const struct trf_trace *trace,

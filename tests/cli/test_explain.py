@@ -126,9 +126,11 @@ class Logs(Case):
         for line in run("explain", "--function", "#1", path).stdout.partition("To see more:\n")[2].splitlines():
             self.assertIn("#3", run(*shlex.split(line)[1:]).stdout)
 
-    def test_a_mutual_recursion_is_one_step_of_a_path(self):
-        nest = [1, *[2, 3] * 10, 4]
-        slow = [(ENTER, function, 100) for function in nest] + [(EXIT, function, 900) for function in reversed(nest)]
+    def test_a_recursion_is_one_step_and_a_long_path_loses_its_middle(self):
         path = self.folder / "recursion"
-        path.write_bytes(basic([(7, [(ENTER, 1, 10), (EXIT, 1, 20), *slow])]))
-        self.assertIn("  #1 > #2|#3{x20} > #4\n", run("explain", "--function", "#1", path).stdout)
+        for nest, shown in (([1, *[2, 3] * 10, 4], "#1 > #2|#3{x20} > #4"),
+                            ([1, *[2, 3, 4, 5, 6] * 4, 7], "#1 > #2|#3|#4|+2{x20} > #7"),
+                            (range(1, 10), "#1 > #2 > #3 > ... > #5 > #6 > #7 > #8 > #9")):
+            slow = [(ENTER, each, 100) for each in nest] + [(EXIT, each, 900) for each in reversed(nest)]
+            path.write_bytes(basic([(7, [(ENTER, 1, 10), (EXIT, 1, 20), *slow])]))
+            self.assertIn(f"  {shown}\n", run("explain", "--function", "#1", path).stdout)

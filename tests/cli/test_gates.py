@@ -40,6 +40,13 @@ class Partial(PerfCase):
         for view in "top", "dump", "stack", "calls", "find --function three", "export --format folded":
             self.assertIn("is a partial recording", run(*view.split(), part).stderr, view)
 
+    def test_reports_say_it_once(self):
+        whole, part = self.made("whole"), self.made("part", "; partial: last")
+        run("merge", part, "-o", saved := self.scratch / "saved.pb.gz")
+        for words in ("export", part), ("export", saved), ("diff", whole, part), ("diff", saved, whole):
+            run(*words, "-o", page := self.scratch / "report.html")
+            self.assertEqual(page.read_text().count(f"{part} is a partial recording"), 1, words)
+
     def test_a_thread_that_crashed(self):
         whole = self.made("whole", "; thread 2: SIGPIPE before 0x1")
         crashed = self.made("crashed", "; thread 1: SIGSEGV at 0x1" * 7 + "; partial: signal; partial: limit")

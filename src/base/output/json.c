@@ -71,3 +71,13 @@ void trf_json_put_true(struct trf_json_out *json, const char *key)
 	trf_json_key(json, key);
 	trf_out_string(json->out, "true");
 }
+
+void trf_json_put_format(struct trf_json_out *json, const char *key, const char *format, ...)
+{
+	va_list arguments;
+
+	trf_json_key(json, key);
+	va_start(arguments, format);
+	trf_out_vformat(json->out, format, arguments);
+	va_end(arguments);
+}

@@ -22,4 +22,8 @@ void trf_json_put_number(struct trf_json_out *json, const char *key, uint64_t nu
 void trf_json_put_signed(struct trf_json_out *json, const char *key, int64_t number);
 void trf_json_put_true(struct trf_json_out *json, const char *key);
 
+/* The value is what trf_out_format() makes, so a string needs its quotes in @p format. */
+__attribute__((format(printf, 3, 4))) void
+trf_json_put_format(struct trf_json_out *json, const char *key, const char *format, ...);
+
 #endif

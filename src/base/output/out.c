@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <locale.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <tracefold/write.h>
 
@@ -91,18 +90,41 @@ void trf_out_decimal(struct trf_out *out, double number, unsigned places)
 	*point = '.';
 }
 
-void trf_out_format(struct trf_out *out, const char *format, ...)
+/* Returns the length. The "C" locale takes no memory, so making it cannot fail. */
+__attribute__((format(printf, 3, 0))) static size_t print(char *text, size_t room,
+							  const char *format, va_list arguments)
 {
-	/* The caller's locale may have a decimal comma. "C" takes no memory, so it cannot fail. */
 	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers = uselocale(plain);
+	int size = vsnprintf(text, room, format, arguments);
+
+	uselocale(callers);
+	freelocale(plain);
+	return size < 0 ? 0 : TRF_MIN((size_t)size, room - 1);
+}
+
+void trf_print(char *text, size_t room, const char *format, ...)
+{
 	va_list arguments;
 
 	va_start(arguments, format);
-	int size = vsnprintf(trf_out_room(out, TRF_OUT_ROOM), TRF_OUT_ROOM, format, arguments);
+	print(text, room, format, arguments);
 	va_end(arguments);
-	uselocale(callers);
-	freelocale(plain);
-	out->at += size < 0 ? 0 : size < TRF_OUT_ROOM ? size : TRF_OUT_ROOM - 1;
+}
+
+void trf_out_vformat(struct trf_out *out, const char *format, va_list arguments)
+{
+	char *at = trf_out_room(out, TRF_OUT_ROOM);
+
+	out->at = at + print(at, TRF_OUT_ROOM, format, arguments);
+}
+
+void trf_out_format(struct trf_out *out, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	trf_out_vformat(out, format, arguments);
+	va_end(arguments);
 }
 
 /* The length of the well-formed, printable character at @p text, or 0. */

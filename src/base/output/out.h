@@ -9,6 +9,7 @@
 #include "base/monitor.h"
 #include "base/output/digits.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -82,9 +83,15 @@ void trf_out_spaces(struct trf_out *out, size_t count);
 /* As %.*f, but quickly. @p number is not negative, and @p places is 1 to 9. */
 void trf_out_decimal(struct trf_out *out, double number, unsigned places);
 
-/* For short texts: at most TRF_OUT_ROOM - 1 bytes come out. */
+/* As snprintf(), but with a decimal point even where the caller's locale has a comma. */
+__attribute__((format(printf, 3, 4))) void trf_print(char *text, size_t room, const char *format,
+						     ...);
+
+/* Likewise. For short texts: at most TRF_OUT_ROOM - 1 bytes come out. */
 __attribute__((format(printf, 2, 3))) void trf_out_format(struct trf_out *out, const char *format,
 							  ...);
+__attribute__((format(printf, 2, 0))) void trf_out_vformat(struct trf_out *out, const char *format,
+							   va_list arguments);
 
 /* A name from the input. Control characters, bad UTF-8 and those in @p reserved become \xNN. */
 void trf_out_name(struct trf_out *out, const char *name, const char *reserved);

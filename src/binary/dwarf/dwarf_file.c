@@ -2,6 +2,7 @@
 
 #include "base/pages.h"
 #include "base/sort.h"
+#include "base/text.h"
 #include "binary/elf/debug_file.h"
 #include "binary/elf/section.h"
 
@@ -47,13 +48,8 @@ bool trf_dwarf_guard(bool (*work)(void *context), void *context)
  */
 static bool is_unused(const char *name)
 {
-	static const char *const prefixes[] = {".debug_loc",	 ".debug_mac",	      ".debug_pub",
-					       ".debug_aranges", ".gnu_debugaltlink", ".debug_sup"};
-
-	for (size_t i = 0; i < TRF_COUNT(prefixes); i++)
-		if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-			return true;
-	return false;
+	return TRF_STARTS_WITH(name, ".debug_loc", ".debug_mac", ".debug_pub", ".debug_aranges",
+			       ".gnu_debugaltlink", ".debug_sup");
 }
 
 struct packed_section {

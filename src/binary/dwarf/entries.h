@@ -32,7 +32,7 @@ struct trf_entries {
 	TRF_VECTOR(uint32_t) forms;
 };
 
-/* Both are called inside a guard. It starts at the unit's own entry, and is zeroed before. */
+/* Call both inside trf_dwarf_guard(). This one puts a zeroed @p entries at the unit's own entry. */
 bool trf_entries_start(struct trf_entries *entries, Dwarf_Die *unit);
 
 /* To the first child if there is one and it @p descends; or on. False at the end, or at damage. */

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 
 #include <dwarf.h>
+#include <stdio.h>
 
 typedef TRF_VECTOR(struct trf_line_file) folder_list;
 
@@ -291,4 +292,47 @@ const struct trf_line_row *trf_line_table_find(const struct trf_line_table *tabl
 	    (ends && table->ends.items[ends - 1] > table->rows.items[rows - 1].vaddr))
 		return NULL;
 	return &table->rows.items[rows - 1];
+}
+
+/* Removes ".", "name/.." and doubled slashes by text alone, as LLDB does. */
+static void normalize(char *path)
+{
+	char *start = path + (path[0] == '/'), *out = start, *fixed = start;
+
+	for (const char *in = start; *in; in += *in == '/') {
+		size_t length = strcspn(in, "/");
+		bool is_parent = length == 2 && in[0] == '.' && in[1] == '.';
+
+		if (is_parent && out > fixed) {
+			while (out > fixed && *--out != '/')
+				;
+		} else if (length > 1 || (length == 1 && in[0] != '.')) {
+			if (out > start)
+				*out++ = '/';
+			memmove(out, in, length);
+			out += length;
+			if (is_parent)
+				fixed = out;
+		}
+		in += length;
+	}
+	*out = '\0';
+}
+
+char *trf_line_file_path(const struct trf_line_file *file, const char *base)
+{
+	const char *folder = file->name[0] == '/' || !file->folder ? "" : file->folder;
+	const char *first = *folder ? folder : file->name;
+	size_t length = base ? strlen(base) : 0;
+	char *path;
+
+	/* Some folders already start with the unit's, even if that is relative. */
+	if (!length || first[0] == '/' ||
+	    (*folder && strncmp(folder, base, length) == 0 && strchr("/", folder[length])))
+		base = "";
+	if (asprintf(&path, "%s%s%s%s%s", base, *base ? "/" : "", folder, *folder ? "/" : "",
+		     file->name) < 0)
+		return NULL;
+	normalize(path);
+	return path;
 }

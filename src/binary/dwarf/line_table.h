@@ -41,4 +41,7 @@ void trf_line_table_free(struct trf_line_table *table);
 /* The row that covers @p vaddr, or NULL. */
 const struct trf_line_row *trf_line_table_find(const struct trf_line_table *table, uint64_t vaddr);
 
+/* Joined with @p base, the unit's folder or NULL. The caller frees it. NULL if memory ran out. */
+char *trf_line_file_path(const struct trf_line_file *file, const char *base);
+
 #endif

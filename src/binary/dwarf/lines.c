@@ -263,51 +263,6 @@ static bool read_unit(const struct trf_lines *source, struct unit *unit)
 	       trf_inlines_read(&unit->inlines, is_split ? &split : &unit->die, source->binary);
 }
 
-/* Removes ".", "name/.." and doubled slashes by text alone, as LLDB does. */
-static void normalize(char *path)
-{
-	char *start = path + (path[0] == '/'), *out = start, *fixed = start;
-
-	for (const char *in = start; *in; in += *in == '/') {
-		size_t length = strcspn(in, "/");
-		bool is_parent = length == 2 && in[0] == '.' && in[1] == '.';
-
-		if (is_parent && out > fixed) {
-			while (out > fixed && *--out != '/')
-				;
-		} else if (length > 1 || (length == 1 && in[0] != '.')) {
-			if (out > start)
-				*out++ = '/';
-			memmove(out, in, length);
-			out += length;
-			if (is_parent)
-				fixed = out;
-		}
-		in += length;
-	}
-	*out = '\0';
-}
-
-static char *full_path(Dwarf_Die *unit, const struct trf_line_file *file)
-{
-	Dwarf_Attribute attribute;
-	const char *base = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	const char *folder = file->name[0] == '/' || !file->folder ? "" : file->folder;
-	const char *first = *folder ? folder : file->name;
-	size_t length = base ? strlen(base) : 0;
-	char *path;
-
-	/* Some folders already start with the unit's, even if that is relative. */
-	if (!length || first[0] == '/' ||
-	    (*folder && strncmp(folder, base, length) == 0 && strchr("/", folder[length])))
-		base = "";
-	if (asprintf(&path, "%s%s%s%s%s", base, *base ? "/" : "", folder, *folder ? "/" : "",
-		     file->name) < 0)
-		return NULL;
-	normalize(path);
-	return path;
-}
-
 static bool set_path(const struct trf_lines *source, struct unit *unit, size_t number,
 		     struct trf_source_position *position)
 {
@@ -318,7 +273,10 @@ static bool set_path(const struct trf_lines *source, struct unit *unit, size_t n
 	if (!unit->paths && !(unit->paths = calloc(unit->table.files.count, sizeof(char *))))
 		return false;
 	if (!unit->paths[number])
-		unit->paths[number] = full_path(&unit->die, &unit->table.files.items[number]);
+		unit->paths[number] =
+			trf_line_file_path(&unit->table.files.items[number],
+					   dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir,
+								       &(Dwarf_Attribute){0})));
 	position->path = unit->paths[number];
 	position->md5 = unit->table.files.items[number].md5;
 	return position->path;

@@ -39,8 +39,10 @@ bool trf_lines_find(struct trf_lines *source, uint64_t vaddr, struct trf_source_
  */
 bool trf_lines_step_out(struct trf_lines *source, struct trf_source_position *position);
 
-/* The symbol of the inlined function at @p position, or NULL. @p start is where it is declared, and
- * its inlined_vaddr where this copy is entered. */
+/*
+ * The symbol of the inlined function at @p position, or NULL. @p start is where it is declared, and
+ * its inlined_vaddr where this copy is entered.
+ */
 bool trf_lines_inlined(struct trf_lines *source, const struct trf_source_position *position,
 		       const char **symbol, struct trf_source_position *start);
 

@@ -1,5 +1,6 @@
 #include "binary/space/load_order.h"
 
+#include "base/text.h"
 #include "binary/elf/section.h"
 #include "binary/symbols/name.h"
 
@@ -37,14 +38,9 @@ static const char *string_of(const struct trf_binary *binary, int64_t tag)
 
 static bool is_runtime(const char *name)
 {
-	static const char *const stems[] = {"libc.",	   "libm.",	"libdl.",  "librt.",
-					    "libpthread.", "libgcc_s.", "libc++.", "libc++abi.",
-					    "libstdc++.",  "ld-linux",	"ld64."};
-
-	for (size_t i = 0; i < TRF_COUNT(stems); i++)
-		if (!strncmp(name, stems[i], strlen(stems[i])))
-			return true;
-	return false;
+	return TRF_STARTS_WITH(name, "libc.", "libm.", "libdl.", "librt.", "libpthread.",
+			       "libgcc_s.", "libc++.", "libc++abi.", "libstdc++.", "ld-linux",
+			       "ld64.");
 }
 
 static const struct trf_binary *find_given(const struct trf_load_order *order, const char *name)

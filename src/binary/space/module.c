@@ -68,7 +68,7 @@ static bool is_module(const struct trf_module *module, const char *path, const c
 struct trf_module *trf_modules_get(struct trf_modules *all, const char *path, const char *copy,
 				   const struct trf_build_id *build_id)
 {
-	uint64_t key = trf_hash_bytes(path, strlen(path), trf_hash_bytes(build_id->bytes, 8, 0));
+	uint64_t key = trf_hash_text(path, trf_hash_bytes(build_id->bytes, 8, 0));
 	uint32_t found = TRF_MAP_FIND(&all->module_index, key, i,
 				      is_module(all->modules.items[i], path, copy, build_id));
 

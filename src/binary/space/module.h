@@ -26,8 +26,7 @@ enum trf_module_state {
 struct trf_module {
 	struct trf_modules *all;
 	char *path; /* On the traced machine. */
-	char *name; /* What views call it: its file name, and more if another binary has that too.
-		     */
+	char *name; /* For views: its file name, and more if another binary has that too. */
 	char *copy; /* Where the recording keeps its own copy, or NULL. */
 	struct trf_build_id build_id; /* As recorded. */
 	uint64_t inode; /* As recorded: 0 if unknown, and all ones if the path had several. */

@@ -74,8 +74,7 @@ static const char *past_brackets(struct span text, char close)
 	return NULL;
 }
 
-/* Past what a user may leave out at @p at: <int>, Rust's ::<T>, Go's [...], [abi:cxx11]. Or NULL.
- */
+/* Past what a user may leave out here: <int>, Rust's ::<T>, Go's [...], [abi:cxx11]. Or NULL. */
 static const char *past_arguments(struct span name, const char *at)
 {
 	size_t operator_length = strlen("operator");
@@ -92,8 +91,7 @@ static const char *past_arguments(struct span name, const char *at)
 					: NULL;
 }
 
-/* Whether the parameters at the start are the name's own, not those of a function around a lambda.
- */
+/* Whether these parameters are the name's own, and not those of a function around a lambda. */
 static bool are_own_parameters(struct span rest)
 {
 	const char *after = *rest.start == '(' ? past_brackets(rest, ')') : NULL;

@@ -155,8 +155,7 @@ static bool note_home(struct grouping *grouping, const struct member *member)
 	const char *file = symbol->file ? candidates->files.items[symbol->file - 1] : "";
 	struct trf_home home = {
 		symbol->vaddr, symbol->name, file,
-		count_under(grouping,
-			    member->stem_hash + 1 + trf_hash_bytes(file, strlen(file), 0))};
+		count_under(grouping, member->stem_hash + 1 + trf_hash_text(file, 0))};
 	return home.ordinal && TRF_PUSH(&candidates->notes.homes, home);
 }
 

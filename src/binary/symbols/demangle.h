@@ -4,8 +4,7 @@
 
 #include <stdbool.h>
 
-/* Whether the @ at @p sign starts a version. A runtime's names hold paths, which may have one too.
- */
+/* Whether the @ at @p sign starts a version, and is not in a path within a JIT's name. */
 bool trf_is_version(const char *name, const char *sign);
 
 /*

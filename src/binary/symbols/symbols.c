@@ -195,9 +195,7 @@ static bool is_shared(const struct trf_symbols *symbols, uint64_t vaddr)
 	return trf_notes_sharers(&symbols->notes, vaddr, &first);
 }
 
-/*
- * Joins a copy to its function, unless it is a clone and the linker folded either with other code.
- */
+/* Joins a copy to its function. A clone stays apart if either was folded with other code. */
 static void apply_copy(struct trf_symbols *symbols, const struct trf_copy *copy)
 {
 	struct entry *part = entry_starting_at(symbols, copy->vaddr);
@@ -416,15 +414,13 @@ bool trf_symbols_function_name(struct trf_symbols *symbols, uint32_t index, cons
 	*name = symbols->function_names[index] =
 		trf_notes_name(&symbols->notes, entry->symbol.vaddr, entry->raw_name);
 	return *name && (!is_shared(symbols, entry->symbol.vaddr) ||
-			 trf_map_set(&symbols->shared_by_name,
-				     trf_hash_bytes(*name, strlen(*name), 0), index + 1));
+			 trf_map_set(&symbols->shared_by_name, trf_hash_text(*name, 0), index + 1));
 }
 
 size_t trf_symbols_sharers(const struct trf_symbols *symbols, const char *name,
 			   const struct trf_sharer **first)
 {
-	uint32_t found =
-		trf_map_get(&symbols->shared_by_name, trf_hash_bytes(name, strlen(name), 0));
+	uint32_t found = trf_map_get(&symbols->shared_by_name, trf_hash_text(name, 0));
 
 	return found ? trf_notes_sharers(&symbols->notes, trf_symbols_at(symbols, found - 1)->vaddr,
 					 first)

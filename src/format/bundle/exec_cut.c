@@ -90,22 +90,19 @@ static void put_alignment(struct trf_out *out, const struct trf_pt_clock *clock)
 void trf_out_cut_header(struct trf_out *out, const struct trf_exec_cut *cut)
 {
 	const struct trf_pt_header *header = &cut->header;
+	unsigned mode = header->mode == TRF_X86_64 ? 1 : header->mode == TRF_X86_32 ? 2 : 0;
 
 	for (int i = 0; i < TRF_PT_PSB_SIZE / 2; i++)
-		trf_out_string(out, "\x02\x82");
-	put_packet(out, "\x19", header->clock.coarse, 7);
+		trf_out_string(out, "\x02\x82");	  /* PSB */
+	put_packet(out, "\x19", header->clock.coarse, 7); /* TSC */
 	if (header->clock.is_aligned)
 		put_alignment(out, &header->clock);
 	if (header->clock.bus_ratio)
-		put_packet(out, "\x02\x03", header->clock.bus_ratio, 2);
+		put_packet(out, "\x02\x03", header->clock.bus_ratio, 2); /* CBR */
 	if (header->is_from_recorder)
-		put_packet(out, "\x02\xc3\x88", TRF_RECORDER_SIGNATURE, 8);
-	put_packet(out, "\x99",
-		   header->mode == TRF_X86_64	? 1
-		   : header->mode == TRF_X86_32 ? 2
-						: 0,
-		   1);
-	trf_out_string(out, "\x02\x23");
+		put_packet(out, "\x02\xc3\x88", TRF_RECORDER_SIGNATURE, 8); /* MNT */
+	put_packet(out, "\x99", mode, 1);				    /* MODE.Exec */
+	trf_out_string(out, "\x02\x23");				    /* PSBEND */
 }
 
 void trf_out_cut_enable(struct trf_out *out, const struct trf_exec_cut *cut)

@@ -10,9 +10,8 @@
 struct trf_exec_cut {
 	const struct trf_pt_buffer *buffer; /* NULL if there is no cut. */
 	uint64_t offset;
-	uint64_t enable,
-		enable_end; /* Of the TIP.PGE that follows. Both are the offset at a PSB. */
-	uint64_t address;   /* Where that leads. */
+	uint64_t enable, enable_end; /* The TIP.PGE that follows. At a PSB, both are the offset. */
+	uint64_t address;	     /* Where that leads. */
 	struct trf_pt_header header; /* What a PSB would have said at the offset. */
 };
 
@@ -24,8 +23,7 @@ struct trf_exec_cut {
 struct trf_exec_cut trf_exec_cut_find(const struct trf_chunk *chunk, uint64_t exec_tsc,
 				      struct trf_layout old, const struct trf_exec_cut *last);
 
-/* For a cut that is not at a PSB: the PSB and its status, and the TIP.PGE with its whole address.
- */
+/* For a cut that is not at a PSB: a PSB with its status, and a TIP.PGE with a whole address. */
 void trf_out_cut_header(struct trf_out *out, const struct trf_exec_cut *cut);
 void trf_out_cut_enable(struct trf_out *out, const struct trf_exec_cut *cut);
 

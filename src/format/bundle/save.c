@@ -210,10 +210,10 @@ static enum trf_status save_module(struct saver *saver, const struct load *load)
 
 	trf_json_begin(json, NULL, '{');
 	TRF_TRY(save_binary(saver, load->module));
-	trf_json_key(json, "loadAddress");
-	trf_out_format(json->out, "\"0x%" PRIx64 "\"", load->address);
+	trf_json_put_format(json, "loadAddress", "\"0x%" PRIx64 "\"", load->address);
 	trf_json_put_string(json, "systemPath", load->module->path);
 	if (id->size) {
+		/* As LLDB prints it: with a dash before bytes 4, 6, 8, 10 and 16. */
 		trf_json_key(json, "uuid");
 		for (unsigned i = 0; i < id->size; i++)
 			trf_out_format(json->out, "%s%02X",
@@ -277,7 +277,7 @@ static enum trf_status save_part(struct saver *saver, const struct trf_thread *t
 	return TRF_OK;
 }
 
-/* Those that ended a program which is known, in a process that is saved whole. */
+/* For a process that is saved whole: the times of the execs that replaced some mapped code. */
 static void put_execs(struct trf_json_out *json, const struct trf_space *space)
 {
 	uint32_t execs = 0, count = 0;
@@ -288,8 +288,7 @@ static void put_execs(struct trf_json_out *json, const struct trf_space *space)
 			if (!count++)
 				trf_json_begin(json, "ptExecs", '[');
 			trf_json_begin(json, NULL, '{');
-			trf_json_key(json, "tsc");
-			trf_out_format(json->out, "\"%" PRIu64 "\"", change->tsc);
+			trf_json_put_format(json, "tsc", "\"%" PRIu64 "\"", change->tsc);
 			trf_json_end(json, '}');
 		}
 		execs = change->execs;

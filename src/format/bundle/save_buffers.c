@@ -67,7 +67,7 @@ void trf_out_pt_buffer(struct trf_out *out, const struct trf_trace *trace,
 		}
 		copy(out, buffer, start, buffer->ends_in_loss ? last_packet_end(buffer, psb) : end);
 		if (buffer->ends_in_loss && psb < end)
-			trf_out_string(out, "\x02\xf3");
+			trf_out_string(out, "\x02\xf3"); /* OVF */
 		follows_loss = true;
 	}
 }
@@ -170,8 +170,7 @@ static const struct trf_execution *last_foreign(const struct trf_execution *exec
 	return execution;
 }
 
-/* An exec that starts another process of the bundle is a switch. Returns the task after the last.
- */
+/* An exec that starts another process of the bundle is a switch. Returns who runs after them. */
 static uint64_t write_execs(struct switches *switches, const struct trf_execution *execution,
 			    uint64_t task, uint64_t end_tsc)
 {

@@ -63,8 +63,7 @@ void trf_bundle_put_settings(struct trf_json_out *json, struct trf_trace *trace)
 		trf_json_begin(json, "tscPerfZeroConversion", '{');
 		trf_json_put_number(json, "timeMult", trace->timebase.multiplier);
 		trf_json_put_number(json, "timeShift", trace->timebase.shift);
-		trf_json_key(json, "timeZero");
-		trf_out_format(json->out, "\"%" PRIu64 "\"", trace->timebase.zero_ns);
+		trf_json_put_format(json, "timeZero", "\"%" PRIu64 "\"", trace->timebase.zero_ns);
 		trf_json_end(json, '}');
 	}
 	trf_json_put_string(json, "type", "intel-pt");

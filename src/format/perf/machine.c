@@ -1,5 +1,6 @@
 #include "format/perf/machine.h"
 
+#include "base/text.h"
 #include "binary/symbols/running_kernel.h"
 #include "format/perf/file/feature.h"
 
@@ -176,13 +177,8 @@ static void take_exit(struct trf_perf_machine *machine, struct trf_reader *body)
 
 static bool is_anonymous(const char *path)
 {
-	static const char *const starts[] = {"//anon", "/dev/zero", "/anon_hugepage", "/memfd:",
-					     "/SYSV",  "[heap]",    "[stack",	      "[anon"};
-
-	for (size_t i = 0; i < TRF_COUNT(starts); i++)
-		if (!strncmp(path, starts[i], strlen(starts[i])))
-			return true;
-	return !*path;
+	return !*path || TRF_STARTS_WITH(path, "//anon", "/dev/zero", "/anon_hugepage",
+					 "/memfd:", "/SYSV", "[heap]", "[stack", "[anon");
 }
 
 /* A runtime announces its jitdump by mapping it. The pid is the one that it sees itself under. */

@@ -8,9 +8,8 @@
 struct trf_wire_field {
 	uint64_t number;
 	unsigned wire_type;
-	uint64_t value; /* Of a varint. */
-	struct trf_reader
-		bytes; /* A varint's own too, so that packed and single ones read alike. */
+	uint64_t value;		 /* Of a varint. */
+	struct trf_reader bytes; /* A varint has them too, so it reads like a packed list. */
 };
 
 static inline uint64_t trf_read_varint(struct trf_reader *reader)

@@ -1,4 +1,7 @@
-/* One pass over the calls, which keeps one call for each duration: so the median is a real call. */
+/*
+ * Choosing the two calls to compare. One pass counts the calls of each duration and keeps one of
+ * them, so that the median is a real call.
+ */
 #include "binary/space/wanted.h"
 #include "query/explain/explanation.h"
 #include "recording/report.h"
@@ -23,8 +26,7 @@ struct choice {
 	struct trf_explanation *own;
 	struct trf_wanted wanted;
 	struct durations durations;
-	struct trf_found_call
-		at_id; /* Its thread and id are set before the pass, if it is asked for. */
+	struct trf_found_call at_id; /* The thread and the start of a call chosen by id. */
 	bool has_found_id;
 };
 
@@ -178,7 +180,7 @@ static void release(void *own)
 	free(state->open.items);
 }
 
-/* The start of the innermost wanted call around the item. A log has only the ids of calls. */
+/* The start of the innermost wanted call around the item. In a log, the id is that start. */
 static enum trf_status find_start(struct choice *choice, struct trf_thread *thread, uint64_t *id,
 				  struct trf_error *error)
 {
@@ -236,7 +238,7 @@ static int by_ticks(const void *left, const void *right)
 				    : is_later(a, b) - is_later(b, a);
 }
 
-/* Where a name fits several functions, only the chosen call's counts. */
+/* Where a name fits several functions, the median is among the calls of the chosen call's. */
 static void choose_median(struct trf_explanation *own, const struct durations *durations)
 {
 	uint32_t function = own->calls[TRF_CHOSEN_CALL].function;

@@ -5,6 +5,7 @@
  * runs from an edge that the quicker call never took up to an instruction that it did run, callees
  * included. The costliest detour is the answer; failing that, the loop that went round more often.
  */
+#include "base/text.h"
 #include "index/index.h"
 #include "query/explain/explanation.h"
 #include "query/items/cursor.h"
@@ -168,13 +169,8 @@ static uint32_t node_to_compare(const struct trf_explanation *own)
 
 static bool is_system_header(const char *path)
 {
-	static const char *const folders[] = {"/usr/include/", "/usr/lib/", "/rustc/",
-					      "/usr/local/go/"};
-
-	for (size_t i = 0; path && i < TRF_COUNT(folders); i++)
-		if (!strncmp(path, folders[i], strlen(folders[i])))
-			return true;
-	return false;
+	return path &&
+	       TRF_STARTS_WITH(path, "/usr/include/", "/usr/lib/", "/rustc/", "/usr/local/go/");
 }
 
 static bool locate(struct visit visit, struct trf_description *found, struct trf_location *location)
@@ -226,8 +222,9 @@ static enum trf_status compare(struct comparison *comparison, struct trf_error *
 	struct trf_parting *parting = &own->result.parting;
 	const struct edge *edge;
 
+	/* The quicker call comes first, so that all that it ran is known to the slower. */
 	for (unsigned turn = 0; turn < TRF_SIDES; turn++) {
-		comparison->side = trf_slower_side(own) == turn;
+		comparison->side = turn ? trf_slower_side(own) : !trf_slower_side(own);
 		comparison->left = MOST_INSTRUCTIONS;
 		comparison->last.thread = NULL;
 		TRF_TRY(trf_follow_call(own, comparison->side, visit_stay, comparison, error));

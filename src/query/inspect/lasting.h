@@ -1,9 +1,10 @@
 /*
  * Which calls last through a whole chunk, told from the history alone.
  *
- * Between two outcomes there are only plain transfers. These never return from the top frame of the
- * first outcome, and the second says if one replaced that frame by a tail call. So the frames that
- * all of a chunk's outcomes share, less any that was replaced, stay open from its start to its end.
+ * The history keeps an outcome, the stack that results, for each transfer that is not a plain call
+ * or return (stack/replay/history.h). The plain ones between two outcomes never return from the top
+ * frame of the first, and the second says if one replaced that frame by a tail call. So the frames
+ * that all of a chunk's outcomes share, less any that was replaced, stay open all through it.
  */
 #ifndef TRF_QUERY_INSPECT_LASTING_H
 #define TRF_QUERY_INSPECT_LASTING_H

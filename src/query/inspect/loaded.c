@@ -22,9 +22,7 @@ static struct trf_layout layout_near(const struct trf_index *index, const struct
 enum trf_status trf_layout_at_item(struct trf_thread *thread, uint64_t id,
 				   struct trf_layout *layout, struct trf_error *error)
 {
-	if (!trf_trace_has_stream(thread->trace, TRF_STREAM_ITEMS))
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s holds no instructions",
-				thread->trace->path);
+	TRF_TRY(trf_trace_need_items(thread->trace, error));
 	TRF_TRY(trf_trace_decode(thread->trace, error));
 	if (id >= thread->index.items)
 		return trf_fail(error, TRF_ERROR_NO_ITEM, "the thread has no item %" PRIu64, id);

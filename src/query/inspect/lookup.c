@@ -70,8 +70,7 @@ enum trf_status trf_thread_locate(struct trf_thread *thread, uint64_t id, uint64
 struct name_search {
 	struct trf_functions *functions;
 	struct trf_wanted wanted;
-	struct trf_map
-		binaries; /* Those whose variables have been looked at, by module and bias. */
+	struct trf_map binaries; /* By module and bias: its variables have been looked at. */
 	TRF_VECTOR(struct trf_symbol_info) found;
 };
 

@@ -17,9 +17,7 @@ enum trf_status trf_navigator_open(struct trf_thread *thread,
 	*out = NULL;
 	TRF_REQUIRE(thread, error);
 	TRF_TAKE_OPTIONS(&own, options, error);
-	if (!trf_trace_has_stream(thread->trace, TRF_STREAM_ITEMS))
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s holds no instructions",
-				thread->trace->path);
+	TRF_TRY(trf_trace_need_items(thread->trace, error));
 
 	struct trf_navigator *navigator = calloc(1, sizeof(*navigator));
 	if (!navigator)

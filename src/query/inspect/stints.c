@@ -6,10 +6,9 @@ enum { READ_AT_ONCE = 256 };
 
 /* What a stream of calls over a range shows of its switches. */
 struct survey {
-	uint32_t wanted; /* A stint. */
-	uint64_t start_id,
-		end_id; /* Of that stint, cut to the range. Equal if it has no item there. */
-	uint32_t last;	/* The stint of the range's last item. */
+	uint32_t wanted;	   /* A stint. */
+	uint64_t start_id, end_id; /* Its items in the range; equal if there are none. */
+	uint32_t last;		   /* The stint of the range's last item. */
 };
 
 static void take_switch(struct survey *survey, const struct trf_call_event *event, uint64_t to_id)

@@ -12,17 +12,17 @@ struct trf_target {
 	char *text;
 	uint64_t number;
 	struct trf_wanted function;
-	bool codes[32];			   /* The events or errors that match. */
-	bool has_value, names_system_call; /* The number is then that call's. */
+	bool codes[32];		/* The events or errors that match. */
+	bool names_system_call; /* The number is then that call's. */
+	bool has_value;
 	uint64_t value;
-	atomic_bool
-		is_seen; /* Code that matches has been decoded; or, with a value, a call of it. */
-	bool is_matched; /* By the search's latest match. */
+	atomic_bool is_seen; /* Its code was decoded; or, with a value, a call of it met. */
+	bool is_matched;     /* By the search's latest match. */
 };
 
 /* Set the trace in a zeroed one. */
 struct trf_targets {
-	struct trf_watch watch; /* First, so that one is the other. */
+	struct trf_watch watch; /* First, so that its callback can cast it to the targets. */
 	struct trf_trace *trace;
 	TRF_VECTOR(struct trf_target) all;
 	bool has_code;	       /* Some target is an instruction, not an event or an error. */

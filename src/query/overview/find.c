@@ -164,8 +164,7 @@ static struct trf_period next_in_row(const struct search *search, uint64_t near)
 			: (struct trf_period){0, near};
 }
 
-/* A part of the next slot that may have the function. The parts grow, as it may be a frequent one.
- */
+/* A part of the next slot that may have the function. Parts start small, as it may be frequent. */
 static struct trf_period next_of_function(struct search *search, uint64_t near)
 {
 	const struct trf_presence *presence = search->overview->plan.presence;

@@ -13,9 +13,10 @@ struct trf_overview_options {
 	struct trf_monitor *monitor;
 	size_t most_calls, most_cells;
 
-	/* If not, it serves only for one picture of the whole, which has as many calls as fit. */
+	/* Without this, it serves only for one picture of the whole, which has as many calls as
+	 * fit. */
 	bool zooms;
-	const struct trf_calls_pass *rider; /* May be NULL. */
+	const struct trf_calls_pass *rider; /* As in struct trf_sketch_plan. */
 };
 
 /* Its grid has all calls that are shorter than the threshold. */

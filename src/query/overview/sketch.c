@@ -7,7 +7,10 @@ enum { LANDMARK_SPACING = 4096 };
 /* With many tracks, cells stop growing before they say nothing about time. */
 enum { FEWEST_COLUMNS = 256 };
 
-/* Any core may raise these two. What one finds to be too much is too much for the whole, too. */
+/*
+ * Any core may raise the threshold and the shift: if its share of the calls or cells is too large
+ * for a limit, so is the whole.
+ */
 struct drawing {
 	const struct trf_sketch_plan *plan;
 	_Atomic uint64_t threshold;

@@ -55,7 +55,7 @@ struct trf_sketch_plan {
 	bool has_function; /* Calls of all others are left out. */
 	uint32_t function;
 	struct trf_presence *presence;	    /* May be NULL. */
-	const struct trf_calls_pass *rider; /* Likewise. */
+	const struct trf_calls_pass *rider; /* Or NULL. Another pass, fed by the same walk. */
 };
 
 /* No part of it depends on the number of cores, but for the order of the calls. */

@@ -62,7 +62,7 @@ static bool group_counters(struct plan *plan)
 										      : "%s",
 			 event_of(plan->options, group.counter), i);
 
-		uint64_t key = trf_hash_bytes(group.name, strlen(group.name), 0);
+		uint64_t key = trf_hash_text(group.name, 0);
 		uint32_t found = TRF_MAP_FIND(&by_name, key, known,
 					      !strcmp(plan->groups.items[known].name, group.name));
 		if (!found)

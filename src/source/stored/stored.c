@@ -1,5 +1,6 @@
 #include "source/stored/stored.h"
 
+#include "base/text.h"
 #include "profile/conditions.h"
 #include "profile/merge.h"
 #include "profile/rows.h"
@@ -137,7 +138,7 @@ static bool add_facts(struct trf_trace *trace, const struct trf_profile *profile
 bool trf_stored_end(struct trf_trace *trace)
 {
 	const struct trf_profile *profile = profile_of(trace);
-	const size_t mark_size = strlen(TRF_WARNING_MARK);
+	const char *text;
 	struct trf_rows rows;
 	bool has_memory = trf_rows_init(&rows, profile) && add_threads(trace, &rows);
 
@@ -148,16 +149,14 @@ bool trf_stored_end(struct trf_trace *trace)
 				trf_trace_warn(trace, "%s: %s has negative values, and is left out",
 					       trace->path, metric->name);
 	TRF_EACH(comment, &profile->comments)
-		if (!strncmp(*comment, TRF_LOSS_MARK, strlen(TRF_LOSS_MARK)))
-			has_memory &= trf_trace_warn_of_loss(trace, "%s",
-							     *comment + strlen(TRF_LOSS_MARK));
-		else if (!strncmp(*comment, TRF_WARNING_MARK, mark_size))
-			has_memory &= trf_trace_warn(trace, "%s", *comment + mark_size);
+		if ((text = trf_text_after(*comment, TRF_LOSS_MARK)))
+			has_memory &= trf_trace_warn_of_loss(trace, "%s", text);
+		else if ((text = trf_text_after(*comment, TRF_WARNING_MARK)))
+			has_memory &= trf_trace_warn(trace, "%s", text);
 		else if (!strcmp(*comment, TRF_EMULATED_COMMENT))
 			trace->is_emulated = true;
-		else if (!strncmp(*comment, TRF_CONDITION_MARK, strlen(TRF_CONDITION_MARK)))
-			has_memory &= trf_trace_add_condition(
-				trace, *comment + strlen(TRF_CONDITION_MARK), SIZE_MAX);
+		else if ((text = trf_text_after(*comment, TRF_CONDITION_MARK)))
+			has_memory &= trf_trace_add_condition(trace, text, SIZE_MAX);
 	return has_memory && add_facts(trace, profile);
 }
 

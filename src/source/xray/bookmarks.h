@@ -28,8 +28,7 @@ struct trf_xray_place {
 bool trf_xray_leave_bookmark(struct trf_xray_log *log, struct trf_xray_thread *thread,
 			     const struct trf_xray_place *place, uint64_t *next_id);
 
-/* Moves @p place, which is the thread's start, to the last bookmark before @p id if there is one.
- */
+/* Moves @p place from the thread's start to the last bookmark before @p id, if there is one. */
 bool trf_xray_go_to_bookmark(struct trf_xray_log *log, const struct trf_xray_thread *thread,
 			     uint64_t id, struct trf_xray_place *place);
 

@@ -278,10 +278,8 @@ static void put_histogram(struct report *report, struct trf_json_out *json, size
 	trf_json_begin(json, "histogram", '[');
 	for (size_t i = 0; i < histogram.count; i++) {
 		trf_json_begin(json, NULL, '{');
-		trf_json_key(json, "from");
-		trf_out_format(json->out, "%.0f", ceil(histogram.bins[i].from_ticks));
-		trf_json_key(json, "below");
-		trf_out_format(json->out, "%.0f", ceil(histogram.bins[i].to_ticks));
+		trf_json_put_format(json, "from", "%.0f", ceil(histogram.bins[i].from_ticks));
+		trf_json_put_format(json, "below", "%.0f", ceil(histogram.bins[i].to_ticks));
 		trf_json_put_number(json, "count", histogram.bins[i].count);
 		trf_json_end(json, '}');
 	}
@@ -313,9 +311,8 @@ static void write_json(struct report *report)
 
 	trf_json_begin(&json, NULL, '{');
 	trf_json_put_string(&json, "unit", result->clock.is_time ? "ticks" : "items");
-	trf_json_key(&json, "ticksPerSecond");
-	trf_out_format(json.out, report->ticks_per_second > 0 ? "%.0f" : "null",
-		       report->ticks_per_second);
+	trf_json_put_format(&json, "ticksPerSecond", report->ticks_per_second > 0 ? "%.0f" : "null",
+			    report->ticks_per_second);
 	trf_json_put_number(&json, "incompleteCalls", result->incomplete_calls);
 	trf_json_put_number(&json, "callsOverGaps", result->calls_over_gaps);
 	trf_json_begin(&json, "functions", '[');

@@ -3,13 +3,14 @@
 #include "base/options.h"
 #include "binary/symbols/short_name.h"
 #include "profile/recursion.h"
+#include "view/abridge.h"
 #include "view/duration_text.h"
 #include "view/source_text.h"
 #include "view/values_text.h"
 
 #include <errno.h>
 
-enum { NAME_WIDTH = 60, MOST_STEPS = 8, FIRST_STEPS = 3, MOST_NAMED = 3 };
+enum { NAME_WIDTH = 60, FIRST_STEPS = 3, LAST_STEPS = 5, MOST_NAMED = 3 };
 
 struct writer {
 	const struct trf_explanation *own;
@@ -119,7 +120,8 @@ static void write_step(struct writer *writer, const struct trf_recursion *step)
 		trf_out_string(&writer->out, i ? "|" : "");
 		write_name(writer, step->functions[i]);
 	}
-	trf_out_string(&writer->out, step->count > MOST_NAMED ? "|..." : "");
+	if (step->count > MOST_NAMED)
+		trf_out_format(&writer->out, "|+%u", step->count - MOST_NAMED);
 	if (step->length > 1)
 		trf_out_format(&writer->out, "{x%zu}", step->length);
 }
@@ -127,7 +129,8 @@ static void write_step(struct writer *writer, const struct trf_recursion *step)
 /* A path of many steps loses its middle. */
 static void write_path(struct writer *writer, const struct trf_explained_part *part)
 {
-	size_t count = part->frame_count, steps = 0;
+	size_t count = part->frame_count;
+	struct trf_abridgement path = {0, FIRST_STEPS, LAST_STEPS};
 	uint32_t *places = calloc(count + 1, sizeof(*places));
 	struct trf_recursion step;
 
@@ -137,16 +140,12 @@ static void write_path(struct writer *writer, const struct trf_explained_part *p
 	}
 	for (size_t i = 0; i < count; i++)
 		places[i] = place_of(writer, part->frames[i]);
-	for (size_t at = 0; at < count; at += step.length, steps++)
+	for (size_t at = 0; at < count; at += step.length, path.count++)
 		trf_recursion_find(places + at, count - at, &step);
 	for (size_t at = 0, number = 0; at < count; at += step.length, number++) {
 		trf_recursion_find(places + at, count - at, &step);
-		if (number >= FIRST_STEPS && number + MOST_STEPS - FIRST_STEPS < steps) {
-			trf_out_string(&writer->out, number == FIRST_STEPS ? " > ..." : "");
-			continue;
-		}
-		trf_out_string(&writer->out, at ? " > " : "");
-		write_step(writer, &step);
+		if (trf_out_before_step(&writer->out, " > ", path, number))
+			write_step(writer, &step);
 	}
 	free(places);
 }
@@ -281,7 +280,7 @@ static void put_parts(struct trf_json_out *json, const char *key,
 		      const struct trf_explained_part *parts, size_t count)
 {
 	trf_json_begin(json, key, '[');
-	for (const struct trf_explained_part *part = parts; part < parts + count; part++) {
+	for (const struct trf_explained_part *part = parts; part && part < parts + count; part++) {
 		trf_json_begin(json, NULL, '{');
 		trf_json_begin(json, "frames", '[');
 		for (size_t i = 0; i < part->frame_count; i++)
@@ -332,8 +331,7 @@ static void write_json(struct trf_out *out, const struct trf_explanation_result 
 	trf_json_put_string(&json, "function", result->function);
 	trf_json_put_number(&json, "callsCount", result->call_count);
 	trf_json_put_string(&json, "unit", result->clock.is_time ? "ticks" : "ids");
-	trf_json_key(&json, "nsPerTick");
-	trf_out_format(out, "%.17g", result->clock.ns_per_tick);
+	trf_json_put_format(&json, "nsPerTick", "%.17g", result->clock.ns_per_tick);
 	if (result->has_gap)
 		trf_json_put_true(&json, "hasGap");
 	put_call(&json, "chosen", &result->calls[TRF_CHOSEN_CALL]);

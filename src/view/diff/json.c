@@ -14,10 +14,8 @@ static void put_figures(const struct trf_diff *diff, const char *key, const uint
 	trf_json_begin(json, key, '{');
 	trf_json_put_number(json, "before", costs[TRF_BEFORE]);
 	trf_json_put_number(json, "after", costs[TRF_AFTER]);
-	trf_json_key(json, "change");
-	trf_out_format(json->out, "%.0Lf", trf_diff_growth(diff, costs));
-	trf_json_key(json, "percent");
-	trf_out_format(json->out, isinf(percent) ? "null" : "%.6f", percent);
+	trf_json_put_format(json, "change", "%.0Lf", trf_diff_growth(diff, costs));
+	trf_json_put_format(json, "percent", isinf(percent) ? "null" : "%.6f", percent);
 	trf_json_end(json, '}');
 }
 
@@ -67,8 +65,7 @@ void trf_diff_write_json(struct trf_diff_report *report, struct trf_out *out)
 	trf_json_begin(&json, NULL, '{');
 	trf_json_put_string(&json, "metric", diff->metric.name);
 	trf_json_put_string(&json, "unit", diff->metric.unit);
-	trf_json_key(&json, "scale");
-	trf_out_format(out, "%.17g", diff->scale);
+	trf_json_put_format(&json, "scale", "%.17g", diff->scale);
 	put_figures(diff, "total", diff->paths[TRF_ROOT_PATH].inclusive, &json);
 	for (size_t i = 0; i < TRF_COUNT(report->tables); i++)
 		if (report->tables[i].is_wanted)

@@ -1,15 +1,17 @@
 #include "view/diff/report.h"
 
 #include "binary/symbols/short_name.h"
+#include "view/abridge.h"
 
 #include <errno.h>
 #include <math.h>
 
 enum { NAME_WIDTH = 72, FRAME_WIDTH = 40, HEAD_FRAMES = 5, TAIL_FRAMES = 2 };
 
-/* The frames that a path shows: from first on, but for those from gap up to tail. */
+/* A path is shown from its frame `first` on, and then loses its middle. */
 struct excerpt {
-	size_t first, gap, tail;
+	size_t first;
+	struct trf_abridgement rest;
 };
 
 static long double scaled_after(const struct trf_diff *diff, const uint64_t costs[2])
@@ -36,8 +38,8 @@ struct trf_diff_figures trf_diff_figures(const struct trf_diff *diff, const uint
 		snprintf(relative, sizeof(figures.relative), "%s",
 			 costs[TRF_AFTER] ? "new" : "gone");
 	else
-		snprintf(relative, sizeof(figures.relative), "%+.2f%%",
-			 growth != 0 ? trf_diff_percent(diff, costs) : 0);
+		trf_print(relative, sizeof(figures.relative), "%+.2f%%",
+			  growth != 0 ? trf_diff_percent(diff, costs) : 0);
 	return figures;
 }
 
@@ -151,9 +153,7 @@ static struct excerpt find_excerpt(const struct trf_diff_report *report)
 		;
 	if (count - first > most && report->shared_frames > first)
 		first = TRF_MIN(report->shared_frames - 1, count - most);
-	if (count - first <= most)
-		return (struct excerpt){first, count, count};
-	return (struct excerpt){first, first + HEAD_FRAMES, count - TAIL_FRAMES};
+	return (struct excerpt){first, {count - first, HEAD_FRAMES, TAIL_FRAMES}};
 }
 
 static bool find_short_names(struct trf_diff_report *report)
@@ -172,7 +172,7 @@ static bool find_short_names(struct trf_diff_report *report)
 
 		struct excerpt excerpt = find_excerpt(report);
 		for (size_t at = excerpt.first; at < report->frames.count; at++)
-			if (at < excerpt.gap || at >= excerpt.tail)
+			if (trf_shows_step(excerpt.rest, at - excerpt.first))
 				numbers[report->frames.items[at].function] = 1;
 	}
 	for (size_t i = 0; has_memory && i < diff->function_count; i++) {
@@ -254,11 +254,8 @@ static void write_path(const struct trf_diff_report *report, const char *reserve
 
 	trf_out_string(out, excerpt.first ? "...;" : "");
 	for (size_t i = excerpt.first; i < frames->count; i++) {
-		trf_out_string(out, i > excerpt.first ? ";" : "");
-		if (i == excerpt.gap && i < excerpt.tail) {
-			trf_out_string(out, "...;");
-			i = excerpt.tail;
-		}
+		if (!trf_out_before_step(out, ";", excerpt.rest, i - excerpt.first))
+			continue;
 		write_name(report, frames->items[i].function, FRAME_WIDTH, reserved, out);
 		if (frames->items[i].count > 1)
 			trf_out_format(out, "{x%u}", frames->items[i].count);

@@ -143,11 +143,9 @@ static void write_text(struct trf_out *out, struct trf_trace *trace,
 
 static void put_memory(struct trf_json_out *json, uint64_t bytes, uint64_t items)
 {
-	trf_json_key(json, "totalInBytes");
-	trf_out_format(json->out, "\"%" PRIu64 "\"", bytes);
-	trf_json_key(json, "avgPerItemInBytes");
-	trf_out_format(json->out, items ? "%.9g" : "null",
-		       items ? (double)bytes / (double)items : 0);
+	trf_json_put_format(json, "totalInBytes", "\"%" PRIu64 "\"", bytes);
+	trf_json_put_format(json, "avgPerItemInBytes", items ? "%.9g" : "null",
+			    items ? (double)bytes / (double)items : 0);
 }
 
 static void put_gaps(struct trf_json_out *json, const uint64_t *gaps)

@@ -45,7 +45,7 @@ static bool number_functions(const struct trf_stack_frame *frames, size_t count,
 	bool has_memory = true;
 
 	for (size_t i = 0; has_memory && i < count; i++) {
-		uint64_t key = trf_hash_bytes(frames[i].function, strlen(frames[i].function), 0);
+		uint64_t key = trf_hash_text(frames[i].function, 0);
 		uint32_t found = TRF_MAP_FIND(&seen, key, other,
 					      is_same_function(&frames[other], &frames[i]));
 
@@ -116,8 +116,8 @@ static void put_frame(struct trf_json_out *json, const struct trf_stack_frame *f
 	trf_json_begin(json, NULL, '{');
 	trf_json_put_string(json, "function", frame->function);
 	trf_json_put_string(json, "module", *frame->image ? frame->image : NULL);
-	trf_json_key(json, "address");
-	trf_out_format(json->out, frame->address ? "\"0x%" PRIx64 "\"" : "null", frame->address);
+	trf_json_put_format(json, "address", frame->address ? "\"0x%" PRIx64 "\"" : "null",
+			    frame->address);
 	if (frame->source && frame->line) {
 		trf_json_put_string(json, "source", frame->source);
 		trf_json_put_number(json, "line", frame->line);
@@ -151,8 +151,7 @@ static void write_frames(struct trf_out *out, struct trf_cursor *cursor, bool is
 	trf_json_begin(&json, NULL, '{');
 	trf_json_put_signed(&json, "tid", cursor->thread->tid);
 	trf_json_put_signed(&json, "id", cursor->position);
-	trf_json_key(&json, "time_ns");
-	trf_out_format(out, has_time ? "%.3f" : "null", has_time ? time_ns : 0);
+	trf_json_put_format(&json, "time_ns", has_time ? "%.3f" : "null", has_time ? time_ns : 0);
 	trf_json_begin(&json, "frames", '[');
 	for (size_t i = 0; i < count; i++)
 		put_frame(&json, &frames[i]);

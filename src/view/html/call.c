@@ -3,6 +3,7 @@
  */
 #include "query/overview/find.h"
 #include "query/profile/addresses.h"
+#include "view/html/parameters.h"
 #include "view/html/timeline.h"
 
 #include <tracefold/explain.h>

@@ -12,31 +12,17 @@ void trf_report_put_totals(struct trf_report *report)
 	trf_json_end(&report->json, ']');
 }
 
-struct end_text {
-	char text[32];
-};
-
 /* As the commands take it. The digits are enough to give the same number again. */
-static struct end_text text_of(const struct trf_point *point)
+static void put_point(struct trf_json_out *json, const char *key, const struct trf_point *point)
 {
-	struct end_text end;
+	char text[32];
 
-	if (point->kind == TRF_POINT_ID) {
-		snprintf(end.text, sizeof(end.text), "%" PRIu64, point->id);
-		return end;
-	}
-	snprintf(end.text, sizeof(end.text), "%.15gns", point->time_ns);
-	if (strtod(end.text, NULL) != point->time_ns)
-		snprintf(end.text, sizeof(end.text), "%.17gns", point->time_ns);
-	return end;
-}
-
-static void put_as_text(struct trf_json_out *json, const char *key, int64_t number)
-{
-	char text[24];
-
-	snprintf(text, sizeof(text), "%" PRId64, number);
-	trf_json_put_string(json, key, text);
+	snprintf(text, sizeof(text), "%.15g", point->time_ns);
+	if (point->kind == TRF_POINT_ID)
+		trf_json_put_format(json, key, "\"%" PRIu64 "\"", point->id);
+	else if (point->kind == TRF_POINT_TIME)
+		trf_json_put_format(json, key, "\"%.*gns\"",
+				    strtod(text, NULL) == point->time_ns ? 15 : 17, point->time_ns);
 }
 
 void trf_report_put_part(struct trf_report *report)
@@ -48,15 +34,13 @@ void trf_report_put_part(struct trf_report *report)
 		return;
 	trf_json_begin(json, "part", '{');
 	if (filter->has_pid)
-		put_as_text(json, "pid", filter->pid);
+		trf_json_put_format(json, "pid", "\"%" PRId64 "\"", filter->pid);
 	if (filter->has_tid)
-		put_as_text(json, "tid", filter->tid);
+		trf_json_put_format(json, "tid", "\"%" PRId64 "\"", filter->tid);
 	if (filter->has_cpu)
-		put_as_text(json, "cpu", filter->cpu);
-	if (filter->from.kind != TRF_POINT_NONE)
-		trf_json_put_string(json, "from", text_of(&filter->from).text);
-	if (filter->to.kind != TRF_POINT_NONE)
-		trf_json_put_string(json, "to", text_of(&filter->to).text);
+		trf_json_put_format(json, "cpu", "\"%" PRIu32 "\"", filter->cpu);
+	put_point(json, "from", &filter->from);
+	put_point(json, "to", &filter->to);
 	trf_json_end(json, '}');
 }
 
@@ -95,7 +79,7 @@ enum trf_status trf_report_heading(struct trf_report *report, struct trf_error *
 	trf_json_put_string(json, "metric",
 			    report->diff ? report->diff->metric.name : metric->name);
 	trf_json_put_string(json, "unit", report->diff ? report->diff->metric.unit : metric->unit);
-	trf_report_put_real(report, "scale", report->scale);
+	trf_json_put_format(json, "scale", "%.17g", report->scale);
 	trf_report_put_totals(report);
 	trf_json_begin(json, "inputWords", '[');
 	for (const char *const *word = report->input_words; word && *word; word++)

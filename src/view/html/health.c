@@ -1,35 +1,50 @@
 /* What the input is, and what is missing from it: warnings, gaps by thread, and binaries. */
+#include "base/text.h"
 #include "query/prepare.h"
 #include "recording/report.h"
 #include "view/html/report.h"
 
+/* A monitor keeps each text once, so the warnings of several sources are gathered in one. */
+static void gather(struct trf_report *report, struct trf_monitor *all, const char *warning)
+{
+	if (warning)
+		report->lacks_memory |= !trf_query_warn(report->trace, all, "%s", warning);
+}
+
+static void put_gathered(struct trf_report *report, struct trf_monitor *all)
+{
+	trf_json_begin(&report->json, "warnings", '[');
+	TRF_EACH(warning, &all->warnings)
+		trf_json_put_string(&report->json, NULL, *warning);
+	trf_json_end(&report->json, ']');
+	trf_monitor_clear(all);
+}
+
+/* Without a trace, as in a diff, only the profile's comments say that a run is partial. */
 static void put_warnings(struct trf_report *report)
 {
-	size_t mark = strlen(TRF_WARNING_MARK);
-	struct trf_monitor *monitor =
-		report->profile_warnings ? report->profile_warnings : report->monitor;
+	struct trf_monitor all = {0}, *monitor = report->profile_warnings ?: report->monitor;
 	const char *warning;
 
-	trf_json_begin(&report->json, "warnings", '[');
 	for (size_t i = 0;
 	     report->trace && (warning = trf_query_warning(report->trace, monitor, i)); i++)
-		trf_json_put_string(&report->json, NULL, warning);
-	TRF_EACH(comment, &report->profile->comments)
-		if (!strncmp(*comment, TRF_WARNING_MARK, mark))
-			trf_json_put_string(&report->json, NULL, *comment + mark);
-	trf_json_end(&report->json, ']');
+		gather(report, &all, warning);
+	TRF_EACH(comment, &report->profile->comments) {
+		gather(report, &all, trf_text_after(*comment, TRF_WARNING_MARK));
+		gather(report, &all, trf_text_after(*comment, TRF_LOSS_MARK));
+	}
+	put_gathered(report, &all);
 }
 
 void trf_report_put_query_warnings(struct trf_report *report)
 {
-	struct trf_monitor *const monitors[] = {report->profile_warnings, report->monitor};
+	struct trf_monitor all = {0}, *monitors[] = {report->profile_warnings, report->monitor};
 	const char *warning;
 
-	trf_json_begin(&report->json, "warnings", '[');
 	for (size_t which = 0; which < TRF_COUNT(monitors); which++)
 		for (size_t i = 0; (warning = trf_monitor_warning(monitors[which], i)); i++)
-			trf_json_put_string(&report->json, NULL, warning);
-	trf_json_end(&report->json, ']');
+			gather(report, &all, warning);
+	put_gathered(report, &all);
 }
 
 static void put_thread(struct trf_report *report, const struct trf_thread *thread)

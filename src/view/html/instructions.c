@@ -4,6 +4,7 @@
 #include "query/items/cursor.h"
 #include "query/prepare.h"
 #include "view/dump/item_text.h"
+#include "view/html/parameters.h"
 #include "view/html/timeline.h"
 
 enum { MOST_ITEMS = 2000 };
@@ -72,8 +73,7 @@ static bool put_instruction(struct listing *listing, const struct trf_item *item
 	trf_out_format(&listing->text, "%s%s%s", text.mnemonic, *text.operands ? " " : "",
 		       text.operands);
 	trf_json_put_true(json, "isInstruction");
-	trf_json_key(json, "address");
-	trf_out_format(json->out, "\"0x%" PRIx64 "\"", item->value);
+	trf_json_put_format(json, "address", "\"0x%" PRIx64 "\"", item->value);
 	trf_json_put_number(
 		json, "name",
 		trf_report_name(listing->report, name ? name : "[unknown]", place.module->name));
@@ -156,9 +156,7 @@ enum trf_status trf_report_instructions(struct trf_report *report, struct trf_er
 	struct trf_thread *thread;
 	bool untimed;
 
-	if (!trf_trace_has_stream(report->trace, TRF_STREAM_ITEMS))
-		return trf_fail(error, TRF_ERROR_UNAVAILABLE, "%s holds no instructions",
-				report->trace->path);
+	TRF_TRY(trf_trace_need_items(report->trace, error));
 	TRF_TRY(trf_report_axis(report, &untimed, error));
 	TRF_TRY(trf_report_thread(report, &thread, error));
 	TRF_TRY(trf_query_decode(report->trace, report->monitor, error));

@@ -23,17 +23,6 @@ static bool is_same_selection(const struct trf_filter *a, const struct trf_filte
 	return a->has_tid == b->has_tid && (!a->has_tid || a->tid == b->tid) && is_same_range(a, b);
 }
 
-static __attribute__((format(printf, 2, 3))) bool warn(struct trf_monitor *monitor,
-						       const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	bool has_memory = trf_monitor_warn(monitor, false, format, arguments);
-	va_end(arguments);
-	return has_memory;
-}
-
 static size_t bytes_of(const struct trf_kept_profile *kept)
 {
 	enum { WEIGHTS_PATH_BYTES = 24, TREE_PATH_BYTES = 24, FUNCTION_BYTES = 128 };
@@ -69,7 +58,7 @@ static enum trf_status fold(const struct trf_profiles *profiles, struct trf_kept
 		error));
 	kept->profile = kept->own;
 	for (size_t i = 0; (warning = trf_monitor_warning(monitor, i)); i++)
-		if (!warn(&kept->warnings, "%s", warning))
+		if (!trf_query_warn(profiles->trace, &kept->warnings, "%s", warning))
 			return trf_no_memory(error);
 	return TRF_OK;
 }

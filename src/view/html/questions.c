@@ -21,7 +21,7 @@ static const struct trf_question questions[] = {
 	 "tracks rows from to width axis"},
 	{"call", trf_report_call, TRF_LIVE, "tid id at depth function way axis"},
 	{"instructions", trf_report_instructions, TRF_LIVE, "tid id count from to axis"},
-	{"lines", trf_report_lines, TRF_LIVE, "tid id ids depth axis"},
+	{"lines", trf_report_lines, TRF_LIVE, "tid id depth axis"},
 	{"explain", trf_report_explain, TRF_LIVE, "tid id function axis"},
 	{"source", trf_report_source, OF_PROFILE | TRF_NEEDS_TRACE, ""},
 	{"health", trf_report_health, EVERYWHERE | TRF_NEEDS_PROFILE, ""},

@@ -1,11 +1,9 @@
-/* What the sections share: names, thresholds and parameters, and the JSON around them. */
+/* What the sections share: names and thresholds, and the JSON around them. */
 #include "view/html/report.h"
 
 #include "base/round.h"
 #include "binary/symbols/short_name.h"
 #include "query/overview/overview.h"
-
-#include <errno.h>
 
 enum { LONGEST_NAME = 500 };
 
@@ -32,17 +30,11 @@ void trf_report_put_numbers(struct trf_report *report, const uint64_t *numbers, 
 		trf_json_put_number(&report->json, NULL, numbers[i]);
 }
 
-void trf_report_put_real(struct trf_report *report, const char *key, double number)
-{
-	trf_json_key(&report->json, key);
-	trf_out_format(&report->text, "%.17g", number);
-}
-
 void trf_report_put_clock(struct trf_report *report, struct trf_calls_clock clock)
 {
 	if (clock.is_time)
 		trf_json_put_true(&report->json, "isTime");
-	trf_report_put_real(report, "nsPerTick", clock.ns_per_tick);
+	trf_json_put_format(&report->json, "nsPerTick", "%.17g", clock.ns_per_tick);
 }
 
 uint64_t trf_report_size(const struct trf_report *report, const uint64_t costs[2])
@@ -146,47 +138,4 @@ void trf_report_write_page(struct trf_out *out, const char *json, size_t size)
 			trf_out_char(out, *at);
 	}
 	trf_out_string(out, (const char *)trf_report_page_tail);
-}
-
-const char *trf_report_text(const struct trf_report *report, const char *name)
-{
-	for (size_t i = 0; i < report->parameter_count; i++)
-		if (!strcmp(report->parameters[i].name, name))
-			return report->parameters[i].value;
-	return NULL;
-}
-
-static bool read_digits(const char *text, uint64_t *value)
-{
-	if (!*text || text[strspn(text, "0123456789")])
-		return false;
-	errno = 0;
-	*value = strtoull(text, NULL, 10);
-	return !errno;
-}
-
-enum trf_status trf_report_number(const struct trf_report *report, const char *name,
-				  uint64_t *value, struct trf_error *error)
-{
-	const char *text = trf_report_text(report, name);
-
-	if (!text || read_digits(text, value))
-		return TRF_OK;
-	return trf_fail(error, TRF_ERROR_ARGUMENT,
-			"the parameter '%s' takes a whole number, 0 or more, not '%s'", name, text);
-}
-
-enum trf_status trf_report_signed(const struct trf_report *report, const char *name, int64_t *value,
-				  struct trf_error *error)
-{
-	const char *text = trf_report_text(report, name);
-	uint64_t size;
-
-	if (!text)
-		return TRF_OK;
-	if (!read_digits(text + (*text == '-'), &size) || size > INT64_MAX)
-		return trf_fail(error, TRF_ERROR_ARGUMENT,
-				"the parameter '%s' takes a whole number, not '%s'", name, text);
-	*value = *text == '-' ? -(int64_t)size : (int64_t)size;
-	return TRF_OK;
 }

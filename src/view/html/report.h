@@ -27,8 +27,7 @@ struct trf_report {
 
 	struct trf_trace *trace; /* NULL if there is only a profile. */
 	const struct trf_profile_options *part;
-	const trf_address_costs
-		*addresses; /* The part's instructions, or NULL if not counted yet. */
+	const trf_address_costs *addresses; /* Of the part; NULL if not counted yet. */
 	const char *const *input_words;
 	struct trf_monitor *monitor; /* The part's, which may be NULL. */
 
@@ -55,15 +54,6 @@ enum trf_status trf_report_begin(struct trf_report *report, struct trf_error *er
 enum trf_status trf_report_end(struct trf_report *report, struct trf_error *error);
 void trf_report_free(struct trf_report *report);
 
-/* A parameter's value; NULL if it is absent. */
-const char *trf_report_text(const struct trf_report *report, const char *name);
-
-/* A parameter in decimal. @p value is left as it is if the parameter is absent. */
-enum trf_status trf_report_number(const struct trf_report *report, const char *name,
-				  uint64_t *value, struct trf_error *error);
-enum trf_status trf_report_signed(const struct trf_report *report, const char *name, int64_t *value,
-				  struct trf_error *error);
-
 /* The members of `source` for any costs by address. @p total is what they are shares of. */
 enum trf_status trf_report_put_source(struct trf_report *report, const trf_address_costs *addresses,
 				      const char *metric, uint64_t total, struct trf_error *error);
@@ -81,7 +71,7 @@ enum trf_status trf_report_put_by_thread(struct trf_report *report, trf_report_s
 /* The member `part`, unless it is the whole: its thread and ends, as texts that commands take. */
 void trf_report_put_part(struct trf_report *report);
 
-/* What the queries behind this answer had to say, as the member `warnings`. It may repeat one. */
+/* What the queries behind this answer had to say, as the member `warnings`. */
 void trf_report_put_query_warnings(struct trf_report *report);
 
 /* A function's place in the report's list of names. A failure sets lacks_memory. */
@@ -95,8 +85,6 @@ void trf_report_put_numbers(struct trf_report *report, const uint64_t *numbers, 
 #define TRF_REPORT_PUT(report, ...)                                                                \
 	trf_report_put_numbers(report, (uint64_t[]){__VA_ARGS__},                                  \
 			       TRF_COUNT(((uint64_t[]){__VA_ARGS__})))
-
-void trf_report_put_real(struct trf_report *report, const char *key, double number);
 
 /* What a clock's ticks are, as the members isTime and nsPerTick. */
 void trf_report_put_clock(struct trf_report *report, struct trf_calls_clock clock);

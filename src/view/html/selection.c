@@ -3,6 +3,7 @@
 #include "base/filter.h"
 #include "query/calls/calls_pass.h"
 #include "query/range.h"
+#include "view/html/parameters.h"
 
 #include <math.h>
 
@@ -22,20 +23,16 @@ static enum trf_status narrow_thread(const struct trf_report *report, struct trf
 	return TRF_OK;
 }
 
-/* The length of a tick of the timeline's axis; 0 if ticks are ids. */
+/* The length of a tick of the timeline's axis of time; 0 if the trace has only ids for it. */
 static enum trf_status find_tick(const struct trf_report *report, double *ns_per_tick,
 				 struct trf_error *error)
 {
-	const char *axis = trf_report_text(report, "axis");
 	struct trf_calls_pass pass = {
 		.trace = report->trace,
 		.filter = &report->part->filter,
 		.options = {.inlines = report->part->inlines, .monitor = report->monitor}};
 	struct trf_calls_clock clock;
 
-	*ns_per_tick = 0;
-	if (axis && !strcmp(axis, "items"))
-		return TRF_OK;
 	*ns_per_tick = 1;
 	if (!trf_trace_has_stream(report->trace, TRF_STREAM_CALLS))
 		return TRF_OK;
@@ -118,17 +115,15 @@ enum trf_status trf_selection_narrow(const struct trf_report *report, struct trf
 {
 	bool has_ticks = trf_report_text(report, "from") || trf_report_text(report, "to");
 	bool has_ids = trf_report_text(report, "fromId") || trf_report_text(report, "toId");
-	const char *axis = trf_report_text(report, "axis");
 	double ns_per_tick = 0;
+	bool untimed;
 
 	TRF_TRY(narrow_thread(report, filter, error));
-	if (axis && strcmp(axis, "items") != 0 && strcmp(axis, "time") != 0)
-		return trf_fail(error, TRF_ERROR_ARGUMENT, "the axis is items or time, not '%s'",
-				axis);
+	TRF_TRY(trf_report_axis(report, &untimed, error));
 	if (has_ids && (has_ticks || !filter->has_tid))
 		return trf_fail(error, TRF_ERROR_ARGUMENT,
 				"fromId and toId go with tid, and not with from or to");
-	if (has_ticks)
+	if (has_ticks && !untimed)
 		TRF_TRY(find_tick(report, &ns_per_tick, error));
 	TRF_TRY(narrow_end(report, filter, has_ids ? "fromId" : "from", ns_per_tick, false, error));
 	return narrow_end(report, filter, has_ids ? "toId" : "to", ns_per_tick, true, error);

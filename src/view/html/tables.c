@@ -10,7 +10,7 @@ enum { FUNCTION_ROWS = 10000 };
 /* A link is: its caller (links count from 1), its name, its self cost. A chain: last link, cost. */
 static void put_chains(struct trf_report *report, const struct trf_chains *chains)
 {
-	trf_report_put_real(report, "percent", TRF_TOP_THRESHOLD_PERCENT);
+	trf_json_put_format(&report->json, "percent", "%g", TRF_TOP_THRESHOLD_PERCENT);
 	trf_json_begin(&report->json, "links", '[');
 	for (size_t i = 1; i < chains->links.count; i++) {
 		TRF_REPORT_PUT(report, chains->links.items[i].caller);

@@ -35,9 +35,9 @@ static bool add_up(const struct trf_report *report, struct trf_map *places, thre
 		if (!sum)
 			continue;
 
-		uint32_t place = trf_map_get(places, block->tid);
-		if (!place && !(place = TRF_MAP_PUSH(places, block->tid, totals,
-						     (struct total){.tid = block->tid})))
+		uint32_t place = TRF_MAP_INTERN(places, block->tid, totals,
+						(struct total){.tid = block->tid});
+		if (!place)
 			return false;
 		totals->items[place - 1].cost += sum;
 	}

@@ -4,6 +4,8 @@
  */
 #include "view/html/timeline.h"
 
+#include "view/html/parameters.h"
+
 enum { CELL_PIXELS = 3, MOST_PIXELS = 16384, MOST_ROWS = 4096, MOST_INSTANT_CALLS = 100000 };
 
 /* There may be millions of strands, so a report leaves out some that have no long call. */

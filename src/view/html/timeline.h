@@ -18,18 +18,6 @@ enum trf_status trf_viewer_overview(struct trf_viewer *viewer, bool untimed,
 enum trf_status trf_report_make_overview(void *context, const struct trf_calls_pass *rider,
 					 struct trf_error *error);
 
-/* Whether the parameter `axis` asks for ids in place of time. */
-enum trf_status trf_report_axis(const struct trf_report *report, bool *untimed,
-				struct trf_error *error);
-
-/* The thread that the parameter `tid` names. */
-enum trf_status trf_report_thread(const struct trf_report *report, struct trf_thread **thread,
-				  struct trf_error *error);
-
-/* A parameter in decimal that must be there. It is at most 2^60, so that sums cannot wrap. */
-enum trf_status trf_report_needed(const struct trf_report *report, const char *name,
-				  uint64_t *value, struct trf_error *error);
-
 /* Puts an overview's calls into a report. Close it whether opening fails or not. */
 struct trf_call_writer {
 	struct trf_report *report;

@@ -1,4 +1,5 @@
-/* What the timeline's sections share: the overview, some parameters, and the parts of a call. */
+/* What the timeline's sections share: the overview, and the parts of a call. */
+#include "view/html/parameters.h"
 #include "view/html/timeline.h"
 #include "view/html/viewer.h"
 #include "view/values_text.h"
@@ -25,45 +26,6 @@ enum trf_status trf_viewer_overview(struct trf_viewer *viewer, bool untimed,
 	}
 	*out = once->value;
 	return status;
-}
-
-enum trf_status trf_report_axis(const struct trf_report *report, bool *untimed,
-				struct trf_error *error)
-{
-	const char *axis = trf_report_text(report, "axis");
-
-	*untimed = axis && !strcmp(axis, "items");
-	if (axis && !*untimed && strcmp(axis, "time") != 0)
-		return trf_fail(error, TRF_ERROR_ARGUMENT, "the axis is 'time' or 'items'");
-	return TRF_OK;
-}
-
-enum trf_status trf_report_needed(const struct trf_report *report, const char *name,
-				  uint64_t *value, struct trf_error *error)
-{
-	*value = UINT64_MAX;
-	TRF_TRY(trf_report_number(report, name, value, error));
-	return *value <= (uint64_t)1 << 60
-		       ? TRF_OK
-		       : trf_fail(error, TRF_ERROR_ARGUMENT,
-				  "the parameter '%s' is missing or too large", name);
-}
-
-enum trf_status trf_report_thread(const struct trf_report *report, struct trf_thread **thread,
-				  struct trf_error *error)
-{
-	int64_t tid = 0;
-
-	if (!trf_report_text(report, "tid"))
-		return trf_fail(error, TRF_ERROR_ARGUMENT, "the parameter 'tid' is missing");
-	TRF_TRY(trf_report_signed(report, "tid", &tid, error));
-	TRF_EACH(each, &report->trace->threads) {
-		*thread = *each;
-		if ((*each)->tid == tid &&
-		    trf_filter_has_thread(&report->part->filter, (*each)->pid, tid))
-			return TRF_OK;
-	}
-	return trf_fail(error, TRF_ERROR_NO_ITEM, "there is no thread %" PRId64, tid);
 }
 
 enum trf_status trf_report_make_overview(void *context, const struct trf_calls_pass *rider,

@@ -35,7 +35,7 @@ static bool spell_frames(struct trf_top *top, uint64_t self, const struct trf_re
 	if (top->options.skiplink && !is_hot)
 		return trf_top_put_name(top, ".", 0, function);
 	if (is_hot)
-		snprintf(figure, sizeof(figure), "(%.1f%%)", trf_top_percent(top, self));
+		trf_print(figure, sizeof(figure), "(%.1f%%)", trf_top_percent(top, self));
 	if (!recursion)
 		trf_out_format(&top->spelling, TRF_START_UP_NAME "%s", figure);
 	else if (!trf_top_write_label(top, &(struct trf_top_label){recursion->functions,

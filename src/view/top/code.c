@@ -25,8 +25,7 @@ struct spot {
 struct code {
 	struct trf_top *top;
 	struct trf_module *module;
-	struct trf_map
-		owners; /* The symbols with the subject's name, as a destructor has several. */
+	struct trf_map owners; /* The subject's symbols. A destructor has several. */
 	uint64_t cost;
 	uint64_t unplaced; /* Of callees whose call is not known. */
 	bool as_source;

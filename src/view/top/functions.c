@@ -173,7 +173,7 @@ static bool spell_callgraph(struct trf_top *top, size_t row)
 					      .room = trf_top_line_room(top)};
 
 		if (entry->total > 1)
-			snprintf(figure, sizeof(figure), ":%.1f", percent);
+			trf_print(figure, sizeof(figure), ":%.1f", percent);
 		has_memory = trf_top_write_label(top, &label) &&
 			     trf_top_end_word(top, percent, caller->function);
 	}

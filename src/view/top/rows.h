@@ -12,8 +12,8 @@
 struct trf_top_entry {
 	uint32_t function;
 	uint64_t cost, total; /* In the tree, the total is the row's key among the folds. */
-	size_t first,
-		count;	   /* Among the callers or in the texts; or a branch, and if it is open. */
+	/* Its callers, or its text. In the tree: its branch, and whether that is open. */
+	size_t first, count;
 	const char *label; /* Static. */
 	int64_t pid, tid;
 };
@@ -24,8 +24,8 @@ struct trf_top {
 	const struct trf_profile *whole;
 	const struct trf_profile *profile; /* The whole, or the part. */
 	struct trf_profile *part;	   /* Without the hidden frames; NULL if there are none. */
-	struct trf_out hidden,
-		hidden_note; /* The patterns that it was made for, and the heading's words. */
+	struct trf_out hidden;		   /* The patterns that the part was made for. */
+	struct trf_out hidden_note;	   /* What the heading says of them. */
 
 	struct trf_top_options options; /* Its pointers are good only while it is arranged. */
 	const struct trf_top_view_kind *kind;

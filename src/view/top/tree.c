@@ -1,5 +1,6 @@
 /* The call tree, with a row for each branch whose parent is open. */
 #include "base/options.h"
+#include "base/text.h"
 #include "binary/symbols/short_name.h"
 #include "profile/start_up.h"
 #include "view/top/rows.h"
@@ -25,8 +26,7 @@ static uint64_t key_of(const struct trf_top *top, uint64_t parent_key, uint32_t 
 		return trf_hash(parent_key + 1 + branch->is_start_up);
 
 	const struct trf_function *function = &top->profile->functions.items[*branch->functions];
-	return trf_hash_bytes(function->name, strlen(function->name),
-			      trf_hash_bytes(function->image, strlen(function->image), parent_key));
+	return trf_hash_text(function->name, trf_hash_text(function->image, parent_key));
 }
 
 /* A branch that waits to be listed. */
@@ -176,8 +176,7 @@ static const char *image_to_show(const struct trf_top *top, const struct trf_bra
 	const struct trf_branch *parent = branch_at(top, branch->parent);
 	const char *image = functions[*branch->functions].image;
 
-	if (!strncmp(functions[*branch->functions].name, image, strlen(image)) &&
-	    strchr(image, '.'))
+	if (trf_text_after(functions[*branch->functions].name, image) && strchr(image, '.'))
 		return "";
 	if ((branch->parent && !parent->is_start_up &&
 	     !strcmp(image, functions[*parent->functions].image)) ||

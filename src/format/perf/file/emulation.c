@@ -1,5 +1,7 @@
 #include "format/perf/file/emulation.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -45,27 +47,18 @@ static bool warn_of_part(struct trf_trace *trace, const char *cause)
 	return trf_trace_warn_of_loss(trace, "%s is a partial recording: %s", trace->path, cause);
 }
 
-static bool take_condition(struct trf_trace *trace, const char *note)
-{
-	static const char *const starts[] = {"; repeatable: ", "; region: "};
-
-	for (size_t i = 0; i < TRF_COUNT(starts); i++)
-		if (!strncmp(note, starts[i], strlen(starts[i])))
-			return trf_trace_add_condition(trace, note + 2, strcspn(note + 2, ";"));
-	return true;
-}
-
 bool trf_perf_emulation_take(struct trf_trace *trace, const char *cpu_description)
 {
 	unsigned count = 0;
 
-	trace->is_emulated = cpu_description && !strncmp(cpu_description, TRF_PERF_EMULATION_MARK,
-							 strlen(TRF_PERF_EMULATION_MARK));
+	trace->is_emulated =
+		cpu_description && trf_text_after(cpu_description, TRF_PERF_EMULATION_MARK);
 	for (const char *note = cpu_description;
 	     trace->is_emulated && (note = strchr(note + 1, ';'));) {
 		char tid[16], signal[16], place[8], address[24], cause[128];
 
-		if (!take_condition(trace, note))
+		if (TRF_STARTS_WITH(note, "; repeatable: ", "; region: ") &&
+		    !trf_trace_add_condition(trace, note + 2, strcspn(note + 2, ";")))
 			return false;
 		/* A warning that names the thread and its signal has said more already. */
 		if (sscanf(note, "; partial: %127[^;]", cause) == 1 &&

@@ -19,7 +19,7 @@ struct trf_build_id trf_perf_build_id(const uint8_t *bytes, unsigned size)
 static struct trf_perf_binary *find_binary(const struct trf_perf_header *header, const char *path,
 					   uint64_t *key)
 {
-	*key = trf_hash_bytes(path, strlen(path), 0);
+	*key = trf_hash_text(path, 0);
 
 	uint32_t found = TRF_MAP_FIND(&header->binary_of_path, *key, i,
 				      !strcmp(header->binaries.items[i].path, path));

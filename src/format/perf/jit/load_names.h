@@ -8,8 +8,10 @@
 #include "binary/space/module.h"
 #include "format/perf/jit/jitdump.h"
 
-/* @p module is the jitdump. @p map_path may be NULL, and @p runtimes empty. False if memory ran
- * out. */
+/*
+ * @p module is the jitdump. The names are from @p map_path or, if that is NULL, from @p runtimes,
+ * the runtime's own jitdump, which may be empty. False if memory ran out.
+ */
 bool trf_name_loads(struct trf_module *module, const struct trf_jitdump *dump, const char *map_path,
 		    const struct trf_jitdump *runtimes);
 

@@ -1,15 +1,12 @@
 #include "format/perf/samples/hybrid.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 
 static bool is_of_a_core(const char *name)
 {
-	static const char *const pmus[] = {"cpu_", "armv7_", "armv8_", "armv9_", "apple_"};
-
-	for (size_t i = 0; i < TRF_COUNT(pmus); i++)
-		if (!strncmp(name, pmus[i], strlen(pmus[i])))
-			return true;
-	return false;
+	return TRF_STARTS_WITH(name, "cpu_", "armv7_", "armv8_", "armv9_", "apple_");
 }
 
 /* One code may mean two things on two kinds of core. */
@@ -31,7 +28,7 @@ static void take_off_core(struct trf_counter *counter)
 
 static uint64_t key_of(const struct trf_counter *counter)
 {
-	return trf_hash_bytes(counter->common_name, strlen(counter->common_name), 0);
+	return trf_hash_text(counter->common_name, 0);
 }
 
 bool trf_hybrid_join(trf_counters *counters)

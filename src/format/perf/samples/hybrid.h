@@ -4,8 +4,7 @@
 
 #include "source/samples/collector.h"
 
-/* Gives cpu_core/cycles/P and cpu_atom/cycles/P the common name cycles:P. False if memory ran out.
- */
+/* Calls cpu_core/cycles/P and cpu_atom/cycles/P both cycles:P. False if memory ran out. */
 bool trf_hybrid_join(trf_counters *counters);
 
 #endif

@@ -1,5 +1,5 @@
 // What the flame graph and the timeline share: colours, and a canvas that draws only what is in sight.
-/* global state, byId, make */
+/* global state, make, showTip */
 /* exported Stage, ROW, imageColour, nameColour */
 const ROW = 22, BLOCK_INK = '#17191e';
 const HUES = [28, 205, 152, 268, 46, 340, 182, 95];
@@ -68,21 +68,15 @@ class Stage {
   }
 
   point(event) {
-    this.pointer = event && {offsetX: event.offsetX, offsetY: event.offsetY, x: event.clientX, y: event.clientY};
+    this.pointer = event && {offsetX: event.offsetX, offsetY: event.offsetY, clientX: event.clientX, clientY: event.clientY};
     this.showTip();
   }
 
   // Each painting calls this too, as what lies under a still pointer may have changed.
   showTip() {
-    const item = this.pointer && this.itemAt(this.pointer), tip = byId('tip');
-    tip.hidden = !item;
+    const item = this.pointer && this.itemAt(this.pointer);
     this.canvas.style.cursor = item ? 'pointer' : '';
-    if (!item) return;
-    const {x, y} = this.pointer;
-    tip.replaceChildren(...this.view.describe(item));
-    tip.style.left = '0';
-    tip.style.top = `${y + 26 + tip.offsetHeight > innerHeight ? Math.max(y - 10 - tip.offsetHeight, 0) : y + 18}px`;
-    tip.style.left = `${Math.min(x + 14, innerWidth - tip.offsetWidth - 8)}px`;
+    showTip(item && this.view.describe(item), this.pointer);
   }
 
   measure() {

@@ -1,7 +1,7 @@
 // What all views share. The files of this folder are joined into one script.
 // Text from the trace reaches the page only through text nodes and fillText, never as markup.
 /* exported heading, health, state, byId, make, button, muted, cover, records, printable, count, counted, percent, cost,
-   ticks, sentence, change, changeText, changeClass, bar */
+   ticks, sentence, change, changeText, changeClass, bar, showTip */
 const byId = id => document.getElementById(id);
 
 // The answers of those names, which main.js fills in before it builds any view.
@@ -42,6 +42,18 @@ function cover(section, ...message) {
   for (const old of section.querySelectorAll(':scope > .cover')) old.remove();
   section.classList.toggle('covered', message.length > 0);
   if (message.length) section.append(make('div', {className: 'cover empty'}, ...message));
+}
+
+// Fills the tooltip and puts it beside the pointer, inside the window. With no lines, it hides.
+function showTip(lines, pointer) {
+  const tip = byId('tip');
+  tip.hidden = !lines;
+  if (!lines) return;
+  tip.replaceChildren(...lines.filter(Boolean));
+  tip.style.left = '0';
+  const {clientX, clientY} = pointer, {offsetWidth: width, offsetHeight: height} = tip;
+  tip.style.top = `${clientY + 26 + height > innerHeight ? Math.max(clientY - 10 - height, 0) : clientY + 18}px`;
+  tip.style.left = `${Math.min(clientX + 14, innerWidth - width - 8)}px`;
 }
 
 function bar(element, share) {

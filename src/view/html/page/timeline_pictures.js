@@ -58,7 +58,6 @@ class TimelinePictures {
     this.onchange = onchange;
     this.byTrack = new Map();
     this.asker = new Asker();
-    this.version = 0;
   }
 
   async loadReport() {
@@ -148,7 +147,6 @@ class TimelinePictures {
     // A question is not repeated at once, even if it failed or its answer fell short.
     this.asked = [key, ...this.asked || []].slice(0, this.sights.length);
     this.pending = null;
-    this.version++;
     this.want(this.sights);
     this.onchange();
   }

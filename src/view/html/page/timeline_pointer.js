@@ -1,5 +1,5 @@
 // What the mouse, the wheel and fingers do on the timeline, and its tooltip.
-/* global health, selection, byId, make, muted, count, counted, ticks, callText, callFacts, lineText,
+/* global health, selection, showTip, make, muted, count, counted, ticks, callText, callFacts, lineText,
    trackTitle, pointText, CALL_ROW */
 /* exported TimelinePointer */
 const DRAG_PIXELS = 4, CELL_ZOOM = 16;
@@ -145,17 +145,9 @@ class TimelinePointer {
   // Each painting calls this too, as what lies under a still pointer may have changed.
   showTip() {
     const found = this.place && this.view.isReady ? this.canvas.find(this.place.x, this.place.y) : {};
-    const lines = this.describe(found), tip = byId('tip');
     const cursors = {cell: 'zoom-in', ruler: 'text', strip: 'ew-resize', nothing: '', scroll: ''};
     this.canvas.element.style.cursor = found.kind in cursors ? cursors[found.kind] : 'pointer';
-    tip.hidden = !lines;
-    if (!lines) return;
-    const {clientX, clientY} = this.place;
-    tip.replaceChildren(...lines.filter(Boolean));
-    tip.style.left = '0';
-    const {offsetWidth: width, offsetHeight: height} = tip;
-    tip.style.top = `${clientY + 26 + height > innerHeight ? Math.max(clientY - 10 - height, 0) : clientY + 18}px`;
-    tip.style.left = `${Math.min(clientX + 14, innerWidth - width - 8)}px`;
+    showTip(this.describe(found), this.place);
   }
 
   describe({kind, call, cell, gap, item, track}) {
