@@ -94,6 +94,19 @@ class Requests(Planted):
         self.assertIn("--function", self.tracefold("explain", status=2).stderr)
 
 
+class Recursion(Planted):
+    def test_a_call_is_not_taken_for_its_callers_of_the_same_function(self):
+        source = self.folder / "down.c"
+        source.write_text("void leaf(void) {}\n"
+                          "void down(int left) { if (left) down(left - 1); else leaf(); }\n"
+                          "int main(void) { down(2); }\n")
+        tool("cc", source, "-o", self.folder / "down")
+        self.tracefold("record", "--emulate", "--", self.folder / "down")
+        found = self.explain("down", "--metric", "instructions")
+        calls = {tuple(path["frames"]): path["calls"] for path in found["paths"]}
+        self.assertEqual(calls["down", "down", "down", "leaf"], {"chosen": 1, "median": 0})
+
+
 class Goroutines(Planted):
     source = PROGRAMS / "record/explained.go"
 

@@ -123,13 +123,13 @@ static bool take(void *context, void *own, struct trf_calls *calls,
 		}
 
 		struct open_call call = state->open.items[--state->open.count];
+		bool was_suspended = call.suspensions != state->suspensions;
 		if (!call.is_unseen && !event->is_unseen)
 			count_call(context, state,
-				   (struct trf_found_call){
-					   call.thread, call.id,
-					   calls->thread == call.thread ? event->id : 0, call.ticks,
-					   event->ticks - call.ticks, event->function,
-					   call.suspensions != state->suspensions});
+				   (struct trf_found_call){call.thread, call.id, event->id,
+							   call.ticks, event->ticks - call.ticks,
+							   event->function, calls->track,
+							   was_suspended ? calls->thread : NULL});
 	}
 	return !state->failed;
 }

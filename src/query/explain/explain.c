@@ -29,10 +29,12 @@ static enum trf_status build(struct trf_explanation *own, const struct trf_expla
 		return trf_no_memory(error);
 	for (unsigned side = 0; side < TRF_SIDES; side++) {
 		const struct trf_found_call *call = &own->calls[side];
+		uint64_t end_id =
+			!call->end_thread || call->end_thread == call->thread ? call->end_id : 0;
 
 		result->calls[side] = (struct trf_explained_call){
-			call->thread->pid, call->thread->tid, call->id,
-			call->end_id,	   call->start_ticks, .ticks = call->ticks};
+			call->thread->pid, call->thread->tid,	call->id, end_id,
+			call->start_ticks, .ticks = call->ticks};
 		TRF_TRY(trf_follow_call(own, side, NULL, NULL, error));
 	}
 	if (!trf_list_parts(own))

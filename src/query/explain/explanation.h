@@ -17,7 +17,10 @@ struct trf_found_call {
 	const struct trf_thread *thread;
 	uint64_t id, end_id, start_ticks, ticks;
 	uint32_t function;
-	bool was_suspended; /* So it may have gone on in other threads. */
+
+	/* Set only if it was suspended, and so may have gone on in other threads. */
+	uint32_t track;
+	const struct trf_thread *end_thread; /* Whose id end_id is. */
 };
 
 struct trf_path_costs {

@@ -1,6 +1,8 @@
 /* Going through one call's events, with its place in the explanation's tree of paths. */
+#include "index/index.h"
 #include "query/explain/explanation.h"
 #include "query/values.h"
+#include "stack/replay/history.h"
 
 struct following {
 	struct trf_explanation *own;
@@ -53,12 +55,13 @@ static bool move(struct following *following, const struct trf_calls *calls,
 	return true;
 }
 
+/* Its callers are entered at its id too, unseen, and may be of the same function. */
 static bool is_entry(const struct following *following, const struct trf_calls *calls,
 		     const struct trf_call_event *event)
 {
 	const struct trf_found_call *call = &following->own->calls[following->side];
 
-	return event->kind == TRF_CALL_ENTER && event->id == call->id &&
+	return event->kind == TRF_CALL_ENTER && !event->is_unseen && event->id == call->id &&
 	       calls->thread == call->thread && event->function == call->function;
 }
 
@@ -115,32 +118,129 @@ static bool take(void *context, void *state, struct trf_calls *calls,
 	return !following->is_done;
 }
 
+/* The lowest and the highest of some stints, whose numbers rise along a strand. */
+struct stints {
+	uint32_t low, high;
+};
+
+static struct stints stints_in(const struct trf_history *history, const struct trf_thread *thread,
+			       const struct trf_chunk *chunk, uint32_t track)
+{
+	const struct trf_thread_history *own = &history->threads[thread->number];
+	const struct trf_chunk_start *start =
+		&own->chunks.items[chunk - thread->index.chunks.items];
+	struct stints found = {UINT32_MAX, 0};
+
+	for (size_t i = 0; i <= start->outcome_count; i++) {
+		uint32_t stint =
+			i ? own->outcomes.items[start->first_outcome + i - 1].stint : start->stint;
+
+		if (trf_stint_track(history, stint) == track)
+			found = (struct stints){TRF_MIN(found.low, stint),
+						TRF_MAX(found.high, stint)};
+	}
+	return found;
+}
+
+static struct stints stints_at(const struct trf_history *history, const struct trf_thread *thread,
+			       uint64_t id, uint32_t track)
+{
+	return stints_in(history, thread,
+			 trf_index_find(&thread->index, TRF_MIN(id, thread->index.items - 1)),
+			 track);
+}
+
+static uint64_t id_before(uint64_t id)
+{
+	return id - (id > 0);
+}
+
+/* A chunk of the call's strand, with an item to spare at each end, where a switch may lie. */
+static bool add_chunk(trf_ranges *ranges, const struct trf_found_call *call,
+		      struct trf_thread *thread, const struct trf_chunk *chunk)
+{
+	struct trf_range range = {
+		thread, id_before(chunk->first_id),
+		.to_id = TRF_MIN(trf_chunk_end(&thread->index, chunk) + 1, thread->index.items)};
+	struct trf_range *last = ranges->count ? TRF_LAST(ranges) : NULL;
+
+	if (thread == call->thread)
+		range.from_id = TRF_MAX(range.from_id, call->id);
+	if (thread == call->end_thread)
+		range.to_id = TRF_MIN(range.to_id, call->end_id + 1);
+	if (range.from_id >= range.to_id)
+		return true;
+	if (!last || last->thread != thread || last->to_id < range.from_id)
+		return TRF_PUSH(ranges, range);
+	last->to_id = range.to_id;
+	return true;
+}
+
+/* The ranges hold each of the call's stints whole. That they cut other strands does no harm. */
+static bool find_ranges(const struct trf_history *history, const struct trf_found_call *call,
+			trf_ranges *ranges)
+{
+	uint32_t track = call->track;
+	uint32_t first = TRF_MIN(stints_at(history, call->thread, id_before(call->id), track).low,
+				 stints_at(history, call->thread, call->id, track).low);
+	uint32_t last =
+		TRF_MAX(stints_at(history, call->end_thread, id_before(call->end_id), track).high,
+			stints_at(history, call->end_thread, call->end_id, track).high);
+
+	TRF_EACH(thread, &call->thread->trace->threads) {
+		TRF_EACH(chunk, &(*thread)->index.chunks) {
+			struct stints own = stints_in(history, *thread, chunk, track);
+
+			if (own.low <= last && own.high >= first &&
+			    !add_chunk(ranges, call, *thread, chunk))
+				return false;
+		}
+	}
+	return true;
+}
+
+static enum trf_status run_suspended(struct trf_calls_pass pass, const struct trf_found_call *call,
+				     struct trf_error *error)
+{
+	const struct trf_history *history;
+	trf_ranges ranges = {0};
+
+	TRF_TRY(trf_history_get(pass.trace, false, pass.options.monitor, &history, error));
+	pass.ranges = &ranges;
+
+	enum trf_status status = find_ranges(history, call, &ranges)
+					 ? trf_calls_pass_run(&pass, error)
+					 : trf_no_memory(error);
+	free(ranges.items);
+	return status;
+}
+
 enum trf_status trf_follow_call(struct trf_explanation *own, unsigned side, trf_stay_visitor *visit,
 				void *context, struct trf_error *error)
 {
 	const struct trf_found_call *call = &own->calls[side];
 	struct following following = {own, side, .visit = visit, .context = context};
-	struct trf_filter filter = {.has_pid = true, .pid = call->thread->pid};
+	/* The result of a watched function is the item after it. */
+	struct trf_filter filter = {.has_pid = true,
+				    .pid = call->thread->pid,
+				    .has_tid = true,
+				    .tid = call->thread->tid,
+				    .from = {TRF_POINT_ID, .id = call->id},
+				    .to = {TRF_POINT_ID, .id = call->end_id}};
 	struct trf_calls_pass pass = {
 		.trace = own->trace,
 		.filter = &filter,
 		.options = trf_explanation_stream(own),
 		.is_serial = true,
-		.ignores_strands = !call->was_suspended,
+		.ignores_strands = !call->end_thread,
 		.covers_time = !own->options.untimed && own->result.clock.is_time,
 		.context = &following,
 		.take = take,
 	};
 
 	pass.options.system_calls = pass.covers_time;
-	if (!call->was_suspended) {
-		filter.has_tid = true;
-		filter.tid = call->thread->tid;
-		filter.from = (struct trf_point){TRF_POINT_ID, .id = call->id};
-		/* The result of a watched function is the item after it. */
-		filter.to = (struct trf_point){TRF_POINT_ID, .id = call->end_id};
-	}
 
-	enum trf_status status = trf_calls_pass_run(&pass, error);
+	enum trf_status status = call->end_thread ? run_suspended(pass, call, error)
+						  : trf_calls_pass_run(&pass, error);
 	return following.is_done ? TRF_OK : status;
 }
