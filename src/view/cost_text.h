@@ -2,6 +2,7 @@
 #ifndef TRF_VIEW_COST_TEXT_H
 #define TRF_VIEW_COST_TEXT_H
 
+#include "base/output/out.h"
 #include "profile/profile.h"
 
 #include <stdio.h>
@@ -27,6 +28,15 @@ static inline struct trf_cost_text trf_cost_text(const char *unit, long double c
 		end[end - 1 == point ? -1 : 0] = 0;
 	}
 	return written;
+}
+
+/* The same for a whole number of a unit that @p has_decimals or not, and far quicker if not. */
+static inline void trf_out_cost(struct trf_out *out, uint64_t cost, bool has_decimals)
+{
+	if (has_decimals)
+		trf_out_string(out, trf_cost_text(TRF_UNIT_MILLIONTHS, cost, false).text);
+	else
+		trf_out_number(out, cost);
 }
 
 #endif

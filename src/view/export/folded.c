@@ -103,10 +103,7 @@ static bool write_next(struct folded *folded)
 	if (cost) {
 		trf_out_bytes(out, line->begin, trf_out_size(line));
 		trf_out_char(out, ' ');
-		if (folded->has_decimals)
-			trf_out_string(out, trf_cost_text(TRF_UNIT_MILLIONTHS, cost, false).text);
-		else
-			trf_out_number(out, cost);
+		trf_out_cost(out, cost, folded->has_decimals);
 		trf_out_char(out, '\n');
 	}
 	trf_out_char(line, ';');

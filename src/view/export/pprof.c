@@ -284,6 +284,24 @@ static bool write_all(struct writer *writer, struct trf_rows *rows)
 	return !writer->plain.failure && !writer->message.failure && !writer->inner.failure;
 }
 
+/* Spots need only the functions and their self costs. Edges would take far longer. */
+static bool add_vertices(struct trf_call_graph *graph, const struct trf_export *export)
+{
+	const struct trf_tree *paths = &export->profile->paths;
+	uint32_t vertex;
+
+	graph->names = trf_profile_create();
+	if (!graph->names)
+		return false;
+	TRF_EACH(function, &export->profile->functions)
+		if (!trf_call_graph_vertex(graph, function->name, function->image, &vertex))
+			return false;
+	for (uint32_t path = 1; graph->vertices.count && path < paths->nodes.count; path++)
+		graph->vertices.items[paths->nodes.items[path].function].self +=
+			export->weights.self[path];
+	return true;
+}
+
 static enum trf_status write_file(struct writer *writer, struct trf_error *error)
 {
 	struct trf_export *export = writer->export;
@@ -294,8 +312,8 @@ static enum trf_status write_file(struct writer *writer, struct trf_error *error
 	if (!export->options.lines)
 		TRF_TRY(trf_export_check_depth(export, true, error));
 	if (export->weights.metric && (export->trace || export->options.lines)) {
-		TRF_TRY(trf_call_graph_init(&writer->graph, export->profile, &export->weights,
-					    error));
+		if (!add_vertices(&writer->graph, export))
+			return trf_no_memory(error);
 		TRF_TRY(export->options.lines ? trf_spots_init(&writer->spots, export,
 							       &writer->graph, true, error)
 					      : trf_spots_init_starts(&writer->spots, export,

@@ -19,29 +19,51 @@ static void write_frames(struct trf_json_out *json, const struct trf_profile *pr
 	trf_json_end(json, '}');
 }
 
-/* @p stack has room for the deepest path. */
-static void write_stack(struct trf_json_out *json, const struct trf_node *nodes, uint32_t path,
-			uint32_t *stack)
-{
-	size_t depth = 0;
+/* The last stack that was written. The next one mostly starts with the same frames. */
+struct stack {
+	struct frame {
+		uint32_t path; /* These rise, from the root's. */
+		size_t text_end;
+	} *frames;
+	char *text;
+	size_t depth;
+};
 
-	for (; path; path = nodes[path].parent)
-		stack[depth++] = nodes[path].function;
-	trf_json_begin(json, NULL, '[');
-	while (depth)
-		trf_json_put_number(json, NULL, stack[--depth]);
-	trf_json_end(json, ']');
+static void write_stack(struct trf_json_out *json, const struct trf_node *nodes, uint32_t path,
+			struct stack *stack)
+{
+	struct frame *frames = stack->frames;
+	size_t added = 0;
+
+	for (uint32_t at = path;; at = nodes[at].parent, added++) {
+		while (frames[stack->depth].path > at)
+			stack->depth--;
+		if (frames[stack->depth].path == at)
+			break;
+	}
+	for (size_t i = added; i; i--, path = nodes[path].parent)
+		frames[stack->depth + i].path = path;
+
+	char *end = stack->text + frames[stack->depth].text_end;
+	while (added--) {
+		*end++ = stack->depth++ ? ',' : '[';
+		end = trf_write_digits(end, nodes[frames[stack->depth].path].function);
+		frames[stack->depth].text_end = end - stack->text;
+	}
+	trf_json_key(json, NULL);
+	trf_out_bytes(json->out, stack->text, end - stack->text);
+	trf_out_char(json->out, ']');
 }
 
 static void put_cost(struct trf_json_out *json, const char *key, const struct trf_metric *metric,
 		     uint64_t cost)
 {
 	trf_json_key(json, key);
-	trf_out_string(json->out, trf_cost_text(metric->unit, cost, false).text);
+	trf_out_cost(json->out, cost, trf_has_decimals(metric->unit));
 }
 
 static void write_thread(struct trf_json_out *json, const struct trf_rows *rows,
-			 const struct trf_metric *metric, uint32_t *stack)
+			 const struct trf_metric *metric, struct stack *stack)
 {
 	size_t column = metric - rows->profile->metrics.items;
 	char name[TRF_OUT_ROOM];
@@ -77,9 +99,12 @@ enum trf_status trf_export_speedscope(struct trf_export *export, struct trf_erro
 	TRF_TRY(trf_export_check_depth(export, true, error));
 
 	struct trf_json_out json = {.out = &export->out};
-	uint32_t *stack = calloc(export->profile->paths.nodes.count, sizeof(*stack));
+	size_t most_frames = export->profile->paths.nodes.count;
+	struct stack stack = {
+		calloc(most_frames, sizeof(*stack.frames)),
+		.text = malloc(most_frames * sizeof(",4294967295") + TRF_NUMBER_ROOM)};
 	struct trf_rows rows;
-	bool has_memory = trf_rows_init(&rows, export->profile) && stack;
+	bool has_memory = trf_rows_init(&rows, export->profile) && stack.frames && stack.text;
 
 	if (has_memory) {
 		trf_json_begin(&json, NULL, '{');
@@ -89,11 +114,12 @@ enum trf_status trf_export_speedscope(struct trf_export *export, struct trf_erro
 		write_frames(&json, export->profile);
 		trf_json_begin(&json, "profiles", '[');
 		while (trf_rows_next(&rows))
-			write_thread(&json, &rows, export->weights.metric, stack);
+			write_thread(&json, &rows, export->weights.metric, &stack);
 		trf_json_end(&json, ']');
 		trf_json_end(&json, '}');
 	}
 	trf_rows_free(&rows);
-	free(stack);
+	free(stack.frames);
+	free(stack.text);
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }
