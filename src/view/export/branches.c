@@ -3,8 +3,6 @@
 
 #include "view/export/export.h"
 
-#include <inttypes.h>
-
 /* What each tool puts for an address in another binary, and llvm-profgen's fixed page size. */
 enum { BOLT_OUTSIDE = 0, PROFGEN_OUTSIDE = 1, PROFGEN_PAGE_BYTES = 0x1000 };
 

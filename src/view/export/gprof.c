@@ -68,7 +68,6 @@ static bool choose_image(struct gmon *gmon)
 static bool find_symbols(struct gmon *gmon)
 {
 	const struct trf_profile *profile = gmon->export->profile;
-
 	const char *name;
 
 	if (!trf_debug_file_open(&gmon->binary, NULL, &gmon->debug, NULL) && errno == ENOMEM)

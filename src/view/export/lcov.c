@@ -204,8 +204,8 @@ static bool write_records(const struct lcov *lcov)
 		trf_out_string(out, "end_of_record\n");
 	}
 	return !absent ||
-	       trf_query_warn(
-		       export->trace, export->part.monitor,
+	       trf_export_warn(
+		       export,
 		       "source files that are not here are left out of the coverage: %zu, such as %s",
 		       absent, first_absent);
 }

@@ -60,26 +60,18 @@ static void write_mark(struct trf_timeline *timeline, uint64_t time, const char 
 	end_with_text(out, title, "detail", detail);
 }
 
-static void begin_thread(struct trf_timeline *timeline)
+static void begin_track(struct trf_timeline *timeline, const char *name, const char *process_name)
 {
 	struct chrome *file = timeline->state;
-	const char *name = timeline->thread->name;
-	char strand[32];
 
-	if (timeline->strand) {
-		snprintf(strand, sizeof(strand), "strand %u", timeline->strand);
-		name = strand;
-	}
 	file->opening_size =
 		snprintf(file->opening, sizeof(file->opening),
 			 "%c\n{\"ph\":\"?\",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"ts\":",
 			 file->has_events ? ',' : ' ', timeline->pid, timeline->tid);
 	end_with_text(open_event(timeline, 'M', 0), "thread_name", "name", *name ? name : "thread");
 	file->opening[0] = ',';
-	if (!timeline->strand &&
-	    (*timeline->axis_label || (*name && timeline->pid == timeline->tid)))
-		end_with_text(open_event(timeline, 'M', 0), "process_name", "name",
-			      *timeline->axis_label ? timeline->axis_label : name);
+	if (!timeline->strand && process_name)
+		end_with_text(open_event(timeline, 'M', 0), "process_name", "name", process_name);
 	if (timeline->notice && !file->has_events)
 		write_mark(timeline, 0, "left out", timeline->notice);
 	file->has_events = true;
@@ -152,7 +144,7 @@ enum trf_status trf_export_chrome(struct trf_export *export, struct trf_error *e
 		.spell = trf_out_json_string,
 		.call_size = call_size,
 		.begin = begin,
-		.begin_thread = begin_thread,
+		.begin_track = begin_track,
 		.enter = enter,
 		.leave = leave,
 		.mark = write_mark,

@@ -298,7 +298,7 @@ static enum trf_status guess_threshold(struct trf_timeline *timeline, uint64_t m
 {
 	const struct trf_calls_pass pass = {timeline->export->trace, &timeline->export->part.filter,
 					    .options = timeline->calls_options};
-	double scale = timeline->clock.ns_per_tick > 0 ? timeline->clock.ns_per_tick : 1;
+	double scale = timeline->units_per_tick > 0 ? timeline->units_per_tick : 1;
 
 	TRF_TRY(trf_guess_threshold(&pass, max_bytes / timeline->format->small_call_size + 1, guess,
 				    error));
@@ -323,8 +323,7 @@ static enum trf_status measure_all(struct trf_timeline *timeline, struct fit *fi
 	return status;
 }
 
-/* The result does not depend on the guess: if shorter calls might fit too, all are measured anew.
- */
+/* No result depends on the guess: if shorter calls might fit too, all are measured anew. */
 enum trf_status trf_timeline_fit(struct trf_timeline *timeline, uint64_t max_bytes,
 				 struct trf_error *error)
 {

@@ -128,22 +128,19 @@ static void begin(struct trf_timeline *timeline)
 	write_mark(timeline, 0, "left out", timeline->notice);
 }
 
-static void begin_thread(struct trf_timeline *timeline)
+static void begin_track(struct trf_timeline *timeline, const char *name, const char *process_name)
 {
 	struct perfetto *file = timeline->state;
-	const char *name = timeline->thread->name;
 
 	file->has_frequency = false;
 	begin_sequence(timeline, THREAD_TRACK);
 	trf_put_number(&file->inner, PROCESS_PID, timeline->pid);
-	if (*timeline->axis_label || (*name && timeline->pid == timeline->tid))
-		put_text(file, &file->inner, PROCESS_NAME,
-			 *timeline->axis_label ? timeline->axis_label : name);
+	if (process_name)
+		put_text(file, &file->inner, PROCESS_NAME, process_name);
 	trf_put_message(&file->message, TRACK_PROCESS, &file->inner);
 	end_track(timeline, uuid(timeline->pid, PROCESS_TRACK));
 	if (timeline->strand) {
-		trf_out_format(&file->text, "strand %u", timeline->strand);
-		trf_put_message(&file->message, TRACK_NAME, &file->text);
+		put_text(file, &file->message, TRACK_NAME, name);
 		trf_put_number(&file->message, TRACK_PARENT, uuid(timeline->pid, PROCESS_TRACK));
 		end_track(timeline, uuid(file->sequence, THREAD_TRACK));
 		return;
@@ -280,7 +277,7 @@ enum trf_status trf_export_perfetto(struct trf_export *export, struct trf_error 
 		.spell = spell,
 		.call_size = call_size,
 		.begin = begin,
-		.begin_thread = begin_thread,
+		.begin_track = begin_track,
 		.enter = enter,
 		.leave = leave,
 		.mark = write_mark,

@@ -1,7 +1,6 @@
 /* Reading each thread's calls, and passing those that last long enough to a timeline format. */
 #include "view/timeline/timeline.h"
 
-#include "query/calls/calls_pass.h"
 #include "view/dump/item_text.h"
 
 enum { BATCH = 256, DEFAULT_MAX_BYTES = 200000000 };
@@ -50,13 +49,14 @@ const char *trf_timeline_detail(struct trf_timeline *timeline, const struct trf_
 	return timeline->detail.failure ? NULL : timeline->detail.begin;
 }
 
-static void place_on_axis(const struct trf_calls_clock *clock, struct trf_call_event *events,
+static void place_on_axis(const struct trf_timeline *timeline, struct trf_call_event *events,
 			  size_t count)
 {
-	double scale = clock->is_time ? clock->ns_per_tick : 0;
+	double scale = timeline->units_per_tick;
+	uint64_t origin = timeline->clock.origin_ticks;
 
 	for (size_t i = 0; i < count; i++) {
-		uint64_t ticks = events[i].ticks - TRF_MIN(events[i].ticks, clock->origin_ticks);
+		uint64_t ticks = events[i].ticks - TRF_MIN(events[i].ticks, origin);
 
 		ticks = TRF_MIN(ticks, INT64_MAX);
 		events[i].ticks = scale > 0 ? (uint64_t)(int64_t)TRF_MIN(
@@ -157,7 +157,7 @@ static bool take_events(void *context, void *state, struct trf_calls *calls,
 	for (const struct trf_call_event *end = events + count; events < end;) {
 		size_t size = fill_batch(placed, calls->thread, &events, end);
 
-		place_on_axis(&timeline->clock, placed, size);
+		place_on_axis(timeline, placed, size);
 		if (!reading->take(timeline, reading->context, placed, size, !*has_begun))
 			return false;
 		*has_begun = true;
@@ -167,7 +167,7 @@ static bool take_events(void *context, void *state, struct trf_calls *calls,
 
 void trf_timeline_sift_below(struct trf_timeline *timeline, uint64_t duration)
 {
-	double scale = timeline->clock.is_time ? timeline->clock.ns_per_tick : 0;
+	double scale = timeline->units_per_tick;
 
 	/* Leave a margin, as rounding the two ends of a call can make it 2 units longer. */
 	duration -= TRF_MIN(duration, 2);
@@ -243,11 +243,25 @@ static enum trf_status read_again(struct trf_timeline *timeline, trf_timeline_ta
 	return has_memory ? TRF_OK : trf_no_memory(error);
 }
 
+static void begin_track(struct trf_timeline *timeline)
+{
+	const char *name = timeline->thread->name, *process_name = timeline->axis_label;
+	char strand[32];
+
+	if (timeline->strand) {
+		snprintf(strand, sizeof(strand), "strand %u", timeline->strand);
+		name = strand;
+	} else if (!process_name && *name && timeline->pid == timeline->tid) {
+		process_name = name;
+	}
+	timeline->format->begin_track(timeline, name, process_name);
+	timeline->has_track = true;
+}
+
 static inline void need_track(struct trf_timeline *timeline)
 {
 	if (!timeline->has_track)
-		timeline->format->begin_thread(timeline);
-	timeline->has_track = true;
+		begin_track(timeline);
 }
 
 static bool write_mark(struct trf_timeline *timeline, const struct trf_call_event *mark)
@@ -385,13 +399,14 @@ static enum trf_status choose_axis(struct trf_timeline *timeline, struct trf_err
 				      .options = timeline->calls_options};
 	TRF_TRY(trf_calls_pass_clock(&pass, &timeline->clock, error));
 	timeline->unit = "ns";
-	timeline->axis_label = "";
 	if (!timeline->clock.is_time) {
 		timeline->unit = "instructions";
 		timeline->axis_label = "axis: instructions, each shown as 1 ns";
 	} else if (timeline->clock.ns_per_tick <= 0) {
 		timeline->unit = "ticks";
 		timeline->axis_label = "axis: clock ticks, each shown as 1 ns";
+	} else {
+		timeline->units_per_tick = timeline->clock.ns_per_tick;
 	}
 	return TRF_OK;
 }

@@ -35,8 +35,9 @@ struct trf_timeline {
 
 	struct trf_calls_options calls_options;
 	struct trf_calls_clock clock;
+	double units_per_tick;	/* 0 if the axis's units are ticks. */
 	const char *unit;	/* "ns", "ticks" or "instructions" */
-	const char *axis_label; /* "" if it is time. */
+	const char *axis_label; /* NULL if it is time. */
 	char *notice;		/* What was left out, or NULL. */
 	uint64_t min_duration;	/* Shorter calls are left out. */
 	uint64_t mark_spacing;	/* See trf_timeline_mark_weight(). */
@@ -59,8 +60,7 @@ struct trf_timeline {
 
 struct trf_timeline_format {
 	const char *ending;	/* Of its files. */
-	size_t small_call_size; /* The bytes of a call in a long trace are mostly a third more, or
-				   above. */
+	size_t small_call_size; /* Well below the bytes of a call in a long trace. */
 	void (*spell)(struct trf_out *out, const char *text);
 
 	/* At most what a call that ends at @p time takes, without its arguments. */
@@ -68,7 +68,10 @@ struct trf_timeline_format {
 			    const struct trf_timeline_name *name, uint64_t time);
 
 	void (*begin)(struct trf_timeline *timeline);
-	void (*begin_thread)(struct trf_timeline *timeline);
+
+	/* @p name may be empty. @p process_name is NULL unless this track names its process. */
+	void (*begin_track)(struct trf_timeline *timeline, const char *name,
+			    const char *process_name);
 
 	/* The arguments are the events that follow @p entry. */
 	void (*enter)(struct trf_timeline *timeline, const struct trf_call_event *entry,

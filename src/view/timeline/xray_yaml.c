@@ -2,12 +2,9 @@
  * Calls as the YAML trace that llvm-xray reads: version 1, with all threads in the order of time.
  */
 #include "base/heap.h"
-#include "base/options.h"
 #include "base/output/yaml.h"
 #include "query/range.h"
 #include "view/export/export.h"
-
-#include <tracefold/write.h>
 
 enum { BATCH = 64 };
 
@@ -21,7 +18,7 @@ struct source {
 };
 
 struct writer {
-	struct trf_out out;
+	struct trf_out *out;
 	TRF_VECTOR(struct source) sources;
 	TRF_VECTOR(struct source *) heap;
 	struct trf_map made_up_ids; /* For functions that have none, by their numbers. */
@@ -78,10 +75,10 @@ static enum trf_status write_function(struct writer *writer, struct source *sour
 	    !trf_map_set(&writer->made_up_ids, number,
 			 info.xray_id = writer->made_up_ids.count + 1))
 		return trf_no_memory(writer->error);
-	trf_out_string(&writer->out, "  - { type: 0, func-id: ");
-	trf_out_number(&writer->out, info.xray_id);
-	trf_out_string(&writer->out, ", function: ");
-	trf_out_yaml_string(&writer->out, info.name + (*info.name == '#'));
+	trf_out_string(writer->out, "  - { type: 0, func-id: ");
+	trf_out_number(writer->out, info.xray_id);
+	trf_out_string(writer->out, ", function: ");
+	trf_out_yaml_string(writer->out, info.name + (*info.name == '#'));
 	return TRF_OK;
 }
 
@@ -126,10 +123,10 @@ static enum trf_status write_call(struct writer *writer, struct source *source,
 		TRF_TRY(peek(writer, source, 0, &argument));
 		if (!argument || argument->kind != TRF_CALL_ARGUMENT)
 			break;
-		write_field(&writer->out, count++ ? ", " : ", args: [ ", argument->value);
+		write_field(writer->out, count++ ? ", " : ", args: [ ", argument->value);
 	}
-	trf_out_string(&writer->out, count ? " ]" : "");
-	write_rest(&writer->out, source, count ? "function-enter-arg" : kind, event->ticks, "", 0);
+	trf_out_string(writer->out, count ? " ]" : "");
+	write_rest(writer->out, source, count ? "function-enter-arg" : kind, event->ticks, "", 0);
 	return TRF_OK;
 }
 
@@ -145,9 +142,9 @@ static enum trf_status write_next(struct writer *writer, struct source *source)
 	if (event.kind == TRF_CALL_EVENT && event.code == TRF_EVENT_CPU_CHANGED)
 		source->cpu = event.value;
 	if (trf_calls_custom(source->calls, &event, &type, &bytes, &size) == TRF_OK) {
-		write_field(&writer->out, "  - { type: ", TRF_MAX(type, 0));
-		trf_out_string(&writer->out, ", func-id: 0");
-		write_rest(&writer->out, source, type < 0 ? "custom-event" : "typed-event",
+		write_field(writer->out, "  - { type: ", TRF_MAX(type, 0));
+		trf_out_string(writer->out, ", func-id: 0");
+		write_rest(writer->out, source, type < 0 ? "custom-event" : "typed-event",
 			   event.ticks, bytes, size);
 	}
 	return TRF_OK;
@@ -170,7 +167,7 @@ static enum trf_status write_records(struct writer *writer)
 		if (event && !TRF_HEAP_PUSH(&writer->heap, is_earlier, source))
 			return trf_no_memory(writer->error);
 	}
-	while (writer->heap.count && !writer->out.failure) {
+	while (writer->heap.count && !writer->out->failure) {
 		TRF_TRY(write_next(writer, *writer->heap.items));
 		TRF_TRY(peek(writer, *writer->heap.items, 0, &event));
 		TRF_HEAP_SETTLE(&writer->heap, is_earlier, event);
@@ -203,19 +200,19 @@ static enum trf_status write_trace(struct writer *writer, const struct trf_expor
 				       writer->error));
 		ns_per_tick = trf_calls_clock(TRF_LAST(&writer->sources)->calls).ns_per_tick;
 	}
-	trf_out_format(&writer->out,
+	trf_out_format(writer->out,
 		       "---\nheader:\n  version:         1\n  type:            0\n"
 		       "  constant-tsc:    true\n  nonstop-tsc:     true\n"
 		       "  cycle-frequency: %.0f\nrecords:\n",
 		       ns_per_tick > 0 ? 1e9 / ns_per_tick : 0);
 	TRF_TRY(write_records(writer));
-	trf_out_string(&writer->out, "...\n");
+	trf_out_string(writer->out, "...\n");
 	return TRF_OK;
 }
 
 enum trf_status trf_export_xray_yaml(struct trf_export *export, struct trf_error *error)
 {
-	struct writer writer = {.out.stream = export->out.stream, .error = error};
+	struct writer writer = {&export->out, .error = error};
 	enum trf_status status = write_trace(&writer, export);
 
 	TRF_EACH(source, &writer.sources) {
@@ -225,6 +222,5 @@ enum trf_status trf_export_xray_yaml(struct trf_export *export, struct trf_error
 	free(writer.sources.items);
 	free(writer.heap.items);
 	trf_map_free(&writer.made_up_ids);
-	TRF_TRY(trf_out_finish(&writer.out, status == TRF_OK ? error : NULL));
 	return status;
 }
