@@ -13,6 +13,7 @@ struct walk {
 	const struct trf_weights *weights;
 	double threshold_percent;
 	struct trf_chains *chains;
+	struct trf_children children;
 	TRF_VECTOR(struct group) pending;
 	uint32_t *next_in_group; /* By path. */
 	uint32_t *group_of;	 /* By function: 1 + its index among the pending, while it forms. */
@@ -74,7 +75,6 @@ static void keep_hot(struct walk *walk, size_t first)
 
 static bool visit(struct walk *walk, struct group group)
 {
-	const struct trf_weights *weights = walk->weights;
 	struct trf_chain chain = {walk->chains->links.count, group.callers_cost + group.self};
 	size_t first = walk->pending.count;
 	uint32_t path = group.first_path;
@@ -83,8 +83,8 @@ static bool visit(struct walk *walk, struct group group)
 		      (struct trf_link){group.caller, group.function, group.self}))
 		return false;
 	do {
-		for (uint32_t child = weights->first_child[path]; child;
-		     child = weights->next_sibling[child])
+		for (uint32_t child = walk->children.first[path]; child;
+		     child = walk->children.next[child])
 			if (!join_group(walk, child, chain.link, chain.cost))
 				return false;
 	} while ((path = walk->next_in_group[path]));
@@ -118,11 +118,18 @@ bool trf_chains_find(const struct trf_profile *profile, const struct trf_weights
 
 	chains->links.count = chains->all.count = 0;
 
-	bool has_memory = walk.next_in_group && walk.group_of &&
-			  (first == TRF_NO_FUNCTION ? visit(&walk, (struct group){0})
-						    : start_at(&walk, first, outermost));
+	/* Paths far below the threshold matter only where they are merged. */
+	long double least = first == TRF_NO_FUNCTION ? weights->inclusive[TRF_ROOT_PATH] *
+							       (long double)threshold_percent / 100
+						     : 0;
+	bool has_memory =
+		walk.next_in_group && walk.group_of &&
+		trf_children_init(&walk.children, profile, weights, (uint64_t)least / 2) &&
+		(first == TRF_NO_FUNCTION ? visit(&walk, (struct group){0})
+					  : start_at(&walk, first, outermost));
 	while (has_memory && walk.pending.count)
 		has_memory = visit(&walk, walk.pending.items[--walk.pending.count]);
+	trf_children_free(&walk.children);
 	free(walk.pending.items);
 	free(walk.next_in_group);
 	free(walk.group_of);

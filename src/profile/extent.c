@@ -25,8 +25,8 @@ bool trf_extent_measure(const struct trf_profile *profile, const struct trf_weig
 	}
 	TRF_EACH(block, &profile->blocks)
 		if (is_by_thread && &profile->metrics.items[block->metric] == weights->metric)
-			TRF_EACH(cost, &block->costs)
-				add_stack(extent, depths[cost->path]);
+			TRF_EACH_COST(cost, block)
+	add_stack(extent, depths[cost->path]);
 	free(depths);
 	return true;
 }

@@ -64,11 +64,11 @@ static bool add_costs(struct trf_profile *profile, const struct trf_profile *who
 		struct trf_block *own =
 			trf_profile_add_block(profile, block->pid, block->tid, block->metric);
 
-		if (!own || !TRF_RESERVE(&own->costs, block->costs.count))
+		if (!own || !TRF_RESERVE(&own->costs, trf_block_size(block)))
 			return false;
-		TRF_EACH(cost, &block->costs)
-			own->costs.items[own->costs.count++] =
-				(struct trf_cost){paths[cost->path] ?: rest, cost->value};
+		TRF_EACH_COST(cost, block)
+		own->costs.items[own->costs.count++] =
+			(struct trf_cost){paths[cost->path] ?: rest, cost->value};
 	}
 	return rest;
 }

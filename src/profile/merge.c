@@ -113,12 +113,13 @@ static enum trf_status add_costs(struct trf_profile *profile, const struct trf_p
 		struct trf_block *copy = trf_profile_add_block(
 			profile, rule->by_stack ? -1 : block->pid, rule->by_stack ? -1 : block->tid,
 			numbers->metrics[block->metric]);
-		if (!copy || !TRF_RESERVE(&copy->costs, block->costs.count))
+		if (!copy || !TRF_RESERVE(&copy->costs, trf_block_size(block)))
 			return trf_no_memory(error);
 
 		bool is_scaled = trf_has_decimals(profile->metrics.items[copy->metric].unit) &&
 				 !trf_has_decimals(metrics[block->metric].unit);
-		TRF_EACH(cost, &block->costs) {
+		TRF_EACH_COST(cost, block)
+		{
 			uint64_t value = cost->value;
 
 			if (is_scaled && __builtin_mul_overflow(value, TRF_MILLION, &value))
@@ -218,7 +219,7 @@ static enum trf_status add(struct merger *merger, const struct trf_profile *prof
 		return trf_no_memory(error);
 	TRF_TRY(trf_profile_absorb(merger->sum, profile, &merger->rule, error));
 	TRF_EACH(block, &profile->blocks)
-		merger->entries += block->costs.count;
+		merger->entries += trf_block_size(block);
 	return merger->entries < 3 * merger->entries_when_compacted + SLACK || compact(merger)
 		       ? TRF_OK
 		       : trf_no_memory(error);

@@ -51,11 +51,12 @@ static bool is_member(const struct trf_outline *outline, const struct trf_recurs
 static uint32_t typical_next(const struct trf_outline *outline, uint32_t path)
 {
 	const struct trf_weights *weights = outline->weights;
-	uint32_t heaviest = weights->first_child[path];
 
 	if (outline->is_inverted)
 		return parent_of(outline, path);
-	for (uint32_t child = heaviest; child; child = weights->next_sibling[child])
+
+	uint32_t heaviest = outline->children.first[path];
+	for (uint32_t child = heaviest; child; child = outline->children.next[child])
 		if (weights->inclusive[child] > weights->inclusive[heaviest])
 			heaviest = child;
 	return heaviest;
@@ -101,8 +102,8 @@ static bool follow_callees(struct trf_outline *outline, struct trf_branch *branc
 			branch->frames++;
 		}
 		branch->self += weights->self[path];
-		for (uint32_t child = weights->first_child[path]; child;
-		     child = weights->next_sibling[child])
+		for (uint32_t child = outline->children.first[path]; child;
+		     child = outline->children.next[child])
 			if (is_member(outline, recursion, child)
 				    ? !TRF_PUSH(&outline->frames, child)
 				    : !add_lead(outline, child, weights->inclusive[child]))
@@ -307,7 +308,9 @@ bool trf_outline_start(struct trf_outline *outline)
 	outline->recurs = calloc(profile->functions.count + 1, sizeof(*outline->recurs));
 	outline->branch_of = calloc(profile->functions.count + 1, sizeof(*outline->branch_of));
 	if (!outline->recurs || !outline->branch_of ||
-	    (outline->is_inverted && !(outline->exits = calloc(paths, sizeof(*outline->exits)))) ||
+	    (outline->is_inverted
+		     ? !(outline->exits = calloc(paths, sizeof(*outline->exits)))
+		     : !trf_children_init(&outline->children, profile, outline->weights, 0)) ||
 	    (outline->folds_start_up && !find_start_up(outline)))
 		return false;
 	for (uint32_t path = 1; path < paths; path++) {
@@ -333,5 +336,6 @@ void trf_outline_free(struct trf_outline *outline)
 	free(outline->recurs);
 	free(outline->branch_of);
 	free(outline->exits);
+	trf_children_free(&outline->children);
 	*outline = (struct trf_outline){0};
 }

@@ -44,10 +44,11 @@ struct trf_outline {
 	TRF_VECTOR(struct trf_branch) branches;
 	TRF_VECTOR(struct trf_lead) leads, spare;
 	TRF_VECTOR(uint32_t) frames;
-	bool *start_up;		     /* By path, or NULL. */
-	bool *recurs;		     /* By function. */
-	uint32_t *branch_of;	     /* By function, during a split. */
-	struct trf_exit_memo *exits; /* By path, when it is inverted. */
+	bool *start_up;		      /* By path, or NULL. */
+	bool *recurs;		      /* By function. */
+	uint32_t *branch_of;	      /* By function, during a split. */
+	struct trf_exit_memo *exits;  /* By path, when it is inverted. */
+	struct trf_children children; /* When it is not. */
 };
 
 /* Both return false if memory ran out. Release @p outline with trf_outline_free() either way. */

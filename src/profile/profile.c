@@ -29,8 +29,10 @@ void trf_profile_free(struct trf_profile *profile)
 	TRF_EACH(metric, &profile->metrics)
 		free(metric->name);
 	free(profile->metrics.items);
-	TRF_EACH(block, &profile->blocks)
+	TRF_EACH(block, &profile->blocks) {
 		free(block->costs.items);
+		free(block->by_path.items);
+	}
 	free(profile->blocks.items);
 	TRF_EACH(comment, &profile->comments)
 		free(*comment);
@@ -119,10 +121,14 @@ enum trf_status trf_profile_allow_decimals(struct trf_profile *profile, uint32_t
 	free(whole->name);
 	*whole = fine;
 	whole->total *= TRF_MILLION;
-	TRF_EACH(block, &profile->blocks)
-		if (block->metric == metric)
-			TRF_EACH(cost, &block->costs)
-				cost->value *= TRF_MILLION;
+	TRF_EACH(block, &profile->blocks) {
+		if (block->metric != metric)
+			continue;
+		TRF_EACH(cost, &block->costs)
+			cost->value *= TRF_MILLION;
+		TRF_EACH(value, &block->by_path)
+			*value *= TRF_MILLION;
+	}
 	return TRF_OK;
 }
 
@@ -197,7 +203,9 @@ enum trf_status trf_profile_add_cost(struct trf_profile *profile, struct trf_blo
 
 	if (value > INT64_MAX - metric->total)
 		return trf_fail(error, TRF_ERROR_INPUT, "the sum of %s passes 2^63", metric->name);
-	if (value && !TRF_PUSH(&block->costs, (struct trf_cost){path, value}))
+	if (block->by_path.count)
+		block->by_path.items[path] += value;
+	else if (value && !TRF_PUSH(&block->costs, (struct trf_cost){path, value}))
 		return trf_no_memory(error);
 	metric->total += value;
 	return TRF_OK;
@@ -214,7 +222,8 @@ enum trf_status trf_profile_append(struct trf_profile *profile, int64_t pid, int
 		return TRF_OK;
 	for (size_t back = 1; !block && back <= TRF_MIN(count, profile->metrics.count); back++) {
 		block = &profile->blocks.items[count - back];
-		if (block->pid != pid || block->tid != tid || block->metric != metric)
+		if (block->pid != pid || block->tid != tid || block->metric != metric ||
+		    block->by_path.count)
 			block = NULL;
 	}
 	if (!block && !(block = trf_profile_add_block(profile, pid, tid, metric)))
@@ -288,7 +297,7 @@ enum trf_status trf_profile_self_costs(const struct trf_profile *profile, const 
 	TRF_EACH(block, &profile->blocks)
 		if (block->metric == wanted &&
 		    trf_filter_has_thread(filter, block->pid, block->tid))
-			TRF_EACH(cost, &block->costs)
-				costs[cost->path] += cost->value;
+			TRF_EACH_COST(cost, block)
+	costs[cost->path] += cost->value;
 	return TRF_OK;
 }

@@ -41,12 +41,40 @@ struct trf_cost {
 	uint64_t value;
 } __attribute__((packed, aligned(4)));
 
-/* One thread's self costs in one metric. A path may have several entries, which add up. */
+/* One thread's self costs in one metric. Read them with TRF_EACH_COST(). */
 struct trf_block {
 	int64_t pid, tid;
 	uint32_t metric;
-	TRF_VECTOR(struct trf_cost) costs;
+	TRF_VECTOR(struct trf_cost) costs; /* A path may have several entries, which add up. */
+
+	/* Instead of those, for a thread that has most of the first paths. It is a third smaller.
+	 */
+	TRF_VECTOR(uint64_t) by_path;
 };
+
+static inline size_t trf_block_size(const struct trf_block *block)
+{
+	return block->costs.count + block->by_path.count;
+}
+
+/* Finds the first cost from place @p *next on, and moves that past it. False if there is none. */
+static inline bool trf_block_next(const struct trf_block *block, size_t *next,
+				  struct trf_cost *cost)
+{
+	if (*next < block->costs.count) {
+		*cost = block->costs.items[(*next)++];
+		return true;
+	}
+	for (cost->value = 0; !cost->value && *next < block->by_path.count; ++*next)
+		*cost = (struct trf_cost){*next, block->by_path.items[*next]};
+	return cost->value;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): @p cost is a declarator. */
+#define TRF_EACH_COST(cost, block)                                                                 \
+	for (size_t next_ = 0; !next_; next_ = 1)                                                  \
+		for (struct trf_cost cost[1]; trf_block_next(block, &next_, cost);)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct trf_image_file {
 	char *image;

@@ -82,7 +82,8 @@ bool trf_rows_next(struct trf_rows *rows)
 		    (block->pid != rows->thread.pid || block->tid != rows->thread.tid))
 			break;
 		rows->thread = (struct trf_thread_id){block->pid, block->tid};
-		TRF_EACH(cost, &block->costs) {
+		TRF_EACH_COST(cost, block)
+		{
 			list(rows, cost->path);
 			trf_row(rows, cost->path)[block->metric] += cost->value;
 		}

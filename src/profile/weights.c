@@ -1,5 +1,8 @@
 #include "profile/weights.h"
 
+#include "base/filter.h"
+#include "base/options.h"
+
 #include <string.h>
 
 static void add_up(struct trf_weights *weights, const struct trf_profile *profile)
@@ -7,16 +10,34 @@ static void add_up(struct trf_weights *weights, const struct trf_profile *profil
 	size_t count = profile->paths.nodes.count;
 
 	memcpy(weights->inclusive, weights->self, count * sizeof(*weights->self));
-	memset(weights->first_child, 0, count * sizeof(*weights->first_child));
-	for (uint32_t path = count; --path;) {
-		uint32_t parent = profile->paths.nodes.items[path].parent;
+	for (uint32_t path = count; --path;)
+		weights->inclusive[profile->paths.nodes.items[path].parent] +=
+			weights->inclusive[path];
+}
 
-		if (!weights->inclusive[path])
+/* The costs by path of the only block that is chosen, or NULL. */
+static const uint64_t *find_sole_costs(const struct trf_profile *profile, uint32_t metric,
+				       const struct trf_filter *filter)
+{
+	const struct trf_block *sole = NULL;
+
+	TRF_EACH(block, &profile->blocks) {
+		if (block->metric != metric ||
+		    !trf_filter_has_thread(filter, block->pid, block->tid))
 			continue;
-		weights->inclusive[parent] += weights->inclusive[path];
-		weights->next_sibling[path] = weights->first_child[parent];
-		weights->first_child[parent] = path;
+		if (sole)
+			return NULL;
+		sole = block;
 	}
+	return sole && sole->by_path.count == profile->paths.nodes.count ? sole->by_path.items
+									 : NULL;
+}
+
+static bool make_own_self(struct trf_weights *weights, const struct trf_profile *profile)
+{
+	if (!weights->own_self)
+		weights->own_self = calloc(profile->paths.nodes.count, sizeof(*weights->own_self));
+	return weights->own_self;
 }
 
 enum trf_status trf_weights_load(struct trf_weights *weights, const struct trf_profile *profile,
@@ -26,7 +47,14 @@ enum trf_status trf_weights_load(struct trf_weights *weights, const struct trf_p
 	uint32_t index;
 
 	TRF_TRY(trf_profile_find_metric(profile, metric, &index, error));
-	TRF_TRY(trf_profile_self_costs(profile, metric, filter, weights->self, error));
+	TRF_TRY(trf_check_filter(filter, error));
+
+	const uint64_t *sole = find_sole_costs(profile, index, filter);
+	if (!sole && !make_own_self(weights, profile))
+		return trf_no_memory(error);
+	if (!sole)
+		TRF_TRY(trf_profile_self_costs(profile, metric, filter, weights->own_self, error));
+	weights->self = sole ? sole : weights->own_self;
 	weights->metric = &profile->metrics.items[index];
 	add_up(weights, profile);
 	return TRF_OK;
@@ -36,69 +64,84 @@ enum trf_status trf_weights_init(struct trf_weights *weights, const struct trf_p
 				 const char *metric, const struct trf_filter *filter,
 				 struct trf_error *error)
 {
-	size_t count = profile->paths.nodes.count;
-
 	*weights = (struct trf_weights){
-		.self = calloc(count, sizeof(uint64_t)),
-		.inclusive = calloc(count, sizeof(uint64_t)),
-		.first_child = calloc(count, sizeof(uint32_t)),
-		.next_sibling = calloc(count, sizeof(uint32_t)),
-	};
-	if (!weights->self || !weights->inclusive || !weights->first_child ||
-	    !weights->next_sibling)
-		return trf_no_memory(error);
-	return trf_weights_load(weights, profile, metric, filter, error);
+		.inclusive = calloc(profile->paths.nodes.count, sizeof(uint64_t))};
+	return weights->inclusive ? trf_weights_load(weights, profile, metric, filter, error)
+				  : trf_no_memory(error);
 }
 
 void trf_weights_free(struct trf_weights *weights)
 {
-	free(weights->self);
+	free(weights->own_self);
 	free(weights->inclusive);
-	free(weights->first_child);
-	free(weights->next_sibling);
 }
 
-void trf_weights_focus(struct trf_weights *weights, const struct trf_profile *profile,
+bool trf_weights_focus(struct trf_weights *weights, const struct trf_profile *profile,
 		       uint32_t function)
 {
-	/* Borrowed, as the children are linked again below. */
-	uint32_t *holds = weights->first_child;
+	uint64_t *holds = weights->inclusive; /* Borrowed, as these are added up again below. */
 
-	holds[TRF_ROOT_PATH] = weights->self[TRF_ROOT_PATH] = 0;
+	if (!make_own_self(weights, profile))
+		return false;
+	holds[TRF_ROOT_PATH] = weights->own_self[TRF_ROOT_PATH] = 0;
 	for (uint32_t path = 1; path < profile->paths.nodes.count; path++) {
 		struct trf_node node = profile->paths.nodes.items[path];
 
 		holds[path] = holds[node.parent] | (node.function == function);
-		weights->self[path] *= holds[path];
+		weights->own_self[path] = weights->self[path] * holds[path];
 	}
+	weights->self = weights->own_self;
 	add_up(weights, profile);
+	return true;
+}
+
+bool trf_children_init(struct trf_children *children, const struct trf_profile *profile,
+		       const struct trf_weights *weights, uint64_t least)
+{
+	size_t count = profile->paths.nodes.count;
+
+	*children = (struct trf_children){calloc(count, sizeof(uint32_t)),
+					  calloc(count, sizeof(uint32_t))};
+	if (!children->first || !children->next)
+		return false;
+	for (uint32_t path = count; --path;) {
+		uint32_t parent = profile->paths.nodes.items[path].parent;
+
+		if (weights && weights->inclusive[path] <= least)
+			continue;
+		children->next[path] = children->first[parent];
+		children->first[parent] = path;
+	}
+	return true;
+}
+
+void trf_children_free(struct trf_children *children)
+{
+	free(children->first);
+	free(children->next);
 }
 
 bool *trf_paths_outermost(const struct trf_profile *profile)
 {
 	const struct trf_node *nodes = profile->paths.nodes.items;
 	size_t count = profile->paths.nodes.count;
-	struct {
-		uint32_t child, sibling;
-	} *links = calloc(count, sizeof(*links));
+	struct trf_children children;
 	uint32_t *open = calloc(profile->functions.count + 1, sizeof(*open));
-	bool *outermost = links && open ? calloc(count, sizeof(*outermost)) : NULL;
+	bool *outermost = trf_children_init(&children, profile, NULL, 0) && open
+				  ? calloc(count, sizeof(*outermost))
+				  : NULL;
 
-	for (uint32_t path = count; outermost && --path;) {
-		links[path].sibling = links[nodes[path].parent].child;
-		links[nodes[path].parent].child = path;
-	}
-	for (uint32_t path = outermost ? links->child : 0; path;) {
-		uint32_t next = links[path].child;
+	for (uint32_t path = outermost ? *children.first : 0; path;) {
+		uint32_t next = children.first[path];
 
 		outermost[path] = !open[nodes[path].function]++;
 		for (; !next && path; path = nodes[path].parent) {
 			open[nodes[path].function]--;
-			next = links[path].sibling;
+			next = children.next[path];
 		}
 		path = next;
 	}
-	free(links);
+	trf_children_free(&children);
 	free(open);
 	return outermost;
 }

@@ -1,14 +1,15 @@
-/* A profile's tree in one metric, arranged to be walked from the root down. */
+/* The costs of a profile's paths in one metric, and the lists to walk them from the root down. */
 #ifndef TRF_PROFILE_WEIGHTS_H
 #define TRF_PROFILE_WEIGHTS_H
 
 #include "profile/profile.h"
 
-/* Each array is by path. Paths that cost nothing are no one's children; 0 ends a list. */
+/* Each array is by path. */
 struct trf_weights {
 	const struct trf_metric *metric;
-	uint64_t *self, *inclusive;
-	uint32_t *first_child, *next_sibling;
+	const uint64_t *self; /* The profile's own, if it has them in this form. */
+	uint64_t *inclusive;
+	uint64_t *own_self;
 };
 
 /* Release @p weights with trf_weights_free(), whether this fails or not. */
@@ -22,9 +23,22 @@ enum trf_status trf_weights_load(struct trf_weights *weights, const struct trf_p
 				 const char *metric, const struct trf_filter *filter,
 				 struct trf_error *error);
 
-/* Drops the costs of the stacks that do not hold @p function. */
-void trf_weights_focus(struct trf_weights *weights, const struct trf_profile *profile,
+/* Drops the costs of the stacks that do not hold @p function. False if memory ran out. */
+bool trf_weights_focus(struct trf_weights *weights, const struct trf_profile *profile,
 		       uint32_t function);
+
+/* Both are by path; 0 ends a list. */
+struct trf_children {
+	uint32_t *first, *next;
+};
+
+/*
+ * Lists the paths that cost more than @p least in all, or every path if @p weights is NULL. Only
+ * those take memory. False if it ran out; free @p children even so.
+ */
+bool trf_children_init(struct trf_children *children, const struct trf_profile *profile,
+		       const struct trf_weights *weights, uint64_t least);
+void trf_children_free(struct trf_children *children);
 
 /*
  * By path, whether no caller is the same function, so that recursion is counted once. The caller

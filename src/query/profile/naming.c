@@ -93,35 +93,50 @@ static bool find_path(struct trf_naming *naming, const struct trf_charges *charg
 	return true;
 }
 
-static enum trf_status add_costs(struct trf_naming *naming, const struct trf_thread *thread,
-				 const struct trf_charges *charges, uint32_t metric,
-				 uint32_t *paths, struct trf_error *error)
+/* Finds the path of each node that has a cost in @p costs. */
+static bool find_paths(struct trf_naming *naming, const struct trf_charges *charges,
+		       const trf_node_costs *costs, uint32_t *paths)
 {
-	const struct trf_timebase *timebase = &naming->trace->timebase;
-	const struct trf_tree *tree = &charges->paths;
-	const trf_node_costs *costs = metric ? &charges->seconds : &charges->costs;
-	bool timed = metric ? naming->is_second_timed : naming->timed;
-	struct trf_block *block =
-		trf_profile_add_block(naming->profile, thread->pid, thread->tid, metric);
-
-	if (!block)
-		return trf_no_memory(error);
 	paths[0] = 1 + TRF_ROOT_PATH;
 	for (uint32_t node = 1; node < costs->count; node++) {
 		struct trf_node ahead =
-			tree->nodes.items[TRF_MIN(node + PREFETCH_DISTANCE, costs->count - 1)];
-		uint64_t cost = costs->items[node];
+			charges->paths.nodes
+				.items[TRF_MIN(node + PREFETCH_DISTANCE, costs->count - 1)];
 
 		if (naming->maker.kinds)
 			__builtin_prefetch(&paths[ahead.parent]);
 		else if (ahead.function != TRF_BLANK)
 			trf_tree_prefetch(&naming->profile->paths, paths[ahead.parent] - 1,
 					  naming->names[ahead.function].function);
+		if ((costs->items[node] || (node == 1 && naming->keeps_first_path)) &&
+		    !find_path(naming, charges, paths, node))
+			return false;
+	}
+	return true;
+}
 
-		if (!cost && !(node == 1 && naming->keeps_first_path))
-			continue;
-		if (!find_path(naming, charges, paths, node))
+static enum trf_status add_costs(struct trf_naming *naming, const struct trf_thread *thread,
+				 const trf_node_costs *costs, uint32_t metric,
+				 const uint32_t *paths, struct trf_error *error)
+{
+	const struct trf_timebase *timebase = &naming->trace->timebase;
+	size_t path_count = naming->profile->paths.nodes.count;
+	bool timed = metric ? naming->is_second_timed : naming->timed;
+	struct trf_block *block =
+		trf_profile_add_block(naming->profile, thread->pid, thread->tid, metric);
+
+	if (!block)
+		return trf_no_memory(error);
+	if (costs->count * sizeof(struct trf_cost) > path_count * sizeof(uint64_t)) {
+		if (!(block->by_path.items = calloc(path_count, sizeof(uint64_t))))
 			return trf_no_memory(error);
+		block->by_path.count = block->by_path.capacity = path_count;
+	}
+	for (uint32_t node = 1; node < costs->count; node++) {
+		uint64_t cost = costs->items[node];
+
+		if (!cost)
+			continue;
 		if (timed && timebase->multiplier)
 			cost = (uint64_t)TRF_MIN((double)cost * trf_ns_per_tick(timebase) + 0.5,
 						 0x1p63);
@@ -176,14 +191,21 @@ enum trf_status trf_naming_add(struct trf_naming *naming, const struct trf_threa
 			    is_copy ? charges->paths.nodes.count : 0);
 
 	uint32_t *paths = calloc(charges->paths.nodes.count, sizeof(*paths));
-	enum trf_status status = paths && naming->names
-					 ? add_costs(naming, thread, charges, 0, paths, error)
-					 : trf_no_memory(error);
+	bool has_seconds = naming->profile->metrics.count > 1;
+	bool has_memory = paths && naming->names &&
+			  find_paths(naming, charges, &charges->costs, paths) &&
+			  (!has_seconds || find_paths(naming, charges, &charges->seconds, paths));
 
-	if (status == TRF_OK && naming->profile->metrics.count > 1)
-		status = add_costs(naming, thread, charges, 1, paths, error);
-	free(paths);
+	/* These go before the costs are copied, when memory is at its peak. */
 	trf_path_maker_free(&naming->maker);
+	trf_tree_free(&charges->paths);
+
+	enum trf_status status =
+		has_memory ? add_costs(naming, thread, &charges->costs, 0, paths, error)
+			   : trf_no_memory(error);
+	if (status == TRF_OK && has_seconds)
+		status = add_costs(naming, thread, &charges->seconds, 1, paths, error);
+	free(paths);
 	trf_charges_free(charges);
 	return status;
 }

@@ -45,9 +45,9 @@ static uint64_t nameless_cost(const struct trf_profile *profile)
 	uint64_t total = 0;
 
 	TRF_EACH(block, &profile->blocks)
-		TRF_EACH(cost, &block->costs)
-			if (!block->metric && is_nameless(trf_path_function(profile, cost->path)))
-				total += cost->value;
+		TRF_EACH_COST(cost, block)
+	if (!block->metric && is_nameless(trf_path_function(profile, cost->path)))
+		total += cost->value;
 	return total;
 }
 

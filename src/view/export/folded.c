@@ -11,6 +11,7 @@ struct pending {
 
 struct folded {
 	struct trf_export *export;
+	struct trf_children tree;
 	bool has_decimals;
 	uint32_t *ranks; /* By function. Equal for equal names. */
 	struct trf_names_text names;
@@ -61,10 +62,7 @@ static int by_falling_rank(const void *left, const void *right)
 
 static bool collect_children(struct folded *folded, uint32_t path)
 {
-	const struct trf_weights *weights = &folded->export->weights;
-
-	for (uint32_t child = weights->first_child[path]; child;
-	     child = weights->next_sibling[child])
+	for (uint32_t child = folded->tree.first[path]; child; child = folded->tree.next[child])
 		if (!TRF_PUSH(
 			    &folded->children,
 			    (struct pending){child, folded->ranks[function_of(folded, child)], 0}))
@@ -120,10 +118,12 @@ enum trf_status trf_export_folded(struct trf_export *export, struct trf_error *e
 
 	bool has_memory = !folded.line.failure &&
 			  trf_names_text_init(&folded.names, export->profile, ";") &&
+			  trf_children_init(&folded.tree, export->profile, &export->weights, 0) &&
 			  rank_names(&folded) && collect_children(&folded, TRF_ROOT_PATH) &&
 			  queue_children(&folded);
 	while (has_memory && folded.pending.count && !export->out.failure)
 		has_memory = write_next(&folded);
+	trf_children_free(&folded.tree);
 	free(folded.ranks);
 	free(folded.pending.items);
 	free(folded.children.items);

@@ -25,13 +25,13 @@ static bool is_same_selection(const struct trf_filter *a, const struct trf_filte
 
 static size_t bytes_of(const struct trf_kept_profile *kept)
 {
-	enum { WEIGHTS_PATH_BYTES = 24, TREE_PATH_BYTES = 24, FUNCTION_BYTES = 128 };
+	enum { WEIGHTS_PATH_BYTES = 16, TREE_PATH_BYTES = 24, FUNCTION_BYTES = 128 };
 	size_t paths = kept->profile->paths.nodes.count, bytes = paths * WEIGHTS_PATH_BYTES;
 
 	if (!kept->own)
 		return bytes;
 	TRF_EACH(block, &kept->own->blocks)
-		bytes += block->costs.count * sizeof(*block->costs.items);
+		bytes += trf_block_size(block) * sizeof(*block->costs.items);
 	return bytes + paths * TREE_PATH_BYTES + kept->own->functions.count * FUNCTION_BYTES;
 }
 

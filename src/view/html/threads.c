@@ -30,8 +30,8 @@ static bool add_up(const struct trf_report *report, struct trf_map *places, thre
 
 		if (block->tid < 0 || !is_weighed(report, block))
 			continue;
-		TRF_EACH(cost, &block->costs)
-			sum += cost->value;
+		TRF_EACH_COST(cost, block)
+		sum += cost->value;
 		if (!sum)
 			continue;
 
@@ -120,11 +120,11 @@ static bool copy_thread(struct excerpt *excerpt, const struct trf_report *report
 	TRF_EACH(block, &report->profile->blocks) {
 		if (block->tid != tid || !is_weighed(report, block))
 			continue;
-		TRF_EACH(cost, &block->costs)
-			if (!copy_path(excerpt, report->profile->paths.nodes.items, cost->path) ||
-			    !TRF_PUSH(&excerpt->block.costs,
-				      (struct trf_cost){excerpt->copies[cost->path], cost->value}))
-				return false;
+		TRF_EACH_COST(cost, block)
+		if (!copy_path(excerpt, report->profile->paths.nodes.items, cost->path) ||
+		    !TRF_PUSH(&excerpt->block.costs,
+			      (struct trf_cost){excerpt->copies[cost->path], cost->value}))
+			return false;
 	}
 	return true;
 }

@@ -52,8 +52,8 @@ static enum trf_status arrange(struct trf_top *top, struct trf_error *error)
 		    !trf_filter_has_thread(&top->filter, block->pid, block->tid))
 			continue;
 		/* Paths outside the zoom have had their weights set to 0. */
-		TRF_EACH(cost, &block->costs)
-			entry.cost += top->weights.self[cost->path] ? cost->value : 0;
+		TRF_EACH_COST(cost, block)
+		entry.cost += top->weights.self[cost->path] ? cost->value : 0;
 		if (entry.cost && !TRF_PUSH(&top->entries, entry))
 			return trf_no_memory(error);
 	}

@@ -174,8 +174,8 @@ static enum trf_status load_weights(struct trf_top *top, struct trf_error *error
 	if (!is_fresh && (!is_loaded || top->zoom != TRF_NO_FUNCTION))
 		TRF_TRY(trf_weights_load(&top->weights, profile, options->metric, &options->filter,
 					 error));
-	if (zoom != TRF_NO_FUNCTION)
-		trf_weights_focus(&top->weights, profile, zoom);
+	if (zoom != TRF_NO_FUNCTION && !trf_weights_focus(&top->weights, profile, zoom))
+		return trf_no_memory(error);
 	top->zoom = zoom;
 	top->filter = options->filter;
 	top->total = top->weights.inclusive[TRF_ROOT_PATH];
