@@ -42,6 +42,9 @@ __attribute__((noinline)) static void *descend(void *depth)
 	return NULL;
 }
 
+/* That is 20 bytes of trace for each path. Compilers, which have the most paths, leave more. */
+enum { ROUNDS_IN_A_PATH = 120 };
+
 static void right(long levels);
 
 /* NOLINTBEGIN(misc-no-recursion) */
@@ -51,7 +54,8 @@ __attribute__((noinline)) static void left(long levels)
 		left(levels - 1);
 		right(levels - 1);
 	}
-	total++;
+	for (int i = 0; i < ROUNDS_IN_A_PATH; i++)
+		total++;
 }
 
 __attribute__((noinline)) static void right(long levels)
@@ -60,7 +64,8 @@ __attribute__((noinline)) static void right(long levels)
 		left(levels - 1);
 		right(levels - 1);
 	}
-	total--;
+	for (int i = 0; i < ROUNDS_IN_A_PATH; i++)
+		total--;
 }
 /* NOLINTEND(misc-no-recursion) */
 
