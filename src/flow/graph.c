@@ -131,18 +131,21 @@ static uint32_t search(const struct trf_graph *graph, uint32_t id, const struct 
 		const struct trf_run *run = &graph->runs[id];
 
 		if (run->offset == wanted->offset && run->image == wanted->image &&
-		    run->mode == wanted->mode)
+		    run->mode == wanted->mode && run->era == wanted->era)
 			break;
 	}
 	return id;
 }
 
-static uint32_t intern(struct trf_graph *graph, uint32_t image, uint64_t offset, uint8_t mode)
+static uint32_t intern(struct trf_graph *graph, struct trf_image_place place, uint8_t mode)
 {
 	/* Neighbouring code gets neighbouring buckets, and so shares their cache lines. */
 	_Atomic uint32_t *bucket =
-		&graph->buckets[(offset / 8 + (trf_hash(image) >> 40)) % BUCKETS];
-	struct trf_run wanted = {.image = image, .offset = offset, .mode = mode};
+		&graph->buckets[(place.offset / 8 +
+				 (trf_hash(trf_pair(place.era, place.image)) >> 40)) %
+				BUCKETS];
+	struct trf_run wanted = {
+		.image = place.image, .offset = place.offset, .mode = mode, .era = place.era};
 	uint32_t head = atomic_load_explicit(bucket, memory_order_acquire);
 	uint32_t found = search(graph, head, &wanted);
 
@@ -168,20 +171,19 @@ uint32_t trf_graph_run_at(struct trf_graph *graph, struct trf_layout layout, uin
 {
 	const struct trf_mapping *mapping = trf_layout_find(layout, address);
 
-	return mapping ? intern(graph, mapping->image, address - mapping->start, mode)
+	return mapping ? intern(graph, trf_placements_locate(layout, mapping, address), mode)
 		       : TRF_RUN_NOWHERE;
 }
 
 uint32_t trf_graph_link(struct trf_graph *graph, struct trf_run *run, enum trf_edge edge)
 {
-	uint64_t offset = run->offset + trf_run_distance(run, edge);
+	struct trf_image_place place = {run->offset + trf_run_distance(run, edge), run->image,
+					run->era};
+	bool is_settled =
+		place.offset < graph->modules->images.items[run->image].size ||
+		(run->mode == TRF_X86_64 && trf_placements_settle(graph->modules, &place));
+	uint32_t id = is_settled ? intern(graph, place, run->mode) : TRF_RUN_NOWHERE;
 
-	if (offset >= graph->modules->images.items[run->image].size)
-		return TRF_NO_RUN;
-
-	uint32_t id = intern(graph, run->image, offset, run->mode);
-	if (id == TRF_RUN_NOWHERE)
-		return TRF_NO_RUN;
 	atomic_store_explicit(&run->edges[edge], id, memory_order_release);
 	return id;
 }
@@ -196,6 +198,16 @@ bool trf_graph_is_same_place(const struct trf_graph *graph, uint32_t a, uint32_t
 	return images[first->image].module == images[second->image].module &&
 	       images[first->image].file_offset + first->offset ==
 		       images[second->image].file_offset + second->offset;
+}
+
+uint64_t trf_graph_place_key(const struct trf_graph *graph, uint32_t id)
+{
+	if (id < TRF_FIRST_RUN)
+		return id;
+
+	const struct trf_run *run = &graph->runs[id];
+	const struct trf_image *image = &graph->modules->images.items[run->image];
+	return trf_hash((uintptr_t)image->module) + image->file_offset + run->offset;
 }
 
 bool trf_graph_lands_at(const struct trf_graph *graph, uint32_t link, uint32_t target)

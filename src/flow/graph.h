@@ -8,7 +8,7 @@
 #define TRF_FLOW_GRAPH_H
 
 #include "arch/x86/x86.h"
-#include "binary/space/space.h"
+#include "binary/space/placements.h"
 #include "flow/function.h"
 
 enum {
@@ -30,8 +30,9 @@ struct trf_run {
 	int32_t displacement;
 	uint8_t count; /* 0 if the bytes are no instruction. */
 	uint8_t size;
-	uint8_t flow;	   /* enum trf_x86_flow, of the last instruction. */
-	uint8_t mode : 4;  /* enum trf_x86_mode */
+	uint8_t flow : 6; /* enum trf_x86_flow, of the last instruction. */
+	uint8_t mode : 2; /* enum trf_x86_mode */
+	uint8_t era : TRF_ERA_BITS;
 	bool is_thunk : 1; /* It ends in a retpoline's inner call, or in the return that jumps. */
 	bool is_watched : 1;
 };
@@ -72,21 +73,27 @@ size_t trf_graph_bytes(const struct trf_graph *graph);
 uint32_t trf_graph_run_at(struct trf_graph *graph, struct trf_layout layout, uint64_t address,
 			  enum trf_x86_mode mode);
 
+/* Finds and remembers the run along an edge, or TRF_RUN_NOWHERE. */
 uint32_t trf_graph_link(struct trf_graph *graph, struct trf_run *run, enum trf_edge edge);
 
-/* The run along an edge, or TRF_NO_RUN if the edge leaves the image. */
+/* The run along an edge, or TRF_NO_RUN if only a layout can tell where the edge leads. */
 static inline uint32_t trf_graph_follow(struct trf_graph *graph, struct trf_run *run,
 					enum trf_edge edge)
 {
 	uint32_t known = atomic_load_explicit(&run->edges[edge], memory_order_acquire);
 
-	return known ? known : trf_graph_link(graph, run, edge);
+	known = known ? known : trf_graph_link(graph, run, edge);
+	return known == TRF_RUN_NOWHERE ? TRF_NO_RUN : known;
 }
 
 /*
- * Whether two runs start at one byte of one file, as they do before and after a mapping is split.
+ * Whether two runs start at one byte of one file, as they do before and after a mapping is split,
+ * or in two eras. Runs that were met at different times must be compared by this.
  */
 bool trf_graph_is_same_place(const struct trf_graph *graph, uint32_t a, uint32_t b);
+
+/* A hash that such runs share. */
+uint64_t trf_graph_place_key(const struct trf_graph *graph, uint32_t id);
 
 /* Whether an exception in the call that returns to run @p link lands at run @p target. */
 bool trf_graph_lands_at(const struct trf_graph *graph, uint32_t link, uint32_t target);

@@ -124,7 +124,7 @@ static bool list_branches(const struct trf_tally *tally, struct trf_graph *graph
 	for (uint32_t run = TRF_FIRST_RUN, end = graph->allocated; run < end; run++) {
 		struct trf_target_count direct = {.from = run, .count = tally->runs[run].taken};
 
-		/* An edge that leaves its image leads to no run, and is among the targets. */
+		/* An edge that depends on the layout leads to no run, and is among the targets. */
 		if (direct.count)
 			direct.to = trf_graph_follow(graph, &graph->runs[run], TRF_EDGE_TARGET);
 		if (direct.to && !add_branch(branches, graph, direct))

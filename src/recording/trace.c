@@ -1,5 +1,6 @@
 #include "recording/trace.h"
 
+#include "binary/space/placements.h"
 #include <string.h>
 
 struct trf_trace *trf_trace_create(const char *path)
@@ -179,11 +180,30 @@ bool trf_query_warn(struct trf_trace *trace, struct trf_monitor *monitor, const 
 	return has_memory;
 }
 
+static bool place_images(struct trf_trace *trace)
+{
+	const struct trf_space *all = &trace->shared_space;
+
+	TRF_EACH(space, &trace->spaces) {
+		if ((*space)->is_layer || *space == all->shared)
+			continue;
+		for (const struct trf_space *part = *space; part && part != all;
+		     part = part->shared)
+			if (!trf_placements_add(&trace->modules, *space, part))
+				return false;
+	}
+	for (; all; all = all->shared)
+		if (!trf_placements_add(&trace->modules, NULL, all))
+			return false;
+	return true;
+}
+
 bool trf_trace_seal(struct trf_trace *trace)
 {
 	trace->recorded_losses = trace->monitor.losses.count;
 	TRF_EACH(space, &trace->spaces)
 		if (!trf_space_seal(*space))
 			return false;
-	return trf_space_seal(&trace->shared_space) && trf_modules_tell_apart(&trace->modules);
+	return trf_space_seal(&trace->shared_space) && place_images(trace) &&
+	       trf_modules_tell_apart(&trace->modules);
 }

@@ -41,10 +41,8 @@ bool trf_ending_calls_note(struct trf_ending_calls *calls, const struct trf_stac
 
 static bool is_same_call(const struct trf_frames *frames, uint32_t a, uint32_t b)
 {
-	uint32_t a_link = trf_frame_link(frames, a), b_link = trf_frame_link(frames, b);
-
 	return trf_frame(frames, a)->owner.function == trf_frame(frames, b)->owner.function &&
-	       (a_link == b_link || !a_link || !b_link);
+	       trf_links_agree(frames, trf_frame_link(frames, a), trf_frame_link(frames, b));
 }
 
 /* Whether the top frame is the only one of the stack after that the stack before did not have. */

@@ -1,8 +1,8 @@
 #include "stack/frames.h"
 
-bool trf_frames_init(struct trf_frames *all)
+bool trf_frames_init(struct trf_frames *all, const struct trf_graph *graph)
 {
-	*all = (struct trf_frames){0};
+	*all = (struct trf_frames){.graph = graph};
 	return TRF_PUSH(&all->frames, (struct trf_frame){.kind = TRF_FRAME_LABEL});
 }
 

@@ -35,12 +35,13 @@ struct trf_frame {
 
 /* Running out of memory sets failed; calls then return the root. */
 struct trf_frames {
+	const struct trf_graph *graph; /* Of the links. */
 	TRF_VECTOR(struct trf_frame) frames;
 	struct trf_map index;
 	bool failed;
 };
 
-bool trf_frames_init(struct trf_frames *all);
+bool trf_frames_init(struct trf_frames *all, const struct trf_graph *graph);
 void trf_frames_free(struct trf_frames *all);
 
 uint32_t trf_frames_push(struct trf_frames *all, uint32_t parent, struct trf_owner owner,
@@ -100,6 +101,17 @@ static inline uint32_t trf_frame_link(const struct trf_frames *all, uint32_t fra
 			break;
 	}
 	return link;
+}
+
+static inline bool trf_frame_returns_to(const struct trf_frames *all, uint32_t frame, uint32_t run)
+{
+	return trf_graph_is_same_place(all->graph, trf_frame_link(all, frame), run);
+}
+
+/* Whether two calls of one function can be the same, as far as their links are known. */
+static inline bool trf_links_agree(const struct trf_frames *all, uint32_t a, uint32_t b)
+{
+	return a == b || !a || !b || trf_graph_is_same_place(all->graph, a, b);
 }
 
 /* False for the root and for a floor, where a stack ends. */

@@ -60,6 +60,17 @@ class Exactness(RecordingCase):
         self.assert_exact()
         self.assertIn(";main;run;[generated] ", self.tracefold("export", "--format", "folded").stdout)
 
+    def test_branches_between_generated_pages_follow_their_changes(self):
+        self.record(self.build("relinked.c", "-static"), options=["--psb-period", "2K"])
+        truth = self.truth()
+        self.assertEqual({tid: summarise(self.addresses(tid)) for tid in truth}, truth)
+        self.assertEqual({thread["tid"]: thread["instructionsCount"] for thread in self.threads()},
+                         {tid: count for tid, (count, _) in truth.items()})
+        stacks = dict(line.rsplit(" ", 1) for line in self.tracefold("export", "--format", "folded").stdout.splitlines())
+        leaves = [count for stack, count in stacks.items() if re.search(r";main;run;(\[generated\];)+leaf$", stack)]
+        # In each of the two processes, each of the six pages calls it equally often.
+        self.assertEqual((len(leaves), len(set(leaves))), (12, 2))
+
     def test_packets_follow_the_options(self):
         def packets(*options):
             self.record(program, options=options)

@@ -34,6 +34,7 @@ void trf_modules_free(struct trf_modules *all)
 		free_module(*module);
 	free(all->modules.items);
 	free(all->images.items);
+	free(all->placements.items);
 	free(all->supplied.items);
 	free(all->sysroot);
 	trf_map_free(&all->module_index);

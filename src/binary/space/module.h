@@ -56,12 +56,21 @@ struct trf_module {
 struct trf_image {
 	struct trf_module *module;
 	uint64_t file_offset, size;
-	uint32_t instance; /* Tells apart copies that one process maps at the same time. */
+	uint32_t instance;	 /* Tells apart copies that one process maps at the same time. */
+	uint32_t last_placement; /* 1 + its index, or 0. */
+};
+
+/* One mapping of an image; see binary/space/placements.h. */
+struct trf_placement {
+	const struct trf_space *process;
+	const struct trf_mapping *mapping;
+	uint32_t previous; /* Of the same image: 1 + its index, or 0. */
 };
 
 struct trf_modules {
 	TRF_VECTOR(struct trf_module *) modules;
 	TRF_VECTOR(struct trf_image) images;
+	TRF_VECTOR(struct trf_placement) placements;
 	struct trf_map module_index, image_index;
 
 	char *sysroot;

@@ -162,7 +162,7 @@ bool trf_space_map(struct trf_space *space, uint64_t tsc, uint64_t start, uint64
 			return true;
 	}
 	return trf_space_unmap(space, tsc, start, start + size) &&
-	       insert(space, start, (struct trf_image){module, file_offset, size, 0});
+	       insert(space, start, (struct trf_image){module, file_offset, .size = size});
 }
 
 bool trf_space_load(struct trf_space *space, struct trf_module *module, uint64_t load_address)

@@ -33,6 +33,7 @@ struct trf_space_node {
 struct trf_space {
 	struct trf_modules *modules;
 	const struct trf_space *shared; /* Where to look next: the kernel, the user's files. */
+	bool is_layer;			/* It is only where the space of one process looks next. */
 	TRF_VECTOR(struct trf_mapping) mappings;
 	TRF_VECTOR(struct trf_space_change) changes;
 	struct trf_map latest_of_image; /* 1 + the mapping's index. */

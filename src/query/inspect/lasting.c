@@ -15,7 +15,7 @@ static uint32_t shared_frames(const struct trf_history *history, uint32_t a, uin
 		const struct trf_owner *second = &trf_frame(frames, b)->owner;
 
 		if (first->function != second->function ||
-		    trf_frame_link(frames, a) != trf_frame_link(frames, b))
+		    !trf_frame_returns_to(frames, a, trf_frame_link(frames, b)))
 			shared = depth - 1;
 		else if (first->scope != second->scope)
 			shared = depth;

@@ -30,7 +30,7 @@ static void follow_return(struct trf_doubt *doubt, const struct trf_frames *fram
 	if (doubt->is_crowded)
 		return;
 	TRF_EACH(suspect, &doubt->suspects)
-		if (trf_frame_link(frames, suspect->frame) == link)
+		if (trf_frame_returns_to(frames, suspect->frame, link))
 			doubt->suspects.items[kept++] = (struct trf_suspect){
 				trf_frame_parent(frames, suspect->frame), suspect->parked};
 	doubt->suspects.count = kept;
@@ -48,12 +48,21 @@ static void suspect_function(struct trf_doubt *doubt, struct trf_frames *frames,
 	set_suspects(doubt, frames, &found);
 }
 
-static bool all_have(const struct trf_doubt *doubt, const struct trf_frames *frames,
-		     uint32_t (*property)(const struct trf_frames *, uint32_t))
+static bool have_one_link(const struct trf_frames *frames, uint32_t a, uint32_t b)
+{
+	return trf_frame_returns_to(frames, a, trf_frame_link(frames, b));
+}
+
+static bool have_one_parent(const struct trf_frames *frames, uint32_t a, uint32_t b)
+{
+	return trf_frame_parent(frames, a) == trf_frame_parent(frames, b);
+}
+
+static bool all_suspects(const struct trf_doubt *doubt, const struct trf_frames *frames,
+			 bool (*agree)(const struct trf_frames *, uint32_t, uint32_t))
 {
 	TRF_EACH(suspect, &doubt->suspects)
-		if (property(frames, suspect->frame) !=
-		    property(frames, doubt->suspects.items->frame))
+		if (!agree(frames, suspect->frame, doubt->suspects.items->frame))
 			return false;
 	return doubt->suspects.count && !doubt->is_crowded;
 }
@@ -65,7 +74,8 @@ bool trf_doubt_narrow(struct trf_doubt *doubt, const struct trf_frames *frames)
 	follow_return(doubt, frames, caller->child_link);
 	doubt->returned_to = caller->owner.function;
 	doubt->floor = caller->parent;
-	return all_have(doubt, frames, trf_frame_link) && all_have(doubt, frames, trf_frame_parent);
+	return all_suspects(doubt, frames, have_one_link) &&
+	       all_suspects(doubt, frames, have_one_parent);
 }
 
 static uint32_t label_over_shared(const struct trf_doubt *doubt, struct trf_frames *frames)
@@ -118,10 +128,10 @@ uint32_t trf_doubt_settle(struct trf_doubt *doubt, struct trf_frames *frames,
 				 top);
 
 	/* Where the suspects differ only further out, their next caller is known all the same. */
-	while (all_have(doubt, frames, trf_frame_link) && !frames->failed) {
+	while (all_suspects(doubt, frames, have_one_link) && !frames->failed) {
 		uint32_t first = doubt->suspects.items->frame, link = trf_frame_link(frames, first);
 
-		if (all_have(doubt, frames, trf_frame_parent))
+		if (all_suspects(doubt, frames, have_one_parent))
 			return settle_on(doubt, frames, floor, first, top);
 		if (!link)
 			break;

@@ -22,7 +22,8 @@ static void find_returns(const struct trf_stacks *stacks, struct returns *return
 		const struct trf_piece *piece = &stacks->ahead[i];
 		enum trf_move move = trf_how_move(piece->ending.how);
 		bool goes_on = i && move == TRF_MOVE_START &&
-			       piece->ending.target == piece[-1].ending.target;
+			       trf_graph_is_same_place(stacks->all->graph, piece->ending.target,
+						       piece[-1].ending.target);
 
 		/* A return that ends a piece which made its call may be a switch too. */
 		if (trf_is_near_return(move) && (piece->is_in_switch || piece->frame_count > 1))

@@ -36,9 +36,11 @@ uint32_t trf_park(struct trf_parker parker, uint32_t frame, uint32_t stint)
 
 	struct trf_parked *parked = trf_parked(parker, number);
 	if (!parked->is_listed) {
+		uint64_t place = trf_graph_place_key(parker.frames->graph, link);
+
 		parked->is_listed = true;
-		parked->next = get(parker, &parking->by_link, link);
-		set(parker, &parking->by_link, link, number);
+		parked->next = get(parker, &parking->by_link, place);
+		set(parker, &parking->by_link, place, number);
 	}
 	if (!parked->count) {
 		parked->stints = 0;
@@ -53,7 +55,9 @@ uint32_t trf_park(struct trf_parker parker, uint32_t frame, uint32_t stint)
 void trf_parking_find(struct trf_parker parker, uint32_t run, bool out_of_order,
 		      struct trf_suspects *found)
 {
-	uint32_t at = get(parker, &parker.parking->by_link, run), before = 0;
+	uint32_t at = get(parker, &parker.parking->by_link,
+			  trf_graph_place_key(parker.frames->graph, run)),
+		 before = 0;
 
 	found->count = 0;
 	for (size_t seen = 0; at && found->count <= TRF_MAX_SUSPECTS; seen++) {

@@ -31,8 +31,7 @@ static inline void trf_enter(struct trf_stacks *stacks, uint32_t parent, uint32_
 
 static inline bool trf_returns_to(const struct trf_stacks *stacks, uint32_t frame, uint32_t run)
 {
-	return trf_graph_is_same_place(stacks->all->graph, trf_frame_link(stacks->frames, frame),
-				       run);
+	return trf_frame_returns_to(stacks->frames, frame, run);
 }
 
 static inline bool trf_has_switched(const struct trf_stacks *stacks)

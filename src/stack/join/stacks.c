@@ -39,7 +39,7 @@ bool trf_all_stacks_init(struct trf_all_stacks *all, const struct trf_trace *tra
 		.has_losses = trace->recorded_losses,
 		.threads = calloc(trace->threads.count + 1, sizeof(*all->threads))};
 
-	bool has_memory = all->threads && trf_frames_init(&all->frames) &&
+	bool has_memory = all->threads && trf_frames_init(&all->frames, graph) &&
 			  TRF_PUSH(&all->stints, (struct trf_stint){0});
 	TRF_EACH(thread, &trace->threads)
 		has_memory = has_memory && add_thread(all, &processes_by_space, *thread);
@@ -94,12 +94,17 @@ static bool is_unknown(const struct trf_frame *frame)
 	return frame->kind == TRF_FRAME_CALL && frame->owner.function == TRF_FUNCTION_UNKNOWN;
 }
 
+static bool is_expected(const struct trf_stacks *stacks, uint32_t run)
+{
+	return trf_graph_is_same_place(stacks->all->graph, run, stacks->expected);
+}
+
 /* Once a handler is over, the kernel may restart a system call, or deliver another signal. */
 static void leave_restorer(struct trf_stacks *stacks, uint32_t run)
 {
 	const struct trf_frame *top = trf_top_frame(stacks);
 
-	if (top->kind == TRF_FRAME_RESTORER && run != stacks->expected) {
+	if (top->kind == TRF_FRAME_RESTORER && !is_expected(stacks, run)) {
 		stacks->expected = top->link;
 		stacks->top = trf_frame_parent(stacks->frames, stacks->top);
 	}
@@ -118,7 +123,7 @@ static void arrive(struct trf_stacks *stacks, uint32_t run)
 		stacks->top = top->parent;
 		top = trf_top_frame(stacks);
 	}
-	if (stacks->has_hints || run == stacks->expected || run == TRF_RUN_NOWHERE ||
+	if (stacks->has_hints || is_expected(stacks, run) || run == TRF_RUN_NOWHERE ||
 	    (owner.function == top->owner.function && !owner.is_entry))
 		trf_go_on_in(stacks, stacks->top, run);
 	else if (owner.is_entry)
@@ -205,7 +210,7 @@ static void start(struct trf_stacks *stacks, struct trf_transfer transfer,
 		arrive(stacks, transfer.target);
 	else if (stacks->lost_only_calls)
 		go_on_over_lost_calls(stacks, transfer.target);
-	else if (trf_frame_link(stacks->frames, stacks->top) == transfer.target)
+	else if (trf_returns_to(stacks, stacks->top, transfer.target))
 		trf_return_from(stacks, stacks->top, transfer.target);
 	else
 		trf_open_doubt(stacks, transfer.target, TRF_FUNCTION_GAP, NULL);

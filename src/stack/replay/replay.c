@@ -5,9 +5,10 @@
 /* After each step, the stack has room for this many plain transfers. */
 enum { MOST_PLAIN = 1024 };
 
-static bool is_same_call(const struct trf_open_call *a, const struct trf_open_call *b)
+static bool is_same_call(const struct trf_frames *frames, const struct trf_open_call *a,
+			 const struct trf_open_call *b)
 {
-	return a->function == b->function && (a->link == b->link || !a->link || !b->link);
+	return a->function == b->function && trf_links_agree(frames, a->link, b->link);
 }
 
 /*
@@ -36,7 +37,8 @@ static bool adopt(struct trf_replay *replay, uint32_t frame, size_t *kept)
 	for (bool agrees = true; found->count; depth++) {
 		struct trf_open_call call = found->items[--found->count];
 
-		agrees = agrees && depth < old_depth && is_same_call(&stack->items[depth], &call);
+		agrees = agrees && depth < old_depth &&
+			 is_same_call(frames, &stack->items[depth], &call);
 		*kept += agrees;
 		agrees = agrees && stack->items[depth].scope == call.scope;
 		stack->items[depth] = call;

@@ -147,6 +147,7 @@ static bool add_layer(struct trf_perf_machine *machine, const struct source *sou
 	if (!layer || !inherit_loads(machine, layer, sources, index))
 		return false;
 	process->space->shared = layer;
+	layer->is_layer = true;
 
 	size_t changes = layer->changes.count;
 	if (!map_loads(machine, layer, own, UINT64_MAX))

@@ -173,7 +173,8 @@ static inline enum trf_edge trf_run_edge(const struct trf_run *run, bool bit)
 		       : TRF_EDGE_NEXT;
 }
 
-/* The step of one run, given the next bit. An edge out of the image leaves the next run 0. */
+/* The step of one run, given the next bit. An edge that depends on the layout leaves the next run
+ * 0. */
 trf_step trf_step_of_run(struct trf_graph *graph, uint32_t id, bool bit);
 
 /* A graph with its remembered steps. Threads share it without locks. */

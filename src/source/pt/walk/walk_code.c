@@ -156,7 +156,8 @@ static bool is_in_silent_loop(struct trf_walker *walker, bool *calls)
 	     hops++) {
 		*calls |= run->flow == TRF_X86_CALL && run->displacement;
 		run = &graph->runs[trf_graph_follow(graph, run, trf_run_edge(run, false))];
-		if (run->count && index_at(run, first->offset - run->offset) >= 0)
+		if (run->count && run->image == first->image &&
+		    index_at(run, first->offset - run->offset) >= 0)
 			return true;
 	}
 	return false;
