@@ -8,7 +8,7 @@
 #include "base/map.h"
 #include "stack/digest.h"
 
-enum { TRF_LEAST_PATH_SLOTS = 1 << 17 };
+enum { TRF_LEAST_PATH_SLOTS = 1 << 16 };
 
 /* A path is known by its slot, so that the next look-up need not wait for this one's load. */
 struct trf_path_slot {
