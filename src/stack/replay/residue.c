@@ -96,7 +96,7 @@ static bool sift(struct trf_reducer *reducer, struct trf_transfer_row *row)
 {
 	const struct trf_residue *residue = reducer->residue;
 	struct trf_sifter *sifter = &reducer->sifter;
-	uint64_t first_tsc = row->transfers->cost;
+	uint64_t first_tsc = TRF_MAX(row->transfers->cost, sifter->ticks);
 	size_t taken = trf_sift_all(sifter, row);
 
 	if (!taken)
@@ -165,7 +165,7 @@ static bool begin_chunk(struct trf_reducer *reducer, struct trf_kept_walk *kept,
 	reducer->thread =
 		thread < TRF_THREAD_FOREIGN ? residue->trace->threads.items[thread] : NULL;
 	reducer->must_leave = true;
-	reducer->sifter.ticks = 0;
+	reducer->sifter.ticks = context->detail; /* A replay lets no time be earlier. */
 	return true;
 }
 
