@@ -32,10 +32,10 @@ static void raise_sieve(const struct trf_strand_sorter *sorter, struct trf_sieve
 
 static bool begin_stint(struct trf_strand_sorter *sorter, uint32_t number, struct trf_moment start)
 {
-	uint64_t count = trf_spool_count(&sorter->spool);
+	struct trf_spool_place end = sorter->spool.end;
 
 	return TRF_PUSH(&sorter->stints,
-			(struct trf_stint_calls){number, 0, count, count, .start = start});
+			(struct trf_stint_calls){number, 0, end, end.offset, .start = start});
 }
 
 static bool is_of_a_switch(const struct trf_call_event *event)
@@ -71,7 +71,7 @@ enum trf_status trf_strands_add(struct trf_strand_sorter *sorter, const struct t
 		while (to < count && !is_of_a_switch(&events[to]))
 			to++;
 		TRF_TRY(trf_spool_add(&sorter->spool, events + from, to - from, error));
-		TRF_LAST(&sorter->stints)->end_event = trf_spool_count(&sorter->spool);
+		TRF_LAST(&sorter->stints)->end_offset = sorter->spool.end.offset;
 		if (to < count && !take_switch(sorter, &events[to]))
 			return trf_no_memory(error);
 	}
@@ -205,14 +205,14 @@ static enum trf_status deliver_stint(struct delivery *delivery, const struct trf
 {
 	TRF_TRY(resume(delivery, stint));
 	delivery->last = stint;
-	for (uint64_t at = stint->first_event; at < stint->end_event;) {
+	for (struct trf_spool_place at = stint->first_event; at.offset < stint->end_offset;) {
 		if (delivery->count == BATCH)
 			TRF_TRY(flush(delivery));
 
-		size_t count = TRF_MIN(stint->end_event - at, BATCH - delivery->count);
-		TRF_TRY(trf_spool_read(&delivery->sorter->spool, at, count,
-				       delivery->batch + delivery->count, delivery->error));
-		for (at += count; count--;)
+		size_t count = BATCH - delivery->count;
+		TRF_TRY(trf_spool_read(&delivery->sorter->spool, &at, stint->end_offset,
+				       delivery->batch + delivery->count, &count, delivery->error));
+		while (count--)
 			if (!follow(delivery))
 				return trf_no_memory(delivery->error);
 	}
@@ -246,7 +246,7 @@ static int by_strand(const void *left, const void *right, void *stints)
 static enum trf_status deliver_all(struct delivery *delivery)
 {
 	TRF_EACH(stint, &delivery->sorter->stints) {
-		if (!stint->stack && stint->first_event == stint->end_event)
+		if (!stint->stack && stint->first_event.offset == stint->end_offset)
 			continue;
 		if (delivery->last && strand_key(delivery->stints, delivery->last) !=
 					      strand_key(delivery->stints, stint))

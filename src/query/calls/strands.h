@@ -13,7 +13,8 @@
 struct trf_stint_calls {
 	uint32_t number;
 	uint32_t stack; /* The calls that it resumes, among the sorter's stacks. */
-	uint64_t first_event, end_event;
+	struct trf_spool_place first_event;
+	uint64_t end_offset;
 	struct trf_moment {
 		uint64_t id, ticks;
 	} start, end; /* The end is set only by a switch, which leaves calls open. */
