@@ -167,9 +167,10 @@ class Both:
         shutil.move(self.folder / "lost", self.folder / "away")
         page = self.timeline("lost.data", env={**os.environ, "HOME": str(self.folder / "none")})
         self.assertIn("Red marks are gaps", page.text("#timeline-note"))
-        colours = self.colours_along(66)
+        # The program's first gap can be very near the end of its time.
+        colours = self.colours_along(66, margin=0)
         x = next(x for x, (red, green, *_) in enumerate(colours) if red > green + 100)
-        self.assertRegex(self.tip_at((x + 1) / (len(colours) + 20), 75)[0], "^Gap: ")
+        self.assertRegex(self.tip_at((x + 1) / len(colours), 75)[0], "^Gap: ")
 
 
 class Report(Both, TimelineCase):

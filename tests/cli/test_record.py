@@ -66,7 +66,8 @@ class Exactness(RecordingCase):
         self.assertEqual({tid: summarise(self.addresses(tid)) for tid in truth}, truth)
         self.assertEqual({thread["tid"]: thread["instructionsCount"] for thread in self.threads()},
                          {tid: count for tid, (count, _) in truth.items()})
-        stacks = dict(line.rsplit(" ", 1) for line in self.tracefold("export", "--format", "folded").stdout.splitlines())
+        folded = self.tracefold("export", "--format", "folded").stdout
+        stacks = dict(line.rsplit(" ", 1) for line in folded.splitlines())
         leaves = [count for stack, count in stacks.items() if re.search(r";main;run;(\[generated\];)+leaf$", stack)]
         # In each of the two processes, each of the six pages calls it equally often.
         self.assertEqual((len(leaves), len(set(leaves))), (12, 2))

@@ -100,12 +100,12 @@ class TimelineCase(PageCase):
         picture = self.page.evaluate(PAINTED)
         return {**picture, "calls": {Call(*call) for call in picture["calls"]}}
 
-    def colours_along(self, y):
+    def colours_along(self, y, margin=20):
         # Through a copy, as Chromium warns when one canvas is read twice.
         flat = self.page.each(CANVAS, f"""{{
             const copy = new OffscreenCanvas(it.width, 1).getContext('2d');
             copy.drawImage(it, 0, -{y});
-            return [...copy.getImageData(0, 0, it.width - 20, 1).data];
+            return [...copy.getImageData(0, 0, it.width - {margin}, 1).data];
         }}""")[0]
         return list(zip(*[iter(flat)] * 4))
 

@@ -117,7 +117,8 @@ bool trf_placements_settle(const struct trf_modules *modules, struct trf_image_p
 
 		if (term.from_tsc >= term.until_tsc)
 			continue;
-		if (!find_target(&term, address))
+		/* Code that all processes share, as the kernel's, may lead elsewhere in each. */
+		if (!term.process || !find_target(&term, address))
 			return false;
 
 		struct trf_image_place to = trf_placements_locate(

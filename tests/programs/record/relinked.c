@@ -35,6 +35,7 @@ static void write_page(size_t page, size_t nops)
 	*at = RET;
 }
 
+/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): GCC builds this. */
 __attribute__((noipa)) static void run(unsigned seed, int changes)
 {
 	while (changes--) {
