@@ -149,7 +149,7 @@ def time_keys(bench: Bench, addresses: list[int]) -> None:
     keys = [(b"j", b"calltree"), (b"-", b"threshold 0.2"), (b"f", rb"\. \."), (b"\r", b"zoom"), (b"x", b"callers"),
             (b"\x7f", b"calltree"), (b"\x7f", b"calltree"), (b"n", b"callgraph"), (b"n", b"flat"),
             (b"t", b"threads"), (b"\r", b"tid 1001"), (b"T", b"flat")]
-    runs = [key_times(words([bench.tracefold, "top", *source]), keys) for _ in range(3)]
+    runs = [key_times(words([bench.tracefold, "top", "--view", "calltree", *source]), keys) for _ in range(3)]
     best = [min(times) for times in zip(*runs)]
     by_key = " ".join(f"{key.decode()!r} {ms:.0f}" for (key, _), ms in zip(keys, best))
     bench.note(f"{paths} paths; ms by key: {by_key}")
