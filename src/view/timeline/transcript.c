@@ -6,10 +6,11 @@ enum { MOST_BYTES = 80 << 20 };
 
 /*
  * An event starts with a word that has its form, and above that the ticks since the last one. An
- * entry's function follows; or for any event that needs more, all of it. A wait before an event
- * has the higher bits of its ticks.
+ * entry's function follows, in one word or, if that has HAS_MORE, in two; or for any event that
+ * needs more, all of it. A wait before an event has the higher bits of its ticks.
  */
 enum { ENTRY = TRF_CALL_ENTER, EXIT = TRF_CALL_EXIT, WHOLE, WAIT, FORM_BITS = 2, TICK_BITS = 14 };
+enum { LOW_BITS = 15, HAS_MORE = 1 << LOW_BITS };
 enum { EVENT_WORDS = sizeof(struct trf_call_event) / sizeof(uint16_t) };
 
 static bool begin_part(struct trf_transcript *transcript, const struct trf_calls *calls,
@@ -41,11 +42,14 @@ void trf_transcript_add(struct trf_transcript *transcript, const struct trf_call
 
 		if (event->kind <= TRF_CALL_EXIT && event->code != TRF_TIMELINE_RESULT &&
 		    !(passed >> 2 * TICK_BITS)) {
+			bool has_more = event->function >= HAS_MORE;
+
 			*word = passed >> TICK_BITS << FORM_BITS | WAIT;
 			word += passed >> TICK_BITS != 0;
 			*word = passed << FORM_BITS | event->kind;
-			memcpy(word + 1, &event->function, sizeof(event->function));
-			word += event->kind == TRF_CALL_ENTER ? 3 : 1;
+			word[1] = event->function % HAS_MORE | has_more << LOW_BITS;
+			word[2] = event->function >> LOW_BITS;
+			word += 1 + (event->kind == TRF_CALL_ENTER) * (1 + has_more);
 		} else if (trf_timeline_shows(event) || (is_first && event == events)) {
 			*word = WHOLE;
 			word = mempcpy(word + 1, event, sizeof(*event));
@@ -80,10 +84,14 @@ size_t trf_transcript_read(const struct trf_transcript *transcript,
 			word += 1 + EVENT_WORDS;
 			continue;
 		}
+
+		uint32_t has_more = word[1] >> LOW_BITS;
 		ticks += *word >> FORM_BITS;
-		events[count] = (struct trf_call_event){.ticks = ticks, .kind = form};
-		memcpy(&events[count].function, word + 1, sizeof(events->function));
-		word += form == ENTRY ? 3 : 1;
+		events[count] = (struct trf_call_event){.ticks = ticks,
+							.function = word[1] % HAS_MORE |
+								    has_more * word[2] << LOW_BITS,
+							.kind = form};
+		word += 1 + (form == ENTRY) * (1 + has_more);
 	}
 	*place = (struct trf_transcript_place){word - transcript->words.items, ticks};
 	return count;
