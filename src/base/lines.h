@@ -32,17 +32,33 @@ static inline struct trf_line trf_line_trim(struct trf_line line)
 	return line;
 }
 
+/* It looks at a piece at a time, as a file may have one of the two endings nowhere. */
+static inline size_t trf_line_length(const char *text, size_t left)
+{
+	const size_t PIECE = 256;
+
+	for (size_t at = 0; at < left; at += PIECE) {
+		size_t size = left - at < PIECE ? left - at : PIECE;
+		const char *feed = memchr(text + at, '\n', size);
+		const char *end = memchr(text + at, '\r', feed ? (size_t)(feed - text) - at : size);
+
+		if (end || feed)
+			return (end ? end : feed) - text;
+	}
+	return left;
+}
+
 /* The next line, trimmed. False at the end. */
 static inline bool trf_text_line(struct trf_reader *reader, struct trf_line *line)
 {
-	size_t left = trf_reader_left(reader), size = 0;
+	size_t left = trf_reader_left(reader);
 
 	if (!left)
 		return false;
 
 	const char *text = (const char *)reader->data + reader->offset;
-	while (size < left && text[size] != '\n' && text[size] != '\r')
-		size++;
+	size_t size = trf_line_length(text, left);
+
 	*line = trf_line_trim((struct trf_line){text, size});
 	size += size + 1 < left && text[size] == '\r' && text[size + 1] == '\n';
 	trf_read_bytes(reader, size + (size < left));

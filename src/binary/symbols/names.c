@@ -35,9 +35,7 @@ bool trf_names_set_list(struct trf_names *names, const char *path, enum trf_list
 
 static int peek(const struct trf_reader *text)
 {
-	struct trf_reader ahead = *text;
-
-	return (int)trf_read_le(&ahead, 1);
+	return trf_reader_left(text) ? text->data[text->offset] : 0;
 }
 
 static bool skip_blanks(struct trf_reader *text)
