@@ -1,6 +1,13 @@
 #include "query/overview/grid.h"
 
+#include "base/sort.h"
+
 #include <string.h>
+
+struct ranked_column {
+	uint64_t key;
+	const struct trf_column *column;
+};
 
 static void close_column(struct trf_grid *grid, struct trf_open_column *open)
 {
@@ -87,10 +94,8 @@ void trf_grid_add_all(struct trf_grid *grid, struct trf_grid *other)
 		trf_grid_add_column(grid, other, column, 0, UINT32_MAX);
 }
 
-static int by_place(const void *left, const void *right)
+static int by_place(const struct trf_column *a, const struct trf_column *b)
 {
-	const struct trf_column *a = left, *b = right;
-
 	return a->track != b->track ? TRF_ORDER(a->track, b->track)
 				    : TRF_ORDER(a->number, b->number);
 }
@@ -103,16 +108,34 @@ static bool is_tidy(const struct trf_grid *grid)
 	return true;
 }
 
+/* The sort is stable, so sorting by time and then by track gives the order of by_place(). */
+static bool add_in_order(struct trf_grid *grid, const struct trf_grid *other)
+{
+	TRF_VECTOR(struct ranked_column) ranked = {0};
+	bool ok = TRF_RESERVE(&ranked, other->columns.count);
+
+	for (const struct trf_column *column = other->columns.items;
+	     ok && ranked.count < other->columns.count; column++)
+		ranked.items[ranked.count++] = (struct ranked_column){column->number, column};
+	ok = ok && TRF_SORT_BY_KEY(&ranked);
+	TRF_EACH(entry, &ranked)
+		entry->key = entry->column->track;
+	ok = ok && TRF_SORT_BY_KEY(&ranked);
+	TRF_EACH(entry, &ranked)
+		trf_grid_add_column(grid, other, entry->column, 0, UINT32_MAX);
+	free(ranked.items);
+	return ok;
+}
+
 void trf_grid_tidy(struct trf_grid *grid, unsigned shift)
 {
 	struct trf_grid tidy = {.shift = shift};
 
 	close_columns(grid);
-	if (!is_tidy(grid))
-		TRF_SORT(&grid->columns, by_place);
-	else if (shift == grid->shift)
+	if (shift == grid->shift && is_tidy(grid))
 		return;
-	trf_grid_add_all(&tidy, grid);
+	if (!add_in_order(&tidy, grid) || grid->failed)
+		tidy.failed = true;
 	close_columns(&tidy);
 	trf_grid_free(grid);
 	*grid = tidy;
