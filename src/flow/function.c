@@ -120,7 +120,7 @@ bool trf_function_at(struct trf_functions *functions, struct trf_module *module,
 	if (end > vaddr)
 		*limit = TRF_MIN(*limit, end - vaddr);
 
-	uint32_t first = TRF_FIRST_FUNCTION + module->first_function;
+	uint32_t first = trf_function_of_symbol(module, 0);
 	*owner = (struct trf_owner){.function = first + trf_symbols_count(symbols),
 				    .is_nameless = true};
 	if (index != TRF_NO_SYMBOL) {
@@ -166,8 +166,8 @@ static const struct trf_numbered_module *module_of(struct trf_functions *functio
 	TRF_EACH(module, &functions->modules->modules)
 		if ((*module)->symbols &&
 		    !TRF_PUSH(&functions->numbered,
-			      (struct trf_numbered_module){
-				      TRF_FIRST_FUNCTION + (*module)->first_function, *module}))
+			      (struct trf_numbered_module){trf_function_of_symbol(*module, 0),
+							   *module}))
 			break;
 	TRF_SORT(&functions->numbered, by_first);
 	return known_module(functions, number);

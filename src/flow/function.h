@@ -79,6 +79,12 @@ static inline size_t trf_functions_count(const struct trf_functions *functions)
 	return TRF_FIRST_FUNCTION + (size_t)functions->modules->function_count;
 }
 
+/* The function of one of a module's symbols. */
+static inline uint32_t trf_function_of_symbol(const struct trf_module *module, uint32_t index)
+{
+	return TRF_FIRST_FUNCTION + module->first_function + index;
+}
+
 /* Lowers @p *limit to the bytes for which the answer holds. False if memory ran out. */
 bool trf_function_at(struct trf_functions *functions, struct trf_module *module,
 		     uint64_t file_offset, bool inlines, struct trf_owner *owner, uint64_t *limit);

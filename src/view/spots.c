@@ -15,8 +15,8 @@ bool trf_vertex_at(struct trf_export *export, struct trf_call_graph *graph,
 
 	const struct trf_symbol *symbol = trf_symbol_holding(symbols, vaddr);
 	uint32_t index = symbol ? symbol->owner : trf_symbols_count(symbols);
-	if (!trf_scope_describe(&export->trace->functions,
-				TRF_FIRST_FUNCTION + module->first_function + index, &scope))
+	if (!trf_scope_describe(&export->trace->functions, trf_function_of_symbol(module, index),
+				&scope))
 		return false;
 
 	const char *inlined = description.source.inlined_name;

@@ -80,8 +80,7 @@ static bool offer(struct name_search *search, const struct trf_loaded *loaded, u
 	struct trf_module *module = loaded->module;
 	struct trf_scope scope;
 
-	if (!trf_scope_describe(search->functions,
-				TRF_FIRST_FUNCTION + module->first_function + index, &scope))
+	if (!trf_scope_describe(search->functions, trf_function_of_symbol(module, index), &scope))
 		return false;
 	return !trf_wanted_matches(&search->wanted, scope.name, scope.image) ||
 	       TRF_PUSH(&search->found,

@@ -18,8 +18,8 @@ static bool starts_function(struct trf_targets *targets, struct trf_target *targ
 	if (index == TRF_NO_SYMBOL || trf_symbols_at(symbols, index)->vaddr != vaddr ||
 	    !trf_symbols_at(symbols, index)->is_entry)
 		return false;
-	if (!trf_scope_describe(&targets->trace->functions,
-				TRF_FIRST_FUNCTION + module->first_function + index, &scope)) {
+	if (!trf_scope_describe(&targets->trace->functions, trf_function_of_symbol(module, index),
+				&scope)) {
 		targets->failed = true;
 		return false;
 	}

@@ -50,7 +50,7 @@ static bool is_subject(const struct code *code, struct trf_module *module, uint3
 	struct trf_scope scope;
 
 	if (!trf_scope_describe(&code->top->options.trace->functions,
-				TRF_FIRST_FUNCTION + module->first_function + owner, &scope))
+				trf_function_of_symbol(module, owner), &scope))
 		return false;
 	*is_it = !strcmp(scope.name, code->top->profile->functions.items[code->top->subject].name);
 	return true;
