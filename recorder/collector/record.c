@@ -5,6 +5,7 @@
 #include "collector/launch.h"
 #include "collector/repeatable.h"
 #include "command.h"
+#include "writer/draft.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -92,7 +93,8 @@ static enum trf_status sum_up(const struct collector *collector, unsigned still_
 	return TRF_OK;
 }
 
-static enum trf_status create_outputs(struct collector *collector, struct trf_error *error)
+static enum trf_status create_outputs(struct collector *collector, const char *path,
+				      struct trf_error *error)
 {
 	const char *truth = collector->recording->truth;
 
@@ -106,7 +108,8 @@ static enum trf_status create_outputs(struct collector *collector, struct trf_er
 	if (!workers_start(collector))
 		return trf_fail(error, TRF_ERROR_MEMORY, "cannot start a thread");
 
-	enum trf_status status = perf_file_create(&collector->file, collector->recording, error);
+	enum trf_status status =
+		perf_file_create(&collector->file, collector->recording, path, error);
 	if (status != TRF_OK)
 		workers_stop(collector);
 	return status;
@@ -120,7 +123,7 @@ static enum trf_status supervise(struct collector *collector, int *wait_status,
 
 	TRF_TRY(launch_command(collector, &pid, wait_status, error));
 
-	enum trf_status status = create_outputs(collector, error);
+	enum trf_status status = create_outputs(collector, collector->recording->output, error);
 	if (status == TRF_OK) {
 		follow_release(pid);
 		serve_command(collector, pid, wait_status);
@@ -169,12 +172,24 @@ static enum trf_status record_launched(struct collector *collector, int *wait_st
 static enum trf_status record_prepared(struct collector *collector, struct attachment *attachment,
 				       struct companion *command, struct trf_error *error)
 {
+	const char *output = collector->recording->output;
 	time_t start = target_start_time(attachment->pid);
+	struct draft draft;
 
 	TRF_TRY(collector_open_session(collector, error));
-	TRF_TRY(create_outputs(collector, error));
+	TRF_TRY(draft_begin(&draft, output, error));
 
-	enum trf_status status = attach_threads(collector, attachment, error);
+	enum trf_status status =
+		create_outputs(collector, draft.output ? draft.path : output, error);
+	if (status != TRF_OK) {
+		draft_discard(&draft);
+		return status;
+	}
+	/* The process can still be refused when its threads are stopped, so the file is a draft. */
+	status = attach_threads(collector, attachment, error);
+	if (status == TRF_OK && draft.output)
+		status = draft_replace_output(&draft, error);
+	draft_discard(&draft);
 	if (status == TRF_OK)
 		status = accompany(collector, command, error);
 	end_traces(collector);

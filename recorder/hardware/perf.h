@@ -2,8 +2,8 @@
 #ifndef TRF_RECORDER_HARDWARE_PERF_H
 #define TRF_RECORDER_HARDWARE_PERF_H
 
-#include "hardware/draft.h"
 #include "hardware/system.h"
+#include "writer/draft.h"
 
 #include <sys/types.h>
 

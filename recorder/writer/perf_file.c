@@ -150,12 +150,12 @@ static void write_preamble(struct perf_file *file)
 }
 
 enum trf_status perf_file_create(struct perf_file *file, const struct recording *recording,
-				 struct trf_error *error)
+				 const char *path, struct trf_error *error)
 {
 	struct stat facts;
 	int descriptor;
 
-	TRF_TRY(output_claim(recording->output, &descriptor, error));
+	TRF_TRY(output_claim(path, &descriptor, error));
 	*file = (struct perf_file){.recording = recording,
 				   .is_device =
 					   !fstat(descriptor, &facts) && S_ISCHR(facts.st_mode)};

@@ -38,8 +38,9 @@ struct perf_file {
 	trf_bytes build_ids, index, description; /* For the end of the file. */
 };
 
+/* @p path is the recording's output, or a draft of that. */
 enum trf_status perf_file_create(struct perf_file *file, const struct recording *recording,
-				 struct trf_error *error);
+				 const char *path, struct trf_error *error);
 enum trf_status perf_file_close(struct perf_file *file, struct trf_error *error);
 
 /* No less than the size of all but the packets, if the file were closed now. */

@@ -150,6 +150,18 @@ class Attaching(RecordingCase):
         self.await_true(lambda: "memfd:tracefold" not in Path(f"/proc/{pid}/maps").read_text())
         self.assert_undisturbed(recorder)
 
+    def test_a_late_refusal_leaves_earlier_recordings_alone(self):
+        # The use of %gs shows only once the threads are stopped.
+        process = self.start_ready(self.build("guarded.c"), "gs")
+        folder = self.folder / "refused"
+        folder.mkdir()
+        earlier = {"perf.data": "last", "perf.data.old": "the one before"}
+        for name, text in earlier.items():
+            (folder / name).write_text(text)
+        result = self.tracefold("record", "--emulate", "--pid", process.pid, "-o", folder / "perf.data", status=1)
+        self.assertIn("the gs register", result.stderr)
+        self.assertEqual({path.name: path.read_text("latin-1") for path in folder.iterdir()}, earlier)
+
     def test_refusals_name_their_cause(self):
         process = self.start_ready(self.undisturbed, "idle")
         thread = next(tid for tid in os.listdir(f"/proc/{process.pid}/task") if int(tid) != process.pid)

@@ -1,9 +1,9 @@
 /*
- * perf writes into a new folder beside the output. Its file takes the output's place only once it
- * is known to hold a trace, so a failure harms no earlier recording.
+ * A recording that may yet fail is written into a new folder beside the output. It takes the
+ * output's place only once it is known to hold a trace, so a failure harms no earlier recording.
  */
-#ifndef TRF_RECORDER_HARDWARE_DRAFT_H
-#define TRF_RECORDER_HARDWARE_DRAFT_H
+#ifndef TRF_RECORDER_DRAFT_H
+#define TRF_RECORDER_DRAFT_H
 
 #include "recorder.h"
 
@@ -23,6 +23,9 @@ struct draft_contents draft_read(const struct draft *draft);
 
 /* Removes what perf has written. */
 void draft_clear(const struct draft *draft);
+
+/* Moves the file, which may still be open, to the output's place. */
+enum trf_status draft_replace_output(const struct draft *draft, struct trf_error *error);
 
 /* Each of these ends the draft. If it cannot be moved it stays, and the error says where. */
 enum trf_status draft_publish(const struct draft *draft, struct trf_error *error);

@@ -1,4 +1,4 @@
-#include "hardware/draft.h"
+#include "writer/draft.h"
 
 #include "base/error.h"
 #include "format/perf/file/header.h"
@@ -104,7 +104,7 @@ void draft_discard(const struct draft *draft)
 	rmdir(draft->folder);
 }
 
-static enum trf_status replace_output(const struct draft *draft, struct trf_error *error)
+enum trf_status draft_replace_output(const struct draft *draft, struct trf_error *error)
 {
 	const char *output = draft->output;
 	char old[PATH_ROOM];
@@ -135,7 +135,7 @@ enum trf_status draft_publish(const struct draft *draft, struct trf_error *error
 {
 	struct trf_error cause;
 
-	if (draft->output && replace_output(draft, &cause) != TRF_OK)
+	if (draft->output && draft_replace_output(draft, &cause) != TRF_OK)
 		return trf_fail(error, TRF_ERROR_IO, "%s; the recording is %s", cause.message,
 				draft->path);
 	draft_discard(draft);
