@@ -109,7 +109,7 @@ static bool is_tidy(const struct trf_grid *grid)
 }
 
 /* The sort is stable, so sorting by time and then by track gives the order of by_place(). */
-static bool add_in_order(struct trf_grid *grid, const struct trf_grid *other)
+static void add_in_order(struct trf_grid *grid, const struct trf_grid *other)
 {
 	TRF_VECTOR(struct ranked_column) ranked = {0};
 	bool ok = TRF_RESERVE(&ranked, other->columns.count);
@@ -124,7 +124,7 @@ static bool add_in_order(struct trf_grid *grid, const struct trf_grid *other)
 	TRF_EACH(entry, &ranked)
 		trf_grid_add_column(grid, other, entry->column, 0, UINT32_MAX);
 	free(ranked.items);
-	return ok;
+	grid->failed |= !ok || other->failed;
 }
 
 void trf_grid_tidy(struct trf_grid *grid, unsigned shift)
@@ -132,10 +132,12 @@ void trf_grid_tidy(struct trf_grid *grid, unsigned shift)
 	struct trf_grid tidy = {.shift = shift};
 
 	close_columns(grid);
-	if (shift == grid->shift && is_tidy(grid))
+	if (!is_tidy(grid))
+		add_in_order(&tidy, grid);
+	else if (shift != grid->shift)
+		trf_grid_add_all(&tidy, grid);
+	else
 		return;
-	if (!add_in_order(&tidy, grid) || grid->failed)
-		tidy.failed = true;
 	close_columns(&tidy);
 	trf_grid_free(grid);
 	*grid = tidy;
