@@ -187,7 +187,7 @@ static enum trf_status record_prepared(struct collector *collector, struct attac
 	}
 	/* The process can still be refused when its threads are stopped, so the file is a draft. */
 	status = attach_threads(collector, attachment, error);
-	if (status == TRF_OK && draft.output)
+	if (status == TRF_OK)
 		status = draft_replace_output(&draft, error);
 	draft_discard(&draft);
 	if (status == TRF_OK)

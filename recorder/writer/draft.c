@@ -110,6 +110,8 @@ enum trf_status draft_replace_output(const struct draft *draft, struct trf_error
 	char old[PATH_ROOM];
 	int claim;
 
+	if (!output)
+		return TRF_OK;
 	snprintf(old, sizeof(old), "%s.old", output);
 	if (!access(output, F_OK) && is_recording_folder(old))
 		remove_recording_folder(old);
@@ -135,7 +137,7 @@ enum trf_status draft_publish(const struct draft *draft, struct trf_error *error
 {
 	struct trf_error cause;
 
-	if (draft->output && draft_replace_output(draft, &cause) != TRF_OK)
+	if (draft_replace_output(draft, &cause) != TRF_OK)
 		return trf_fail(error, TRF_ERROR_IO, "%s; the recording is %s", cause.message,
 				draft->path);
 	draft_discard(draft);

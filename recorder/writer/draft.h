@@ -21,10 +21,10 @@ struct draft_contents {
 enum trf_status draft_begin(struct draft *draft, const char *output, struct trf_error *error);
 struct draft_contents draft_read(const struct draft *draft);
 
-/* Removes what perf has written. */
+/* Removes what has been written. */
 void draft_clear(const struct draft *draft);
 
-/* Moves the file, which may still be open, to the output's place. */
+/* Moves the file, which may still be open, to the output's place. A device is left alone. */
 enum trf_status draft_replace_output(const struct draft *draft, struct trf_error *error);
 
 /* Each of these ends the draft. If it cannot be moved it stays, and the error says where. */
