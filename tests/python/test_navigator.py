@@ -114,12 +114,12 @@ class Navigation(StacksCase):
     def test_a_coroutine_is_followed_from_thread_to_thread(self):
         _, path = self.record("requests.c", ["-O2", "-pthread"], SMALL_CHUNKS)
         with tracefold.open(path) as trace:
-            stints = defaultdict(list)  # By strand: when each began, its thread, and its first and last items.
+            stints = defaultdict(lambda: defaultdict(list))  # By strand and thread: the thread, first and last items.
             for thread in trace.threads:
                 switches = [event for event in thread.calls() if event.kind == CallKind.SWITCH]
                 for event, end in zip(switches, [event.id for event in switches[1:]] + [thread.stats().items]):
                     if event.value:
-                        stints[event.value].append((event.ticks, thread.tid, event.id, end - 1))
+                        stints[event.value][thread.tid].append((thread.tid, event.id, end - 1))
             navigators = {thread.tid: thread.navigator() for thread in trace.threads}
 
             def follow(tid, id, forwards):
@@ -128,12 +128,20 @@ class Navigation(StacksCase):
                     call = caller
                 found = navigators[tid].follow_switch(call, forwards=forwards)
                 return found and (found[0].tid, found[1])
-            pairs = [pair for strand in stints.values() for pair in pairwise(sorted(strand))]
-            self.assertTrue(any(before[1] != after[1] for before, after in pairs))
-            for (_, tid, _, last), (_, next_tid, first, _) in random.Random(1).sample(pairs, min(len(pairs), 100)):
+
+            # Two threads' estimated times can cross, so the order is the program's: the threads take turns.
+            def in_order(by_thread):
+                second, first = sorted(by_thread.values(), key=len)
+                self.assertEqual((len(first), len(second)), (21, 20))
+                return [stint for turn in zip(first, second) for stint in turn] + first[-1:]
+            strands = [in_order(by_thread) for by_thread in stints.values()]
+            self.assertEqual(len(strands), 3)
+            pairs = [pair for strand in strands for pair in pairwise(strand)]
+            for (tid, _, last), (next_tid, first, _) in random.Random(1).sample(pairs, min(len(pairs), 100)):
                 self.assertEqual(follow(tid, last, True), (next_tid, first))
                 self.assertEqual(follow(next_tid, first, False), (tid, last))
-            self.assertIsNone(follow(*max(stints[1])[1::2], True))
+            for *_, (tid, first, _) in strands:
+                self.assertIsNone(follow(tid, first, True))
 
     def test_inlined_calls(self):
         _, path = self.record("inlines.c", ["-O2", "-g"], SMALL_CHUNKS)
