@@ -140,8 +140,8 @@ class Navigation(StacksCase):
             for (tid, _, last), (next_tid, first, _) in random.Random(1).sample(pairs, min(len(pairs), 100)):
                 self.assertEqual(follow(tid, last, True), (next_tid, first))
                 self.assertEqual(follow(next_tid, first, False), (tid, last))
-            for *_, (tid, first, _) in strands:
-                self.assertIsNone(follow(tid, first, True))
+            for *_, (tid, _, last) in strands:
+                self.assertIsNone(follow(tid, last, True))
 
     def test_inlined_calls(self):
         _, path = self.record("inlines.c", ["-O2", "-g"], SMALL_CHUNKS)
